@@ -1,0 +1,1 @@
+"""Scripted and learned players for hideseek. They plug in through entry points."""

@@ -1,0 +1,1 @@
+"""The rules as Numba kernels over plain arrays. Nothing here is public."""

@@ -1,0 +1,11 @@
+"""The largest game that the engine plays."""
+
+MAX_SIDE = 2048
+MAX_RADIUS = 15  # Of vision, window, speed and reach: a row of 31 cells fits one machine word.
+MAX_SEEKERS = 16
+MAX_HIDERS = 64  # A set of hiders fits one machine word.
+MAX_BOXES = 1024
+MAX_ROOMS = 65_535
+MAX_OBJECTS = 64
+MAX_MESSAGES = 64
+MAX_TICKS = 2**30
