@@ -1,0 +1,38 @@
+"""Maps made from a seed."""
+
+from hideseek_env.limits import MAX_SIDE
+from hideseek_env.maps import terrain
+from hideseek_env.maps.checks import whole
+from hideseek_env.maps.furnishing import check_counts, furnish
+from hideseek_env.maps.game_map import GameMap
+from hideseek_env.maps.houses import house
+from hideseek_env.maps.stream import Stream
+
+_TERRAINS = {"rooms": terrain.rooms, "maze": terrain.maze, "caves": terrain.caves, "pillars": terrain.pillars}
+GENERATORS = (*_TERRAINS, "house")
+MIN_SIDE = 5
+MIN_HOUSE_SIDE = 12
+
+
+def check_request(kind: str, rows: int | None, cols: int | None) -> tuple[int, int]:
+    """The size as plain ints, if that generator exists and makes maps of it."""
+    if kind not in GENERATORS:
+        raise ValueError(f"unknown map generator {kind!r}: choose from {', '.join(GENERATORS)}")
+    least = MIN_HOUSE_SIDE if kind == "house" else MIN_SIDE
+    what = f"of a generated {kind!r} map"
+    return whole(rows, f"the rows {what}", least, MAX_SIDE), whole(cols, f"the cols {what}", least, MAX_SIDE)
+
+
+def generate(kind: str, rows: int, cols: int, seed: int, boxes: int = 0, spots: int = 0) -> GameMap:
+    """A connected map with that many boxes and spots. The same arguments give the same map anywhere.
+
+    Only a house has a start, the seeker's; it also has spots of its own where `spots` is 0.
+    The walls do not depend on `boxes` or `spots`.
+    """
+    rows, cols = check_request(kind, rows, cols)
+    boxes, spots = check_counts(boxes, spots)
+    stream, name = Stream(seed), f"{kind}-{seed}"
+    if kind == "house":
+        return furnish(house(rows, cols, stream, spots, name), seed, boxes)
+    bare = GameMap(_TERRAINS[kind](rows, cols, stream), name=name)
+    return furnish(bare, seed, boxes, spots) if boxes or spots else bare
