@@ -62,7 +62,9 @@ def _doors(abutted: list[bool], stream: Stream) -> list[int]:
 
 def rooms(rows: int, cols: int, stream: Stream) -> np.ndarray:
     """Rooms joined in loops. Most have a pillar, which touches no wall."""
-    plan = floor_plan(rows, cols, stream, narrowest=min(4, (min(rows, cols) - 1) // 2), widest=12)
+    narrowest = min(4, (min(rows, cols) - 1) // 2)
+    widest = min(12, max(2 * narrowest, rows // 2, cols // 2))
+    plan = floor_plan(rows, cols, stream, narrowest, widest)
     for top, left, bottom, right in plan.rooms:
         if min(bottom - top, right - left) >= 4 and stream.uniform() < 0.75:
             height = stream.between(1, min(3, (bottom - top) // 2))
