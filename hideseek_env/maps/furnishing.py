@@ -34,8 +34,11 @@ def furnish(game_map: GameMap, seed: int, boxes: int = 0, spots: int = 0) -> Gam
     taken |= with_neighbours(game_map.yard | mask_of(game_map.doorways, game_map.shape))
     vacant = game_map.spawnable & ~taken
 
-    floor = Floor(game_map.spawnable, vacant)
-    new_boxes = _scatter_boxes(floor, boxes, stream)
+    for shapes in (_BOX_SHAPES, _BOX_SHAPES[:1]):  # A crowded map may still hold boxes of one cell.
+        floor = Floor(game_map.spawnable, vacant)
+        new_boxes = _scatter_boxes(floor, boxes, shapes, stream)
+        if len(new_boxes) == boxes and floor.vacant.sum() >= spots:
+            break
     if len(new_boxes) < boxes:
         raise NoRoomError(
             f"only {len(new_boxes)} of {boxes} boxes fit on map {game_map.name!r} without closing a passage"
@@ -90,10 +93,11 @@ class Floor:
         return arcs == 1 or all(ring)
 
 
-def _scatter_boxes(floor: Floor, count: int, stream: Stream) -> list[Box]:
-    """Tries a box of any shape at each cell, then single cells for as long as any fits."""
+def _scatter_boxes(
+    floor: Floor, count: int, shapes: tuple[tuple[int, int], ...], stream: Stream
+) -> list[Box]:
+    """Tries a box of any shape at each cell, then the first shape for as long as it fits anywhere."""
     boxes: list[Box] = []
-    shapes: tuple[tuple[int, int], ...] = _BOX_SHAPES
     while len(boxes) < count:
         before = len(boxes)
         for row, col in stream.cells(floor.vacant):
@@ -104,5 +108,5 @@ def _scatter_boxes(floor: Floor, count: int, stream: Stream) -> list[Box]:
                     break
         if len(boxes) == before and len(shapes) == 1:
             break
-        shapes = _BOX_SHAPES[:1]
+        shapes = shapes[:1]
     return boxes

@@ -56,7 +56,7 @@ class _MapFile(BaseModel):
 
 
 def is_own_format(text: str) -> bool:
-    return re.search(rf"""^[ \t]*["']?format["']?[ \t]*=[ \t]*["']*{FORMAT}""", text, re.M) is not None
+    return re.search(rf"""^[ \t]*["']?format["']?\s*=\s*["'“]*{FORMAT}""", text, re.M) is not None
 
 
 def read_own_format(text: str, name: str) -> GameMap:
@@ -93,12 +93,12 @@ def _checked(text: str) -> _MapFile:
         found = re.search(r"at line (\d+)", str(error))
         number = int(found[1]) if found else text.rstrip().count("\n") + 1
         raise LineError(number, f"not valid TOML: {error}") from None
-    version = data.get("version", VERSION)
-    if version != VERSION:
-        advice = ": upgrade hideseek" if isinstance(version, int) and version > VERSION else ""
+    version = data.get("version")
+    if isinstance(version, int) and version != VERSION:
+        advice = ": upgrade hideseek" if version > VERSION else ""
         raise LineError(
             _line_of(text, "version"),
-            f"this is {FORMAT} version {version!r}, and this release reads version {VERSION}{advice}",
+            f"this is {FORMAT} version {version}, and this release reads version {VERSION}{advice}",
         )
     try:
         return _MapFile.model_validate(data)

@@ -98,7 +98,7 @@ def _member(
             if misfits == _MOST_MISFITS:
                 raise
             continue
-        if SPLITS[hashlib.sha256(content).digest()[0] % 2] == split:
+        if SPLITS[hashlib.sha256(content).digest()[-1] % 2] == split:
             return drawn
     what = f"{origin!r} at {shape[0]} by {shape[1]}" if isinstance(origin, str) else f"map {origin.name!r}"
     raise ValueError(f"{what} has too few variants to give a {split} pool: use a larger map")
