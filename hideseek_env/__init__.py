@@ -1,0 +1,60 @@
+"""Grid hide-and-seek for reinforcement learning. Importing it registers the env ids."""
+
+from typing import TYPE_CHECKING, Any
+
+from hideseek_env.api import registry
+from hideseek_env.api.aec import HideSeekAECEnv
+from hideseek_env.api.parallel import HideSeekParallelEnv
+from hideseek_env.batch import BatchEnv, visible
+from hideseek_env.maps import GameMap, load_map, save_map
+from hideseek_env.policy import Policy, PolicyLike, load_policy
+from hideseek_env.scenarios import ScenarioLike, load_scenario
+from hideseek_env.view import TeamView
+
+if TYPE_CHECKING:
+    from hideseek_env.api.sb3 import HideSeekVecEnv
+
+__all__ = [
+    "BatchEnv",
+    "GameMap",
+    "Policy",
+    "TeamView",
+    "env",
+    "load_map",
+    "load_policy",
+    "load_scenario",
+    "parallel_env",
+    "save_map",
+    "sb3_env",
+    "visible",
+]
+
+
+def parallel_env(scenario: ScenarioLike = "rooms", **options: Any) -> HideSeekParallelEnv:
+    """PettingZoo Parallel. Takes any rule, and `render_mode`, `obs_dtype`, `keep_caught` and `max_cycles`."""
+    return HideSeekParallelEnv(scenario, **options)
+
+
+def env(scenario: ScenarioLike = "rooms", **options: Any) -> HideSeekAECEnv:
+    """PettingZoo AEC, with the options of `parallel_env`."""
+    return HideSeekAECEnv(scenario, **options)
+
+
+def sb3_env(
+    scenario: ScenarioLike = "rooms",
+    role: str = "seeker",
+    opponent: PolicyLike | None = None,
+    num_envs: int = 256,
+    **options: Any,
+) -> "HideSeekVecEnv":
+    """A `VecEnv` of `num_envs` games. Takes any rule, and `threads`, `render_mode` and `obs_dtype`."""
+    try:
+        from hideseek_env.api.sb3 import HideSeekVecEnv
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f"{error}: sb3_env needs hideseek's extra 'train'", name=error.name
+        ) from error
+    return HideSeekVecEnv(scenario, role, opponent, num_envs, **options)
+
+
+registry.register()

@@ -10,25 +10,27 @@ from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numba
-from numba import types
+
+from .linking import OPTIONS, KernelCompiler, register_helper
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _COMPILING = threading.Lock()
 
 
 def inline(function: F) -> F:
     """A helper of kernels, pasted into each caller so that constant arguments unroll its loops."""
-    return cast(F, numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS))
+    register_helper(function, "alwaysinline")
+    return function
 
 
 def helper(function: F) -> F:
-    """A helper of kernels that stays a call unless it is small."""
-    return cast(F, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
+    """A helper of kernels that stays a call, and so out of the way of the hot loop."""
+    register_helper(function, "noinline")
+    return function
 
 
 class Kernel:
@@ -53,7 +55,7 @@ class Kernel:
 
     def compiled_for(self, *args: Any) -> Callable[..., Any]:
         """The machine code for arguments like these. It checks no types: pass it only their like."""
-        signature = tuple(_type_of(arg) for arg in args)
+        signature = tuple(numba.typeof(arg) for arg in args)
         with _COMPILING:
             if signature not in self._dispatchers:
                 self._dispatchers[signature] = self._compile(signature)
@@ -66,7 +68,7 @@ class Kernel:
         key = repr((signature, [_digest(folder) for folder in folders], target, numba.config.BOUNDSCHECK))
         renamed = FunctionType(source.__code__, source.__globals__, source.__name__)
         renamed.__qualname__ = f"{source.__name__}_{hashlib.sha256(key.encode()).hexdigest()[:16]}"
-        dispatcher = numba.njit(renamed, nogil=True, **_OPTIONS)
+        dispatcher = numba.jit(renamed, nogil=True, pipeline_class=KernelCompiler, **OPTIONS)
         try:
             dispatcher.enable_caching()
         except RuntimeError:  # No folder is writable: compile in every process.
@@ -77,14 +79,6 @@ class Kernel:
         except OSError:  # The disk is full or the folder is gone, but the code is compiled.
             dispatcher.get_overload(signature)
         return dispatcher
-
-
-def _type_of(arg: Any) -> Any:
-    """Numba's type, with read-only arrays always strided: a slice of one env compiles nothing new."""
-    found = numba.typeof(arg)
-    if isinstance(found, types.Array) and not found.mutable:
-        return found.copy(layout="A")
-    return found
 
 
 @cache

@@ -22,16 +22,20 @@ def load_map(path: str | os.PathLike[str]) -> GameMap:
     if not isinstance(path, str | os.PathLike):
         raise ValueError(f"a map's path must be a str or a Path, not {type(path).__name__}")
     file = Path(path)
+    return _parse(read_text(file), str(file), file.stem)
+
+
+def read_text(file: Path) -> str:
+    """The text of a map file or a scenario file."""
     try:
         if file.stat().st_size > _MAX_FILE_BYTES:
             raise ValueError(f"{file}: too large for a map, whose sides are at most {MAX_SIDE:,} cells")
-        text = file.read_bytes().decode("utf-8-sig")
+        return file.read_text("utf-8-sig")
     except OSError as error:
-        raise ValueError(f"{file}: cannot read the map: {error.strerror}") from None
+        raise ValueError(f"{file}: cannot read the file: {error.strerror}") from None
     except UnicodeDecodeError as error:
         number = error.object.count(b"\n", 0, error.start) + 1
         raise ValueError(f"{file}, line {number}: not UTF-8 text: save the file as UTF-8") from None
-    return _parse(text, str(file), file.stem)
 
 
 def parse_map(text: str, name: str = "map") -> GameMap:

@@ -1,0 +1,1 @@
+"""Adapters for PettingZoo, Gymnasium and Stable-Baselines3."""

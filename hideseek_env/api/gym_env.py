@@ -1,0 +1,78 @@
+"""Gymnasium: one agent learns, and policies play the rest."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from hideseek_env.api.common import RENDER_MODES, RoleAdapter
+from hideseek_env.api.match import Match
+from hideseek_env.errors import whole_number
+from hideseek_env.policy import PolicyLike
+from hideseek_env.scenarios import ScenarioLike
+from hideseek_env.view import team_of
+from hideseek_env.world.world import one_action
+
+
+class HideSeekEnv(RoleAdapter, gymnasium.Env[np.ndarray, Any]):
+    """The caller is `seeker_0` or `hider_0`, and a step is a whole tick."""
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 4}  # noqa: RUF012
+
+    def __init__(
+        self,
+        scenario: ScenarioLike = "rooms",
+        role: str = "seeker",
+        opponent: PolicyLike | None = None,
+        teammates: PolicyLike | None = None,
+        render_mode: str | None = None,
+        obs_dtype: Any = "float32",
+        **rules: Any,
+    ) -> None:
+        self._set_up(scenario, rules, render_mode, obs_dtype)
+        self._match = Match(self._world, team_of(role), 1, opponent, teammates)
+        self._agent, self._running = self._match.learners.start, False
+        self.observation_space = self._convert.space()
+        self.action_space = self.layout.action_space()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        """`options["map"]` picks an index of the pool."""
+        seed = None if seed is None else whole_number(seed, "a seed", 0, 2**64 - 1)
+        self._match.reset(seed, maps=(options or {}).get("map"))
+        super().reset(seed=seed)
+        self._running = True
+        return self._observe()
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        if not self._running:
+            raise ResetNeeded("the episode is over or has not begun: call reset()")
+        reward = self._match.step(one_action(action, self.layout)[None, None]).item()
+        terminated, truncated = self._match.first_learner_flags()
+        observation, info = self._observe()
+        ends = terminated.item(), truncated.item()
+        if True in ends:
+            self._running = False
+            info.update(self._result(0))
+        return observation, reward, *ends, info
+
+    def _observe(self) -> tuple[np.ndarray, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        mask = self._world.arrays.masks[0, self._agent].copy()
+        return self._convert(self._world.obs[0, self._agent]), {"action_mask": mask}
+
+    def action_masks(self) -> np.ndarray:
+        """For MaskablePPO: booleans, with the parts of an action side by side."""
+        return self._world.arrays.masks[0, self._agent].astype(bool)
+
+    def state(self) -> np.ndarray:
+        return self._states()[0]
+
+    def render(self) -> Any:
+        return self._draw(0, self._agent)
+
+    def close(self) -> None:
+        self._match.close()

@@ -1,0 +1,128 @@
+"""PettingZoo's Parallel API."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import ParallelEnv
+
+from hideseek_env.api.common import RENDER_MODES, Adapter
+from hideseek_env.engine.state import STEP
+from hideseek_env.errors import unknown, whole_number
+from hideseek_env.limits import MAX_TICKS
+from hideseek_env.scenarios import ScenarioLike
+from hideseek_env.world.world import one_action
+
+
+class HideSeekParallelEnv(Adapter, ParallelEnv):
+    """With alternating turns, a step is one team's turn, and the other team's actions may be left out.
+
+    `keep_caught` keeps a caught hider in `agents` until the game ends, blind, unpaid and masked.
+    `max_cycles` truncates after so many steps.
+    """
+
+    metadata = {"name": "hideseek_v0", "render_modes": RENDER_MODES, "is_parallelizable": True}  # noqa: RUF012
+
+    def __init__(
+        self,
+        scenario: ScenarioLike = "rooms",
+        render_mode: str | None = None,
+        obs_dtype: Any = "float32",
+        keep_caught: bool = False,
+        max_cycles: int | None = None,
+        **rules: Any,
+    ) -> None:
+        self._set_up(scenario, rules, render_mode, obs_dtype)
+        self._keep_caught = keep_caught
+        self.max_cycles = None if max_cycles is None else whole_number(max_cycles, "max_cycles", 1, MAX_TICKS)
+        self.possible_agents = list(self.scenario.agents)
+        self.agents: list[str] = []
+        self.observation_spaces = {agent: self._convert.space() for agent in self.possible_agents}
+        self.action_spaces = {agent: self.layout.action_space() for agent in self.possible_agents}
+        self._index = {agent: index for index, agent in enumerate(self.possible_agents)}
+        self._cycles = self._found = 0
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(
+        self, seed: int | None = None, options: Mapping[str, Any] | None = None
+    ) -> tuple[dict[str, np.ndarray], dict[str, dict[str, Any]]]:
+        """`options["map"]` picks an index of the pool."""
+        self._world.reset(seed, maps=(options or {}).get("map"))
+        self.agents, self._cycles, self._found = list(self.possible_agents), 0, 0
+        return self._observe()
+
+    def acting(self) -> list[str]:
+        """The agents whose turn it is."""
+        turn, seekers = self._world.arrays.games["turn"][0], self.scenario.teams[0]
+        return [agent for agent in self.agents if turn >> (self._index[agent] >= seekers) & 1]
+
+    def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
+        world, agents, index = self._world, self.agents, self._index
+        if not agents:
+            if world.started and not actions:
+                return {}, {}, {}, {}, {}
+            raise ValueError("the episode is over or has not begun: call reset()")
+        self._put(actions)
+        world.arrays.orders[0] = STEP
+        world.run()
+        self._cycles += 1
+
+        paid = world.arrays.rewards[0].tolist()
+        terminated = world.arrays.terminated.item()
+        truncated = world.arrays.truncated.item() or (
+            not terminated and self._cycles >= (self.max_cycles or np.inf)
+        )
+        observations, infos = self._observe()
+        rewards = {agent: paid[index[agent]] for agent in agents}
+        terminations, truncations = dict.fromkeys(agents, terminated), dict.fromkeys(agents, truncated)
+        found = world.arrays.games["found"].item()
+        if terminated or truncated or found != self._found:
+            self._found, alive, result = found, world.alive()[0], self._result(0)
+            for agent in agents:
+                if not alive[index[agent]] and (terminated or truncated or not self._keep_caught):
+                    terminations[agent], truncations[agent] = True, False
+                if terminations[agent] or truncations[agent]:
+                    infos[agent].update(result)
+            self.agents = [agent for agent in agents if not terminations[agent] and not truncations[agent]]
+        return observations, rewards, terminations, truncations, infos
+
+    def _put(self, actions: Mapping[str, Any]) -> None:
+        if not isinstance(actions, dict | Mapping):
+            raise ValueError(f"actions must be a dict from agent to action, not {type(actions).__name__}")
+        buffer, index, plain = self._world.actions[0], self._index, len(self.layout.parts) == 1
+        if len(actions) < len(index) and (
+            missing := [agent for agent in self.acting() if agent not in actions]
+        ):
+            raise ValueError(f"no action for {missing[0]}, whose turn it is")
+        for agent, action in actions.items():
+            if agent not in index:
+                raise unknown("agent", agent, index)
+            quick = plain and type(action) in (int, np.int64) and 0 <= action < 2**31
+            buffer[index[agent]] = action if quick else one_action(action, self.layout).astype(np.int64)
+
+    def _observe(self) -> tuple[dict[str, np.ndarray], dict[str, dict[str, Any]]]:
+        if self.render_mode == "human":
+            self.render()
+        entries, index = self._convert(self._world.obs[0]), self._index
+        masks: Any = self._world.arrays.masks[0].copy()
+        if len(self.layout.parts) > 1:  # As `MultiDiscrete.sample` takes them.
+            masks = list(zip(*np.split(masks, self.layout.part_starts[1:-1], axis=1), strict=True))
+        return (
+            {agent: entries[index[agent]] for agent in self.agents},
+            {agent: {"action_mask": masks[index[agent]]} for agent in self.agents},
+        )
+
+    def state(self) -> np.ndarray:
+        return self._states()[0]
+
+    def render(self) -> Any:
+        return self._draw(0, None)
+
+    def close(self) -> None:
+        """There is nothing to release."""

@@ -1,0 +1,152 @@
+"""Stable-Baselines3: a whole team learns, with shared weights."""
+
+import time
+from typing import Any
+
+import gymnasium
+import numpy as np
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
+
+from hideseek_env.api.common import RoleAdapter
+from hideseek_env.api.match import Match
+from hideseek_env.policy import PolicyLike
+from hideseek_env.scenarios import ScenarioLike
+from hideseek_env.view import team_of
+from hideseek_env.world.world import put_actions
+
+
+class HideSeekVecEnv(RoleAdapter, VecEnv):
+    """A slot for each member of each game, game by game.
+
+    A caught hider's slot is done at the catch. Until its game resets, it then sits through a blank
+    episode that no statistic counts: observations of zeros, no reward, and only "stay" unmasked.
+    """
+
+    def __init__(
+        self,
+        scenario: ScenarioLike = "rooms",
+        role: str = "seeker",
+        opponent: PolicyLike | None = None,
+        num_envs: int = 256,
+        threads: int = 1,
+        render_mode: str | None = None,
+        obs_dtype: Any = "float32",
+        **rules: Any,
+    ) -> None:
+        self._set_up(scenario, rules, render_mode, obs_dtype, num_envs, threads)
+        team, metadata = team_of(role), self.metadata
+        self.team_size = self.scenario.teams[team]
+        self._match = Match(self._world, team, self.team_size, opponent, None)
+        self._own, slots = self._match.learners, self._world.envs * self.team_size
+        VecEnv.__init__(self, slots, self._convert.space(), self.layout.action_space())
+        self.metadata = metadata
+        self._actions = np.zeros_like(self._per_slot(self._world.actions))
+        self._playing = np.ones(slots, bool)
+        self._returns, self._lengths = np.zeros(slots), np.zeros(slots, np.int64)
+        self._seed: int | None = None
+        self._began = time.time()
+
+    def seed(self, seed: int | None = None) -> list[int | None]:
+        """For the next `reset`. Each game derives a stream of its own from it."""
+        self._seed = int(np.random.default_rng().integers(2**32)) if seed is None else seed
+        return [self._seed] * self.num_envs
+
+    def reset(self) -> np.ndarray:
+        maps = [options.get("map", -1) for options in self._options[:: self.team_size]]
+        self._match.reset(self._seed, maps=maps)
+        self._seed = None
+        self._reset_options()
+        self._playing[:], self._returns[:], self._lengths[:] = True, 0, 0
+        return self._observe()
+
+    def step_async(self, actions: np.ndarray) -> None:
+        put_actions(self._actions, actions)
+
+    def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
+        world = self._world
+        rewards = self._match.step(self._actions.reshape(world.actions[:, self._own].shape)).reshape(-1)
+        over = world.arrays.terminated | world.arrays.truncated
+        alive, restarting = self._per_slot(world.alive()), over.repeat(self.team_size)
+        dones = restarting | (self._playing & ~alive)
+        self._returns += rewards
+        self._lengths += 1
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        if dones.any():
+            self._describe_ends(dones.nonzero()[0], alive, infos)
+            self._returns[dones], self._lengths[dones] = 0, 0
+            self._playing = alive | restarting
+            if over.any():
+                self._match.restart(over)
+        return self._observe(), rewards, dones, infos
+
+    def _describe_ends(self, slots: np.ndarray, alive: np.ndarray, infos: list[dict[str, Any]]) -> None:
+        games, members = np.divmod(slots, self.team_size)
+        last = self._convert(self._world.obs[games, self._own.start + members])
+        cut_short = (self._world.arrays.truncated[games] & alive[slots]).tolist()
+        results = {name: values.tolist() for name, values in self._results(games).items()}
+        elapsed = round(time.time() - self._began, 6)
+        for i, slot in enumerate(slots.tolist()):
+            infos[slot] = {"terminal_observation": last[i], "TimeLimit.truncated": cut_short[i]}
+            if self._playing[slot]:
+                infos[slot]["episode"] = {
+                    "r": float(self._returns[slot]),
+                    "l": int(self._lengths[slot]),
+                    "t": elapsed,
+                }
+                infos[slot].update({name: values[i] for name, values in results.items()})
+
+    def _per_slot(self, array: np.ndarray) -> np.ndarray:
+        return array[:, self._own].reshape(-1, *array.shape[2:])
+
+    def _observe(self) -> np.ndarray:
+        if self.render_mode == "human":
+            self.render()
+        return self._convert(self._world.obs[:, self._own]).reshape(-1, *self._world.obs.shape[2:])
+
+    def action_masks(self) -> np.ndarray:
+        return self._per_slot(self._world.arrays.masks).astype(bool)
+
+    def state(self) -> np.ndarray:
+        """Each slot's game."""
+        return self._states().repeat(self.team_size, axis=0)
+
+    def get_images(self) -> list[Any]:
+        """A picture of each game."""
+        return [self._draw(game, self._own.start) for game in range(self._world.envs)]
+
+    def render(self, mode: str | None = None) -> Any:
+        """All games tiled as `rgb_array`, or else the first."""
+        return (
+            super().render(mode)
+            if self.render_mode in (None, "rgb_array")
+            else self._draw(0, self._own.start)
+        )
+
+    def close(self) -> None:
+        self._match.close()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise ValueError(
+            f"setting {attr_name!r} would change no game: call set_opponent, set_rules or set_maps"
+        )
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        """A setter runs once, for all slots."""
+        slots = list(self._get_indices(indices))
+        if method_name in ("action_masks", "state"):
+            return list(getattr(self, method_name)()[slots])
+        if len(set(slots)) != self.num_envs:
+            raise ValueError(f"{method_name} applies to all slots at once: leave indices out")
+        return [getattr(self, method_name)(*args, **kwargs)] * len(slots)
+
+    def env_is_wrapped(
+        self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None
+    ) -> list[bool]:
+        """It reports episodes as `Monitor` does, so that evaluations count those and not the blank ones."""
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]

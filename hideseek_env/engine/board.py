@@ -1,0 +1,99 @@
+"""Where things are: agents, teams, and rows of the map as bits."""
+
+from typing import Any
+
+from .bundle import Bundle
+from .jit import inline
+from .state import HIDERS, SEEKERS, TRUTH, WALLS
+from .words import eight_within, has, load_word
+
+
+@inline
+def members(world: Bundle, team: int) -> tuple[int, int]:
+    """The team's first agent, and the one after its last."""
+    return (0, world.rules.seekers) if team == SEEKERS else (world.rules.seekers, world.rules.agents)
+
+
+@inline
+def on_map(world: Bundle, e: int, team: int) -> int:
+    """The set of the team's members that are on the map."""
+    return (1 << world.rules.seekers) - 1 if team == SEEKERS else world.games[e].present
+
+
+@inline
+def awake(world: Bundle, e: int, team: int) -> int:
+    """The set of the team's members that can see and act. Seekers sleep through the preparation."""
+    return 0 if team == SEEKERS and world.games[e].preparation else on_map(world, e, team)
+
+
+@inline
+def mind(world: Bundle, team: int, a: int) -> int:
+    """Whose heat and memory of boxes an agent uses: a team that shares its sight has one of each."""
+    return members(world, team)[0] if world.rules.shared_sight else a
+
+
+@inline
+def place(world: Bundle, e: int, a: int) -> tuple[int, int]:
+    return world.places[e, a, 0] + 0, world.places[e, a, 1] + 0  # The sum makes them signed words.
+
+
+@inline
+def shift(world: Bundle, e: int, a: int, move: int) -> None:
+    world.places[e, a, 0] += world.offsets[move, 0]
+    world.places[e, a, 1] += world.offsets[move, 1]
+
+
+@inline
+def near(world: Bundle, e: int, team: int, row: int, col: int, radius: int) -> int:
+    """The set of the team's members on the map within a square round a cell."""
+    first, end = members(world, team)
+    found = eight_within(world.places, (e, first, 0), row, col, radius)
+    for member in range(8, end - first, 8):
+        found |= eight_within(world.places, (e, first + member, 0), row, col, radius) << member
+    return found & on_map(world, e, team)
+
+
+@inline
+def in_the_open(world: Bundle, e: int, team: int) -> int:
+    """The set of the team's members that can be seen."""
+    return world.games[e].exposed if team == HIDERS else -1
+
+
+@inline
+def bits(layers: Any, owner: int, layer: int, row: int, col: int, width: int) -> int:
+    """Up to 56 cells of one row of a layer, from `col` eastwards."""
+    return (load_word(layers, (owner, layer, row, col >> 3)) >> (col & 7)) & ((1 << width) - 1)
+
+
+@inline
+def set_bit(layers: Any, owner: int, layer: int, row: int, col: int) -> None:
+    layers[owner, layer, row, col >> 3] |= 1 << (col & 7)
+
+
+@inline
+def terrain(world: Bundle, e: int, layer: int, row: int, col: int, width: int) -> int:
+    return bits(world.terrain, world.games[e].map, layer, row, col, width)
+
+
+@inline
+def blockers(world: Bundle, e: int, layer: int, boxes: int, row: int, col: int, width: int) -> int:
+    """A layer of the map, with the boxes as they are (`TRUTH`) or as a mind has them (1 + the mind)."""
+    found = terrain(world, e, layer, row, col, width)
+    return found | bits(world.box_cells, e, boxes, row, col, width) if world.rules.boxes else found
+
+
+@inline
+def is_free(world: Bundle, e: int, row: int, col: int) -> bool:
+    return not blockers(world, e, WALLS, TRUTH, row, col, 1)
+
+
+@inline
+def in_frame(frame: Any, radius: int, row: int, col: int) -> int:
+    """Whether a frame has the cell at an offset, which must lie within it."""
+    return has(frame[row + radius] + 0, col + radius)
+
+
+@inline
+def distance_key(row: int, col: int) -> int:
+    """Sorts offsets by length, then from the top left. No agent's index decides an order."""
+    return (row * row + col * col) << 28 | (row + 8192) << 14 | (col + 8192)

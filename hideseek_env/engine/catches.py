@@ -1,0 +1,91 @@
+"""Catches, and what they pay."""
+
+from .board import in_frame, mind, near, place
+from .bundle import Bundle
+from .heat import note_warmed
+from .jit import helper, inline
+from .moves import flood
+from .sight import look, members_in_sight
+from .state import BY_ADJACENCY, BY_SIGHT, BY_TOUCH, HEAT_OF_CATCH, HIDERS, SEEKERS, TRUTH
+from .words import count, pop, scratch
+
+
+@inline
+def catch(world: Bundle, e: int) -> None:
+    """Takes out the hiders that any seeker now catches."""
+    caught = 0
+    for a in range(world.rules.seekers):
+        row, col = place(world, e, a)
+        hiders = near(world, e, HIDERS, row, col, 0)
+        if world.rules.capture != BY_TOUCH:
+            hiders |= _caught_from_afar(world, e, a)
+        caught |= hiders
+        while hiders:
+            hider, hiders = pop(hiders)
+            world.agents[e, world.rules.seekers + hider].caught_by |= 1 << a
+    if caught:
+        take_out(world, e, caught)
+
+
+@helper
+def _caught_from_afar(world: Bundle, e: int, a: int) -> int:
+    row, col = place(world, e, a)
+    radius = 1 if world.rules.capture == BY_ADJACENCY else world.rules.radius
+    nearby = near(world, e, HIDERS, row, col, radius) & world.games[e].exposed
+    if nearby and world.rules.capture == BY_SIGHT:
+        look(world, e, SEEKERS, a, radius)
+        return members_in_sight(world, e, a, HIDERS, radius)
+    caught = 0
+    if nearby:
+        adjacent = scratch()
+        flood(world, e, SEEKERS, TRUTH, row, col, 1, adjacent)
+        while nearby:
+            hider, nearby = pop(nearby)
+            hider_row, hider_col = place(world, e, world.rules.seekers + hider)
+            caught |= in_frame(adjacent, 1, hider_row - row, hider_col - col) << hider
+    return caught
+
+
+@helper
+def take_out(world: Bundle, e: int, caught: int) -> None:
+    rules, game = world.rules, world.games[e]
+    game.free &= ~caught
+    game.present &= ~caught
+    game.exposed &= ~caught
+    game.found += count(caught)
+    game.caught_any = True
+    if not rules.sight_reward:
+        pay_seekers(world, e, rules.catch_reward * count(caught))
+    while caught:
+        hider, caught = pop(caught)
+        world.rewards[e, rules.seekers + hider] -= 1.0 if rules.sight_reward else rules.catch_reward
+        row, col = place(world, e, rules.seekers + hider)
+        for a in range(rules.seekers):
+            note_warmed(world, e, mind(world, SEEKERS, a), row, col)
+            world.heat[e, mind(world, SEEKERS, a), row, col] = HEAT_OF_CATCH
+
+
+@inline
+def pay_seekers(world: Bundle, e: int, amount: float) -> None:
+    world.games[e].score += amount
+    for a in range(world.rules.seekers):
+        world.rewards[e, a] += amount
+
+
+@inline
+def pay(world: Bundle, e: int, amount: float) -> None:
+    """Pays each seeker an amount, and each free hider the opposite."""
+    pay_seekers(world, e, amount)
+    free = world.games[e].free
+    for hider in range(world.rules.agents - world.rules.seekers):
+        world.rewards[e, world.rules.seekers + hider] -= amount * ((free >> hider) & 1)
+
+
+@helper
+def any_hider_seen(world: Bundle, e: int) -> bool:
+    """Whether a hider is in a seeker's sight, or was caught in this tick."""
+    for a in range(world.rules.seekers):
+        look(world, e, SEEKERS, a, world.rules.radius)
+        if members_in_sight(world, e, a, HIDERS, world.rules.radius):
+            return True
+    return world.games[e].caught_any

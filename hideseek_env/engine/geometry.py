@@ -1,0 +1,88 @@
+"""Tables that turn the geometry of moves and sight into look-ups.
+
+A frame is the square of cells round an agent, held as a row of bits per row of cells, west lowest.
+"""
+
+import math
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+
+Cell = tuple[int, int]
+
+# What can hide a cell: one blocker, or it and a second one at this offset.
+PATTERNS: tuple[Cell, ...] = ((0, 0), (0, 1), (1, 0), (1, 1), (1, -1))
+
+
+@cache
+def offsets(radius: int) -> np.ndarray:
+    """The (row, col) of every move up to a speed: stay, then ring by ring, clockwise from north."""
+    span = range(-radius, radius + 1)
+    cells = sorted(
+        ((row, col) for row in span for col in span),
+        key=lambda cell: (max(map(abs, cell)), math.atan2(cell[1], -cell[0]) % math.tau),
+    )
+    return np.array(cells, np.int16)
+
+
+def targets(reach: float) -> np.ndarray:
+    """The offsets within a distance, in the order of the moves."""
+    cells = offsets(int(reach))
+    return cells[np.hypot(*cells.T.astype(float)) <= reach]
+
+
+def single_steps() -> np.ndarray:
+    """From the nine bits of the blockers round a cell, a bit for each legal move from 1 to 8."""
+    blocked = ((np.arange(512)[:, None] >> np.arange(9)) & 1).astype(bool).reshape(512, 3, 3)
+    legal = [
+        ~blocked[:, 1 + row, 1 + col] & ~(bool(row and col) & blocked[:, 1 + row, 1] & blocked[:, 1, 1 + col])
+        for row, col in offsets(1)[1:]
+    ]
+    return np.packbits(legal, axis=0, bitorder="little")[0]
+
+
+def cones(radius: int, vision: int, angle: float) -> np.ndarray:
+    """The frame that an agent could see on an empty map: all round, then for each facing from 1 to 8."""
+    rows, cols = np.mgrid[-radius : radius + 1, -radius : radius + 1]
+    frames = [np.maximum(abs(rows), abs(cols)) <= vision]
+    for row, col in offsets(1)[1:].tolist():
+        ahead = (rows * row + cols * col) / math.hypot(row, col)
+        frames.append(frames[0] & (ahead >= np.hypot(rows, cols) * math.cos(math.radians(angle / 2)) - 1e-9))
+    return (np.array(frames) << np.arange(2 * radius + 1)).sum(axis=-1).astype(np.uint32)
+
+
+def packed_words(radius: int) -> int:
+    """The words in a packed frame: whole bytes for each row, and a last byte to spare."""
+    return (2 * radius + 1) * (radius // 4 + 1) // 8 + 1
+
+
+@cache
+def shadows(radius: int) -> np.ndarray:
+    """For each pattern of blockers at each place in the frame, the packed frame of the cells it hides."""
+    side, row_bits = 2 * radius + 1, 8 * (radius // 4 + 1)
+    hidden = np.zeros((len(PATTERNS), side, side, 64 * packed_words(radius)), bool)
+    for row, col in offsets(radius).tolist():
+        for first, second in map(sorted, _obstructions(row, col)):
+            pattern = PATTERNS.index((second[0] - first[0], second[1] - first[1]))
+            hidden[
+                pattern, first[0] + radius, first[1] + radius, (row + radius) * row_bits + col + radius
+            ] = 1
+    return np.packbits(hidden, axis=-1, bitorder="little").view(np.int64)
+
+
+def _obstructions(row: int, col: int) -> list[tuple[Cell, Cell]]:
+    """The pairs of blockers, or a blocker twice, any one of which breaks every line from (0, 0) to a cell."""
+    steps = max(abs(row), abs(col), 1)
+
+    def nearest(length: int, step: int) -> list[int]:
+        doubled = 2 * length * step
+        return sorted({(doubled + steps) // (2 * steps), -((steps - doubled) // (2 * steps))})
+
+    line = [[(r, c) for r in nearest(row, i) for c in nearest(col, i)] for i in range(steps + 1)]
+    found = [(choices[0], choices[-1]) for choices in line[1:-1]]
+    # At a tie, each choice needs one diagonal step, and one side of that step is the other choice.
+    # So if both sides are blocked, neither choice is left.
+    for before, after in pairwise(line):
+        found += [((r, d), (s, c)) for r, c in before for s, d in after if r != s and c != d]
+    return found

@@ -1,0 +1,123 @@
+"""The one entry to the engine: carry out every env's order, on one thread or several.
+
+The batch is cut into chunks. Each thread starts on its own share, which stays in its core's cache,
+and then takes what others have not begun. So a thread that gets no core holds up only the chunk it is in.
+"""
+
+from .bundle import Bundle
+from .jit import Kernel, helper, inline
+from .perceive import perceive
+from .reset import reset
+from .state import RESET, SKIP, STEP_AND_RESTART
+from .tick import play
+from .words import acquire, claim, release
+
+# Jobs. A number above 0 is that of a helper thread, which works until it has been idle for a while.
+CHECK, WAIT, LEAD = -2, -1, 0
+
+# Answers. A number from 0 is the flat index of an action out of range; then no env has changed.
+DONE, UNFINISHED = -1, -2
+
+# `world.board` has a row for each chunk and a last one for the run. Each fills two cache lines.
+BOARD_WIDTH = 16
+_BEGUN, _FINISHED = 0, 1  # The number of the latest run that has.
+_IDLE_SPINS = 400_000  # Some 200 µs: waking a sleeping thread takes longer than a small batch's step.
+
+
+@Kernel
+def run(world: Bundle, job: int) -> int:
+    board = world.board
+    chunks = len(board) - 1
+    if job in (CHECK, LEAD):
+        refused = _first_refused(world)
+        if refused != DONE or job == CHECK:
+            return refused
+        release(board, (chunks, _BEGUN), board[chunks, _BEGUN] + 1)
+    if job != WAIT:
+        served = spins = 0
+        while spins < _IDLE_SPINS:
+            number = acquire(board, (chunks, _BEGUN))
+            spins += 1
+            if number != served:
+                _take_chunks(world, job, number)
+                served, spins = number, 0 if job != LEAD else _IDLE_SPINS
+    if job <= LEAD:
+        spins = 0
+        for chunk in range(chunks):
+            while acquire(board, (chunk, _FINISHED)) != board[chunks, _BEGUN]:
+                spins += 1
+                if spins > _IDLE_SPINS:
+                    return UNFINISHED
+    return DONE
+
+
+@inline
+def _first_refused(world: Bundle) -> int:
+    envs, agents, parts = world.actions.shape
+    flat = world.flat_actions
+    for part in range(parts):
+        size = world.part_starts[part + 1] - world.part_starts[part]
+        signs = 0
+        if parts == 1:  # Compiled apart, into vector instructions.
+            for i in range(len(flat)):
+                signs |= flat[i] | (size - 1 - flat[i])
+        else:
+            for i in range(envs * agents):
+                signs |= flat[i * parts + part] | (size - 1 - flat[i * parts + part])
+        if signs < 0:
+            for i in range(part, len(flat), parts):
+                if not 0 <= flat[i] < size:
+                    return i
+    return DONE
+
+
+@inline
+def _take_chunks(world: Bundle, thread: int, number: int) -> None:
+    board, envs = world.board, len(world.games)
+    chunks = len(board) - 1
+    home, end = thread * chunks // world.threads, (thread + 1) * chunks // world.threads
+    for i in range(chunks):
+        chunk = (
+            home + i if home + i < end else (end - 1 - i + chunks) % chunks
+        )  # Others' shares from the back.
+        if acquire(board, (chunk, _BEGUN)) == number - 1 and claim(
+            board, (chunk, _BEGUN), number - 1, number
+        ):
+            _carry_out(world, chunk * envs // chunks, (chunk + 1) * envs // chunks)
+            release(board, (chunk, _FINISHED), number)
+
+
+@helper
+def _carry_out(world: Bundle, first: int, end: int) -> None:
+    for e in range(max(first, 0), end):  # The `max` shows the compiler that no index wraps round.
+        order = world.orders[e] + 0
+        if order == SKIP:
+            continue
+        world.terminated[e] = world.truncated[e] = False
+        for a in range(world.rules.agents):
+            world.rewards[e, a] = 0.0
+            world.agents[e, a].caught_by = 0
+        if order == RESET:
+            reset(world, e)
+        else:
+            play(world, e)
+        restarted = False
+        while True:
+            perceive(world, e)
+            if restarted:
+                break
+            for a in range(world.rules.agents):
+                world.agents[e, a].saw = world.agents[e, a].sees
+            if not (order == STEP_AND_RESTART and world.games[e].over):
+                break
+            _keep_final_observations(world, e)
+            reset(world, e)
+            restarted = True
+
+
+@inline
+def _keep_final_observations(world: Bundle, e: int) -> None:
+    for a in range(world.rules.agents):
+        final, last = world.final_obs[e, a], world.obs[e, a]
+        for i in range(len(last)):
+            final[i] = last[i]

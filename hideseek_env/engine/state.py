@@ -1,0 +1,91 @@
+"""The words that the kernels share, and the records that they keep.
+
+Kernels take a `world`, the bundle that `hideseek_env.world` builds, and `e`, the index of an env.
+`a` is an agent's index, seekers first. A set of agents is a word with a bit per member of one team.
+Rows and columns count from the corner of a margin of walls, so that no read needs a bounds test.
+"""
+
+import numpy as np
+
+SEEKERS, HIDERS = 0, 1
+BOTH_TEAMS = 1 << SEEKERS | 1 << HIDERS
+
+# Orders: what a run does with an env.
+SKIP, STEP, STEP_AND_RESTART, RESET = range(4)
+
+# Layers of a map, one bit per cell. The first two are also what bars each team's way.
+WALLS, WALLS_AND_YARD, SPOTS, SPAWNABLE = range(4)
+
+# Boxes are kept once as they are, and then once as each agent's mind has them.
+TRUTH = 0
+
+CAPTURES = ("none", "touch", "adjacent", "sight")
+NO_CAPTURE, BY_TOUCH, BY_ADJACENCY, BY_SIGHT = range(4)
+
+# What `use` does to a box, each to the north, east, south and west.
+PUSH, PULL, LOCK = range(3)
+
+FLARE_RANGE = 2
+MAX_NEAREST = 8
+FARTHEST_OFFSET = 15  # Observed offsets are clipped to this.
+
+HEAT_OF_HIDER, HEAT_OF_FLARE, HEAT_OF_CATCH, HEAT_OF_CHECK, HEAT_OF_DANGER = 10, 1, -1, -30, 2
+OBSERVED_HEAT = 10  # Observations clip heat to this, either side of 0.
+HEAT_TILE = 32  # A reset clears only the tiles that were warmed.
+
+GAME = np.dtype(
+    [
+        ("root_seed", "u8"),  # With `episodes`, gives each episode's seed.
+        ("episodes", "i8"),
+        ("seed", "u8"),
+        ("draws", "i8"),
+        ("team_seeds", "u8", (2,)),  # For policies.
+        ("free", "i8"),  # Hiders not caught.
+        ("present", "i8"),  # Free hiders on the map: those of `objects` leave it.
+        ("exposed", "i8"),  # Present hiders outside spots.
+        ("burning", "i8"),  # Hiders whose flare is up.
+        ("score", "f8"),
+        ("map", "u4"),
+        ("chosen_map", "i4"),  # -1 draws one at each reset.
+        ("tick", "i4"),  # On the game's clock.
+        ("steps", "i4"),  # Ticks, with those of the preparation.
+        ("preparation", "i4"),  # Ticks left of it.
+        ("next_flares", "i4"),  # The tick of the next timed flares.
+        ("found", "i4"),  # Hiders caught, or objects found.
+        ("objects", "i4"),  # How many are hidden so far.
+        ("turn", "u1"),  # The set of teams that move next.
+        ("over", "?"),
+        ("caught_any", "?"),  # In this tick.
+    ],
+    align=True,
+)
+
+OUTCOME = np.dtype(
+    [("score", "f8"), ("ticks", "i4"), ("caught", "i4"), ("won", "?"), ("map", "i4")], align=True
+)
+
+AGENT = np.dtype(
+    [
+        ("sees", "i8"),  # Opponents in its own sight.
+        ("saw", "i8"),  # The same when the last step ended, before any restart.
+        ("flares", "u1", (MAX_NEAREST,)),  # Hiders whose flares it observes, nearest first.
+        ("flare_ends", "i4"),
+        ("flare_row", "u2"),
+        ("flare_col", "u2"),
+        ("caught_by", "u2"),  # Seekers, in the last step.
+        ("start_row", "u2"),
+        ("start_col", "u2"),
+        ("room", "u2"),  # The last room that it stood in.
+        ("signal", "u2"),  # The room that it last entered, or 0.
+        ("stamina", "u2"),
+        ("cooldown", "u2"),
+        ("facing", "u1"),  # A move from 1 to 8, or 0 without the rule.
+        ("message", "u1"),
+    ],
+    align=True,
+)
+
+# A box of height 0 is not there, or its whereabouts are unknown. `lock` is 0, or 1 + the locking team.
+BOX = np.dtype([("top", "i2"), ("left", "i2"), ("height", "i2"), ("width", "i2"), ("lock", "u1")], align=True)
+
+OBJECT = np.dtype([("row", "u2"), ("col", "u2"), ("found", "?")], align=True)

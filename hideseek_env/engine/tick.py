@@ -1,0 +1,138 @@
+"""A step of one game: each team's turn, then flares, clock, score and the end."""
+
+from .board import awake, members, place
+from .boxes import handle_boxes
+from .bundle import Bundle
+from .catches import any_hider_seen, catch, pay, take_out
+from .flares import tend_flares
+from .jit import helper, inline
+from .moves import walk
+from .spots import check_spots, end_hiding, hide_objects, hiding_is_done, update_exposed
+from .state import BOTH_TEAMS, HIDERS, SEEKERS
+from .words import has, pop
+
+
+@inline
+def play(world: Bundle, e: int) -> None:
+    """Plays the teams whose turn it is."""
+    rules, game = world.rules, world.games[e]
+    shooters = 0
+    if has(game.turn + 0, SEEKERS):
+        game.caught_any = False
+        _take_turn(world, e, SEEKERS)
+    if has(game.turn + 0, HIDERS):
+        shooters = _take_turn(world, e, HIDERS)
+    elif not _won(world, e):
+        game.turn = 1 << HIDERS
+        return
+
+    game.steps += 1
+    if game.preparation:
+        game.preparation -= 1
+        if rules.objects and (not game.preparation or hiding_is_done(world, e)):
+            game.preparation = 0
+            end_hiding(world, e)
+    else:
+        game.tick += 1
+        if rules.flare_interval:
+            tend_flares(world, e, shooters)
+        if rules.sight_reward:
+            pay(world, e, 1.0 if any_hider_seen(world, e) else -1.0)
+        else:
+            pay(world, e, rules.tick_reward)
+    game.turn = first_turn(world, e)
+    if _won(world, e) or game.tick >= rules.clock or game.steps >= rules.max_steps:
+        _end(world, e)
+
+
+@inline
+def first_turn(world: Bundle, e: int) -> int:
+    """The set of teams that move at the start of a tick."""
+    return 1 << SEEKERS if world.rules.alternating and not world.games[e].preparation else BOTH_TEAMS
+
+
+@inline
+def _won(world: Bundle, e: int) -> bool:
+    return world.games[e].found == world.rules.to_find
+
+
+@helper
+def _end(world: Bundle, e: int) -> None:
+    game, outcome = world.games[e], world.outcomes[e]
+    won, out_of_time = _won(world, e), game.tick >= world.rules.clock
+    if out_of_time and not won and not world.rules.sight_reward:
+        pay(world, e, world.rules.timeout_reward)
+    game.over = True
+    world.terminated[e] = won or out_of_time
+    world.truncated[e] = not (won or out_of_time)
+    outcome.score, outcome.ticks, outcome.caught = game.score, game.tick, game.found
+    outcome.won, outcome.map = won, game.map
+
+
+@inline
+def _take_turn(world: Bundle, e: int, team: int) -> int:
+    """Gives the set of members that chose to shoot a flare."""
+    rules = world.rules
+    first, end = members(world, team)
+    acting = awake(world, e, team)
+    handlers = shooters = 0
+    if world.actions.shape[2] > 1:
+        handlers, shooters = _before_moving(world, e, team, acting)
+    for a in range(first, end):
+        walk(world, e, team, a, world.actions[e, a, 0] * has(acting & ~handlers, a - first))
+    if handlers:
+        handle_boxes(world, e, team, handlers)
+    if team == SEEKERS and rules.signals:
+        _signal_rooms(world, e)
+    if team == HIDERS and rules.spots:
+        update_exposed(world, e)
+    if rules.capture and not world.games[e].preparation:
+        catch(world, e)
+    return shooters
+
+
+@helper
+def _before_moving(world: Bundle, e: int, team: int, acting: int) -> tuple[int, int]:
+    """Turns, speaks and uses spots. Gives the sets of members that handle a box, and that shoot a flare."""
+    rules, first = world.rules, members(world, team)[0]
+    handlers = at_spots = shooters = 0
+    while acting:
+        member, acting = pop(acting)
+        a = first + member
+        agent = world.agents[e, a]
+        agent.cooldown -= agent.cooldown > 0
+        agent.facing = _choice(world, e, a, rules.turn_part) or agent.facing + 0
+        agent.message = _choice(world, e, a, rules.message_part)
+        use = _choice(world, e, a, rules.use_part)
+        handlers |= (0 < use <= rules.box_uses) << member
+        at_spots |= (use > rules.box_uses) << member
+        shooters |= _choice(world, e, a, rules.flare_part) << member
+    if at_spots and team == HIDERS:
+        hide_objects(world, e, at_spots)
+    elif at_spots:
+        hiders, objects = check_spots(world, e, at_spots)
+        if hiders:
+            take_out(world, e, hiders)
+        world.games[e].found += objects
+        if not rules.sight_reward:
+            pay(world, e, objects * rules.catch_reward)
+    return handlers, shooters
+
+
+@inline
+def _choice(world: Bundle, e: int, a: int, part: int) -> int:
+    """A part of the agent's action, or 0 if the rules have no such part or the choice is masked."""
+    if not part:
+        return 0
+    choice = world.actions[e, a, part]
+    return choice * world.masks[e, a, world.part_starts[part] + choice]
+
+
+@helper
+def _signal_rooms(world: Bundle, e: int) -> None:
+    for a in range(world.rules.seekers):
+        agent = world.agents[e, a]
+        row, col = place(world, e, a)
+        room = world.rooms[world.games[e].map, row, col]
+        if room and room != agent.room:
+            agent.room = agent.signal = room

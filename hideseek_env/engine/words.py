@@ -1,0 +1,203 @@
+"""Machine operations that Numba lacks. LLVM lowers each for the processor at hand.
+
+A word is an int64 that holds eight one-byte cells, the first cell lowest, or a set of up to 64 things.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, config
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+
+from .jit import inline
+
+EVERY_BYTE = 0x0101010101010101
+SCRATCH_WORDS = 128
+_BYTE, _WORD = ir.IntType(8), ir.IntType(64)
+_EIGHT = _WORD(8)
+_BYTES = ir.VectorType(_BYTE, 8)
+_SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.int64)
+
+
+def _pointer(context: Any, builder: Any, signature: Any, args: Any, to: Any, size: Any = _EIGHT) -> Any:
+    """The address of `array[index]`, never wrapped round. With bounds checks on, `size` bytes must fit."""
+    kind, index_kinds = signature.args[:2]
+    array = context.make_array(kind)(context, builder, args[0])
+    index = [
+        context.cast(builder, value, index_kind, types.int64)
+        for value, index_kind in zip(cgutils.unpack_tuple(builder, args[1]), index_kinds, strict=True)
+    ]
+    pointer = cgutils.get_item_pointer(context, builder, kind, array, index, boundscheck=config.BOUNDSCHECK)
+    if config.BOUNDSCHECK and kind.layout == "C":
+        offset = builder.sub(builder.ptrtoint(pointer, _WORD), builder.ptrtoint(array.data, _WORD))
+        last = builder.sub(builder.add(offset, size), _WORD(1))
+        cgutils.do_boundscheck(context, builder, last, builder.mul(array.nitems, array.itemsize))
+    return builder.bitcast(pointer, to.as_pointer())
+
+
+def _llvm(builder: Any, name: str, *args: Any) -> Any:
+    kind = ir.FunctionType(args[0].type, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+
+@intrinsic
+def load_word(typing: Any, array: Any, index: Any) -> Any:
+    """The eight bytes from `array[index]` on."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_pointer(context, builder, signature, args, _WORD), align=1)
+
+    return types.int64(array, index), build
+
+
+@intrinsic
+def store_word(typing: Any, array: Any, index: Any, word: Any) -> Any:
+    """Writes the eight bytes from `array[index]` on."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _pointer(context, builder, signature, args, _WORD), align=1)
+
+    return types.void(array, index, types.int64), build
+
+
+@intrinsic
+def fill(typing: Any, array: Any, index: Any, size: Any, byte: Any) -> Any:
+    """Sets `size` bytes from `array[index]` on."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointer = _pointer(context, builder, signature, args, _BYTE, args[2])
+        cgutils.memset(builder, pointer, args[2], builder.trunc(args[3], _BYTE))
+
+    return types.void(array, index, types.int64, types.int64), build
+
+
+def _bytewise(name: str) -> Any:
+    @intrinsic
+    def operation(typing: Any, first: Any, second: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.bitcast(_llvm(builder, name, *(builder.bitcast(a, _BYTES) for a in args)), _WORD)
+
+        return types.int64(types.int64, types.int64), build
+
+    return operation
+
+
+# Eight signed bytes at once. The sum stops at -128 and 127.
+add_bytes = _bytewise("llvm.sadd.sat.v8i8")
+min_bytes = _bytewise("llvm.smin.v8i8")
+max_bytes = _bytewise("llvm.smax.v8i8")
+
+
+@inline
+def spread(bits: int) -> int:
+    """The lowest eight bits as eight bytes, each 0 or 1."""
+    return _SPREAD[bits & 255]
+
+
+@inline
+def repeated(value: int) -> int:
+    """A word with `value` in every byte."""
+    return (value & 255) * EVERY_BYTE
+
+
+@intrinsic
+def lowest(typing: Any, members: Any) -> Any:
+    """The first member of a set that is not empty."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), build
+
+
+@intrinsic
+def count(typing: Any, members: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.int64(types.int64), build
+
+
+@inline
+def has(members: int, member: int) -> int:
+    return (members >> member) & 1
+
+
+@inline
+def pop(members: int) -> tuple[int, int]:
+    """The first member of a set, and the set without it."""
+    member = lowest(members)
+    return member, members ^ (1 << member)
+
+
+@intrinsic
+def eight_within(typing: Any, places: Any, index: Any, row: Any, col: Any, radius: Any) -> Any:
+    """Which of the eight 16-bit (row, col) pairs from `places[index]` on lie in a square round a cell."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        half, pair = ir.IntType(16), ir.IntType(32)
+        halves, pairs = ir.VectorType(half, 16), ir.VectorType(pair, 8)
+
+        def eight(first: Any, second: Any) -> Any:
+            both = builder.or_(builder.and_(first, _WORD(0xFFFF)), builder.shl(second, _WORD(16)))
+            one = builder.insert_element(pairs(None), builder.trunc(both, pair), pair(0))
+            return builder.bitcast(builder.shuffle_vector(one, one, pairs(None)), halves)
+
+        row, col, radius = args[2:]
+        loaded = builder.load(_pointer(context, builder, signature, args, halves, _WORD(32)), align=2)
+        from_corner = builder.sub(loaded, eight(builder.sub(row, radius), builder.sub(col, radius)))
+        side = builder.add(radius, radius)
+        outside = builder.sext(builder.icmp_unsigned(">", from_corner, eight(side, side)), halves)
+        inside = builder.icmp_unsigned("==", builder.bitcast(outside, pairs), pairs(None))
+        return builder.zext(builder.bitcast(inside, _BYTE), _WORD)
+
+    return types.int64(places, index, types.int64, types.int64, types.int64), build
+
+
+@intrinsic
+def scratch(typing: Any) -> Any:
+    """An uninitialised array of words on the stack. It must not be returned."""
+    kind = types.Array(types.int64, 1, "C")
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        with builder.goto_entry_block():
+            data = builder.alloca(_WORD, SCRATCH_WORDS)
+        array = context.make_array(kind)(context, builder)
+        populate_array(array, data, [_WORD(SCRATCH_WORDS)], [_WORD(8)], _WORD(8), meminfo=None)
+        return array._getvalue()
+
+    return kind(), build
+
+
+@intrinsic
+def acquire(typing: Any, array: Any, index: Any) -> Any:
+    """Reads a word, and with it all that the thread which released it had written before."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load_atomic(_pointer(context, builder, signature, args, _WORD), "acquire", 8)
+
+    return types.int64(array, index), build
+
+
+@intrinsic
+def release(typing: Any, array: Any, index: Any, word: Any) -> Any:
+    """Writes a word for other threads to acquire."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store_atomic(args[2], _pointer(context, builder, signature, args, _WORD), "release", 8)
+
+    return types.void(array, index, types.int64), build
+
+
+@intrinsic
+def claim(typing: Any, array: Any, index: Any, old: Any, new: Any) -> Any:
+    """Replaces `old` by `new`. Of all threads that try, it is true for one."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer = _pointer(context, builder, signature, args, _WORD)
+        return builder.extract_value(builder.cmpxchg(pointer, args[2], args[3], "acq_rel", "acquire"), 1)
+
+    return types.boolean(array, index, types.int64, types.int64), build

@@ -1,0 +1,20 @@
+"""Messages for bad input that several modules share."""
+
+import difflib
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+
+def unknown(kind: str, name: object, choices: Iterable[str]) -> ValueError:
+    """Suggests the nearest choice, or else lists them all."""
+    choices = sorted(choices)
+    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)
+    advice = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}"
+    return ValueError(f"unknown {kind} {name!r}: {advice}")
+
+
+def whole_number(value: Any, name: str, least: int, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise ValueError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}")
+    return int(value)

@@ -1,0 +1,94 @@
+"""Finds a scenario by name, or reads one from a scenario file or a map file."""
+
+import os
+import tomllib
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from typing import Any
+
+from hideseek_env.errors import unknown
+from hideseek_env.maps import GameMap, is_scenario_text, load_map
+from hideseek_env.maps.files import read_text
+from hideseek_env.scenarios.rules import Rules
+from hideseek_env.scenarios.scenario import Scenario
+
+VERSION = 1
+BUILT_IN = ("level1", "level2", "level3", "level4", "rooms", "house", "objects")
+_TEXT_KEYS = ("base", "description", "seeker", "hider")
+
+ScenarioLike = str | os.PathLike[str] | GameMap | Scenario
+
+
+def load_scenario(scenario: ScenarioLike = "rooms", **rules: Any) -> Scenario:
+    """A built-in or registered name, a scenario file, a map file or a map, with any rules overridden."""
+    found = _find(scenario, Path(), ())
+    return found.with_rules(rules) if rules else found
+
+
+def scenario_names() -> list[str]:
+    return [*BUILT_IN, *sorted(_registered().keys() - set(BUILT_IN))]
+
+
+@cache
+def _registered() -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group="hideseek.scenarios")}
+
+
+@cache
+def _built_in(name: str) -> Scenario:
+    return _read(Path(__file__).with_name(f"{name}.toml"), ())
+
+
+def _find(scenario: ScenarioLike, folder: Path, reading: tuple[Path, ...]) -> Scenario:
+    if isinstance(scenario, Scenario):
+        return scenario
+    if isinstance(scenario, GameMap):
+        return Scenario(scenario.name, Rules(), (scenario,)).with_rules(scenario.header)
+    if not isinstance(scenario, str | os.PathLike):
+        raise ValueError(f"a scenario is a name, a file or a map, not {scenario!r}")
+    if isinstance(scenario, str):
+        if scenario in BUILT_IN:
+            return _built_in(scenario)
+        if scenario in _registered():
+            target = _registered()[scenario].load()
+            return replace(_find(target() if callable(target) else target, folder, reading), name=scenario)
+    path = folder / Path(scenario).expanduser()
+    if not path.suffix and len(Path(scenario).parts) <= 1 and not os.path.isfile(path):  # noqa: PTH113
+        raise unknown("scenario", os.fspath(scenario), scenario_names())
+    return _read(path, reading)
+
+
+def _read(path: Path, reading: tuple[Path, ...]) -> Scenario:
+    text = read_text(path)
+    if not is_scenario_text(text):
+        return _find(load_map(path), path.parent, reading)
+    try:
+        if path.resolve() in reading:
+            raise ValueError("it is its own base")
+        return _scenario(tomllib.loads(text), path, (*reading, path.resolve()))
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def _scenario(table: dict[str, Any], path: Path, reading: tuple[Path, ...]) -> Scenario:
+    version, rules = table.pop("version", VERSION), table.pop("rules", {})
+    if version != VERSION:
+        raise ValueError(f"version {version!r} is not one that this release reads: it reads {VERSION}")
+    if not isinstance(rules, dict):
+        raise ValueError("rules should be a table, under the heading [rules]")
+    for key, value in table.items():
+        if key in Rules.model_fields or key == "map":
+            raise ValueError(f"the rule {key} belongs under the heading [rules]")
+        if key not in _TEXT_KEYS:
+            raise unknown("key", key, ("version", "rules", *_TEXT_KEYS))
+        if not isinstance(value, str):
+            raise ValueError(f"{key} should be text in quotes, not {value!r}")
+    if misplaced := rules.keys() & {"version", *_TEXT_KEYS}:
+        raise ValueError(f"{min(misplaced)} belongs above the heading [rules]")
+    base = _find(table.pop("base"), path.parent, reading) if "base" in table else Scenario("", Rules())
+    scenario = replace(base.with_rules(rules, path.parent), name=path.stem, **table)
+    if not scenario.drawn_maps and not scenario.rules.generator:
+        raise ValueError("it needs a base, or the rule map or generator")
+    return scenario

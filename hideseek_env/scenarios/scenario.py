@@ -1,0 +1,110 @@
+"""A scenario: rules, and the maps that they are played on."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hideseek_env.errors import unknown
+from hideseek_env.maps import GENERATORS, GameMap, load_map, pool
+from hideseek_env.scenarios.rules import Rules, checked_rules
+
+_DRAWN_MAPS = Path(__file__).parent / "maps"
+_USUAL_POOL, _USUAL_POOL_CELLS = 256, 2**20
+_USUAL_TEAMS = {"seekers": 1, "hiders": 3}
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    rules: Rules
+    drawn_maps: tuple[GameMap, ...] = ()  # Empty where a generator makes the maps.
+    seeker: str = "heatmap"  # The default policies.
+    hider: str = "coldest"
+    description: str = ""
+
+    def with_rules(self, changes: Mapping[str, Any], folder: Path = Path()) -> "Scenario":
+        """A copy with flat overrides. `map` names maps, whose files are looked for from `folder`."""
+        changes = dict(changes)
+        drawn = self.drawn_maps
+        if (chosen := changes.pop("map", None)) is not None:
+            if changes.get("generator"):
+                raise ValueError("give either map or generator, not both")
+            drawn, changes["generator"] = _drawn_maps(chosen, folder), None
+        rules = checked_rules({**self.rules.model_dump(), **changes})
+        if rules.generator is not None and rules.generator not in GENERATORS:
+            raise unknown("generator", rules.generator, GENERATORS)
+        if not rules.generator and (sized := {"rows", "cols"} & changes.keys()):
+            raise ValueError(f"rule {min(sized)} sizes generated maps, and this scenario has no generator")
+        return replace(self, rules=rules, drawn_maps=() if rules.generator else drawn)
+
+    @cached_property
+    def maps(self) -> tuple[GameMap, ...]:
+        """The pool that episodes are drawn from."""
+        rules = self.rules
+        if not rules.generator and not self.drawn_maps:
+            raise ValueError(f"scenario {self.name!r} needs a map or a generator")
+        cells = max((drawn.walls.size for drawn in self.drawn_maps), default=rules.rows * rules.cols)
+        size = rules.pool_size or max(min(_USUAL_POOL, _USUAL_POOL_CELLS // cells), len(self.drawn_maps), 1)
+        return pool(
+            rules.generator or self.drawn_maps,
+            rows=rules.rows,
+            cols=rules.cols,
+            split=rules.pool,
+            size=size,
+            seed=rules.map_seed,
+            boxes=rules.boxes,
+            spots=rules.spots,
+        )
+
+    @cached_property
+    def known_maps(self) -> tuple[tuple[GameMap, ...], ...]:
+        """The pool as the seekers know it, and as the hiders do."""
+        return (
+            tuple(replace(each, hiders=[]) if each.hiders else each for each in self.maps),
+            tuple(replace(each, seekers=[]) if each.seekers else each for each in self.maps),
+        )
+
+    @cached_property
+    def teams(self) -> tuple[int, int]:
+        """How many seekers and hiders play."""
+        seekers, hiders = (
+            getattr(self.rules, team) or max(len(getattr(each, team)) for each in self.maps) or usual
+            for team, usual in _USUAL_TEAMS.items()
+        )
+        return seekers, hiders
+
+    @cached_property
+    def agents(self) -> tuple[str, ...]:
+        seekers, hiders = self.teams
+        return (*(f"seeker_{i}" for i in range(seekers)), *(f"hider_{i}" for i in range(hiders)))
+
+    @cached_property
+    def shape(self) -> tuple[int, int]:
+        """Rows and columns that hold any of the maps. A smaller map has walls to its south and east."""
+        rows, cols = np.max([each.shape for each in self.maps], axis=0).tolist()
+        return rows, cols
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leaves out the pool, which the rules make again."""
+        return {name: value for name, value in vars(self).items() if name in self.__dataclass_fields__}
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Scenario":
+        return self
+
+
+def _drawn_maps(chosen: Any, folder: Path) -> tuple[GameMap, ...]:
+    entries = chosen if isinstance(chosen, list | tuple) else [chosen]
+    if not entries or not all(isinstance(entry, str | os.PathLike | GameMap) for entry in entries):
+        raise ValueError(f"rule map should be a name, a file, a GameMap or a list of them, not {chosen!r}")
+    ours = {path.stem: path for path in _DRAWN_MAPS.glob("*.toml")}
+    return tuple(
+        entry
+        if isinstance(entry, GameMap)
+        else load_map(ours.get(entry) or folder / Path(entry).expanduser())
+        for entry in entries
+    )

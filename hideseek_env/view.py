@@ -1,0 +1,201 @@
+"""`TeamView`: all that a team may know."""
+
+import numpy as np
+
+from hideseek_env.engine.state import HIDERS, STEP
+from hideseek_env.errors import unknown
+from hideseek_env.layout import Layout
+from hideseek_env.maps import GameMap
+from hideseek_env.scenarios import Rules
+from hideseek_env.world import truth
+from hideseek_env.world.world import World, members_of
+
+ROLES = ("seeker", "hider")
+
+
+def team_of(role: str) -> int:
+    if role not in ROLES:
+        raise unknown("role", role, ROLES)
+    return ROLES.index(role)
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+class TeamView:
+    """Read-only arrays, [envs, members, ...] unless they say otherwise. A place that is not known is -1.
+
+    Those marked *live* are windows on the engine's memory, which change as it steps: copy what you keep.
+    """
+
+    __slots__ = ("_follows_orders", "_own", "_team", "_world")
+
+    def __init__(self, world: World, team: int, follows_orders: bool = True) -> None:
+        self._world, self._team, self._own, self._follows_orders = (
+            world,
+            team,
+            world.team(team),
+            follows_orders,
+        )
+
+    @property
+    def role(self) -> str:
+        return ROLES[self._team]
+
+    @property
+    def rules(self) -> Rules:
+        return self._world.scenario.rules
+
+    @property
+    def layout(self) -> Layout:
+        return self._world.layout
+
+    @property
+    def num_envs(self) -> int:
+        return self._world.envs
+
+    @property
+    def size(self) -> int:
+        """How many members the team has."""
+        return self._world.scenario.teams[self._team]
+
+    @property
+    def action_shape(self) -> tuple[int, ...]:
+        """Of what `act` returns."""
+        return self._world.actions[:, self._own].shape
+
+    @property
+    def observations(self) -> np.ndarray:
+        """*Live* uint8. Divided by `layout.high`, they are what the adapters give."""
+        return _read_only(self._world.obs[:, self._own])
+
+    @property
+    def masks(self) -> np.ndarray:
+        """*Live* int8, with the parts of an action side by side."""
+        return _read_only(self._world.arrays.masks[:, self._own])
+
+    @property
+    def alive(self) -> np.ndarray:
+        return _read_only(self._world.alive()[:, self._own])
+
+    @property
+    def acting(self) -> np.ndarray:
+        """bool[envs]: where this call's actions count. Memory should change only there."""
+        arrays = self._world.arrays
+        acting = (arrays.games["turn"] >> self._team & 1).astype(bool)
+        return _read_only(acting & (arrays.orders == STEP) if self._follows_orders else acting)
+
+    @property
+    def just_reset(self) -> np.ndarray:
+        """bool[envs]: where the team is about to make its first choice of an episode."""
+        return _read_only(self.acting & (self.steps == 0))
+
+    @property
+    def seeds(self) -> np.ndarray:
+        """*Live* uint64[envs]: a seed for each episode. Play drawn from it does not depend on the batch."""
+        return _read_only(self._world.arrays.games["team_seeds"][:, self._team])
+
+    @property
+    def steps(self) -> np.ndarray:
+        """*Live* [envs]: ticks played in this episode, with those of the preparation."""
+        return _read_only(self._world.arrays.games["steps"])
+
+    @property
+    def ticks(self) -> np.ndarray:
+        """*Live* [envs]: ticks on the clock."""
+        return _read_only(self._world.arrays.games["tick"])
+
+    @property
+    def preparation(self) -> np.ndarray:
+        """*Live* [envs]: the most ticks that are left of the preparation."""
+        return _read_only(self._world.arrays.games["preparation"])
+
+    @property
+    def maps(self) -> tuple[GameMap, ...]:
+        """The pool of maps, without the opponents' starts."""
+        return self._world.scenario.known_maps[self._team]
+
+    @property
+    def map_indices(self) -> np.ndarray:
+        """*Live* [envs]: which of `maps` each env is on."""
+        return _read_only(self._world.arrays.games["map"])
+
+    @property
+    def walls(self) -> np.ndarray:
+        """bool[envs, rows, cols]."""
+        return _read_only(truth.unpacked(self._world, self._world.arrays.terrain[self.map_indices, 0]))
+
+    @property
+    def places(self) -> np.ndarray:
+        """[envs, members, 2]: each member's (row, col), or where it left the game."""
+        return _read_only(truth.places(self._world, self._own))
+
+    @property
+    def facings(self) -> np.ndarray:
+        """*Live*: the move from 1 to 8 that each member faces, or 0 without the rule."""
+        return _read_only(self._world.arrays.agents["facing"][:, self._own])
+
+    @property
+    def heat(self) -> np.ndarray:
+        """*Live* int8[envs, members, rows, cols]."""
+        return self._by_mind(truth.cropped(self._world, self._world.arrays.heat))
+
+    @property
+    def sight(self) -> np.ndarray:
+        """*Live* uint32[envs, members, 2r + 1]: each row of the square round a member, a bit per cell it sees."""
+        return _read_only(self._world.arrays.sight[:, self._own])
+
+    @property
+    def boxes(self) -> np.ndarray:
+        """[envs, members, boxes, 4]: top, left, bottom and right, as last seen."""
+        return _read_only(truth.corners(self._world, self._known_boxes()))
+
+    @property
+    def locks(self) -> np.ndarray:
+        """[envs, members, boxes]: 0, or 1 if the seekers locked it and 2 if the hiders did, as last seen."""
+        return _read_only(self._known_boxes()["lock"])
+
+    @property
+    def sightings(self) -> np.ndarray:
+        """[envs, members, opponents, 2]: the (row, col) of each opponent that a member sees."""
+        world, other = self._world, 1 - self._team
+        sees = world.arrays.agents["sees"][:, self._own]
+        if self.rules.shared_sight:
+            sees = np.broadcast_to(np.bitwise_or.reduce(sees, axis=1, keepdims=True), sees.shape)
+        seen = members_of(sees, world.scenario.teams[other])
+        return _read_only(np.where(seen[..., None], truth.places(world, world.team(other))[:, None], -1))
+
+    @property
+    def flares(self) -> np.ndarray:
+        """[envs, hiders, 2]: the (row, col) of each burning flare, from the top left: not by who shot it."""
+        world = self._world
+        shooters = world.arrays.agents[:, world.team(HIDERS)]
+        cells = shooters["flare_row"].astype(np.int64) << 16 | shooters["flare_col"]
+        burning = members_of(world.arrays.games["burning"], shooters.shape[1])
+        cells = np.sort(np.where(burning, cells, 1 << 32))[..., None]
+        return _read_only(np.where(cells < 1 << 32, (cells >> [16, 0] & 0xFFFF) - world.frame.margin, -1))
+
+    @property
+    def signals(self) -> np.ndarray:
+        """*Live* [envs, seekers]: the room (of `GameMap.rooms`) that each seeker last entered, or 0."""
+        return _read_only(self._world.arrays.agents["signal"][:, self._world.team(0)])
+
+    @property
+    def messages(self) -> np.ndarray:
+        """*Live*: the symbol that each member sent in its last turn, or 0."""
+        return _read_only(self._world.arrays.agents["message"][:, self._own])
+
+    def _known_boxes(self) -> np.ndarray:
+        boxes = self._world.arrays.boxes
+        return (
+            self._by_mind(boxes[:, 1:])
+            if boxes.size
+            else np.zeros((self.num_envs, self.size, 0), boxes.dtype)
+        )
+
+    def _by_mind(self, array: np.ndarray) -> np.ndarray:
+        own = array[:, self._own]
+        return np.broadcast_to(own[:, :1], own.shape) if self.rules.shared_sight else _read_only(own)

@@ -1,0 +1,93 @@
+"""The arrays made from a pool of maps. All envs of a process that play on that pool share them."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from hideseek_env.engine.geometry import packed_words
+from hideseek_env.engine.state import BOX
+from hideseek_env.maps import GameMap
+from hideseek_env.maps.checks import mask_of
+from hideseek_env.scenarios import Scenario
+
+
+def layer_shape(shape: tuple[int, int], margin: int) -> tuple[int, int]:
+    """Rows and bytes of a layer of bits, with rows to spare so that a word can be read from the last cell."""
+    row_bytes = (shape[1] + 2 * margin + 7) // 8
+    return shape[0] + 2 * margin + 7 // row_bytes + 1, row_bytes
+
+
+def view_shape(maps: int, shape: tuple[int, int], margin: int, radius: int) -> tuple[int, ...]:
+    """Of the packed frames that walls leave visible from each cell."""
+    return maps, shape[0] + 2 * margin, shape[1] + 2 * margin, 8 * packed_words(radius)
+
+
+@lru_cache(maxsize=8)
+def ground(
+    maps: tuple[GameMap, ...], shape: tuple[int, int], margin: int, radius: int
+) -> dict[str, np.ndarray]:
+    rows, row_bytes = layer_shape(shape, margin)
+    terrain = np.empty((len(maps), 4, rows, row_bytes), np.uint8)
+    boxes = np.zeros((len(maps), max(len(each.boxes) for each in maps)), BOX)
+    spots = np.zeros((len(maps), max(len(each.spots) for each in maps), 2), np.uint16)
+    for index, each in enumerate(maps):
+        layers = np.zeros((4, rows, 8 * row_bytes), bool)
+        layers[:2] = True
+        inside = layers[:, margin : margin + each.shape[0], margin : margin + each.shape[1]]
+        inside[:] = each.walls, each.walls | each.yard, mask_of(each.spots, each.shape), each.spawnable
+        terrain[index] = np.packbits(layers, axis=-1, bitorder="little")
+        for slot, (top, left, bottom, right) in enumerate(each.boxes):
+            boxes[index, slot] = top + margin, left + margin, bottom - top + 1, right - left + 1, 0
+        spots[index, : len(each.spots)] = np.reshape(each.spots, (-1, 2)) + margin
+    return {
+        "terrain": terrain,
+        "views": np.zeros(view_shape(len(maps), shape, margin, radius), np.uint8),  # Filled as agents look.
+        "map_shapes": np.array([each.shape for each in maps], np.int32),
+        "map_boxes": boxes,
+        "spot_places": spots,
+        "spot_counts": np.array([len(each.spots) for each in maps], np.int32),
+        "row_shares": _shares(shape[0], margin),
+        "col_shares": _shares(shape[1], margin),
+    }
+
+
+def _shares(length: int, margin: int) -> np.ndarray:
+    return np.pad(255 * np.arange(length) // max(length - 1, 1), margin).astype(np.uint8)
+
+
+@lru_cache(maxsize=8)
+def room_tables(maps: tuple[GameMap, ...], shape: tuple[int, int], margin: int) -> dict[str, np.ndarray]:
+    """Each cell's room, and each room's middle: the mean of its cells, rounded down."""
+    rooms = np.zeros((len(maps), shape[0] + 2 * margin, shape[1] + 2 * margin), np.uint16)
+    middles = np.zeros((len(maps), 1 + max((each.rooms.max() for each in maps), default=0), 2), np.int16)
+    for index, each in enumerate(maps):
+        rooms[index, margin : margin + each.shape[0], margin : margin + each.shape[1]] = each.rooms
+        sizes = np.bincount(each.rooms.ravel()).clip(1)
+        for axis, along in enumerate(np.indices(each.shape)):
+            middles[index, : len(sizes), axis] = (
+                margin + np.bincount(each.rooms.ravel(), along.ravel()) // sizes
+            )
+    return {"rooms": rooms, "middles": middles}
+
+
+def starts(scenario: Scenario, margin: int) -> np.ndarray:
+    """Each agent's start on each map, or (0, 0) where one is to be drawn."""
+    return _starts(scenario.maps, scenario.teams, scenario.rules.spawn == "map", margin)
+
+
+@lru_cache(maxsize=8)
+def _starts(maps: tuple[GameMap, ...], teams: tuple[int, int], from_map: bool, margin: int) -> np.ndarray:
+    seekers, hiders = teams
+    table = np.zeros((len(maps), seekers + hiders, 2), np.uint16)
+    for index, each in enumerate(maps):
+        given = (each.seekers[:seekers], each.hiders[:hiders]) if from_map else ([], [])
+        for first, cells in zip((0, seekers), given, strict=True):
+            table[index, first : first + len(cells)] = np.reshape(cells, (-1, 2)) + margin
+        # Seekers are drawn first, so they must leave the hiders a cell however they fall.
+        cramped = len(given[0]) < seekers and np.count_nonzero(each.spawnable) <= len(set(given[1]))
+        if cramped or (len(given[1]) < hiders and np.count_nonzero(each.spawnable & ~each.yard) <= seekers):
+            raise ValueError(
+                f"map {each.name!r} has too few connected free cells to draw starts for "
+                f"{seekers} seekers and {hiders} hiders"
+            )
+    return table

@@ -1,0 +1,66 @@
+"""The arrays that hold a batch. The first axis of each is the env."""
+
+import math
+from typing import Any
+
+import numpy as np
+import psutil
+
+from hideseek_env.engine.state import AGENT, BOX, GAME, HEAT_TILE, OBJECT, OUTCOME
+from hideseek_env.layout import Layout
+from hideseek_env.scenarios import Scenario
+from hideseek_env.world.ground import layer_shape, view_shape
+from hideseek_env.world.settings import Frame, has_tiled_heat
+
+INPUTS = ("orders", "actions")  # Written before each run, so no part of a snapshot.
+
+
+def allocate(scenario: Scenario, layout: Layout, frame: Frame, envs: int) -> dict[str, np.ndarray]:
+    """Zeroed arrays, or a ValueError if they would not fit in this machine's memory."""
+    plan = _plan(scenario, layout, frame)
+    each = sum(math.prod(shape) * np.dtype(kind).itemsize for shape, kind in plan.values())
+    each += 2 * len(scenario.agents) * layout.high.size  # What a step hands out, and what the last one did.
+    shared = math.prod(view_shape(len(scenario.maps), scenario.shape, frame.margin, frame.radius))
+    memory = psutil.virtual_memory().total
+    if shared + envs * each > memory:
+        raise ValueError(
+            f"num_envs={envs:,} of {scenario.name!r} needs {(shared + envs * each) / 2**30:,.1f} GiB, and this "
+            f"machine has {memory / 2**30:,.1f} GiB: at most {max(memory - shared, 0) // each:,} envs fit"
+        )
+    arrays = {name: np.zeros((envs, *shape), kind) for name, (shape, kind) in plan.items()}
+    arrays["masks"][..., layout.part_starts[:-1]] = 1
+    return arrays
+
+
+def _plan(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, tuple[tuple[int, ...], Any]]:
+    """Each array's shape for one env, and its type. A rule that is off takes no memory."""
+    rules, agents = scenario.rules, len(scenario.agents)
+    rows, cols = (side + 2 * frame.margin for side in scenario.shape)
+    layer = layer_shape(scenario.shape, frame.margin)
+    boxes = max(len(each.boxes) for each in scenario.maps)
+    box_layers = 1 + agents if boxes else 0
+    tiles = (rows // HEAT_TILE + 1, cols // HEAT_TILE + 1) if has_tiled_heat(scenario) else (0, 0)
+    return {
+        "games": ((), GAME),
+        "agents": ((agents,), AGENT),
+        "places": ((agents + 7, 2), np.uint16),  # Read eight at a time.
+        "sight": ((agents, 2 * frame.radius + 1), np.uint32),
+        "heat": (
+            (agents, rows + 7 // cols + 1, cols),
+            np.int8,
+        ),  # With room to read a word from the last cell.
+        "warmed": ((agents, *tiles), np.bool_),
+        "boxes": ((box_layers, boxes), BOX),
+        "box_cells": ((box_layers, *layer), np.uint8),
+        "pooled_sight": ((int(rules.shared_sight), *layer), np.uint8),
+        "objects": ((rules.objects,), OBJECT),
+        "orders": ((), np.uint8),
+        "actions": ((agents, len(layout.parts)), np.int64),
+        "obs": ((agents, layout.high.size), np.uint8),
+        "final_obs": ((agents, layout.high.size), np.uint8),
+        "masks": ((agents, int(layout.part_starts[-1])), np.int8),
+        "rewards": ((agents,), np.float32),
+        "terminated": ((), np.bool_),
+        "truncated": ((), np.bool_),
+        "outcomes": ((), OUTCOME),
+    }

@@ -1,0 +1,214 @@
+"""A batch's arrays, bound to the engine. `BatchEnv` and the adapters drive it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from hideseek_env.engine.bundle import Bundle
+from hideseek_env.engine.run import CHECK, DONE, LEAD, run
+from hideseek_env.engine.state import RESET, SKIP
+from hideseek_env.errors import whole_number
+from hideseek_env.layout import Layout, layout_of
+from hideseek_env.scenarios import Scenario
+from hideseek_env.world import crew, ground
+from hideseek_env.world.settings import frame_of, settings
+from hideseek_env.world.storage import allocate
+
+Seed = int | Sequence[int | None] | np.ndarray | None
+
+# The rules that can change under running games.
+TUNABLE = frozenset(
+    {"seeker_vision", "hider_vision", "seeker_speed", "hider_speed", "view_angle", "capture", "spawn"}
+    | {"clock", "max_steps", "flare_interval", "reward", "tick_reward", "catch_reward", "timeout_reward"}
+)
+
+
+class World:
+    def __init__(self, scenario: Scenario, envs: int, threads: int) -> None:
+        self.scenario = scenario
+        self.envs = whole_number(envs, "num_envs", 1, 2**31 - 1)
+        self.threads = min(whole_number(threads, "threads", 1, 1024), self.envs)
+        self.layout = layout_of(scenario)
+        self.frame = frame_of(scenario, self.layout)
+        self.started = False
+        self._map_choices = np.arange(len(scenario.maps), dtype=np.uint32)
+        self._arrays = allocate(scenario, self.layout, self.frame, self.envs)
+        self._arrays["games"]["root_seed"] = np.random.SeedSequence().generate_state(self.envs, np.uint64)
+        self._bind()
+
+    def _bind(self) -> None:
+        scenario, (radius, margin) = self.scenario, self.frame
+        self.arrays = arrays = Bundle(
+            **self._arrays,
+            **settings(scenario, self.layout, self.frame),
+            **ground.ground(scenario.maps, scenario.shape, margin, radius),
+            **ground.room_tables(scenario.maps if scenario.rules.signals else (), scenario.shape, margin),
+            starts=ground.starts(scenario, margin),
+            map_choices=self._map_choices,
+            flat_actions=self._arrays["actions"].reshape(-1),
+            board=crew.board(self.envs, self.threads),
+            threads=self.threads,
+        )
+        kernel = run.compiled_for(arrays, LEAD)
+        self._check: Callable[[], int] = partial(kernel, arrays, CHECK)
+        self._lead: Callable[[], int] = partial(kernel, arrays, LEAD)
+        if self.threads > 1:
+            self._lead = crew.Crew(arrays).lead
+        self.obs = arrays.obs.reshape(self.envs, -1, *self.layout.high.shape)
+        self.actions = arrays.actions[..., 0] if len(self.layout.parts) == 1 else arrays.actions
+
+    def __getstate__(self) -> dict[str, Any]:
+        bound = ("arrays", "_check", "_lead", "obs", "actions")
+        return {name: value for name, value in vars(self).items() if name not in bound}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        # Unpickled arrays may be read-only, or lie in the sender's buffers.
+        self._arrays = {name: np.require(array, requirements="COW") for name, array in self._arrays.items()}
+        self._bind()
+
+    @property
+    def stored(self) -> Mapping[str, np.ndarray]:
+        """Every array that has a row for each env."""
+        return self._arrays
+
+    def team(self, team: int) -> slice:
+        seekers = self.scenario.teams[0]
+        return slice(seekers, len(self.scenario.agents)) if team else slice(0, seekers)
+
+    def alive(self) -> np.ndarray:
+        seekers, hiders = self.scenario.teams
+        alive = np.ones((self.envs, seekers + hiders), bool)
+        alive[:, seekers:] = members_of(self.arrays.games["free"], hiders)
+        return alive
+
+    def run(self) -> None:
+        """Carries out `arrays.orders` with `actions`, or refuses them and changes nothing."""
+        if (refused := self._lead()) != DONE:
+            raise self._refusal(refused)
+
+    def check_actions(self) -> None:
+        if (refused := self._check()) != DONE:
+            raise self._refusal(refused)
+
+    def _refusal(self, index: int) -> ValueError:
+        env, agent, part = np.unravel_index(index, self.arrays.actions.shape)
+        value, (name, size, _) = self.arrays.flat_actions[index], self.layout.parts[part]
+        self.arrays.actions[:] = 0
+        where = f" in env {env}" if self.envs > 1 else ""
+        return ValueError(
+            f"the {name} of {self.scenario.agents[agent]}{where} is {value}: it must be from 0 to {size - 1}"
+        )
+
+    def require_started(self) -> None:
+        if not self.started:
+            raise ValueError("call reset() first")
+
+    def reset(self, seed: Seed = None, mask: Any = None, maps: Any = None) -> None:
+        """Seeds and restarts the envs of a mask. A map chosen here holds until the next such reset."""
+        chosen = self._mask(mask)
+        wanted = self._map_indices(-1 if maps is None else maps, -1)
+        if wanted.shape not in ((), (self.envs,)):
+            raise ValueError(
+                f"maps must be one index, or one for each of {self.envs} envs, not {wanted.shape}"
+            )
+        seeded, roots = _root_seeds(seed, self.envs)
+        games = self.arrays.games
+        games["chosen_map"][chosen] = np.broadcast_to(wanted, self.envs)[chosen]
+        games["root_seed"][chosen & seeded] = roots[chosen & seeded]
+        games["episodes"][chosen & seeded] = 0
+        self.restart(chosen)
+        self.started = True
+
+    def restart(self, mask: np.ndarray) -> None:
+        self.arrays.orders[:] = np.where(mask, RESET, SKIP)
+        self.run()
+
+    def _mask(self, mask: Any) -> np.ndarray:
+        chosen = np.ones(self.envs, bool) if mask is None else np.asarray(mask)
+        if chosen.dtype != bool or chosen.shape != (self.envs,):
+            raise ValueError(
+                f"a mask must be {self.envs} booleans, not {chosen.dtype} of shape {chosen.shape}"
+            )
+        if not self.started and not chosen.all():
+            raise ValueError("the first reset must be of all envs")
+        return chosen
+
+    def _map_indices(self, maps: Any, least: int) -> np.ndarray:
+        indices, count = np.asarray(maps), len(self.scenario.maps)
+        if indices.dtype.kind not in "iu" or ((indices < least) | (indices >= count)).any():
+            raise ValueError(f"maps must be whole numbers from {least} to {count - 1}, not {maps!r}")
+        return indices
+
+    def set_maps(self, maps: Any) -> None:
+        every = np.arange(len(self.scenario.maps))
+        self._map_choices = np.ravel(every if maps is None else self._map_indices(maps, 0)).astype(np.uint32)
+        if not len(self._map_choices):
+            self._map_choices = self.arrays.map_choices
+            raise ValueError("maps must list at least one map")
+        self._bind()
+
+    def set_rules(self, changes: Mapping[str, Any]) -> None:
+        changed = self.scenario.with_rules(changes)
+        if fixed := sorted(changes.keys() - TUNABLE):
+            raise ValueError(
+                f"rule {fixed[0]} needs a new env; these can change: {', '.join(sorted(TUNABLE))}"
+            )
+        fastest = int(self.layout.parts[0].size ** 0.5) // 2
+        if frame_of(changed, self.layout).radius > self.frame.radius or changed.rules.top_speed > fastest:
+            raise ValueError(
+                f"this env has room for vision {self.frame.radius} and speed {fastest}: "
+                "make it with the largest values that it will need, and then lower them"
+            )
+        ground.starts(changed, self.frame.margin)
+        self.scenario = changed
+        self._bind()
+
+
+def members_of(sets: np.ndarray, size: int) -> np.ndarray:
+    """Sets held as the bits of a number, as booleans along a new last axis."""
+    return ((sets[..., None] >> np.arange(size)) & 1).astype(bool)
+
+
+def put_actions(buffer: np.ndarray, actions: Any, whose: str = "actions") -> None:
+    """Copies actions of exactly the buffer's shape. The engine checks their range."""
+    try:
+        given = np.asarray(actions)
+    except ValueError:
+        raise ValueError(f"{whose} must have shape {buffer.shape}, and are ragged") from None
+    if given.shape != buffer.shape:
+        raise ValueError(f"{whose} must have shape {buffer.shape}, not {given.shape}")
+    if given.dtype.kind not in "iu":
+        raise ValueError(f"{whose} must be integers, not {given.dtype}")
+    buffer[...] = given
+
+
+def one_action(action: Any, layout: Layout) -> np.ndarray:
+    """One agent's action as an array, of the right shape and type."""
+    given, parts = np.asarray(action), len(layout.parts)
+    if given.dtype.kind not in "iu" or given.shape != (() if parts == 1 else (parts,)):
+        names = ", ".join(part.name for part in layout.parts)
+        raise ValueError(
+            f"an action must be {'an integer' if parts == 1 else f'{parts} integers'} ({names}), not {action!r}"
+        )
+    return given
+
+
+def _root_seeds(seed: Seed, envs: int) -> tuple[np.ndarray, np.ndarray]:
+    """Which envs get a new seed, and what. An env seeded from a list plays as a single env with that seed."""
+
+    def spawn(entropy: Any, count: int) -> np.ndarray:
+        return np.random.SeedSequence(whole_number(entropy, "a seed", 0, 2**64 - 1)).generate_state(
+            count, np.uint64
+        )
+
+    if seed is None:
+        return np.zeros(envs, bool), np.zeros(envs, np.uint64)
+    if not isinstance(seed, list | tuple | range | np.ndarray):
+        return np.ones(envs, bool), spawn(seed, envs)
+    if np.shape(np.array(seed, object)) != (envs,):
+        raise ValueError(f"a list of seeds must have one for each of {envs} envs")
+    roots = [0 if each is None else spawn(each, 1)[0] for each in seed]
+    return np.array([each is not None for each in seed]), np.array(roots, np.uint64)
