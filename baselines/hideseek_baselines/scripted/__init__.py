@@ -1,0 +1,1 @@
+"""Compiled players that know only what their `TeamView` tells them."""

@@ -1,0 +1,73 @@
+"""The two players that do not look: `still` and `random`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from hideseek_env.engine.bundle import Bundle
+from hideseek_env.engine.chance import below, scramble
+from hideseek_env.engine.jit import Kernel, inline
+from hideseek_env.engine.words import EVERY_BYTE, count, load_word
+from hideseek_env.view import ROLES, TeamView
+
+from .base import CompiledPolicy
+
+_TOP_BITS = np.int64(-0x7F7F7F7F7F7F7F80)
+
+
+class Still:
+    """Does nothing."""
+
+    roles = ROLES
+
+    def start(self, view: TeamView, seed: int) -> None:
+        """It needs no memory."""
+
+    def act(self, view: TeamView) -> np.ndarray:
+        return np.zeros(view.action_shape, np.int64)
+
+
+class Random(CompiledPolicy):
+    """Picks uniformly among the unmasked choices of each part of the action."""
+
+    def bind(self, view: TeamView, memory: dict[str, np.ndarray], actions: np.ndarray) -> Callable[[], Any]:
+        starts = view.layout.part_starts
+        return _choose.bind(
+            Bundle(masks=view.masks, seeds=view.seeds, steps=view.steps, starts=starts, actions=actions)
+        )
+
+
+@Kernel
+def _choose(team: Bundle) -> None:
+    envs, members, parts = team.actions.shape
+    for e in range(envs):
+        for m in range(members):
+            luck = scramble(team.seeds[e], np.int64(team.steps[e]) * members + m)
+            if team.masks.shape[2] == 9:
+                team.actions[e, m, 0] = _of_nine(load_word(team.masks, (e, m, 1)), luck)
+                continue
+            for part in range(parts):
+                mask = team.masks[e, m, team.starts[part] : team.starts[part + 1]]
+                team.actions[e, m, part] = _of_any(mask, scramble(luck, part))
+
+
+@inline
+def _of_nine(moves: int, luck: Any) -> int:
+    """Staying, or one of eight moves that are a byte each, without a branch to mispredict."""
+    nth = below(luck, 1 + count(moves))
+    open_so_far = moves * EVERY_BYTE
+    enough = ((open_so_far | _TOP_BITS) - nth * EVERY_BYTE) & _TOP_BITS
+    return (9 - count(enough)) * (nth > 0)
+
+
+@inline
+def _of_any(mask: Any, luck: Any) -> int:
+    choices = 0
+    for choice in range(len(mask)):
+        choices += mask[choice]
+    nth, passed, chosen = below(luck, choices), 0, 0
+    for choice in range(len(mask) - 1):
+        passed += mask[choice]
+        chosen += passed <= nth
+    return chosen
