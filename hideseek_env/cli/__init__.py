@@ -1,0 +1,93 @@
+"""The `hideseek` command: a table of commands, and the way that they all end."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import EntryPoint, entry_points, version
+from typing import Annotated
+
+import typer
+
+_GROUP = "hideseek.commands"
+
+# Each is a function with Typer's annotations. Other packages add theirs through the entry-point group.
+_BUILT_IN = {
+    "run": "hideseek_env.cli.run:run",
+    "replay": "hideseek_env.cli.replay:replay",
+    "list": "hideseek_env.cli.listing:listing",
+}
+
+_BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 1
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Runs one command, and exits with its status."""
+    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    try:
+        try:
+            _app(arguments[0] if arguments else None)(arguments or ["--help"], prog_name="hideseek")
+        finally:
+            sys.stdout.flush()
+    except ValueError as error:
+        print(f"hideseek: {error}", file=sys.stderr)
+        sys.exit(_BAD_INPUT)
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits.
+        sys.exit(_PIPE_CLOSED)
+
+
+def _app(wanted: str | None) -> typer.Typer:
+    """Imports only the wanted command, or all of them where there is none such."""
+    entries = {name: EntryPoint(name, target, _GROUP) for name, target in _BUILT_IN.items()}
+    for entry in sorted(entry_points(group=_GROUP), key=lambda entry: entry.name):
+        entries.setdefault(entry.name, entry)
+    app = _new_app()
+    app.callback()(_hideseek)
+    for name in [wanted] if wanted in entries else entries:
+        _add(app, entries[name])
+    return app
+
+
+def _new_app() -> typer.Typer:
+    return typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+
+
+def _add(app: typer.Typer, entry: EntryPoint) -> None:
+    """A command that cannot be loaded stays in the list, and says why when it is called."""
+    try:
+        command, trial = entry.load(), _new_app()
+        trial.command()(command)
+        typer.main.get_command(trial)  # Only now does Typer read the annotations.
+    except (Exception, SystemExit) as error:
+        fault = f"cannot load the command {entry.name!r} from {entry.value}: {type(error).__name__}: {error}"
+
+        def broken() -> None:
+            raise ValueError(fault)
+
+        anything = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}
+        app.command(entry.name, help="Cannot be loaded: run it to see why.", context_settings=anything)(
+            broken
+        )
+    else:
+        app.command(entry.name)(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"hideseek {version('hideseek')}")
+        raise typer.Exit
+
+
+def _hideseek(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Grid hide-and-seek for reinforcement learning."""

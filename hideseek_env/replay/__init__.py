@@ -1,0 +1,1 @@
+"""Recordings, pictures and export."""
