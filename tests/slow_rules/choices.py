@@ -1,0 +1,55 @@
+"""What each number of an action means, and which an agent may choose."""
+
+from slow_rules.boxes import lockable, shove_of
+from slow_rules.geometry import SIDES, in_reach, moves, plus
+from slow_rules.pieces import SEEKERS, Choice
+
+
+def menu_of(rules, maps):
+    """For each part that the rules turn on, its options in order."""
+    verbs = []
+    if rules.movable_boxes and any(each.boxes for each in maps):
+        verbs = ["push", "pull", "lock"] if rules.locks else ["push", "pull"]
+    targets = in_reach(rules.reach) if any(each.spots for each in maps) else []
+    menu = {
+        "move": moves(max(1, rules.hider_speed, rules.seeker_speed * (2 if rules.sprint else 1))),
+        "turn": [None, *moves(1)[1:]] if rules.facing else [None],
+        "use": [None, *((verb, side) for verb in verbs for side in SIDES), *(("spot", t) for t in targets)],
+        "flare": [False, True] if rules.chosen_flares else [False],
+        "message": list(range(1 + rules.messages)),
+    }
+    return {part: options for part, options in menu.items() if len(options) > 1}
+
+
+def masks_of(game, agent, menu):
+    """For each part, whether each option is open."""
+    acts = agent.team in game.turn and game.awake(agent)
+    goals, sight = (game.destinations(agent, agent.mind.boxes), game.sight(agent)) if acts else ((), ())
+    is_open = {
+        "move": lambda move: plus(agent.place, move) in goals,
+        "turn": lambda _: True,
+        "use": lambda use: _may_use(game, agent, sight, *use),
+        "flare": lambda _: game.may_shoot(agent),
+        "message": lambda _: True,
+    }
+    return {
+        part: [True, *(bool(acts and is_open[part](option)) for option in options[1:])]
+        for part, options in menu.items()
+    }
+
+
+def _may_use(game, agent, sight, verb, offset):
+    if verb == "lock":
+        return lockable(agent.mind.boxes, agent, offset)
+    if verb != "spot":
+        return shove_of(game, agent.mind.boxes, agent, verb, offset)
+    cell = plus(agent.place, offset)
+    has_one_to_hide = len(game.objects) < game.rules.objects and cell not in game.objects
+    within_use = cell in game.ground.spots and cell in sight and not agent.cooldown
+    return within_use and (agent.team == SEEKERS or has_one_to_hide)
+
+
+def choice_of(action, menu, masks):
+    """A masked choice does nothing."""
+    numbers = zip(menu, action, strict=True)
+    return Choice(**{part: menu[part][number] for part, number in numbers if masks[part][number]})

@@ -1,0 +1,97 @@
+"""An agent's observation, by the names of its planes and fields."""
+
+import math
+
+import numpy as np
+
+from slow_rules.geometry import minus
+from slow_rules.minds import nearest_first, remoteness
+from slow_rules.pieces import HIDERS, SEEKERS, covered
+
+
+def observe(game, agent, layout, shape):
+    """`shape` holds any map of the pool."""
+    if agent.caught:
+        return np.zeros(layout.high.shape, np.uint8)
+    sight = game.shared_sight(agent)
+    opponents = [opponent.place for opponent in game.seen_in(sight, 1 - agent.team)]
+    planes, vector = _planes(game, agent, sight, opponents), _vector(game, agent, opponents, shape)
+    half = game.rules.window // 2
+    corner = (0, 0) if game.rules.observation == "map" else minus(agent.place, (half, half))
+    size = shape if game.rules.observation == "map" else (game.rules.window,) * 2
+    cells = [(corner[0] + row, corner[1] + col) for row in range(size[0]) for col in range(size[1])]
+    entries = [value for plane in layout.planes for value in map(planes[plane.name], cells)]
+    entries += [value for field in layout.vector for value in vector[field.name]]
+    if game.rules.observation == "flat":
+        return np.array(entries, np.uint8)
+    return np.array(entries + [0] * (-len(entries) % len(cells)), np.uint8).reshape(-1, *size)
+
+
+def _planes(game, agent, sight, opponents):
+    """For each plane, the value of a cell."""
+    knows_all = game.rules.shared_sight and game.awake(agent)
+    mates = game.on_map(agent.team) if knows_all else game.seen_in(sight, agent.team)
+    heat, floor, boxes = agent.mind.heat, game.ground.floor, agent.mind.boxes
+    locks = {
+        cell: 1 if box.lock == agent.team else 2
+        for box in boxes.values()
+        if box.lock is not None
+        for cell in box.cells
+    }
+    hiding = agent.team == HIDERS and game.preparation
+    marked = {
+        "sight": sight,
+        "opponents": set(opponents),
+        "mates": {mate.place for mate in mates if mate is not agent},
+        "boxes": covered(boxes),
+        "spots": game.ground.spots,
+        "objects": {cell for cell, found in game.objects.items() if found or hiding},
+        "self": {agent.place},
+    }
+    return {
+        "walls": lambda cell: cell not in floor,
+        "heat": lambda cell: max(-10, min(10, heat[cell])) + 10 if cell in heat else 10,
+        "locks": lambda cell: locks.get(cell, 0),
+        **{name: cells.__contains__ for name, cells in marked.items()},
+    }
+
+
+def _share(part, whole):
+    return [255 * part // whole if whole else 0]
+
+
+def _vector(game, agent, opponents, shape):
+    rules, seeker = game.rules, agent.team == SEEKERS
+
+    def offset(cell):
+        return [1, *(max(-15, min(15, part)) + 15 for part in minus(cell, agent.place))]
+
+    def listed(entries, width):
+        absent = [[0, 15, 15, 0][:width]] * rules.nearest
+        return [value for entry in [*entries, *absent][: rules.nearest] for value in entry]
+
+    rooms = sorted({each.signal for each in game.teams[SEEKERS] if each.signal and not seeker})
+    middles = [(game.ground.middle(room), room) for room in rooms]
+    middles.sort(key=lambda entry: remoteness(entry[0], agent.place))
+    own_room = game.ground.room_of[agent.place]
+    timed = rules.flares and not rules.chosen_flares
+    said = {mate.message for mate in game.on_map(agent.team) if mate is not agent}
+    return {
+        "place": _share(agent.place[0], shape[0] - 1) + _share(agent.place[1], shape[1] - 1),
+        "role": [agent.team],
+        "clock": _share(rules.clock - game.tick, rules.clock) if rules.clock else [255],
+        "flare_timer": _share(rules.flare_interval - game.tick % rules.flare_interval, rules.flare_interval)
+        if timed
+        else [0],
+        "remaining": _share(game.sought - game.found, game.sought) if seeker else [0],
+        "flares": listed(map(offset, agent.listed_flares), 3),
+        "nearest": listed(map(offset, nearest_first(opponents, agent.place)), 3),
+        "preparation": [math.ceil(255 * game.preparation / (rules.preparation or 1))],
+        "facing": [part + 1 for part in agent.facing or ()],
+        "stamina": _share(agent.stamina, rules.sprint),
+        "cooldown": _share(agent.cooldown, rules.cooldown),
+        "carried": [0] if seeker else _share(rules.objects - len(game.objects), rules.objects),
+        "start": offset(agent.start),
+        "signals": listed(([*offset(middle), room == own_room] for middle, room in middles), 4),
+        "messages": [symbol in said for symbol in range(1, rules.messages + 1)],
+    }
