@@ -1,0 +1,117 @@
+"""`hideseek replay`, and the ways in which it and `run` hand over an episode."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hideseek_env.cli.options import JsonOption, check_writable, print_json, progress
+from hideseek_env.replay import Display, Recording, export
+from hideseek_env.replay.tableau import agent_index, printable
+from hideseek_env.scenarios import Scenario
+
+GifOption = Annotated[Path | None, typer.Option("--gif", metavar="FILE", help="Write a .gif.")]
+VideoOption = Annotated[
+    Path | None, typer.Option("--video", metavar="FILE", help="Write an .mp4. Needs the extra 'video'.")
+]
+ViewOption = Annotated[
+    str | None,
+    typer.Option("--view", metavar="AGENT", help="Show only what this agent knows, as in hider_0."),
+]
+HeatOption = Annotated[
+    str | None,
+    typer.Option("--heat", metavar="AGENT", help="Whose heat to show; else the view's, else the seekers'."),
+]
+SpeedOption = Annotated[float, typer.Option("--speed", metavar="X", help="A multiple of real time.")]
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The terminal, unless a file or JSON is asked for."""
+
+    gif: Path | None
+    video: Path | None
+    record: Path | None
+    view: str | None
+    heat: str | None
+    speed: float
+    as_json: bool
+
+    @property
+    def films(self) -> list[Path]:
+        return [path for path in (self.gif, self.video) if path]
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in (self.record, *self.films) if path]
+
+    def check(self, scenario: Scenario) -> None:
+        """Finds what would fail after the episode, before it is played."""
+        for option, path, suffix in (("--gif", self.gif, ".gif"), ("--video", self.video, ".mp4")):
+            if path and path.suffix.lower() != suffix:
+                raise ValueError(f"{option} takes a name that ends in {suffix}, not {path}")
+        for path in self.films:
+            export.writer_for(path)
+        if len({check_writable(path).resolve() for path in self.files}) < len(self.files):
+            raise ValueError(f"{self.record}: two outputs cannot share a file")
+        export.paced(scenario, self.speed)
+        agent_index(scenario, self.view)
+        agent_index(scenario, self.heat)
+
+    def deliver(self, recording: Recording) -> None:
+        if self.record:
+            recording.save(self.record)
+        for path in self.films:
+            with progress(f"Drawing {printable(path.name)}", len(recording.actions) + 1) as advance:
+                recording.render(path, self.view, self.heat, self.speed, advance)
+        if self.as_json:
+            print_json(_summary(recording))
+            return
+        if not self.files:
+            display = Display(export.paced(recording.scenario, self.speed))
+            for scene in recording.scenes():
+                display.show(scene, self.heat, self.view)
+        print(printable(_sentence(recording)))
+        for path in self.files:
+            print(printable(f"Wrote {path}"))
+
+
+def replay(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A recording, as `run --record` writes.")],
+    gif: GifOption = None,
+    video: VideoOption = None,
+    view: ViewOption = None,
+    heat: HeatOption = None,
+    speed: SpeedOption = 1.0,
+    as_json: JsonOption = False,
+) -> None:
+    """Check a recording and show it: in the terminal, or as a GIF or a video."""
+    recording, outputs = Recording.load(file), Outputs(gif, video, None, view, heat, speed, as_json)
+    outputs.check(recording.scenario)
+    outputs.deliver(recording)
+
+
+def _summary(recording: Recording) -> dict[str, object]:
+    return {
+        "scenario": recording.scenario.name,
+        "map": recording.scenario.maps[0].name,
+        "seeker": recording.seeker,
+        "hider": recording.hider,
+        "seed": recording.seed,
+        **recording.outcome._asdict(),
+        "checksum": recording.checksum,
+    }
+
+
+def _sentence(recording: Recording) -> str:
+    scenario, outcome = recording.scenario, recording.outcome
+    if outcome.terminated:
+        end = "the seekers win" if outcome.won else "the hiders win"
+    else:
+        end = "cut off by max_steps" if outcome.truncated else "unfinished"
+    tally = f"{outcome.caught} of {scenario.rules.objects or scenario.teams[1]}"
+    return (
+        f"{scenario.name}, {recording.seeker} against {recording.hider}, seed {recording.seed}: {end} at tick "
+        f"{outcome.ticks}, {tally} {'found' if scenario.rules.objects else 'caught'}, score {outcome.score:g}"
+    )

@@ -1,0 +1,163 @@
+"""`Recording`: one episode, with all that it takes to play it again."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hideseek_env.errors import unknown
+from hideseek_env.layout import layout_of
+from hideseek_env.maps import GameMap
+from hideseek_env.replay import export, file_format
+from hideseek_env.replay.course import Course, Outcome
+from hideseek_env.replay.output import replacing
+from hideseek_env.replay.tableau import Agent, agent_index
+from hideseek_env.scenarios import Rules, Scenario, ScenarioLike, load_scenario
+from hideseek_env.world.truth import Scene
+from hideseek_env.world.world import put_actions
+
+# An index into the scenario's pool, or a value of the rule `map`. None leaves the choice to the seed.
+MapChoice = int | str | os.PathLike[str] | GameMap | list[Any] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Made by `record`, `Recording.from_actions` or `Recording.load`.
+
+    Attributes:
+        scenario: The rules, with the episode's map as its only one.
+        actions: uint16[steps, agents] or [steps, agents, parts], as `BatchEnv` takes them in `scenario`.
+        seeker: Who played the seekers: a name for people to read, which is never loaded.
+        checksum: Of every scene of the episode.
+    """
+
+    scenario: Scenario = field(repr=False)
+    seed: int
+    actions: np.ndarray = field(repr=False)
+    seeker: str
+    hider: str
+    outcome: Outcome
+    checksum: str = field(repr=False)
+
+    @classmethod
+    def from_actions(
+        cls,
+        scenario: ScenarioLike,
+        actions: Iterable[Any],
+        *,
+        seed: int,
+        map: MapChoice = None,
+        seeker: str = "unknown",
+        hider: str = "unknown",
+        **rules: Any,
+    ) -> "Recording":
+        """The episode that follows `reset(seed=seed)`, or its beginning.
+
+        Each step is one env's actions for `BatchEnv`, or a dict by agent as the Parallel API takes.
+        """
+        course = start_course(scenario, seed, map, rules)
+        steps = []
+        for given in actions:
+            course.step(step := _one_step(course, given))
+            steps.append(step.astype(np.uint16))
+        return recording_of(course, steps, seeker, hider)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Recording":
+        """Reads a file and plays it through, so that one which does not replay exactly is refused."""
+        try:
+            recording = cls(**file_format.read(Path(path).expanduser()))
+            for _ in recording.scenes():
+                pass
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
+        return recording
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        with replacing(path) as file:
+            file.writelines(piece.encode() for piece in file_format.write(**vars(self)))
+
+    def scenes(self) -> Iterator[Scene]:
+        """The start, and the game after each step. A scene holds only until the next is asked for."""
+        course = Course(self.scenario, self.seed)
+        yield course.scene
+        for actions in self.actions:
+            if course.over:
+                break
+            course.step(actions)
+            yield course.scene
+        if (course.checksum, course.outcome, course.steps) != (
+            self.checksum,
+            self.outcome,
+            len(self.actions),
+        ):
+            raise ValueError(
+                "the replay differs from the recorded episode: "
+                "the recording was altered, or made by a release with other rules"
+            )
+
+    def render(
+        self,
+        path: str | os.PathLike[str],
+        view: Agent = None,
+        heat: Agent = None,
+        speed: float = 1.0,
+        advance: Callable[[float], None] | None = None,
+    ) -> None:
+        """Writes a .gif or an .mp4: of the truth, or of what the agent `view` knows.
+
+        The heat is that of the agent `heat`, else of `view`, else of the seekers. `speed` is a multiple
+        of real time. `advance(1)` is called for each scene, as for a progress bar.
+        """
+        view, heat = agent_index(self.scenario, view), agent_index(self.scenario, heat)
+        write, tick_seconds = export.writer_for(path), export.paced(self.scenario, speed)
+        with replacing(path) as file:
+            write(file, export.frames(self.scenes(), heat, view, tick_seconds, advance))
+
+
+def start_course(scenario: ScenarioLike, seed: int, chosen: MapChoice, rules: dict[str, Any]) -> Course:
+    index = chosen if isinstance(chosen, int | Integral) else None
+    changes = rules if chosen is None or index is not None else {**rules, "map": chosen}
+    found = load_scenario(scenario)
+    return Course(found.with_rules(changes) if changes else found, seed, index)  # type: ignore[arg-type]
+
+
+def recording_of(course: Course, steps: list[np.ndarray], seeker: str, hider: str) -> Recording:
+    """Frees a played course from its pool. The draw of a map takes one random number in any pool."""
+    played = course.scene.scenario
+    teams = dict(zip(("seekers", "hiders"), played.teams, strict=True))
+    rules = Rules(**played.rules.model_dump(exclude=file_format.POOL_RULES) | teams)
+    alone = replace(played, rules=rules, drawn_maps=(course.scene.game_map,))
+    actions = _translated(np.array(steps, np.uint16), played, alone)
+    actions.flags.writeable = False
+    return Recording(alone, course.seed, actions, str(seeker), str(hider), course.outcome, course.checksum)
+
+
+def _translated(actions: np.ndarray, played: Scenario, alone: Scenario) -> np.ndarray:
+    """A pool's actions can use boxes or spots that one of its maps lacks. There, those choices do nothing."""
+    before, after = layout_of(played), layout_of(alone)
+    actions = actions.reshape(len(actions), len(played.agents), len(before.parts))
+    if (use := before.part_index("use")) is not None:
+        uses = actions[..., use].astype(np.int32)
+        sizes = [{part.name: part.size for part in each.parts}.get("use", 1) for each in (before, after)]
+        if alone.drawn_maps[0].spots:  # Their choices come last, after those of boxes.
+            uses -= sizes[0] - sizes[1]
+        actions[..., use] = np.where((uses > 0) & (uses < sizes[1]), uses, 0)
+    kept = [before.parts.index(part) if part in before.parts else use for part in after.parts]
+    return actions[..., 0] if len(kept) == 1 else actions[..., kept]
+
+
+def _one_step(course: Course, given: Any) -> np.ndarray:
+    step, agents = np.zeros(course.action_shape, np.int64), course.batch.agents
+    if not isinstance(given, Mapping):
+        put_actions(step, given, f"the actions of step {course.steps}")
+        return step
+    for agent, action in given.items():
+        if agent not in agents:
+            raise unknown("agent", agent, agents)
+        put_actions(step[agents.index(agent), ...], action, f"the actions of {agent} in step {course.steps}")
+    return step
