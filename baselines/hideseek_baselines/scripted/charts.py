@@ -1,0 +1,145 @@
+"""Each member's chart: where it can step and what it can reach, among the boxes as it knows them.
+
+Kernels take a `team`, the bundle that `Walker` builds, `e`, an env, and `m`, a member. A cell is one
+number, `row << team.shift | col`. Its exits have a bit for each legal step, so no walk needs a margin.
+"""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from hideseek_env.engine.bundle import Bundle
+from hideseek_env.engine.chance import below
+from hideseek_env.engine.geometry import offsets, single_steps
+from hideseek_env.engine.jit import helper, inline
+from hideseek_env.engine.words import load_word, store_word
+from hideseek_env.maps import GameMap
+
+NOWHERE = -1
+
+# What a chart marks on a cell. The first three come from the map.
+WALL, YARD, SPOT, BOX, REACHABLE, GOAL = (1 << bit for bit in range(6))
+
+STEPS = offsets(1)[1:].astype(np.int64)
+_SINGLE_STEPS = single_steps()
+
+
+def chart_shape(maps: tuple[GameMap, ...]) -> tuple[int, int]:
+    """Rows, and a width that is a power of two and holds whole words."""
+    rows, cols = np.max([each.shape for each in maps], axis=0).tolist()
+    return rows, max(8, 1 << (cols - 1).bit_length())
+
+
+@lru_cache(maxsize=4)
+def atlas(maps: tuple[GameMap, ...], barred: int) -> tuple[np.ndarray, np.ndarray]:
+    """The marks and the exits of each map's cells without its boxes, for those whom `barred` marks stop."""
+    rows, width = chart_shape(maps)
+    marks = np.full((len(maps), rows, width), WALL, np.uint8)
+    for layer, each in zip(marks, maps, strict=True):
+        layer[: each.shape[0], : each.shape[1]] = each.walls * WALL + each.yard * YARD
+        for spot in each.spots:
+            layer[spot] |= SPOT
+    blocked = np.pad(marks & barred > 0, ((0, 0), (1, 1), (1, 1)), constant_values=True).astype(np.uint16)
+    around = sum(blocked[:, i : i + rows, j : j + width] << (3 * i + j) for i, j in np.ndindex(3, 3))
+    exits = _SINGLE_STEPS[around] * (marks & barred == 0)
+    return marks.reshape(len(maps), -1), exits.reshape(len(maps), -1)
+
+
+@inline
+def cell_at(team: Bundle, row: int, col: int) -> int:
+    return (row << team.shift) + col
+
+
+@inline
+def row_col(team: Bundle, cell: int) -> tuple[int, int]:
+    return cell >> team.shift, cell & ((1 << team.shift) - 1)
+
+
+@inline
+def on_map(team: Bundle, row: int, col: int) -> bool:
+    return (row >= 0) & (row < team.rows) & (col >= 0) & (col < team.cols)
+
+
+@inline
+def place(team: Bundle, e: int, m: int) -> int:
+    return cell_at(team, team.places[e, m, 0], team.places[e, m, 1])
+
+
+@inline
+def beside(team: Bundle, cell: int, exits: int, step: int) -> int:
+    """Where one of the eight steps leads: to the cell itself if it is no exit, which spares a branch."""
+    return cell + team.strides[step] * ((exits >> step) & 1)
+
+
+@helper
+def update_chart(team: Bundle, e: int, m: int) -> bool:
+    """Draws the chart again if it is out of date, and says whether it was."""
+    mind, drawn, known = team.minds[e, m], team.drawn_boxes[e, m], team.boxes[e, m]
+    stale = mind.map != team.maps[e] or not team.marks[e, m, place(team, e, m)] & REACHABLE
+    for box in range(len(drawn)):
+        for edge in range(4):
+            stale |= drawn[box, edge] != known[box, edge]
+            drawn[box, edge] = known[box, edge]
+    if stale:
+        mind.map = team.maps[e]
+        draw_chart(team, mind.map, drawn, team.marks[e, m], team.exits[e, m])
+        mark_reachable(team, place(team, e, m), team.marks[e, m], team.exits[e, m])
+    return stale
+
+
+@helper
+def draw_chart(team: Bundle, game_map: int, boxes: Any, marks: Any, exits: Any) -> None:
+    for cell in range(0, len(marks), 8):
+        store_word(marks, (cell,), load_word(team.map_marks, (game_map, cell)))
+        store_word(exits, (cell,), load_word(team.map_exits, (game_map, cell)))
+    for box in range(len(boxes)):
+        if boxes[box, 0] >= 0:
+            for row in range(boxes[box, 0], boxes[box, 2] + 1):
+                for col in range(boxes[box, 1], boxes[box, 3] + 1):
+                    marks[cell_at(team, row, col)] |= BOX
+    for box in range(len(boxes)):
+        if boxes[box, 0] >= 0:
+            for row in range(max(boxes[box, 0] - 1, 0), min(boxes[box, 2] + 2, team.rows)):
+                for col in range(max(boxes[box, 1] - 1, 0), min(boxes[box, 3] + 2, team.cols)):
+                    exits[cell_at(team, row, col)] = _exits_of(team, marks, row, col)
+
+
+@inline
+def _exits_of(team: Bundle, marks: Any, row: int, col: int) -> int:
+    around = 0
+    for i in range(9):
+        r, c = row - 1 + i // 3, col - 1 + i % 3
+        if not on_map(team, r, c) or marks[cell_at(team, r, c)] & (team.barred | BOX):
+            around |= 1 << i
+    return 0 if around & 16 else _SINGLE_STEPS[around] + 0
+
+
+@helper
+def mark_reachable(team: Bundle, start: int, marks: Any, exits: Any) -> int:
+    """Gives the number of such cells, and leaves them in `team.queue`, nearest first."""
+    queue, head, tail = team.queue, 0, 1
+    queue[0] = start
+    marks[start] |= REACHABLE
+    while head < tail:
+        cell = queue[head] + 0
+        head += 1
+        for step in range(8):
+            near = queue[tail] = beside(team, cell, exits[cell], step)
+            tail += marks[near] & REACHABLE == 0
+            marks[near] |= REACHABLE
+    return tail
+
+
+@helper
+def any_cell(marks: Any, wanted: int, luck: Any) -> int:
+    """A random cell among those that have all the wanted marks, or NOWHERE."""
+    found = 0
+    for cell in range(len(marks)):
+        found += marks[cell] & wanted == wanted
+    nth = below(luck, found)
+    for cell in range(len(marks)):
+        nth -= marks[cell] & wanted == wanted
+        if nth < 0:
+            return cell
+    return NOWHERE

@@ -1,0 +1,114 @@
+"""Shortest routes over a chart, with ties broken at random, and walking them."""
+
+from typing import Any
+
+from hideseek_env.engine.bundle import Bundle
+from hideseek_env.engine.chance import below, scramble
+from hideseek_env.engine.jit import helper, inline
+
+from .charts import GOAL, NOWHERE, beside, place, row_col
+
+ROUTE_CELLS = 64  # A longer route is planned again when these have been walked.
+
+
+@helper
+def plan_route(team: Bundle, e: int, m: int, target: int, luck: Any) -> None:
+    """Plans the way to a target cell, or with NOWHERE to the nearest cell that is marked as a goal."""
+    marks, exits, queue, rings = team.marks[e, m], team.exits[e, m], team.queue, team.rings
+    queue[0] = place(team, e, m)
+    rings[queue[0]] = ring = tail = 1  # A cell's ring is its distance + 1, and 0 between searches.
+    head = goals = 0
+    goal = NOWHERE
+    while head < tail:
+        end = tail
+        for i in range(head, end):
+            if queue[i] == target or (target == NOWHERE and marks[queue[i]] & GOAL):
+                goals += 1
+                if not below(scramble(luck, -goals), goals):
+                    goal = queue[i] + 0
+        if goals:
+            break
+        ring += 1
+        for i in range(head, end):
+            cell = queue[i] + 0
+            for step in range(8):
+                near = queue[tail] = beside(team, cell, exits[cell], step)
+                new = rings[near] == 0
+                rings[near] += new * ring
+                tail += new
+        head = end
+
+    mind, cell = team.minds[e, m], goal
+    mind.goal, mind.walked, mind.planned = goal, 0, min(ring, ROUTE_CELLS) if goals else 0
+    for distance in range(ring - 1 if goals else -1, -1, -1):
+        if distance < ROUTE_CELLS:
+            team.routes[e, m, distance] = cell
+        if distance:
+            cell = _step_back(team, exits, cell, scramble(luck, distance))
+    for i in range(tail):
+        rings[queue[i]] = 0
+
+
+@inline
+def _step_back(team: Bundle, exits: Any, cell: int, luck: Any) -> int:
+    """A random neighbour that is one step nearer the start of the search."""
+    ways = 0
+    for step in range(8):
+        near = team.choices[ways] = beside(team, cell, exits[cell], step)
+        ways += team.rings[near] == team.rings[cell] - 1
+    return team.choices[below(luck, ways)] + 0
+
+
+@inline
+def on_route(team: Bundle, e: int, m: int) -> bool:
+    """Whether the member stands where its route has it, with enough of the route ahead for a whole move."""
+    mind = team.minds[e, m]
+    if not mind.planned or team.routes[e, m, mind.walked] != place(team, e, m):
+        return False
+    return mind.walked + team.top_speed < mind.planned or team.routes[e, m, mind.planned - 1] == mind.goal
+
+
+@helper
+def walk_route(team: Bundle, e: int, m: int) -> None:
+    """Moves as far along the route as the mask allows, facing the way of the last step."""
+    mind, route = team.minds[e, m], team.routes[e, m]
+    for at in range(min(mind.walked + team.top_speed, mind.planned - 1), mind.walked, -1):
+        move = move_between(team, route[mind.walked], route[at])
+        if team.masks[e, m, move]:
+            team.actions[e, m, 0] = move
+            face(team, e, m, move_between(team, route[at - 1], route[at]))
+            mind.walked = at
+            return
+    if mind.walked + 1 < mind.planned:  # It cannot move, but may still look that way.
+        face(team, e, m, move_between(team, route[mind.walked], route[mind.walked + 1]))
+
+
+@inline
+def move_between(team: Bundle, start: int, end: int) -> int:
+    (row, col), (end_row, end_col) = row_col(team, start), row_col(team, end)
+    return team.move_index[end_row - row + team.top_speed, end_col - col + team.top_speed] + 0
+
+
+@inline
+def face(team: Bundle, e: int, m: int, way: int) -> None:
+    if team.turn_part and team.masks[e, m, team.part_starts[team.turn_part] + way]:
+        team.actions[e, m, team.turn_part] = way
+
+
+@inline
+def use(team: Bundle, e: int, m: int, choice: int) -> bool:
+    """Makes a choice of the part `use`, if it is unmasked."""
+    if not team.masks[e, m, team.part_starts[team.use_part] + choice]:
+        return False
+    team.actions[e, m, team.use_part] = choice
+    return True
+
+
+@inline
+def use_spot(team: Bundle, e: int, m: int, spot: int) -> bool:
+    """Checks a spot, or hides an object there, if the mask allows it."""
+    (row, col), reach = row_col(team, spot), len(team.target_index) // 2
+    row, col = row - team.places[e, m, 0] + reach, col - team.places[e, m, 1] + reach
+    if min(row, col) < 0 or max(row, col) > 2 * reach or team.target_index[row, col] < 0:
+        return False
+    return use(team, e, m, team.first_spot_use + team.target_index[row, col])
