@@ -6,21 +6,14 @@ from typing import Any
 import numpy as np
 from pettingzoo import AECEnv
 
+from hideseek_env.api.common import ActionCheck
 from hideseek_env.api.parallel import HideSeekParallelEnv
 from hideseek_env.scenarios import ScenarioLike
-from hideseek_env.world.world import one_action
 
+# What is the Parallel env's.
 _SHARED = frozenset(
-    {
-        "possible_agents",
-        "observation_spaces",
-        "action_spaces",
-        "state_space",
-        "scenario",
-        "layout",
-        "render_mode",
-    }
-    | {"set_rules", "set_maps"}
+    {"possible_agents", "observation_spaces", "action_spaces", "state_space", "render_mode"}
+    | {"scenario", "layout", "set_rules", "set_maps"}
 )
 
 
@@ -34,6 +27,7 @@ class HideSeekAECEnv(AECEnv):
 
     def __init__(self, scenario: ScenarioLike = "rooms", **options: Any) -> None:
         self._game = HideSeekParallelEnv(scenario, **options)
+        self._checked = ActionCheck(self.layout)
         self.max_cycles = self._game.max_cycles
         self.metadata = {
             **self._game.metadata,
@@ -55,15 +49,11 @@ class HideSeekAECEnv(AECEnv):
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         self._observations, self.infos = self._game.reset(seed, options)
         self.agents = list(self._game.agents)
-        self.rewards, self._cumulative_rewards = (
-            dict.fromkeys(self.agents, 0.0),
-            dict.fromkeys(self.agents, 0.0),
-        )
-        self.terminations, self.truncations = (
-            dict.fromkeys(self.agents, False),
-            dict.fromkeys(self.agents, False),
-        )
-        self._chosen: dict[str, np.ndarray] = {}
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self._chosen: dict[str, Any] = {}
         self._ticks = self._turns = 0
         self._skip_agent_selection = None
         self.agent_selection = self._game.acting()[0]
@@ -78,10 +68,8 @@ class HideSeekAECEnv(AECEnv):
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        chosen = one_action(action, self.layout).astype(np.int64)
-        if not self.action_space(agent).contains(chosen):
-            raise ValueError(f"the action {action!r} of {agent} is outside {self.action_space(agent)}")
-        self._chosen[agent], self._cumulative_rewards[agent] = chosen, 0.0
+        self._chosen[agent] = self._checked(action, agent)
+        self._cumulative_rewards[agent] = 0.0
         self._clear_rewards()
         acting = self._game.acting()
         if len(self._chosen) == len(acting):

@@ -1,6 +1,7 @@
 """What all adapters share: the observations' type, drawing, reset options, results and curricula."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,11 @@ from hideseek_env.layout import Layout
 from hideseek_env.policy import PolicyLike
 from hideseek_env.scenarios import Scenario, ScenarioLike, load_scenario
 from hideseek_env.world import truth
-from hideseek_env.world.world import World
+from hideseek_env.world.world import World, one_action
 
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 _DTYPES = ("float32", "uint8")
+_PLAIN = (int, np.int64)
 
 
 class Converter:
@@ -30,11 +32,26 @@ class Converter:
         return spaces.Box(0.0, 1.0, self._high.shape, np.float32)
 
     def __call__(self, entries: np.ndarray) -> np.ndarray:
-        if self._divisor is None:
-            return entries.copy()
-        shares = entries.astype(np.float32)
-        shares /= self._divisor
-        return shares
+        return entries.copy() if self._divisor is None else entries / self._divisor
+
+
+class ActionCheck:
+    """Passes one agent's action on, or refuses it."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._plain_choices = layout.parts[0].size if len(layout.parts) == 1 else 0
+
+    def __call__(self, action: Any, agent: str) -> int | np.ndarray:
+        if type(action) in _PLAIN and 0 <= action < self._plain_choices:
+            return action
+        given = one_action(action, self._layout)
+        for part, choice in zip(self._layout.parts, given.ravel().tolist(), strict=True):
+            if not 0 <= choice < part.size:
+                raise ValueError(
+                    f"the {part.name} of {agent} is {choice}: it must be from 0 to {part.size - 1}"
+                )
+        return given.astype(np.int64)
 
 
 class Adapter:
@@ -74,10 +91,14 @@ class Adapter:
     def layout(self) -> Layout:
         return self._world.layout
 
-    @property
+    @cached_property
     def state_space(self) -> spaces.Box:
         """Of one game."""
-        return Converter(truth.state_high(self._world), self._dtype).space()
+        return self._convert_state.space()
+
+    @cached_property
+    def _convert_state(self) -> Converter:
+        return Converter(truth.state_high(self._world), self._dtype)
 
     def set_rules(self, **rules: Any) -> None:
         """Changes rules that keep the spaces as they are, from the next step on: for curricula."""
@@ -89,7 +110,7 @@ class Adapter:
 
     def _states(self) -> np.ndarray:
         self._world.require_started()
-        return Converter(truth.state_high(self._world), self._dtype)(truth.state(self._world))
+        return self._convert_state(truth.state(self._world))
 
     def _results(self, envs: Any) -> dict[str, Any]:
         """How the games stand, for the info of an episode's last step."""

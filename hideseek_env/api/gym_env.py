@@ -6,13 +6,12 @@ import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from hideseek_env.api.common import RENDER_MODES, RoleAdapter
-from hideseek_env.api.match import Match
+from hideseek_env.api.common import RENDER_MODES, ActionCheck, RoleAdapter
+from hideseek_env.api.match import SingleMatch
 from hideseek_env.errors import whole_number
 from hideseek_env.policy import PolicyLike
 from hideseek_env.scenarios import ScenarioLike
 from hideseek_env.view import team_of
-from hideseek_env.world.world import one_action
 
 
 class HideSeekEnv(RoleAdapter, gymnasium.Env[np.ndarray, Any]):
@@ -31,8 +30,9 @@ class HideSeekEnv(RoleAdapter, gymnasium.Env[np.ndarray, Any]):
         **rules: Any,
     ) -> None:
         self._set_up(scenario, rules, render_mode, obs_dtype)
-        self._match = Match(self._world, team_of(role), 1, opponent, teammates)
+        self._match: SingleMatch = SingleMatch(self._world, team_of(role), 1, opponent, teammates)
         self._agent, self._running = self._match.learners.start, False
+        self._name, self._checked = f"{role}_0", ActionCheck(self.layout)
         self.observation_space = self._convert.space()
         self.action_space = self.layout.action_space()
 
@@ -49,14 +49,12 @@ class HideSeekEnv(RoleAdapter, gymnasium.Env[np.ndarray, Any]):
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         if not self._running:
             raise ResetNeeded("the episode is over or has not begun: call reset()")
-        reward = self._match.step(one_action(action, self.layout)[None, None]).item()
-        terminated, truncated = self._match.first_learner_flags()
+        reward, terminated, truncated = self._match.play(self._checked(action, self._name))
         observation, info = self._observe()
-        ends = terminated.item(), truncated.item()
-        if True in ends:
+        if terminated or truncated:
             self._running = False
             info.update(self._result(0))
-        return observation, reward, *ends, info
+        return observation, reward, terminated, truncated, info
 
     def _observe(self) -> tuple[np.ndarray, dict[str, Any]]:
         if self.render_mode == "human":

@@ -53,7 +53,7 @@ class HideSeekVectorEnv(RoleAdapter, VectorEnv[np.ndarray, Any, np.ndarray]):
     def reset(
         self, *, seed: Seed = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        """`options["reset_mask"]` picks envs, and `options["map"]` an index of the pool, for all or for each."""
+        """The option `reset_mask` picks envs, and `map` an index of the pool, for all or for each."""
         mask = (options or {}).get("reset_mask")
         self._match.reset(seed, mask, (options or {}).get("map"))
         if isinstance(seed, int):
@@ -63,11 +63,13 @@ class HideSeekVectorEnv(RoleAdapter, VectorEnv[np.ndarray, Any, np.ndarray]):
         return self._observe(), _of({"action_mask": self._masks()}, chosen)
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        if not self._world.started:
+            raise ResetNeeded("call reset() first")
         waiting = self._ended if self._ended.any() else None
         if waiting is not None and self.autoreset_mode is AutoresetMode.DISABLED:
             raise ResetNeeded(f"env {waiting.argmax()} has ended: reset it with options['reset_mask']")
         put_actions(self._actions, actions)
-        rewards = self._match.step(self._actions[:, None], restart=waiting)[:, 0].astype(np.float64)
+        rewards = self._match.step(self._actions[:, None], restart=waiting)[:, 0]
         terminated, truncated = self._match.first_learner_flags()
         if waiting is not None:
             terminated[waiting] = truncated[waiting] = False

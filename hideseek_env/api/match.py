@@ -12,19 +12,24 @@ from hideseek_env.view import ROLES, TeamView
 from hideseek_env.world.world import Seed, World, put_actions
 
 _SEATED: "weakref.WeakSet[Seat]" = weakref.WeakSet()
+_INT64 = np.dtype(np.int64)
 
 
 class Seat:
     """A policy at one team of one world."""
 
-    def __init__(self, world: World, team: int, policy: PolicyLike | None) -> None:
+    def __init__(
+        self, world: World, team: int, policy: PolicyLike | None, replaces: "Seat | None" = None
+    ) -> None:
         role = ROLES[team]
         self.policy = load_policy(getattr(world.scenario, role) if policy is None else policy, role)
+        if replaces is not None:  # Only now that the policy is known to be good.
+            replaces.leave()
         if self.policy is policy and any(seat.policy is policy for seat in _SEATED):
             self.policy = copy.copy(self.policy)  # What `start` makes must not be shared with another env.
         self.view = TeamView(world, team)
         self.started = False
-        self._world, self._own = world, world.team(team)
+        self._world, self._own, self._shape = world, world.team(team), self.view.action_shape
         self._whose = f"the actions of {type(self.policy).__name__}"
         _SEATED.add(self)
 
@@ -35,7 +40,11 @@ class Seat:
     def act(self) -> None:
         if not self.started:
             self.start()
-        put_actions(self._world.actions[:, self._own], self.policy.act(self.view), self._whose)
+        actions = self.policy.act(self.view)
+        if type(actions) is np.ndarray and actions.shape == self._shape and actions.dtype is _INT64:
+            self._world.actions[:, self._own] = actions  # The usual case, at half the cost.
+        else:
+            put_actions(self._world.actions[:, self._own], actions, self._whose)
 
     def leave(self) -> None:
         _SEATED.discard(self)
@@ -60,7 +69,7 @@ class Match:
         self._seats: dict[int, Seat] = {}
         self._alternating = world.scenario.rules.turns == "alternating"
         # Seekers may catch a hider before its first turn. What that pays waits for its first step.
-        self._owed = np.zeros((world.envs, learners), np.float32)
+        self._owed = np.zeros((world.envs, learners))
         self.set_opponent(opponent)
         self.set_teammates(teammates)
 
@@ -74,9 +83,7 @@ class Match:
             load_policy(policy, ROLES[self.team])  # There is no seat for it, but a wrong name is still wrong.
 
     def _seat(self, team: int, policy: PolicyLike | None) -> None:
-        if team in self._seats:
-            self._seats[team].leave()
-        self._seats[team] = Seat(self.world, team, policy)
+        self._seats[team] = Seat(self.world, team, policy, replaces=self._seats.get(team))
 
     def close(self) -> None:
         for seat in self._seats.values():
@@ -102,7 +109,7 @@ class Match:
     def step(
         self, actions: Any, restart: np.ndarray | None = None, skip: np.ndarray | None = None
     ) -> np.ndarray:
-        """Gives the learners' rewards, in a new array. Envs of the mask `restart` do that instead of stepping."""
+        """Gives the learners' rewards as new float64s. Envs of the mask `restart` do that instead."""
         world = self.world
         arrays = world.arrays
         world.require_started()
@@ -123,13 +130,13 @@ class Match:
                     own[...] = actions
         world.run()
         if not self._alternating:
-            return arrays.rewards[:, self.learners].copy()
+            return arrays.rewards[:, self.learners].astype(np.float64)
 
         ran, new = arrays.orders != SKIP, arrays.orders == RESET
         self._owed[new] = 0
         self._owed[ran] += arrays.rewards[ran, self.learners]
         self._await_turn(ran)
-        rewards = np.where(new[:, None], np.float32(0), self._owed)
+        rewards = np.where(new[:, None], 0.0, self._owed)
         self._owed -= rewards
         return rewards
 
@@ -144,9 +151,45 @@ class Match:
             self._owed[waiting] += arrays.rewards[waiting, self.learners]
 
     def first_learner_flags(self) -> tuple[np.ndarray, np.ndarray]:
-        """Terminated and truncated, in new arrays. A caught hider's episode is over, whatever its game does."""
+        """Terminated and truncated, in new arrays. A caught hider's episode ends, though its game goes on."""
         arrays = self.world.arrays
         if not self.team:
             return arrays.terminated.copy(), arrays.truncated.copy()
         caught = arrays.games["free"] & 1 == 0
         return arrays.terminated | caught, arrays.truncated & ~caught
+
+
+class SingleMatch(Match):
+    """One learner in one env. `play` is `step` in plain numbers, which cost far less than arrays of one."""
+
+    def play(self, action: int | np.ndarray) -> tuple[float, bool, bool]:
+        """Takes an action that is known to be in range. Gives reward, terminated and truncated."""
+        world, agent = self.world, self.learners.start
+        arrays = world.arrays
+        arrays.orders[0] = STEP
+        if self._alternating:
+            reward = self._play_in_turns(action)
+        else:
+            for seat in self._seats.values():
+                seat.act()
+            world.actions[0, agent] = action
+            world.run()
+            reward = arrays.rewards.item(agent)
+        if self.team and not arrays.games["free"].item() & 1:
+            return reward, True, False
+        return reward, arrays.terminated.item(), arrays.truncated.item()
+
+    def _play_in_turns(self, action: int | np.ndarray) -> float:
+        world, agent = self.world, self.learners.start
+        turn, over = world.arrays.games["turn"], world.arrays.games["over"]
+        reward, self._owed[0, 0] = self._owed.item(), 0.0
+        while not over.item():
+            for team, seat in self._seats.items():
+                if turn.item() >> team & 1:
+                    seat.act()
+            world.actions[0, agent] = action
+            world.run()
+            reward += world.arrays.rewards.item(agent)
+            if turn.item() >> self.team & 1:
+                break
+        return reward

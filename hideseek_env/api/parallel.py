@@ -1,18 +1,18 @@
 """PettingZoo's Parallel API."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from hideseek_env.api.common import RENDER_MODES, Adapter
+from hideseek_env.api.common import RENDER_MODES, ActionCheck, Adapter
 from hideseek_env.engine.state import STEP
 from hideseek_env.errors import unknown, whole_number
 from hideseek_env.limits import MAX_TICKS
 from hideseek_env.scenarios import ScenarioLike
-from hideseek_env.world.world import one_action
 
 
 class HideSeekParallelEnv(Adapter, ParallelEnv):
@@ -34,13 +34,14 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
         **rules: Any,
     ) -> None:
         self._set_up(scenario, rules, render_mode, obs_dtype)
-        self._keep_caught = keep_caught
+        self._keep_caught, self._checked = keep_caught, ActionCheck(self.layout)
         self.max_cycles = None if max_cycles is None else whole_number(max_cycles, "max_cycles", 1, MAX_TICKS)
         self.possible_agents = list(self.scenario.agents)
         self.agents: list[str] = []
         self.observation_spaces = {agent: self._convert.space() for agent in self.possible_agents}
         self.action_spaces = {agent: self.layout.action_space() for agent in self.possible_agents}
         self._index = {agent: index for index, agent in enumerate(self.possible_agents)}
+        self._parts = [slice(*ends) for ends in pairwise(self.layout.part_starts.tolist())]
         self._cycles = self._found = 0
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
@@ -59,7 +60,7 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
 
     def acting(self) -> list[str]:
         """The agents whose turn it is."""
-        turn, seekers = self._world.arrays.games["turn"][0], self.scenario.teams[0]
+        turn, seekers = self._world.arrays.games["turn"].item(), self.scenario.teams[0]
         return [agent for agent in self.agents if turn >> (self._index[agent] >= seekers) & 1]
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
@@ -79,8 +80,13 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
             not terminated and self._cycles >= (self.max_cycles or np.inf)
         )
         observations, infos = self._observe()
-        rewards = {agent: paid[index[agent]] for agent in agents}
-        terminations, truncations = dict.fromkeys(agents, terminated), dict.fromkeys(agents, truncated)
+        rewards, terminations, truncations = {}, {}, {}
+        for agent in agents:
+            rewards[agent], terminations[agent], truncations[agent] = (
+                paid[index[agent]],
+                terminated,
+                truncated,
+            )
         found = world.arrays.games["found"].item()
         if terminated or truncated or found != self._found:
             self._found, alive, result = found, world.alive()[0], self._result(0)
@@ -93,30 +99,30 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
         return observations, rewards, terminations, truncations, infos
 
     def _put(self, actions: Mapping[str, Any]) -> None:
-        if not isinstance(actions, dict | Mapping):
+        """Writes only actions in range, so that what a refused step leaves behind does no harm."""
+        if type(actions) is not dict and not isinstance(actions, Mapping):
             raise ValueError(f"actions must be a dict from agent to action, not {type(actions).__name__}")
-        buffer, index, plain = self._world.actions[0], self._index, len(self.layout.parts) == 1
-        if len(actions) < len(index) and (
-            missing := [agent for agent in self.acting() if agent not in actions]
-        ):
-            raise ValueError(f"no action for {missing[0]}, whose turn it is")
+        buffer, index, checked = self._world.actions[0], self._index, self._checked
         for agent, action in actions.items():
             if agent not in index:
                 raise unknown("agent", agent, index)
-            quick = plain and type(action) in (int, np.int64) and 0 <= action < 2**31
-            buffer[index[agent]] = action if quick else one_action(action, self.layout).astype(np.int64)
+            buffer[index[agent]] = checked(action, agent)
+        if len(actions) < len(index):
+            for agent in self.acting():
+                if agent not in actions:
+                    raise ValueError(f"no action for {agent}, whose turn it is")
 
     def _observe(self) -> tuple[dict[str, np.ndarray], dict[str, dict[str, Any]]]:
         if self.render_mode == "human":
             self.render()
-        entries, index = self._convert(self._world.obs[0]), self._index
-        masks: Any = self._world.arrays.masks[0].copy()
-        if len(self.layout.parts) > 1:  # As `MultiDiscrete.sample` takes them.
-            masks = list(zip(*np.split(masks, self.layout.part_starts[1:-1], axis=1), strict=True))
-        return (
-            {agent: entries[index[agent]] for agent in self.agents},
-            {agent: {"action_mask": masks[index[agent]]} for agent in self.agents},
-        )
+        entries, masks = self._convert(self._world.obs), self._world.arrays.masks[0].copy()
+        if len(self._parts) > 1:  # As `MultiDiscrete.sample` takes them.
+            masks = list(zip(*[masks[:, part] for part in self._parts], strict=True))
+        observations, infos = {}, {}
+        for agent in self.agents:
+            i = self._index[agent]
+            observations[agent], infos[agent] = entries[0, i], {"action_mask": masks[i]}
+        return observations, infos
 
     def state(self) -> np.ndarray:
         return self._states()[0]

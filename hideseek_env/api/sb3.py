@@ -78,7 +78,7 @@ class HideSeekVecEnv(RoleAdapter, VecEnv):
             self._playing = alive | restarting
             if over.any():
                 self._match.restart(over)
-        return self._observe(), rewards, dones, infos
+        return self._observe(), rewards.astype(np.float32), dones, infos
 
     def _describe_ends(self, slots: np.ndarray, alive: np.ndarray, infos: list[dict[str, Any]]) -> None:
         games, members = np.divmod(slots, self.team_size)
