@@ -1,9 +1,11 @@
 """`heatmap`, the grid game's seeker: the shortest path to the nearest of the hottest cells."""
 
+import numpy as np
+
 from hideseek_env.engine.bundle import Bundle
 from hideseek_env.engine.chance import scramble
 from hideseek_env.engine.jit import Kernel, helper, inline
-from hideseek_env.engine.words import EVERY_BYTE, load_word, max_bytes, repeated, store_word
+from hideseek_env.engine.words import EVERY_BYTE, load_word, max_bytes, store_word
 
 from .charts import GOAL, NOWHERE, REACHABLE, SPOT, any_cell, cell_at, place, update_chart
 from .routes import on_route, plan_route, use_spot, walk_route
@@ -60,6 +62,12 @@ def _eight_heats(team: Bundle, e: int, m: int, row: int, col: int) -> int:
 
 
 @inline
+def _filled(ones: int, value: int) -> int:
+    """The value in each byte that is 1. Unsigned, as the compiler assumes that signed products never wrap."""
+    return np.int64(np.uint64(ones) * np.uint64(value & 255))  # type: ignore[return-value]
+
+
+@inline
 def _reachable(marks: int) -> int:
     """Of eight cells' marks, a byte each that is 1 or 0."""
     return (marks // REACHABLE) & EVERY_BYTE
@@ -67,10 +75,10 @@ def _reachable(marks: int) -> int:
 
 @helper
 def _hottest(team: Bundle, e: int, m: int) -> int:
-    least = most = repeated(LEAST_HEAT)
+    least = most = _filled(EVERY_BYTE, LEAST_HEAT)
     for col in range(0, team.cols, 8):
         for row in range(team.rows):
-            counted = 255 * _reachable(load_word(team.marks, (e, m, cell_at(team, row, col))))
+            counted = _filled(_reachable(load_word(team.marks, (e, m, cell_at(team, row, col)))), 255)
             most = max_bytes(most, _eight_heats(team, e, m, row, col) & counted | least & ~counted)
     for bits in (8, 16, 32):
         most = max_bytes(most, most << bits)
@@ -84,10 +92,13 @@ def _mark_goals(team: Bundle, e: int, m: int, heat: int) -> bool:
     for col in range(0, team.cols, 8):
         for row in range(team.rows):
             index = (e, m, cell_at(team, row, col))
-            marks, apart = load_word(team.marks, index), _eight_heats(team, e, m, row, col) ^ repeated(heat)
+            marks, apart = (
+                load_word(team.marks, index),
+                _eight_heats(team, e, m, row, col) ^ _filled(EVERY_BYTE, heat),
+            )
             for bits in (4, 2, 1):  # Gathers each byte's bits in its lowest.
                 apart |= apart >> bits
             goals = (~apart & _reachable(marks)) * GOAL
             new |= goals & ~marks
-            store_word(team.marks, index, marks & ~repeated(GOAL) | goals)
+            store_word(team.marks, index, marks & ~(GOAL * EVERY_BYTE) | goals)
     return new != 0
