@@ -120,6 +120,7 @@ def _write_signals(world: Bundle, e: int, team: int, a: int, at: int) -> None:
             key = distance_key(
                 world.middles[game_map, signal, 0] - row, world.middles[game_map, signal, 1] - col
             )
+            key = 2 * key + (world.rooms[game_map, row, col] != signal)  # Two rooms may have one middle.
             if signal and last < key < best:
                 best, room = key, signal
         last = best
