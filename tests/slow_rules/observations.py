@@ -70,10 +70,9 @@ def _vector(game, agent, opponents, shape):
         absent = [[0, 15, 15, 0][:width]] * rules.nearest
         return [value for entry in [*entries, *absent][: rules.nearest] for value in entry]
 
-    rooms = sorted({each.signal for each in game.teams[SEEKERS] if each.signal and not seeker})
-    middles = [(game.ground.middle(room), room) for room in rooms]
-    middles.sort(key=lambda entry: remoteness(entry[0], agent.place))
-    own_room = game.ground.room_of[agent.place]
+    rooms = {each.signal for each in game.teams[SEEKERS] if each.signal and not seeker}
+    signals = {(game.ground.middle(room), room == game.ground.room_of[agent.place]) for room in rooms}
+    signals = sorted(signals, key=lambda signal: (remoteness(signal[0], agent.place), not signal[1]))
     timed = rules.flares and not rules.chosen_flares
     said = {mate.message for mate in game.on_map(agent.team) if mate is not agent}
     return {
@@ -92,6 +91,6 @@ def _vector(game, agent, opponents, shape):
         "cooldown": _share(agent.cooldown, rules.cooldown),
         "carried": [0] if seeker else _share(rules.objects - len(game.objects), rules.objects),
         "start": offset(agent.start),
-        "signals": listed(([*offset(middle), room == own_room] for middle, room in middles), 4),
+        "signals": listed(([*offset(middle), is_in_it] for middle, is_in_it in signals), 4),
         "messages": [symbol in said for symbol in range(1, rules.messages + 1)],
     }

@@ -10,7 +10,9 @@ from hideseek_env.world.truth import Scene
 from slow_rules.choices import choice_of, masks_of, menu_of
 from slow_rules.game import Game
 from slow_rules.observations import observe
-from slow_rules.pieces import HIDERS
+from slow_rules.pieces import HIDERS, SEEKERS
+
+VIEWED = ("places", "sightings", "flares", "signals", "steps", "ticks", "preparation")
 
 
 class Chance:
@@ -83,9 +85,12 @@ class Referee:
         batch = self.batch
         self.masks = [[masks_of(game, agent, self.menu) for agent in game.agents] for game in self.games]
         masks, alive, acting = batch.action_masks, batch.alive, batch.acting
+        views = [{name: getattr(batch.view(role), name) for name in VIEWED} for role in ("seeker", "hider")]
         for env, game in enumerate(self.games):
             self._compare_truth(game, Scene(batch._world, env))
             self._compare_observations(game, observations[env])
+            for view, members in zip(views, game.teams, strict=True):
+                self._compare_view(game, members, {name: array[env].tolist() for name, array in view.items()})
             assert alive[env].tolist() == [not agent.caught for agent in game.agents]
             assert acting[env].tolist() == [not a.caught and a.team in game.turn for a in game.agents]
             for name, found, expected in zip(batch.agents, masks[env], self.masks[env], strict=True):
@@ -110,6 +115,23 @@ class Referee:
                 assert (scene.heat(index) == heat).all(), (
                     f"heat of agent {index}:\n{scene.heat(index) - heat}"
                 )
+
+    def _compare_view(self, game, members, view):
+        other, unknown = 1 - members[0].team, [-1, -1]
+        seen = [game.seen_in(game.shared_sight(member), other) for member in members]
+        flares = sorted(list(hider.flare) for hider in game.teams[HIDERS] if hider.flare)
+        expected = {
+            "places": [list(member.place) for member in members],
+            "sightings": [
+                [list(a.place) if a in some else unknown for a in game.teams[other]] for some in seen
+            ],
+            "flares": flares + [unknown] * (len(game.teams[HIDERS]) - len(flares)),
+            "signals": [seeker.signal for seeker in game.teams[SEEKERS]],
+            "steps": game.steps,
+            "ticks": game.tick,
+            "preparation": game.preparation,
+        }
+        assert view == expected, f"the view {view} and {expected}"
 
     def _compare_events(self, game, saw, caught):
         number = {agent: index for index, agent in enumerate(game.agents)}
