@@ -1,0 +1,1 @@
+"""Learned players: training needs the extra `train`, and playing needs only NumPy."""

@@ -1,0 +1,99 @@
+"""The policy file: a NumPy archive of weights and JSON, which runs no code when it is loaded."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from hideseek_env.layout import Layout
+from hideseek_env.replay.output import replacing
+
+VERSION = 1
+FILE_NAME = "policy.npz"
+
+
+class Metadata(BaseModel):
+    version: int = VERSION
+    network: Literal["mlp-relu"] = "mlp-relu"
+    role: Literal["seeker", "hider"]
+    layout: dict[str, str]
+    scenario: str
+    rules: dict[str, Any]
+    opponent: str
+    settings: dict[str, Any]
+    seed: int
+    steps: int
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """Each layer is a weight [inputs, outputs] and a bias. The first takes an observation's bytes, flat."""
+
+    metadata: Metadata
+    layers: tuple[tuple[np.ndarray, np.ndarray], ...]
+
+    def save(self, file: Path) -> None:
+        arrays: dict[str, Any] = {"metadata": self.metadata.model_dump_json().encode()}
+        for i, (weight, bias) in enumerate(self.layers):
+            arrays[f"weight_{i}"], arrays[f"bias_{i}"] = weight, bias
+        with replacing(file) as stream:
+            np.savez(stream, **arrays)
+
+
+def load_checkpoint(path: Path) -> Checkpoint:
+    """From a policy file, or the folder that holds one."""
+    file = path / FILE_NAME if path.is_dir() else path
+    if not file.is_file():
+        raise ValueError(f"{path}: not a policy: there is no file {file.name}")
+    try:
+        with file.open("rb") as stream, np.load(stream, allow_pickle=False) as archive:
+            arrays = dict(archive)
+        entries = json.loads(arrays.pop("metadata").item())
+        version = entries["version"]
+    except PermissionError as error:
+        raise ValueError(f"{file}: cannot read the file: {error.strerror}") from None
+    except Exception as error:  # Zip, NumPy and JSON each fail in several ways.
+        raise ValueError(f"{file}: not a policy file, or a damaged one") from error
+    if version != VERSION:
+        raise ValueError(
+            f"{file}: version {version!r} is not one that this release reads: it reads {VERSION}"
+        )
+    try:
+        return Checkpoint(Metadata(**entries), _layers(arrays))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise ValueError(f"{file}: damaged: in its metadata, {fault['loc'][0]}: {fault['msg']}") from None
+    except ValueError as error:
+        raise ValueError(f"{file}: damaged: {error}") from None
+
+
+def _layers(arrays: dict[str, Any]) -> tuple[tuple[np.ndarray, np.ndarray], ...]:
+    layers: list[tuple[np.ndarray, np.ndarray]] = []
+    for i in range(max((len(arrays) + 1) // 2, 1)):
+        for name in (f"weight_{i}", f"bias_{i}"):
+            if getattr(arrays.get(name), "dtype", None) != np.float32 or not np.isfinite(arrays[name]).all():
+                raise ValueError(f"{name} is missing, or is not all finite float32")
+        weight, bias = arrays[f"weight_{i}"], arrays[f"bias_{i}"]
+        if (
+            weight.ndim != 2
+            or bias.shape != weight.shape[1:]
+            or (layers and len(weight) != len(layers[-1][1]))
+        ):
+            raise ValueError(f"the shapes of layer {i} do not fit")
+        layers.append((weight, bias))
+    return tuple(layers)
+
+
+def describe(layout: Layout) -> dict[str, str]:
+    """All that a network's inputs and outputs depend on, in words that can name a difference."""
+    rows, cols = layout.plane_shape
+    return {
+        "the observation": layout.observation,
+        "the size of a plane": f"{rows}x{cols}",
+        **{f"the plane {plane.name}": f"up to {plane.highs[0]}" for plane in layout.planes},
+        **{f"the field {field.name}": f"up to {list(field.highs)}" for field in layout.vector},
+        **{f"the action's part {part.name}": f"{part.size} choices" for part in layout.parts},
+    }
