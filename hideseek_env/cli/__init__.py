@@ -23,12 +23,16 @@ _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 1
 def main(arguments: Sequence[str] | None = None) -> None:
     """Runs one command, and exits with its status."""
     arguments = sys.argv[1:] if arguments is None else list(arguments)
+    if any(":" in argument for argument in arguments):
+        sys.path.append("")  # A policy given as module:name may lie in the current folder.
     try:
         try:
             _app(arguments[0] if arguments else None)(arguments or ["--help"], prog_name="hideseek")
         finally:
             sys.stdout.flush()
     except ValueError as error:
+        if sys.flags.dev_mode:  # The fault may lie in a user's own policy.
+            raise
         print(f"hideseek: {error}", file=sys.stderr)
         sys.exit(_BAD_INPUT)
     except KeyboardInterrupt:

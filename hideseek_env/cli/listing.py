@@ -1,7 +1,7 @@
 """`hideseek list`: the names that the other commands and the APIs take."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -78,7 +78,7 @@ def _rules() -> list[Row]:
 
 
 def _table(title: str, rows: list[Row]) -> Table:
-    columns = list(max(rows, key=len, default={}))
+    columns = max((list(row) for row in rows), key=len, default=[])
     table = Table(title=title, title_justify="left", title_style="bold", box=None, pad_edge=False)
     for column in columns:
         table.add_column(column, overflow="fold", no_wrap=column == "name", header_style="dim")
@@ -91,4 +91,4 @@ def _cell(value: Any) -> str:
     """As it would be typed after `--set`."""
     if isinstance(value, str):
         return value
-    return ", ".join(value) if isinstance(value, Iterable) else str(value).lower()
+    return ", ".join(value) if isinstance(value, list) else str(value).lower()

@@ -9,14 +9,14 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from hideseek_env.replay.output import check_writable
-from hideseek_env.scenarios import Scenario, load_scenario
+from hideseek_env.scenarios import Rules, Scenario, load_scenario
 
 __all__ = [
     "JsonOption",
@@ -58,7 +58,9 @@ def parse_rules(settings: Sequence[str] | None) -> dict[str, Any]:
         rule, _, value = (part.strip() for part in setting.partition("="))
         if not rule or not value:
             raise ValueError(f"--set takes rule=value, as in clock=100, not {setting!r}")
-        rules[rule.replace("-", "_")] = _value(value)
+        rule = rule.replace("-", "_")
+        is_choice = rule in Rules.model_fields and value in get_args(Rules.model_fields[rule].annotation)
+        rules[rule] = value if is_choice else _value(value)  # In capture=none, the word is the value.
     return rules
 
 

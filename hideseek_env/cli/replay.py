@@ -110,8 +110,10 @@ def _sentence(recording: Recording) -> str:
         end = "the seekers win" if outcome.won else "the hiders win"
     else:
         end = "cut off by max_steps" if outcome.truncated else "unfinished"
-    tally = f"{outcome.caught} of {scenario.rules.objects or scenario.teams[1]}"
+    to_find, verb = (
+        (scenario.rules.objects, "found") if scenario.rules.objects else (scenario.teams[1], "caught")
+    )
     return (
-        f"{scenario.name}, {recording.seeker} against {recording.hider}, seed {recording.seed}: {end} at tick "
-        f"{outcome.ticks}, {tally} {'found' if scenario.rules.objects else 'caught'}, score {outcome.score:g}"
+        f"{scenario.name}, {recording.seeker} against {recording.hider}, seed {recording.seed}: "
+        f"{end} at tick {outcome.ticks}, {outcome.caught} of {to_find} {verb}, score {outcome.score:g}"
     )

@@ -79,7 +79,7 @@ def _write_gif(file: BinaryIO, frames: Iterator[Frame]) -> None:
             canvas = Image.new("P", (pixels.shape[1], pixels.shape[0]))
             file.writelines(GifImagePlugin.getheader(canvas, info={"loop": 0})[0])
         patch, corner = _patch(pixels, before)
-        clear = {} if before is None else {"transparency": _UNCHANGED}
+        clear: dict[str, int] = {} if before is None else {"transparency": _UNCHANGED}
         pieces = GifImagePlugin.getdata(
             patch, corner, duration=10 * hundredths, disposal=1, include_color_table=True, **clear
         )

@@ -31,7 +31,7 @@ def picture(scene: Scene, agent: Agent = None, view: Agent = None) -> np.ndarray
     board = _board(shown, cell)
     left, top = (width - board.width) // 2, _BORDER + (rows * cell - board.height) // 2
     image.paste(board, (left, top))
-    for sprite, (row, col) in _pieces(shown, max(cell, _LEAST_FIGURE), scene.scenario.teams):
+    for sprite, (row, col) in _pieces(shown, cell, scene.scenario.teams):
         reach = (sprite.width - cell) // 2
         image.paste(sprite, (left + col * cell - reach, top + row * cell - reach), sprite)
     _draw_strip(image, shown, printable(scene.scenario.name))
@@ -92,12 +92,14 @@ def _draw_box(board: Image.Image, box: tuple[int, int, int, int, int], cell: int
         draw.line((x0 + 3, y1 - 2, x1 - 2, y0 + 3), edge)
 
 
-def _pieces(shown: Tableau, size: int, teams: tuple[int, int]) -> list[tuple[Image.Image, Cell]]:
+def _pieces(shown: Tableau, cell: int, teams: tuple[int, int]) -> list[tuple[Image.Image, Cell]]:
     """From the bottom up. On a large map they are larger than a cell, so as to be found."""
-    pieces = [(sprites.hidden_object(size, found), cell) for cell, found in shown.objects.items()]
-    pieces += [(sprites.flare(size), cell) for cell in shown.flares]
-    for team, member, cell, facing, in_spot in shown.figures:
-        pieces.append((sprites.agent(size, team, member if teams[team] > 1 else None, facing, in_spot), cell))
+    size = max(cell, _LEAST_FIGURE)
+    pieces = [(sprites.hidden_object(size, found), place) for place, found in shown.objects.items()]
+    pieces += [(sprites.flare(size), place) for place in shown.flares]
+    for team, member, place, facing, in_spot in shown.figures:
+        figure = sprites.agent(size, team, member if teams[team] > 1 else None, facing, in_spot)
+        pieces.append((figure if 3 * cell >= size else sprites.marker(size, team), place))
     return pieces
 
 
@@ -108,5 +110,6 @@ def _draw_strip(image: Image.Image, shown: Tableau, name: str) -> None:
         draw.rectangle((left, top, right, top + 2), (56, 64, 82))
         if shown.time_left:
             draw.rectangle((left, top, left + (right - left) * shown.time_left, top + 2), colours.SIGHT)
-    draw.text((left, top + 24), shown.status, colours.INK, sprites.font(16), "ls")
+    status = shown.status.replace(" ", "  ")  # The font's space is narrow.
+    draw.text((left, top + 24), status, colours.INK, sprites.font(16), "ls")
     draw.text((left, top + 44), f"{name[:30]}: {shown.caption}", colours.FAINT_INK, sprites.font(13), "ls")

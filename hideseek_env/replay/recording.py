@@ -16,7 +16,8 @@ from hideseek_env.replay import export, file_format
 from hideseek_env.replay.course import Course, Outcome
 from hideseek_env.replay.output import replacing
 from hideseek_env.replay.tableau import Agent, agent_index
-from hideseek_env.scenarios import Rules, Scenario, ScenarioLike, load_scenario
+from hideseek_env.scenarios import Scenario, ScenarioLike, load_scenario
+from hideseek_env.scenarios.rules import checked_rules
 from hideseek_env.world.truth import Scene
 from hideseek_env.world.world import put_actions
 
@@ -123,14 +124,14 @@ def start_course(scenario: ScenarioLike, seed: int, chosen: MapChoice, rules: di
     index = chosen if isinstance(chosen, int | Integral) else None
     changes = rules if chosen is None or index is not None else {**rules, "map": chosen}
     found = load_scenario(scenario)
-    return Course(found.with_rules(changes) if changes else found, seed, index)  # type: ignore[arg-type]
+    return Course(found.with_rules(changes) if changes else found, seed, index)
 
 
 def recording_of(course: Course, steps: list[np.ndarray], seeker: str, hider: str) -> Recording:
     """Frees a played course from its pool. The draw of a map takes one random number in any pool."""
     played = course.scene.scenario
     teams = dict(zip(("seekers", "hiders"), played.teams, strict=True))
-    rules = Rules(**played.rules.model_dump(exclude=file_format.POOL_RULES) | teams)
+    rules = checked_rules(played.rules.model_dump(exclude=file_format.POOL_RULES) | teams)
     alone = replace(played, rules=rules, drawn_maps=(course.scene.game_map,))
     actions = _translated(np.array(steps, np.uint16), played, alone)
     actions.flags.writeable = False
@@ -147,7 +148,7 @@ def _translated(actions: np.ndarray, played: Scenario, alone: Scenario) -> np.nd
         if alone.drawn_maps[0].spots:  # Their choices come last, after those of boxes.
             uses -= sizes[0] - sizes[1]
         actions[..., use] = np.where((uses > 0) & (uses < sizes[1]), uses, 0)
-    kept = [before.parts.index(part) if part in before.parts else use for part in after.parts]
+    kept = [i for i, part in enumerate(before.parts) if after.part_index(part.name) is not None]
     return actions[..., 0] if len(kept) == 1 else actions[..., kept]
 
 

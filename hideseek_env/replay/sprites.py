@@ -37,6 +37,16 @@ def agent(size: int, team: int, number: int | None, facing: int, in_spot: bool) 
 
 
 @lru_cache(maxsize=32)
+def marker(size: int, team: int) -> Image.Image:
+    """An agent on a map too large for figures: a dot in a ring, through which its sight shows."""
+    image, draw = _blank()
+    for width, cells, colour in ((22, 1.0, WHITE), (14, 0.94, colours.TEAMS[team])):
+        draw.rounded_rectangle(_square(cells), _UNIT * cells if team == SEEKERS else 24, None, colour, width)
+    draw.ellipse(_square(0.2), colours.TEAMS[team])
+    return _scaled(image, size)
+
+
+@lru_cache(maxsize=32)
 def flare(size: int) -> Image.Image:
     image, draw = _blank()
     draw.polygon([_at(0.24 if i % 2 else 0.58, 22.5 * i) for i in range(16)], colours.FLARE)

@@ -47,14 +47,14 @@ def tableau(scene: Scene, agent: Agent = None, view: Agent = None) -> Tableau:
     warmed = viewer if warmed is None else warmed
     looker = warmed if viewer is None else viewer
 
-    eyes = [each for each in _eyes(scenario, looker) if each in places]
-    if viewer is not None and viewer not in places:
-        eyes = []
+    seekers, is_preparing = scenario.teams[SEEKERS], scene.game["preparation"] > 0
+    awake = [each for each in places if each >= seekers or not is_preparing]
+    eyes = [each for each in _eyes(scenario, looker) if each in awake] if viewer in (None, *awake) else []
     sight = np.zeros(scene.game_map.shape, bool)
     for each in eyes:
         sight |= scene.sight(each)
 
-    seekers, spots = scenario.teams[SEEKERS], set(scene.game_map.spots)
+    spots = set(scene.game_map.spots)
     figures = [
         Figure(
             team=int(each >= seekers),
@@ -69,9 +69,9 @@ def tableau(scene: Scene, agent: Agent = None, view: Agent = None) -> Tableau:
     is_hider = viewer is not None and viewer >= seekers
     if viewer is not None:
         figures = [each for each in figures if _knows_of(scene, viewer, eyes, sight, each)]
-        is_hiding = is_hider and scene.game["preparation"] > 0
-        objects = {cell: found for cell, found in objects.items() if eyes and (found or is_hiding)}
-        flares = flares if eyes else []
+        is_hiding = is_hider and is_preparing
+        objects = {cell: found for cell, found in objects.items() if found or is_hiding}
+        flares = flares if viewer in places else []
 
     whose = "the seekers" if warmed is None else scenario.agents[warmed]
     return Tableau(
@@ -82,7 +82,7 @@ def tableau(scene: Scene, agent: Agent = None, view: Agent = None) -> Tableau:
         flares=flares,
         sight=sight,
         heat=_seekers_heat(scene) if warmed is None else scene.heat(warmed),
-        focus=places[eyes[0] if looker not in places else looker] if eyes else (0, 0),
+        focus=places.get(looker or 0, places[0] if viewer is None else (0, 0)),
         fog=viewer is not None,
         status=_status(scene, with_score=not is_hider or bool(scene.game["over"])),
         caption=f"sight and heat of {whose}"
@@ -122,7 +122,8 @@ def _knows_of(scene: Scene, viewer: int, eyes: list[int], sight: np.ndarray, fig
     teams = scene.scenario.teams
     if figure.team != (viewer >= teams[SEEKERS]):
         return bool(members_of(scene.agents["sees"][eyes], teams[figure.team])[:, figure.member].any())
-    return figure.member + figure.team * teams[SEEKERS] in eyes or (sight[figure.cell] and not figure.in_spot)
+    is_one_of_its_eyes = figure.member + figure.team * teams[SEEKERS] in (viewer, *eyes)
+    return is_one_of_its_eyes or (sight[figure.cell] and not figure.in_spot)
 
 
 def _seekers_heat(scene: Scene) -> np.ndarray:
