@@ -13,12 +13,14 @@ from hideseek_env.view import TeamView
 
 if TYPE_CHECKING:
     from hideseek_env.api.sb3 import HideSeekVecEnv
+    from hideseek_env.arena import compare
 
 __all__ = [
     "BatchEnv",
     "GameMap",
     "Policy",
     "TeamView",
+    "compare",
     "env",
     "load_map",
     "load_policy",
@@ -55,6 +57,14 @@ def sb3_env(
             f"{error}: sb3_env needs hideseek's extra 'train'", name=error.name
         ) from error
     return HideSeekVecEnv(scenario, role, opponent, num_envs, **options)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "compare":  # The arena imports SciPy, which stepping an env does not need.
+        from hideseek_env.arena import compare
+
+        return compare
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 registry.register()

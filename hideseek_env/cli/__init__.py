@@ -14,6 +14,7 @@ _GROUP = "hideseek.commands"
 _BUILT_IN = {
     "run": "hideseek_env.cli.run:run",
     "replay": "hideseek_env.cli.replay:replay",
+    "compare": "hideseek_env.cli.compare:compare",
     "list": "hideseek_env.cli.listing:listing",
 }
 

@@ -1,0 +1,133 @@
+"""Plays one seeker against one hider, an episode for each seed."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from hideseek_env.api.match import Seat
+from hideseek_env.engine.state import HIDERS, OUTCOME, SEEKERS, SKIP, STEP
+from hideseek_env.errors import whole_number
+from hideseek_env.policy import PolicyLike
+from hideseek_env.scenarios import Scenario
+from hideseek_env.world.world import World
+
+MAX_EPISODES = 10_000_000
+_MOST_ENVS = 256
+_MOST_CELLS = 2**24  # Over all agents of a batch: the engine and most policies keep a map for each.
+
+Watcher = Callable[[World, np.ndarray], None]
+
+
+def episode_seeds(seed: int, episodes: int) -> np.ndarray:
+    """A longer run begins with a shorter one's seeds. With 48 bits, spreadsheets keep every digit."""
+    stream = np.random.SeedSequence(whole_number(seed, "seed", 0, 2**64 - 1))
+    return stream.generate_state(whole_number(episodes, "episodes", 1, MAX_EPISODES), np.uint64) >> 16
+
+
+@dataclass(frozen=True)
+class Episodes:
+    """A match, with a row for each episode in the order of the seeds."""
+
+    outcomes: np.ndarray  # Records of `score`, `ticks`, `caught`, `won` and `map`.
+    capped: np.ndarray  # Whether `max_steps` cut it short.
+    found_at: np.ndarray  # [episodes, hiders or objects]: the tick of the first catch, the second...; or 0.
+
+    @property
+    def lifetimes(self) -> np.ndarray:
+        """Like `found_at`, with the episode's length for each one never found."""
+        return np.where(self.found_at > 0, self.found_at, self.outcomes["ticks"][:, None])
+
+    def measures(self) -> dict[str, np.ndarray]:
+        return {
+            "score": self.outcomes["score"],
+            "win_rate": self.outcomes["won"],
+            "caught": self.outcomes["caught"],
+            "ticks": self.outcomes["ticks"],
+            "survival": self.lifetimes.mean(axis=1),
+        }
+
+
+class Court:
+    """A batch of one scenario, sized for matches of about `episodes`, on which any number are played."""
+
+    def __init__(self, scenario: Scenario, episodes: int) -> None:
+        cells = scenario.shape[0] * scenario.shape[1] * len(scenario.agents)
+        self.world = World(scenario, max(1, min(episodes, _MOST_ENVS, _MOST_CELLS // cells)), 1)
+
+    def admit(self, player: PolicyLike, team: int) -> None:
+        """Raises the player's own ValueError if it cannot play here."""
+        if not self.world.started:
+            self.world.reset(0)
+        with self._seat(player, team) as seat:
+            seat.start()
+
+    def play(
+        self,
+        seeker: PolicyLike,
+        hider: PolicyLike,
+        seeds: np.ndarray,
+        advance: Callable[[int], None] | None = None,
+        map_index: int | None = None,
+        watch: Watcher | None = None,
+    ) -> Episodes:
+        """`advance` is told how many episodes have ended, and `watch` which envs are about to play a tick."""
+        world, arrays = self.world, self.world.arrays
+        to_find = world.scenario.rules.objects or world.scenario.teams[HIDERS]
+        played = Episodes(
+            np.zeros(len(seeds), OUTCOME),
+            np.zeros(len(seeds), bool),
+            np.zeros((len(seeds), to_find), np.int32),
+        )
+        episode_of, playing = np.zeros(world.envs, np.int64), np.zeros(world.envs, bool)
+        world.reset(int(seeds[0]))  # Envs that get no episode must look the same in every match.
+        begun = 0
+        with self._seat(seeker, SEEKERS) as seekers, self._seat(hider, HIDERS) as hiders:
+            while begun < len(seeds) or playing.any():
+                # Seeding costs about as much as a tick, so idle envs wait until they are an eighth of all.
+                if begun < len(seeds) and 8 * len(idle := np.flatnonzero(~playing)) >= world.envs:
+                    idle = idle[: len(seeds) - begun]
+                    episode_of[idle], playing[idle] = begun + np.arange(len(idle)), True
+                    self._begin(idle, seeds[episode_of[idle]], map_index)
+                    begun += len(idle)
+                if watch:
+                    watch(world, playing)
+
+                before = arrays.games["found"].copy()
+                self._tick((seekers, hiders), playing)
+                if len(finders := np.flatnonzero(arrays.games["found"] != before)):
+                    games, rank = arrays.games[finders], np.arange(to_find)
+                    new = (before[finders, None] <= rank) & (rank < games["found"][:, None])
+                    played.found_at[episode_of[finders]] += new * games["tick"][:, None]
+                if len(ended := np.flatnonzero(playing & arrays.games["over"])):
+                    played.outcomes[episode_of[ended]] = arrays.outcomes[ended]
+                    played.capped[episode_of[ended]] = arrays.truncated[ended]
+                    playing[ended] = False
+                    if advance:
+                        advance(len(ended))
+        return played
+
+    def _begin(self, envs: np.ndarray, seeds: np.ndarray, map_index: int | None) -> None:
+        chosen, by_env = np.zeros(self.world.envs, bool), np.full(self.world.envs, None)
+        chosen[envs], by_env[envs] = True, seeds.tolist()
+        self.world.reset(by_env.tolist(), chosen, map_index)
+
+    def _tick(self, seats: tuple[Seat, Seat], playing: np.ndarray) -> None:
+        """One run of the engine, and a second for the hiders' turn where turns alternate."""
+        arrays = self.world.arrays
+        while playing.any():
+            arrays.orders[:] = np.where(playing, STEP, SKIP)
+            for seat in seats:
+                if seat.view.acting.any():
+                    seat.act()
+            self.world.run()
+            playing = playing & (arrays.games["turn"] == 1 << HIDERS)
+
+    @contextmanager
+    def _seat(self, player: PolicyLike, team: int) -> Iterator[Seat]:
+        seat = Seat(self.world, team, player)
+        try:
+            yield seat
+        finally:
+            seat.leave()

@@ -1,0 +1,53 @@
+"""Estimates with 95% intervals."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+_UPPER_TAIL = 0.975
+Z = float(ndtri(_UPPER_TAIL))
+
+
+class Estimate(NamedTuple):
+    value: float
+    interval: list[float] | None  # One episode tells nothing of a mean's spread.
+
+
+def estimate(values: np.ndarray) -> Estimate:
+    """The mean: with Wilson's interval for booleans, and Student's for numbers."""
+    return _rate(int(values.sum()), len(values)) if values.dtype == bool else mean_of_means([values])
+
+
+def difference(first: np.ndarray, second: np.ndarray) -> Estimate:
+    """The mean of first - second, over pairs. For booleans the interval is Agresti and Min's."""
+    if first.dtype != bool:
+        return mean_of_means([first - second])
+    gains, losses, pairs = int((first & ~second).sum()), int((second & ~first).sum()), len(first) + 2
+    middle = (gains - losses) / pairs
+    half = Z * math.sqrt(gains + losses + 1 - pairs * middle**2) / pairs
+    return Estimate((gains - losses) / len(first), [max(middle - half, -1.0), min(middle + half, 1.0)])
+
+
+def mean_of_means(samples: Sequence[np.ndarray]) -> Estimate:
+    """Independent samples, weighed alike whatever their sizes, with Welch and Satterthwaite's interval."""
+    mean = float(np.mean([sample.mean() for sample in samples]))
+    sizes = np.array([len(sample) for sample in samples])
+    if sizes.min() < 2:
+        return Estimate(mean, None)
+    variances = np.array([sample.var(ddof=1) for sample in samples]) / sizes
+    if not (total := variances.sum()):
+        return Estimate(mean, [mean, mean])
+    freedom = 1 / ((variances / total) ** 2 / (sizes - 1)).sum()
+    half = float(stdtrit(freedom, _UPPER_TAIL)) * math.sqrt(total) / len(samples)
+    return Estimate(mean, [mean - half, mean + half])
+
+
+def _rate(wins: int, trials: int) -> Estimate:
+    def lowest(count: int) -> float:
+        half = Z * math.sqrt(count * (trials - count) / trials + Z**2 / 4)
+        return (count + Z**2 / 2 - half) / (trials + Z**2) if count else 0.0
+
+    return Estimate(wins / trials, [lowest(wins), 1 - lowest(trials - wins)])

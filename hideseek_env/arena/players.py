@@ -1,0 +1,31 @@
+"""Gives each of a comparison's players a name of its own."""
+
+import os
+from collections.abc import Mapping, Sequence
+from itertools import count
+
+from hideseek_env.policy import PolicyLike
+
+Players = PolicyLike | Sequence[PolicyLike] | Mapping[str, PolicyLike]
+
+
+def named(players: Players, role: str) -> dict[str, PolicyLike]:
+    """One player, a list, or a dict by name. The second player with the same name is `name#2`."""
+    if isinstance(players, Mapping):
+        pairs = [(str(name), player) for name, player in players.items()]
+    else:
+        several = isinstance(players, Sequence) and not isinstance(players, str)
+        pairs = [(_name_of(player), player) for player in (players if several else [players])]  # type: ignore[arg-type, union-attr]
+    if not pairs:
+        raise ValueError(f"name at least one {role}")
+    by_name: dict[str, PolicyLike] = {}
+    for name, player in pairs:
+        spellings = (name if number == 1 else f"{name}#{number}" for number in count(1))
+        by_name[next(spelling for spelling in spellings if spelling not in by_name)] = player
+    return by_name
+
+
+def _name_of(player: object) -> str:
+    if isinstance(player, str | os.PathLike):
+        return os.fspath(player)
+    return getattr(player, "__name__", type(player).__name__)

@@ -1,0 +1,57 @@
+"""A comparison as CSV."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from hideseek_env.arena.cells import printable
+from hideseek_env.arena.comparison import VERSION, Comparison
+
+# A spreadsheet takes a cell that starts so for a formula, a number or a date.
+_NOT_TEXT = tuple("=+-@ 0123456789")
+
+
+def matches_csv(comparison: Comparison) -> str:
+    """A row for each match, with each interval's ends as `_low` and `_high`."""
+    rows = []
+    for match in comparison.matches:
+        row = {key: match[key] for key in ("seeker", "hider", "episodes", "capped")}
+        for measure, interval in match["intervals"].items():
+            row[measure] = match[measure]
+            row[f"{measure}_low"], row[f"{measure}_high"] = interval or (None, None)
+        rows.append(row)
+    return _csv(comparison, rows)
+
+
+def episodes_csv(comparison: Comparison) -> str:
+    """A row for each episode, with the seed that plays it again."""
+    return _csv(comparison, _episode_rows(comparison))
+
+
+def _episode_rows(comparison: Comparison) -> Iterator[dict[str, Any]]:
+    for (seeker, hider), match in comparison.played.items():
+        columns = {
+            "seed": comparison.seeds,
+            **{name: match.outcomes[name] for name in ("map", "score", "caught", "ticks")},
+            "survival": match.measures()["survival"],
+            "won": match.outcomes["won"].astype(int),
+            "capped": match.capped.astype(int),
+        }
+        for values in zip(*(column.tolist() for column in columns.values()), strict=True):
+            yield {"seeker": seeker, "hider": hider, **dict(zip(columns, values, strict=True))}
+
+
+def _csv(comparison: Comparison, rows: Iterable[dict[str, Any]]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    for number, row in enumerate(rows):
+        whole = {"scenario": comparison.scenario.name, **row, "version": VERSION}
+        if not number:
+            writer.writerow(whole)
+        writer.writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in whole.values())
+    return text.getvalue()
+
+
+def _as_text(name: str) -> str:
+    return "'" * name.startswith(_NOT_TEXT) + printable(name)
