@@ -72,7 +72,7 @@ def test_text_shows_flares_locks_and_objects():
     assert text(scene).splitlines()[row][col] == text(scene, view=0).splitlines()[row][col] == "*"
     lock_east = {"seeker_0": [0, 10]}
     assert text(last_scene(drawn("SB.H"), [lock_east], movable_boxes=True, locks=True)).startswith("S☒.H")
-    scene = last_scene(drawn("Soo..H"), [{"seeker_0": [0, 4]}], objects=2, seeker_vision=0)
+    scene = last_scene(drawn("Soo..H"), [{"seeker_0": [0, 4]}], objects=2)
     assert text(scene).splitlines() == ["S$!...", "tick 0   score 20   found 1/2"]
     assert text(scene, view=0).startswith("S$o...")
 
