@@ -86,7 +86,7 @@ def replay(
     speed: SpeedOption = 1.0,
     as_json: JsonOption = False,
 ) -> None:
-    """Check a recording and show it: in the terminal, or as a GIF or a video."""
+    """Check a recording, and show it or write it as a GIF or video."""
     recording, outputs = Recording.load(file), Outputs(gif, video, None, view, heat, speed, as_json)
     outputs.check(recording.scenario)
     outputs.deliver(recording)

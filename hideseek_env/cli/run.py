@@ -38,7 +38,7 @@ def run(
     speed: SpeedOption = 1.0,
     as_json: JsonOption = False,
 ) -> None:
-    """Play one episode, and show it in the terminal or write it to files."""
+    """Play one episode: in the terminal, or to files."""
     outputs = Outputs(gif, video, record_to, view, heat, speed, as_json)
     with stdout_reserved():
         chosen = scenario_with(scenario, rules)
