@@ -51,7 +51,7 @@ class Seat:
 
 
 class Match:
-    """The caller plays the first `learners` members of `team`: one, all or none.
+    """The caller plays the first `learners` members of `team`: one or all.
 
     A step runs from one of that team's turns to its next. No env restarts unless the caller says so.
     """
@@ -106,9 +106,7 @@ class Match:
             self._owed[new] = 0
             self._await_turn(new)
 
-    def step(
-        self, actions: Any, restart: np.ndarray | None = None, skip: np.ndarray | None = None
-    ) -> np.ndarray:
+    def step(self, actions: Any, restart: np.ndarray | None = None) -> np.ndarray:
         """Gives the learners' rewards as new float64s. Envs of the mask `restart` do that instead."""
         world = self.world
         arrays = world.arrays
@@ -119,8 +117,6 @@ class Match:
         arrays.orders.fill(STEP)
         if self._alternating:
             arrays.orders[arrays.games["over"]] = SKIP
-        if skip is not None:
-            arrays.orders[skip] = SKIP
         if restart is not None:
             arrays.orders[restart] = RESET
         for team, seat in self._seats.items():

@@ -18,7 +18,7 @@ def load(path: Path) -> "Network":
 
 
 class Network:
-    """Samples among the unmasked choices. Chance comes from the view, so an env plays the same in any batch."""
+    """Samples among the unmasked choices. Chance comes from the view, so the batch does not matter."""
 
     def __init__(self, checkpoint: Checkpoint, name: str = "the checkpoint") -> None:
         self.checkpoint, self._name = checkpoint, name
