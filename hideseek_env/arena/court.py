@@ -57,11 +57,17 @@ class Court:
         self.world = World(scenario, max(1, min(episodes, _MOST_ENVS, _MOST_CELLS // cells)), 1)
 
     def admit(self, player: PolicyLike, team: int) -> None:
-        """Raises the player's own ValueError if it cannot play here."""
-        if not self.world.started:
-            self.world.reset(0)
+        """Asks the player for one choice, so that a ValueError comes now if it cannot play here."""
+        world = self.world
+        world.reset(0)
         with self._seat(player, team) as seat:
             seat.start()
+            world.arrays.orders.fill(STEP)
+            if not seat.view.acting.any():
+                world.actions.fill(0)
+                world.run()
+            seat.act()
+            world.check_actions()
 
     def play(
         self,

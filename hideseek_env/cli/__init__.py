@@ -15,6 +15,7 @@ _BUILT_IN = {
     "run": "hideseek_env.cli.run:run",
     "replay": "hideseek_env.cli.replay:replay",
     "compare": "hideseek_env.cli.compare:compare",
+    "suite": "hideseek_env.cli.suite:suite",
     "list": "hideseek_env.cli.listing:listing",
 }
 

@@ -38,12 +38,19 @@ def compare(
     episodes_csv: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a row for each episode, with its seed.")
     ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write an HTML page, with charts and replays.")
+    ] = None,
 ) -> None:
     """Play every seeker against every hider, on the same seeds and test maps."""
     from hideseek_env import arena  # SciPy is slow to import, and `hideseek --help` imports every command.
     from hideseek_env.arena import spreadsheet, terminal
 
     wanted = [(csv, spreadsheet.matches_csv), (episodes_csv, spreadsheet.episodes_csv)]
+    if report is not None:
+        from hideseek_env.arena.report import report_html
+
+        wanted.append((report, report_html))
     files: dict[Path, Callable[[arena.Comparison], str]] = {}
     for path, render in wanted:
         if path is not None:

@@ -1,0 +1,89 @@
+"""A comparison as one HTML page that loads nothing from outside."""
+
+import base64
+import math
+from importlib.resources import files
+from itertools import cycle, product
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, StrictUndefined
+
+from hideseek_env.arena import cells, figures
+from hideseek_env.arena.comparison import Comparison
+from hideseek_env.arena.court import Court
+from hideseek_env.arena.progress import counting
+from hideseek_env.replay import record
+
+_OCCUPANCY_EPISODES = 100
+_FRAMES_IN_ALL, _FEWEST_FRAMES, _MOST_FRAMES = 900, 15, 100
+_CHART_WIDTH, _CHART_HEIGHT = 300, 160
+# Okabe and Ito's colours, which colour-blind readers can tell apart; then the same again, dashed.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_PENS = [{"colour": colour, "dashes": dashes} for dashes, colour in product(("none", "6 3", "2 2"), _COLOURS)]
+
+
+def report_html(comparison: Comparison, progress: bool = True) -> str:
+    """Plays a few more episodes, for the heatmaps and replays."""
+    page = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    template = page.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
+    scenario, first_match = comparison.scenario, next(iter(comparison.played.values()))
+    map_index = int(first_match.outcomes["map"][0])
+    return template.render(
+        result=comparison.to_dict(),
+        scenario=scenario,
+        episodes=len(comparison.seeds),
+        seekers=list(comparison.seekers),
+        hiders=list(comparison.hiders),
+        cross={(match["seeker"], match["hider"]): match for match in comparison.matches},
+        cells=cells,
+        pens=dict(zip(comparison.seekers, cycle(_PENS))),
+        chart=_survival_chart(comparison),
+        map_index=map_index,
+        occupancy_episodes=min(len(comparison.seeds), _OCCUPANCY_EPISODES),
+        samples=_samples(comparison, map_index, progress),
+    )
+
+
+def _survival_chart(comparison: Comparison) -> dict[str, Any]:
+    longest = max(1, *(int(match.outcomes["ticks"].max()) for match in comparison.played.values()))
+    ticks = np.unique(np.linspace(0, longest, _CHART_WIDTH + 1).round())
+    paths = {}
+    for pair, match in comparison.played.items():
+        points = zip(ticks / longest, 1 - figures.still_free(match, ticks), strict=True)
+        paths[pair] = "M0 0" + "".join(f"H{x * _CHART_WIDTH:.1f}V{y * _CHART_HEIGHT:.1f}" for x, y in points)
+    power = 10 ** int(math.log10(max(longest / 5, 1)))
+    spacing = next(size * power for size in (1, 2, 5, 10) if longest <= 6 * size * power)
+    marks = {tick: round(tick / longest * _CHART_WIDTH, 1) for tick in range(0, longest + 1, spacing)}
+    return {"width": _CHART_WIDTH, "height": _CHART_HEIGHT, "paths": paths, "marks": marks}
+
+
+def _samples(comparison: Comparison, map_index: int, progress: bool) -> list[dict[str, Any]]:
+    """For each match: both teams' heatmaps on one map, and the episode of median score."""
+    scenario, seeds = comparison.scenario, comparison.seeds[:_OCCUPANCY_EPISODES]
+    court, game_map = Court(scenario, len(seeds)), scenario.maps[map_index]
+    frames = min(max(_FRAMES_IN_ALL // len(comparison.played), _FEWEST_FRAMES), _MOST_FRAMES)
+    samples = []
+    with counting("replays", len(comparison.played), progress) as advance:
+        for (seeker, hider), match in comparison.played.items():
+            players = comparison.seekers[seeker], comparison.hiders[hider]
+            visits = figures.occupancy(court, *players, seeds, map_index)
+            heatmaps = [figures.heatmap_png(visits[team], game_map, team) for team in (0, 1)]
+            median = np.argsort(match.outcomes["score"], kind="stable")[len(comparison.seeds) // 2]
+            recording = record(scenario, *players, int(comparison.seeds[median]))
+            samples.append(
+                {
+                    "seeker": seeker,
+                    "hider": hider,
+                    "heatmaps": [_embedded(heatmap, "png") for heatmap in heatmaps],
+                    "replay": _embedded(figures.replay_gif(recording, frames), "gif"),
+                    "seed": recording.seed,
+                    "outcome": recording.outcome,
+                }
+            )
+            advance(1)
+    return samples
+
+
+def _embedded(image: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(image).decode()}"

@@ -1,0 +1,146 @@
+"""Scores each player against a suite's frozen opponents.
+
+In an episode the hiders get the share of the clock for which they stay free, out of 100, and the seekers
+get the rest. A player's score is the mean over episodes, then over opponents, then over games.
+"""
+
+import os
+from collections.abc import Hashable
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from hideseek_env.arena.court import Court, Episodes
+from hideseek_env.arena.intervals import mean_of_means
+from hideseek_env.arena.jobs import Fixture, play_all
+from hideseek_env.arena.players import Players, named
+from hideseek_env.arena.progress import counting
+from hideseek_env.arena.suite_file import STANDARD, Game, Suite, load_suite
+from hideseek_env.errors import whole_number
+from hideseek_env.policy import PolicyLike, load_policy, policy_names
+from hideseek_env.view import ROLES, team_of
+
+VERSION = 1
+
+Entrant = tuple[str, str]  # A role and a name.
+
+
+def run_suite(
+    seekers: Players | None = None,
+    hiders: Players | None = None,
+    suite: str | os.PathLike[str] = STANDARD,
+    jobs: int = 1,
+    progress: bool = True,
+) -> dict[str, Any]:
+    """What `hideseek suite --json` prints. With neither side given, every registered policy is entered."""
+    jobs, chosen = whole_number(jobs, "jobs", 1, 61), load_suite(suite)  # Windows allows no more.
+    entrants = _entrants(seekers, hiders)
+    refusals = _refusals(chosen, entrants)
+
+    fixtures: dict[Hashable, Fixture] = {}
+    for game in chosen.games:
+        for entrant, player in entrants.items():
+            if (entrant, game.name) not in refusals:
+                fixtures |= _fixtures(game, entrant, player)
+    keys, played = list(fixtures), {}
+    with counting("matches", len(fixtures), progress) as advance:
+        for index, episodes in play_all(list(fixtures.values()), jobs):
+            played[keys[index]] = episodes
+            advance(1)
+
+    rows = [_row(chosen, entrant, player, refusals, played) for entrant, player in entrants.items()]
+    rows.sort(key=lambda row: (row["score"] is None, -(row["score"] or 0)))
+    return {
+        "format": "hideseek-suite-scores",
+        "version": VERSION,
+        "release": version("hideseek"),
+        "suite": chosen.name,
+        "description": chosen.description,
+        "games": [
+            {"name": game.name, "seed": game.seed, "episodes": game.episodes}
+            | {"seekers": game.opponents["hider"], "hiders": game.opponents["seeker"]}
+            for game in chosen.games
+        ],
+        **{f"{role}s": [row for row in rows if row["role"] == role] for role in ROLES},
+    }
+
+
+def _entrants(seekers: Players | None, hiders: Players | None) -> dict[Entrant, PolicyLike]:
+    if seekers is None and hiders is None:
+        roles = {name: getattr(load_policy(name), "roles", ROLES) for name in policy_names()}
+        return {(role, name): name for role in ROLES for name in roles if role in roles[name]}
+    return {
+        (role, name): player
+        for role, players in zip(ROLES, (seekers, hiders), strict=True)
+        if players is not None
+        for name, player in named(players, role).items()
+    }
+
+
+def _refusals(suite: Suite, entrants: dict[Entrant, PolicyLike]) -> dict[tuple[Entrant, str], str]:
+    """Why an entrant cannot play a game. One that cannot be loaded is an error, as is an unfit opponent."""
+    policies = {entrant: load_policy(player, entrant[0]) for entrant, player in entrants.items()}
+    refusals = {}
+    for game in suite.games:
+        court = Court(game.scenario, 1)
+        for role in dict.fromkeys(role for role, _ in entrants):
+            for opponent in game.opponents[role]:
+                try:
+                    court.admit(opponent, 1 - team_of(role))
+                except ValueError as error:
+                    raise ValueError(
+                        f"{suite.name}: the opponent {opponent!r} in {game.name}: {error}"
+                    ) from error
+        for entrant, policy in policies.items():
+            try:
+                court.admit(policy, team_of(entrant[0]))
+            except ValueError as error:
+                refusals[entrant, game.name] = str(error)
+    return refusals
+
+
+def _fixtures(game: Game, entrant: Entrant, player: PolicyLike) -> dict[Hashable, Fixture]:
+    """One for each opponent. A match between two registered names is played once, and scores both."""
+    role, name = entrant
+    fixtures: dict[Hashable, Fixture] = {}
+    for opponent in game.opponents[role]:
+        sides = (player, opponent) if role == "seeker" else (opponent, player)
+        key = (game.name, *(side if isinstance(side, str) else entrant for side in sides))
+        fixtures[key] = Fixture(f"{name!r} against {opponent!r} in {game.name}", game, *sides)
+    return fixtures
+
+
+def _row(
+    suite: Suite,
+    entrant: Entrant,
+    player: PolicyLike,
+    refusals: dict[tuple[Entrant, str], str],
+    played: dict[Hashable, Episodes],
+) -> dict[str, Any]:
+    role, name = entrant
+    games: dict[str, dict[str, Any]] = {}
+    samples = []
+    for game in suite.games:
+        if (entrant, game.name) in refusals:
+            games[game.name] = {"score": None, "interval": None, "refusal": refusals[entrant, game.name]}
+            continue
+        matches = [played[key] for key in _fixtures(game, entrant, player)]
+        points = np.array([_points(match, game, role) for match in matches])
+        samples.append(points.mean(axis=0))  # Opponents share seeds, so a seed is one draw.
+        games[game.name] = _score(samples[-1:]) | {
+            "against": dict(zip(game.opponents[role], points.mean(axis=1).tolist(), strict=True)),
+            "capped": sum(int(match.capped.sum()) for match in matches),
+        }
+    overall = _score(samples) if len(samples) == len(games) else {"score": None, "interval": None}
+    return {"role": role, "player": name, **overall, "games": games}
+
+
+def _points(match: Episodes, game: Game, role: str) -> np.ndarray:
+    clock = game.scenario.rules.clock or 1
+    free = 100 * np.where(match.found_at > 0, match.found_at, clock).mean(axis=1) / clock
+    return free if role == "hider" else 100 - free
+
+
+def _score(samples: list[np.ndarray]) -> dict[str, Any]:
+    return dict(zip(("score", "interval"), mean_of_means(samples), strict=True))

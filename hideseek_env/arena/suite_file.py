@@ -1,0 +1,97 @@
+"""A suite as data: its games, and each game's seed, episodes and frozen opponents."""
+
+import os
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from hideseek_env.arena.court import MAX_EPISODES
+from hideseek_env.errors import unknown
+from hideseek_env.maps.files import read_text
+from hideseek_env.policy import policy_names
+from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
+
+VERSION = 1
+STANDARD = "standard-v1"
+_BUILT_IN = Path(__file__).parent / "suites"
+
+_Names = Annotated[list[str], Field(min_length=1)]
+
+
+class _GameTable(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    scenario: str
+    rules: dict[str, Any] = {}
+    seed: int = Field(ge=0, lt=2**64)
+    episodes: int = Field(ge=1, le=MAX_EPISODES)
+    seekers: _Names
+    hiders: _Names
+
+
+class _SuiteTable(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    description: str = ""
+    games: dict[str, _GameTable] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Game:
+    name: str
+    scenario: Scenario
+    seed: int
+    episodes: int
+    opponents: dict[str, list[str]]  # By the entrant's role: a seeker's opponents are hiders.
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    description: str
+    games: tuple[Game, ...]
+
+
+def load_suite(suite: str | os.PathLike[str]) -> Suite:
+    """A built-in name or a file. Paths in a file count from its folder."""
+    ours = {path.stem: path for path in _BUILT_IN.glob("*.toml")}
+    path = ours.get(os.fspath(suite)) or Path(suite).expanduser()
+    if not path.suffix and len(path.parts) <= 1 and not os.path.isfile(path):  # noqa: PTH113
+        raise unknown("suite", os.fspath(suite), ours)
+    text = read_text(path)
+    try:
+        values = tomllib.loads(text)
+        if (version := values.pop("version", VERSION)) != VERSION:
+            raise ValueError(f"version {version!r} is not one that this release reads: it reads {VERSION}")
+        table = _SuiteTable(**values)
+        games = tuple(_game(name, game, path.parent) for name, game in table.games.items())
+        if len({game.seed for game in games}) < len(games):
+            raise ValueError("each game needs a seed of its own, as the interval takes games as independent")
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise ValueError(f"{path}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    return Suite(path.stem, table.description, games)
+
+
+def _game(name: str, table: _GameTable, folder: Path) -> Game:
+    def located(entry: str, registered: list[str]) -> str:
+        is_file = entry not in registered and os.path.exists(folder / entry)  # noqa: PTH110
+        return str(folder / entry) if is_file else entry
+
+    try:
+        scenario = load_scenario(located(table.scenario, scenario_names()))
+        scenario = scenario.with_rules({"pool": "test", **table.rules}, folder)
+        if not scenario.rules.clock:
+            raise ValueError("it needs the rule clock, as scores are shares of the clock")
+    except ValueError as error:
+        raise ValueError(f"games.{name}: {error}") from None
+    opponents = {
+        role: [located(entry, policy_names()) for entry in dict.fromkeys(entries)]
+        for role, entries in (("seeker", table.hiders), ("hider", table.seekers))
+    }
+    return Game(name, scenario, table.seed, table.episodes, opponents)

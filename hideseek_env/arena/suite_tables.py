@@ -1,0 +1,81 @@
+"""A suite's scores, for a terminal and as Markdown."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from rich.console import Group, RenderableType
+
+from hideseek_env.arena.cells import margin, printable
+from hideseek_env.arena.terminal import name_cell, new_table
+from hideseek_env.view import ROLES
+
+Scores = dict[str, Any]
+
+_MEANING = (
+    "Out of 100, with 95% intervals: hiders score the share of the clock for which they stay free, and "
+    "seekers the rest. A player has an overall score only if it can play every game."
+)
+
+
+def tables(scores: Scores) -> RenderableType:
+    parts: list[RenderableType] = [name_cell(f"{scores['suite']}. {_MEANING}")]
+    for role in ROLES:
+        if rows := scores[f"{role}s"]:
+            table = new_table([role], _headings(scores))
+            for row in rows:
+                table.add_row(
+                    name_cell(row["player"]), *(f"{top}\n{low}" if low else top for top, low in _figures(row))
+                )
+            parts += ["", table, *map(name_cell, _notes(rows))]
+    return Group(*parts)
+
+
+def markdown(scores: Scores, command: str) -> str:
+    lines = [f"# Suite {_plain(scores['suite'])}", "", f"{_plain(scores['description'])} {_MEANING}".strip()]
+    lines += ["", f"Made by hideseek {scores['release']} with:", "", f"    {printable(command)}"]
+    for role in ROLES:
+        if rows := scores[f"{role}s"]:
+            body = [[row["player"], *(" ".join(figure).strip() for figure in _figures(row))] for row in rows]
+            lines += ["", f"## {role.capitalize()}s", "", *_table([role, *_headings(scores)], body, "--:")]
+            if notes := [f"- {_plain(note)}" for note in _notes(rows)]:
+                lines += ["", *notes]
+    games = [
+        [game["name"], str(game["episodes"]), ", ".join(game["hiders"]), ", ".join(game["seekers"])]
+        for game in scores["games"]
+    ]
+    lines += ["", "## Games", "", *_table(["game", "episodes", "seekers face", "hiders face"], games, "---")]
+    return "\n".join(lines) + "\n"
+
+
+def _headings(scores: Scores) -> list[str]:
+    return ["overall", *(game["name"] for game in scores["games"])]
+
+
+def _figures(row: Scores) -> list[tuple[str, str]]:
+    return [
+        ("n/a", "") if each["score"] is None else (f"{each['score']:z.1f}", margin(each["interval"], 1))
+        for each in (row, *row["games"].values())
+    ]
+
+
+def _notes(rows: list[Scores]) -> Iterator[str]:
+    for row in rows:
+        refused: dict[str, list[str]] = {}
+        for name, game in row["games"].items():
+            if "refusal" in game:
+                refused.setdefault(game["refusal"], []).append(name)
+            elif game["capped"]:
+                yield f"{row['player']} hit the step cap in {game['capped']:,} episodes of {name}."
+        for reason, names in refused.items():
+            yield f"{row['player']} cannot play {', '.join(names)}: {reason}"
+
+
+def _table(headings: list[str], rows: list[list[str]], alignment: str) -> list[str]:
+    lines = [f"| {' | '.join(map(_plain, row))} |" for row in (headings, *rows)]
+    return [lines[0], "|---|" + f"{alignment}|" * (len(headings) - 1), *lines[1:]]
+
+
+def _plain(text: str) -> str:
+    """With nothing left that Markdown would read as markup."""
+    return re.sub(r"[\\`*_\[\]<>|&#~!$]", r"\\\g<0>", printable(text))
