@@ -76,7 +76,7 @@ class BatchEnv:
         return spaces.Box(0, truth.state_high(self._world), dtype=np.uint8)
 
     def reset(self, seed: Seed = None, mask: Any = None, maps: Any = None) -> np.ndarray:
-        """Starts new episodes, in all envs or those of a boolean `mask`, and returns every env's observations.
+        """Starts new episodes, in all envs or those of a boolean `mask`, and returns all observations.
 
         `seed` is one number for the batch, or a list with one (or None) per env. `maps` is an index into
         the pool per env, or -1 to draw one; it holds across automatic resets.
@@ -132,8 +132,9 @@ class BatchEnv:
         agents, sizes = self._world.arrays.agents, self.scenario.teams
         saw, caught = np.zeros((2, self.num_envs, sum(sizes), sum(sizes)), bool)
         seekers, hiders = self._world.team(0), self._world.team(1)
-        saw[:, seekers, hiders] = members_of(agents["saw"][:, seekers], sizes[1])
-        saw[:, hiders, seekers] = members_of(agents["saw"][:, hiders], sizes[0])
+        sightings = np.where(self._ended()[:, None], agents["saw"], agents["sees"])
+        saw[:, seekers, hiders] = members_of(sightings[:, seekers], sizes[1])
+        saw[:, hiders, seekers] = members_of(sightings[:, hiders], sizes[0])
         caught[:, seekers, hiders] = members_of(agents["caught_by"][:, hiders], sizes[0]).swapaxes(1, 2)
         return Events(saw, caught)
 
@@ -178,8 +179,11 @@ class BatchEnv:
     def _hand_out(self, array: np.ndarray) -> np.ndarray:
         return array.copy() if self._copy else array
 
+    def _ended(self) -> np.ndarray:
+        return self._world.arrays.terminated | self._world.arrays.truncated
+
     def _of_ended(self, array: np.ndarray) -> np.ndarray:
-        ended = self._world.arrays.terminated | self._world.arrays.truncated
+        ended = self._ended()
         chosen = np.zeros(array.shape, array.dtype)
         chosen[ended] = array[ended]
         return chosen

@@ -41,7 +41,7 @@ def policy_names() -> list[str]:
 
 
 def load_policy(policy: PolicyLike, role: str | None = None) -> Policy:
-    """A registered name, a checkpoint's path, `module:name`, a class, an object, or a function of one observation."""
+    """From a name, a checkpoint's path, `module:name`, a class, an object or a function of an observation."""
     found: Any = _look_up(policy) if isinstance(policy, str | os.PathLike) else policy
     if isinstance(found, type):
         found = found()

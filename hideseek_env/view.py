@@ -145,7 +145,7 @@ class TeamView:
 
     @property
     def sight(self) -> np.ndarray:
-        """*Live* uint32[envs, members, 2r + 1]: each row of the square round a member, a bit per cell it sees."""
+        """*Live* uint32[envs, members, 2r + 1]: the square round a member, a bit for each cell seen."""
         return _read_only(self._world.arrays.sight[:, self._own])
 
     @property

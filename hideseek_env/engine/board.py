@@ -4,14 +4,17 @@ from typing import Any
 
 from .bundle import Bundle
 from .jit import inline
+from .squares import SQUARE_RADIUS, load_square
 from .state import HIDERS, SEEKERS, TRUTH, WALLS
-from .words import eight_within, has, load_word
+from .words import count, eight_within, has, load_word, signed
 
 
 @inline
 def members(world: Bundle, team: int) -> tuple[int, int]:
     """The team's first agent, and the one after its last."""
-    return (0, world.rules.seekers) if team == SEEKERS else (world.rules.seekers, world.rules.agents)
+    # The bounds always hold. Stating them shows the compiler how short the loops over a team are.
+    seekers = min(max(world.rules.seekers, 1), world.rules.agents - 1)
+    return (0, seekers) if team == SEEKERS else (seekers, world.rules.agents)
 
 
 @inline
@@ -34,7 +37,7 @@ def mind(world: Bundle, team: int, a: int) -> int:
 
 @inline
 def place(world: Bundle, e: int, a: int) -> tuple[int, int]:
-    return world.places[e, a, 0] + 0, world.places[e, a, 1] + 0  # The sum makes them signed words.
+    return signed(world.places[e, a, 0]), signed(world.places[e, a, 1])
 
 
 @inline
@@ -51,6 +54,18 @@ def near(world: Bundle, e: int, team: int, row: int, col: int, radius: int) -> i
     for member in range(8, end - first, 8):
         found |= eight_within(world.places, (e, first + member, 0), row, col, radius) << member
     return found & on_map(world, e, team)
+
+
+@inline
+def alone(world: Bundle, e: int, a: int, radius: int) -> bool:
+    """Whether no other agent, on the map or off it, has its place within a square round this one."""
+    (row, col), agents = place(world, e, a), world.rules.agents
+    found = 0
+    for first in range(0, agents, 8):
+        found += count(
+            eight_within(world.places, (e, first, 0), row, col, radius) & 255 >> max(first + 8 - agents, 0)
+        )
+    return found == 1
 
 
 @inline
@@ -83,6 +98,13 @@ def blockers(world: Bundle, e: int, layer: int, boxes: int, row: int, col: int, 
 
 
 @inline
+def square(layers: Any, owner: int, layer: int, row: int, col: int) -> int:
+    """The usual frame of a layer round a cell, as one word."""
+    left = col - SQUARE_RADIUS
+    return load_square(layers, (owner, layer, row - SQUARE_RADIUS, left >> 3), left & 7)
+
+
+@inline
 def is_free(world: Bundle, e: int, row: int, col: int) -> bool:
     return not blockers(world, e, WALLS, TRUTH, row, col, 1)
 
@@ -90,7 +112,7 @@ def is_free(world: Bundle, e: int, row: int, col: int) -> bool:
 @inline
 def in_frame(frame: Any, radius: int, row: int, col: int) -> int:
     """Whether a frame has the cell at an offset, which must lie within it."""
-    return has(frame[row + radius] + 0, col + radius)
+    return has(frame[row + radius], col + radius)
 
 
 @inline

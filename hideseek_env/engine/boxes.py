@@ -6,14 +6,14 @@ from .board import bits, blockers, members, mind, on_map, place, set_bit, shift,
 from .bundle import Bundle
 from .jit import helper, inline
 from .state import HIDERS, LOCK, PULL, SEEKERS, SPOTS, TRUTH, WALLS
-from .words import fill, has, pop, scratch
+from .words import fill, has, pop, scratch, signed
 
 Rectangle = tuple[int, int, int, int]  # Top, left, height, width.
 
 
 @inline
 def _extent(box: Any) -> Rectangle:
-    return box.top + 0, box.left + 0, box.height + 0, box.width + 0
+    return signed(box.top), signed(box.left), signed(box.height), signed(box.width)
 
 
 @inline
@@ -68,7 +68,7 @@ def _in_sight(world: Bundle, e: int, a: int, box: Rectangle, unless: Rectangle) 
     top, left, height, width = _overlap(box, (row - radius, col - radius, 2 * radius + 1, 2 * radius + 1))
     for r in range(top, top + height):
         for c in range(left, left + width):
-            if has(world.sight[e, a, r - row + radius] + 0, c - col + radius) and not _covers(unless, r, c):
+            if has(world.sight[e, a, r - row + radius], c - col + radius) and not _covers(unless, r, c):
                 return True
     return False
 

@@ -5,6 +5,7 @@ call between helpers, which costs microseconds at run time and tens of seconds i
 """
 
 import hashlib
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,38 +14,45 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.typing.templates import AttributeTemplate
-from numba.extending import NativeValue, infer_getattr, lower_getattr_generic, models, register_model, unbox
+from numba.extending import (
+    NativeValue,
+    infer_getattr,
+    intrinsic,
+    lower_getattr_generic,
+    models,
+    register_model,
+    unbox,
+)
 from numba.np.arrayobj import populate_array
+
+from .tables import Table
 
 _WORD = ir.IntType(64)
 
 
 class Bundle:
-    """Holds arrays, integers, floats and other bundles. Arrays may be written to, but never replaced."""
+    """Holds arrays, integers, floats and other bundles. Arrays may be written to, but never replaced.
 
-    def __init__(self, **members: Any) -> None:
+    `usual` lists ever narrower sets of usual values, by name: of an integer, or of the shape of a dense
+    array's last axes. `usualness` counts the sets that hold. Code that reads the bundle through `as_usual`
+    has them as constants, so the compiler drops the branches of rules that are off, and unrolls loops.
+    """
+
+    def __init__(self, usual: Sequence[Mapping[str, Any]] = (), /, **members: Any) -> None:
         words: list[int] = []
+        constants: dict[int, tuple[int, int]] = {}  # By word: the usualness that fixes it, and its value.
         slots = []
         for name, value in members.items():
-            start = len(words)
-            if isinstance(value, Bundle):
-                kind = value._numba_type_
-                words.append(value._address)
-            elif isinstance(value, np.ndarray):
-                kind = numba.typeof(value)
-                if not kind.mutable:  # So that a slice of one env is the same type as a slice of many.
-                    kind = kind.copy(layout="A")
-                words += [value.ctypes.data, *value.shape, *value.strides]
-            elif isinstance(value, float):
-                kind = types.float64
-                words.append(int(np.float64(value).view(np.int64)))
-            else:
-                kind = types.int64
-                words.append(int(value))
-            slots.append((name, kind, start))
+            slots.append((name, _type_of(value), len(words)))
+            words += _words_of(value)
+            for level, values in enumerate(usual, 1):
+                for back, constant in _usual_words(value, values[name]) if name in values else ():
+                    constants.setdefault(len(words) - back, (level, constant))
+        broken = [level - 1 for index, (level, value) in constants.items() if words[index] != value]
+        broken += [value.usualness for value in members.values() if isinstance(value, Bundle)]
         table = np.array(words, np.int64)
-        vars(self).update(members, _members=members, _table=table, _address=table.ctypes.data)
-        vars(self)["_numba_type_"] = _BundleType(tuple(slots))
+        vars(self).update(members, _members=members, _usual=usual, _table=table, _address=table.ctypes.data)
+        vars(self).update(usualness=min([len(usual), *broken]), _numba_type_=BundleType(slots, constants))
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(name)
@@ -53,65 +61,110 @@ class Bundle:
         raise AttributeError(f"a bundle cannot change: use replace({name}=...)")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(Bundle, **self._members), ()
+        return partial(Bundle, self._usual, **self._members), ()
 
     def replace(self, **members: Any) -> "Bundle":
-        return Bundle(**{**self._members, **members})
+        return Bundle(self._usual, **{**self._members, **members})
 
 
-class _BundleType(types.Type):
-    def __init__(self, slots: tuple[tuple[str, Any, int], ...]) -> None:
-        self.slots = {name: (kind, start) for name, kind, start in slots}
-        super().__init__(f"Bundle({', '.join(f'{name}: {kind}' for name, kind, _ in slots)})")
+def _type_of(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        # A read-only array is often a slice, and one env's must have the type of many envs'.
+        whole = value.flags.c_contiguous and value.flags.writeable
+        return Table(numba.typeof(value), whole or (value.ndim > 2 and value.strides[-1] == value.itemsize))
+    if isinstance(value, Bundle):
+        return value._numba_type_
+    return types.float64 if isinstance(value, float) else types.int64
 
-    @property
-    def mangling_args(self) -> tuple[str, tuple[()]]:
-        """A digest, as the full name would make every symbol kilobytes long."""
-        return f"Bundle{hashlib.sha256(self.name.encode()).hexdigest()[:16]}", ()
+
+def _words_of(value: Any) -> list[int]:
+    if isinstance(value, np.ndarray):
+        return [value.ctypes.data, *value.shape, *value.strides]
+    if isinstance(value, Bundle):
+        return [value._address]
+    return [int(np.float64(value).view(np.int64) if isinstance(value, float) else value)]
 
 
-@register_model(_BundleType)
-class _BundleModel(models.PrimitiveModel):
+def _usual_words(value: Any, usual: Any) -> Iterator[tuple[int, int]]:
+    """The words that a usual value fixes, counted back from the end of `_words_of`."""
+    if not isinstance(value, np.ndarray):
+        yield 1, usual
+        return
+    stride = value.itemsize
+    for back, length in enumerate(reversed(usual), 1):
+        stride *= length
+        yield from ((value.ndim + back, length), (back + 1, stride))
+
+
+class BundleType(types.Type):
+    def __init__(self, slots: list[tuple[str, Any, int]], constants: dict[int, tuple[int, int]]) -> None:
+        self.slots, self.constants = {name: (kind, start) for name, kind, start in slots}, constants
+        digest = hashlib.sha256(
+            repr(([(name, str(kind)) for name, kind, _ in slots], constants)).encode()
+        ).hexdigest()[:16]
+        super().__init__(f"Bundle{digest}")  # The name goes into every symbol, so it is kept short.
+
+
+@register_model(BundleType)
+class _BundleModel(models.StructModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _WORD.as_pointer())
+        super().__init__(manager, kind, [("table", types.CPointer(types.int64)), ("usual", types.int64)])
 
 
-@unbox(_BundleType)
+def _value(builder: Any, table: Any, usual: Any) -> Any:
+    value = ir.LiteralStructType([_WORD.as_pointer(), _WORD])(None)
+    return builder.insert_value(builder.insert_value(value, table, 0), usual, 1)
+
+
+def read_as(builder: Any, bundle: Any, usualness: Any = None) -> Any:
+    return _value(builder, builder.extract_value(bundle, 0), usualness or _WORD(0))
+
+
+@intrinsic
+def as_usual(typing: Any, bundle: Any, usualness: Any) -> Any:
+    """The bundle with so many sets of usual values as constants, here and in what is inlined here."""
+    return bundle(bundle, types.int64), lambda context, builder, signature, args: read_as(builder, *args)
+
+
+@unbox(BundleType)
 def _unbox(kind: Any, bundle: Any, c: Any) -> Any:
     address = c.pyapi.object_getattr_string(bundle, "_address")
-    pointer = c.builder.bitcast(c.pyapi.long_as_voidptr(address), _WORD.as_pointer())
+    table = c.builder.bitcast(c.pyapi.long_as_voidptr(address), _WORD.as_pointer())
     c.pyapi.decref(address)
-    return NativeValue(pointer)
+    return NativeValue(_value(c.builder, table, _WORD(0)))
 
 
 @infer_getattr
 class _MemberType(AttributeTemplate):
-    key = _BundleType
+    key = BundleType
 
-    def generic_resolve(self, bundle: _BundleType, name: str) -> Any:
+    def generic_resolve(self, bundle: BundleType, name: str) -> Any:
         return bundle.slots[name][0] if name in bundle.slots else None
 
 
-@lower_getattr_generic(_BundleType)
-def _read_member(context: Any, builder: Any, bundle: _BundleType, table: Any, name: str) -> Any:
+@lower_getattr_generic(BundleType)
+def _read_member(context: Any, builder: Any, bundle: BundleType, value: Any, name: str) -> Any:
     kind, start = bundle.slots[name]
+    table, usual = builder.extract_value(value, 0), builder.extract_value(value, 1)
 
     def word(index: int, as_type: Any = _WORD) -> Any:
-        value = builder.load(
+        loaded = builder.load(
             builder.bitcast(builder.gep(table, [_WORD(start + index)]), as_type.as_pointer())
         )
-        value.set_metadata("invariant.load", builder.module.add_metadata([]))  # Lets loops hoist it.
-        return value
+        loaded.set_metadata("invariant.load", builder.module.add_metadata([]))  # Lets loops hoist it.
+        if start + index not in bundle.constants:
+            return loaded
+        level, constant = bundle.constants[start + index]
+        return builder.select(builder.icmp_signed(">=", usual, _WORD(level)), _WORD(constant), loaded)
 
-    if not isinstance(kind, types.Array):
+    if isinstance(kind, BundleType):
+        return _value(builder, word(0, _WORD.as_pointer()), usual)
+    if not isinstance(kind, Table):
         return word(0, context.get_value_type(kind))
     array = context.make_array(kind)(context, builder)
-    populate_array(
-        array,
-        data=word(0, array.data.type),
-        shape=[word(1 + axis) for axis in range(kind.ndim)],
-        strides=[word(1 + kind.ndim + axis) for axis in range(kind.ndim)],
-        itemsize=context.get_abi_sizeof(context.get_data_type(kind.dtype)),
-        meminfo=None,
-    )
+    size = context.get_abi_sizeof(context.get_data_type(kind.dtype))
+    shape, strides = ([word(1 + part * kind.ndim + axis) for axis in range(kind.ndim)] for part in (0, 1))
+    if kind.dense:
+        strides[-1] = _WORD(size)
+    populate_array(array, word(0, array.data.type), shape, strides, size, meminfo=None)
     return array._getvalue()

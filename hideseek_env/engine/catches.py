@@ -1,20 +1,22 @@
 """Catches, and what they pay."""
 
-from .board import in_frame, mind, near, place
+import numpy as np
+
+from .board import in_frame, members, mind, near, place
 from .bundle import Bundle
 from .heat import note_warmed
 from .jit import helper, inline
 from .moves import flood
 from .sight import look, members_in_sight
 from .state import BY_ADJACENCY, BY_SIGHT, BY_TOUCH, HEAT_OF_CATCH, HIDERS, SEEKERS, TRUTH
-from .words import count, pop, scratch
+from .words import count, has, pop, scratch
 
 
 @inline
 def catch(world: Bundle, e: int) -> None:
     """Takes out the hiders that any seeker now catches."""
     caught = 0
-    for a in range(world.rules.seekers):
+    for a in range(members(world, SEEKERS)[1]):
         row, col = place(world, e, a)
         hiders = near(world, e, HIDERS, row, col, 0)
         if world.rules.capture != BY_TOUCH:
@@ -53,7 +55,7 @@ def take_out(world: Bundle, e: int, caught: int) -> None:
     game.present &= ~caught
     game.exposed &= ~caught
     game.found += count(caught)
-    game.caught_any = True
+    game.caught_any = game.has_catches = True
     if not rules.sight_reward:
         pay_seekers(world, e, rules.catch_reward * count(caught))
     while caught:
@@ -75,10 +77,10 @@ def pay_seekers(world: Bundle, e: int, amount: float) -> None:
 @inline
 def pay(world: Bundle, e: int, amount: float) -> None:
     """Pays each seeker an amount, and each free hider the opposite."""
-    pay_seekers(world, e, amount)
-    free = world.games[e].free
-    for hider in range(world.rules.agents - world.rules.seekers):
-        world.rewards[e, world.rules.seekers + hider] -= amount * ((free >> hider) & 1)
+    game, seekers, paid = world.games[e], world.rules.seekers, np.float32(amount)
+    game.score += amount
+    for a in range(world.rules.agents):
+        world.rewards[e, a] += paid if a < seekers else -paid * np.float32(has(game.free, a - seekers))
 
 
 @helper

@@ -1,12 +1,14 @@
 """Flares: hiders give away roughly where they are, to everyone."""
 
-from .board import awake, distance_key, is_free, members, mind, place
+from .board import distance_key, is_free, place
 from .bundle import Bundle
 from .chance import draw
-from .heat import heat_from_flare
+from .heat import heat_from_flare, prepare_flare
 from .jit import helper, inline
-from .state import FLARE_RANGE, HIDERS, SEEKERS
-from .words import pop
+from .state import FLARE_RANGE
+from .words import count, has, pop, scratch
+
+_TAKEN = 1 << 62
 
 
 @inline
@@ -41,8 +43,13 @@ def _replace_flares(world: Bundle, e: int, shooters: int) -> None:
         while rest:
             hider, rest = pop(rest)
             _land(world, e, first + hider)
-        for team in (SEEKERS, HIDERS):
-            _watch(world, e, team, shooters)
+        rest = shooters
+        while rest:
+            hider, rest = pop(rest)
+            heat_from_flare(
+                world, e, world.agents[e, first + hider].flare_row, world.agents[e, first + hider].flare_col
+            )
+        _list_nearest(world, e)
 
 
 @inline
@@ -54,34 +61,34 @@ def _land(world: Bundle, e: int, a: int) -> None:
         cell = draw(game, (2 * FLARE_RANGE + 1) ** 2)
         agent.flare_row = row - FLARE_RANGE + cell // (2 * FLARE_RANGE + 1)
         agent.flare_col = col - FLARE_RANGE + cell % (2 * FLARE_RANGE + 1)
-        if is_free(world, e, agent.flare_row + 0, agent.flare_col + 0):
+        if is_free(world, e, agent.flare_row, agent.flare_col):
+            prepare_flare(world, e, agent.flare_row, agent.flare_col)
             return
 
 
 @inline
-def _watch(world: Bundle, e: int, team: int, shooters: int) -> None:
-    """The team takes the new flares into its heat, and each member picks the nearest to observe."""
-    first, hiders = members(world, team)[0], world.rules.seekers
-    watchers = awake(world, e, team)
-    new = shooters
-    while watchers:
-        member, watchers = pop(watchers)
-        a = first + member
-        while new:
-            hider, new = pop(new)
-            shooter = world.agents[e, hiders + hider]
-            heat_from_flare(
-                world, e, team, mind(world, team, a), shooter.flare_row + 0, shooter.flare_col + 0
-            )
-        if not world.rules.shared_sight:
-            new = shooters
-        row, col = place(world, e, a)
-        unlisted = world.games[e].burning
-        for slot in range(world.rules.nearest):
-            best, rest = 1 << 62, unlisted
-            while rest:
-                hider, rest = pop(rest)
-                shooter = world.agents[e, hiders + hider]
-                best = min(best, distance_key(shooter.flare_row - row, shooter.flare_col - col) << 6 | hider)
-            world.agents[e, a].flares[slot] = best & 63
-            unlisted &= ~(1 << (best & 63))
+def _list_nearest(world: Bundle, e: int) -> None:
+    """Each agent picks the flares that it will observe. Hiders that have left the map see none."""
+    rules, game = world.rules, world.games[e]
+    rows, cols, keys = scratch(), scratch(), scratch()
+    burning, rest = count(game.burning), game.burning
+    for i in range(burning):
+        hider, rest = pop(rest)
+        rows[i], cols[i] = (
+            world.agents[e, rules.seekers + hider].flare_row,
+            world.agents[e, rules.seekers + hider].flare_col,
+        )
+    for a in range(rules.agents):
+        if a >= rules.seekers and not has(game.present, a - rules.seekers):
+            continue
+        (row, col), listed = place(world, e, a), world.agents[e, a].flares
+        for i in range(burning):
+            keys[i] = distance_key(rows[i] - row, cols[i] - col) << 6 | i
+        for slot in range(0, 3 * rules.nearest, 3):
+            listed[slot] = listed[slot + 1] = listed[slot + 2] = 0
+            if slot < 3 * burning:
+                best = _TAKEN
+                for i in range(burning):
+                    best = min(best, keys[i])
+                keys[best & 63] = _TAKEN
+                listed[slot], listed[slot + 1], listed[slot + 2] = 1, rows[best & 63], cols[best & 63]

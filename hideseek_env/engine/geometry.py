@@ -71,6 +71,13 @@ def shadows(radius: int) -> np.ndarray:
     return np.packbits(hidden, axis=-1, bitorder="little").view(np.int64)
 
 
+@cache
+def row_shadows() -> np.ndarray:
+    """For the usual frame of one word: the joint shadow of any row of each pattern."""
+    chosen = (np.arange(128)[:, None] >> np.arange(7)) & 1
+    return np.bitwise_or.reduce(shadows(3)[:, :, None, :, 0] * chosen, axis=-1)
+
+
 def _obstructions(row: int, col: int) -> list[tuple[Cell, Cell]]:
     """The pairs of blockers, or a blocker twice, any one of which breaks every line from (0, 0) to a cell."""
     steps = max(abs(row), abs(col), 1)

@@ -13,6 +13,8 @@ from numba import types
 from numba.core import codegen, compiler, imputils, typing
 from numba.core.registry import cpu_target
 
+from .bundle import BundleType, read_as
+
 OPTIONS = {
     "nopython": True,
     "_nrt": False,
@@ -67,6 +69,9 @@ def register_helper(function: Callable[..., Any], attribute: str) -> None:
     def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         result = lowered[signature.args]
         context.add_linking_libs([result.library, *dict.fromkeys(result.library._linking_libraries)])
+        if attribute == "noinline":  # With the same from every caller, the compiler drops the argument.
+            kinds = zip(args, signature.args, strict=True)
+            args = [read_as(builder, arg) if isinstance(kind, BundleType) else arg for arg, kind in kinds]
         return context.call_internal(builder, result.fndesc, signature, args)
 
     typing.templates.infer_global(function, types.Function(Template))

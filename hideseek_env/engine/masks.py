@@ -1,40 +1,43 @@
 """Action masks, from what each agent knows."""
 
+import numpy as np
+
 from .board import in_frame, mind, place
 from .boxes import mask_boxes
 from .bundle import Bundle
 from .flares import may_shoot
+from .geometry import single_steps
 from .jit import helper, inline
 from .moves import flood, legal_steps, speed_of
 from .spots import mask_spots
 from .state import HIDERS
 from .words import fill, scratch, spread, store_word
 
+_STEP_MASKS = np.unpackbits(single_steps(), bitorder="little").view(np.int64)
+
 
 @inline
-def write_mask(world: Bundle, e: int, team: int, a: int, acting: bool) -> None:
-    """Choice 0 of every part is never masked, and is written once, when the world is built."""
-    speed = speed_of(world, e, team, a) if acting else 0
-    if world.masks.shape[2] > 9:
-        _mask_the_rest(world, e, team, a, acting, speed)
-    if speed <= 1:
-        row, col = place(world, e, a)
-        steps = legal_steps(world, e, team, 1 + mind(world, team, a), row, col) if speed else 0
-        store_word(world.masks, (e, a, 1), spread(steps))
+def write_step_mask(world: Bundle, e: int, a: int, blocked: int, moving: bool) -> None:
+    """`write_mask` where single steps are all there is, from the square of blockers round the agent."""
+    around = (blocked >> 18) & 0o7 | (blocked >> 23) & 0o70 | (blocked >> 28) & 0o700
+    store_word(world.masks, (e, a, 1), _STEP_MASKS[around] if moving else 0)
 
 
 @helper
-def _mask_the_rest(world: Bundle, e: int, team: int, a: int, acting: bool, speed: int) -> None:
+def write_mask(world: Bundle, e: int, team: int, a: int, acting: bool) -> None:
+    """Choice 0 of every part is never masked."""
     rules, starts = world.rules, world.part_starts
     fill(world.masks, (e, a, 0), world.masks.shape[2], 0)
     for part in range(len(starts) - 1):
         world.masks[e, a, starts[part]] = 1
     if not acting:
         return
-    if speed > 1:
-        row, col = place(world, e, a)
+    (row, col), speed, boxes = place(world, e, a), speed_of(world, e, team, a), 1 + mind(world, team, a)
+    if speed == 1:
+        store_word(world.masks, (e, a, 1), spread(legal_steps(world, e, team, boxes, row, col)))
+    elif speed:
         reached = scratch()
-        flood(world, e, team, 1 + mind(world, team, a), row, col, speed, reached)
+        flood(world, e, team, boxes, row, col, speed, reached)
         for move in range(1, (2 * speed + 1) ** 2):
             world.masks[e, a, move] = in_frame(reached, speed, world.offsets[move, 0], world.offsets[move, 1])
     if rules.turn_part:

@@ -26,7 +26,7 @@ def legal_steps(world: Bundle, e: int, team: int, boxes: int, row: int, col: int
     around = 0
     for i in range(3):
         around |= blockers(world, e, team, boxes, row - 1 + i, col - 1, 3) << (3 * i)
-    return _SINGLE_STEPS[around & 511] + 0
+    return _SINGLE_STEPS[around & 511]
 
 
 @helper

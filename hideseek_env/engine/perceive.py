@@ -9,65 +9,46 @@ from .board import awake, bits, members, on_map, place
 from .boxes import remember_boxes
 from .bundle import Bundle
 from .heat import heat_from_opponents, heat_from_sight
-from .jit import helper, inline
+from .jit import helper
 from .masks import write_mask
 from .planes import write_map_planes, write_planes
 from .sight import look, members_in_sight
 from .state import HIDERS
-from .vector import team_entries, write_vector
-from .words import fill, has, load_word, pop, scratch, store_word
-
-_USUAL_RADIUS = 3  # Compiled apart, with its loops unrolled: a row of its frame is one word.
-
-
-@inline
-def perceive(world: Bundle, e: int) -> None:
-    rules = world.rules
-    for team in range(2):
-        if rules.shared_sight:
-            _perceive_together(world, e, team)
-        elif rules.radius == rules.window_radius == _USUAL_RADIUS and not rules.self_plane:
-            _perceive_alone(world, e, team, _USUAL_RADIUS, True)
-        else:
-            _perceive_alone_at_any_radius(world, e, team)
+from .vector import list_opponents, shared_entries, write_vector
+from .words import fill, has, load_word, pop, scratch, signed, store_word
 
 
 @helper
-def _perceive_alone_at_any_radius(world: Bundle, e: int, team: int) -> None:
-    _perceive_alone(world, e, team, world.rules.radius, False)
+def perceive(world: Bundle, e: int) -> None:
+    for team in range(2):
+        if world.rules.shared_sight:
+            _perceive_together(world, e, team)
+        else:
+            _perceive_alone(world, e, team)
 
 
-@inline
-def _perceive_alone(world: Bundle, e: int, team: int, radius: int, usual: bool) -> None:
-    first, end = members(world, team)
-    lookers, on_turn = awake(world, e, team), has(world.games[e].turn + 0, team) > 0
-    entries = team_entries(world, e, team)
+@helper
+def _perceive_alone(world: Bundle, e: int, team: int) -> None:
+    radius, (first, end) = world.rules.radius, members(world, team)
+    lookers, on_turn = awake(world, e, team), has(world.games[e].turn, team) > 0
     for a in range(first, end):
         if not has(lookers, a - first):
-            _perceive_nothing(world, e, team, a)
+            perceive_nothing(world, e, team, a)
             continue
         look(world, e, team, a, radius)
         opponents = world.agents[e, a].sees = members_in_sight(world, e, a, 1 - team, radius)
         mates = members_in_sight(world, e, a, team, radius)
-        seen = world.sight[e, a]
         if on_turn:
             if world.rules.movable_boxes:
                 remember_boxes(world, e, a, 1 + a)
-            heat_from_sight(world, e, team, a, a, seen, radius)
-            if opponents:
-                heat_from_opponents(world, e, team, a, opponents)
-        if usual:
-            row, col = place(world, e, a)
-            area = (row - radius, col - radius, 2 * radius + 1, 2 * radius + 1)
-            write_planes(world, e, team, a, area, seen, radius, opponents, mates)
-        else:
-            _write_any_planes(world, e, team, a, seen, 1 << (a - first), opponents, mates)
-        write_vector(world, e, team, a, entries, opponents)
+            heat_from_sight(world, e, team, a, a, world.sight[e, a], radius)
+            heat_from_opponents(world, e, team, a, opponents)
+        _write_observation(world, e, team, a, world.sight[e, a], 1 << (a - first), opponents, mates)
         write_mask(world, e, team, a, on_turn)
 
 
 @helper
-def _write_any_planes(
+def _write_observation(
     world: Bundle, e: int, team: int, a: int, seen: Any, lookers: int, opponents: int, mates: int
 ) -> None:
     if world.rules.self_plane:
@@ -77,10 +58,12 @@ def _write_any_planes(
         half = world.rules.window_radius
         area = (row - half, col - half, 2 * half + 1, 2 * half + 1)
         write_planes(world, e, team, a, area, seen, world.rules.radius, opponents, mates)
+    write_vector(world, e, team, a, shared_entries(world, e)[team])
+    list_opponents(world, e, team, a, opponents)
 
 
 @helper
-def _perceive_nothing(world: Bundle, e: int, team: int, a: int) -> None:
+def perceive_nothing(world: Bundle, e: int, team: int, a: int) -> None:
     """A caught hider observes zeros. Anyone else who is blind still observes what it knows."""
     world.agents[e, a].sees = 0
     fill(world.sight, (e, a, 0), world.sight.strides[1], 0)
@@ -88,8 +71,7 @@ def _perceive_nothing(world: Bundle, e: int, team: int, a: int) -> None:
     if team == HIDERS and not has(world.games[e].free, a - world.rules.seekers):
         fill(world.obs, (e, a, 0), world.obs.shape[2], 0)
     else:
-        _write_any_planes(world, e, team, a, world.sight[e, a], 0, 0, 0)
-        write_vector(world, e, team, a, team_entries(world, e, team), 0)
+        _write_observation(world, e, team, a, world.sight[e, a], 0, 0, 0)
 
 
 @helper
@@ -97,7 +79,7 @@ def _perceive_together(world: Bundle, e: int, team: int) -> None:
     """The team pools its sight in a layer of bits, so that a cell seen by several counts once."""
     radius, (first, end) = world.rules.radius, members(world, team)
     side = 2 * radius + 1
-    lookers, on_turn = awake(world, e, team), has(world.games[e].turn + 0, team) > 0
+    lookers, on_turn = awake(world, e, team), has(world.games[e].turn, team) > 0
     seen = scratch().view(world.sight.dtype)
     opponents, rest = 0, lookers
     while rest:
@@ -112,7 +94,9 @@ def _perceive_together(world: Bundle, e: int, team: int) -> None:
             seen[i] = world.sight[e, a, i] & ~bits(world.pooled_sight, e, 0, top + i, left, side)
             index = (e, 0, top + i, left >> 3)
             store_word(
-                world.pooled_sight, index, load_word(world.pooled_sight, index) | (seen[i] + 0) << (left & 7)
+                world.pooled_sight,
+                index,
+                load_word(world.pooled_sight, index) | signed(seen[i]) << (left & 7),
             )
         if on_turn:
             if world.rules.movable_boxes:
@@ -123,14 +107,13 @@ def _perceive_together(world: Bundle, e: int, team: int) -> None:
 
     for a in range(first, end):
         if not has(lookers, a - first):
-            _perceive_nothing(world, e, team, a)
+            perceive_nothing(world, e, team, a)
             continue
         row, col = place(world, e, a)
         for i in range(side):
             seen[i] = bits(world.pooled_sight, e, 0, row - radius + i, col - radius, side)
         mates = on_map(world, e, team) ^ (1 << (a - first))
-        _write_any_planes(world, e, team, a, seen, lookers, opponents, mates)
-        write_vector(world, e, team, a, team_entries(world, e, team), opponents)
+        _write_observation(world, e, team, a, seen, lookers, opponents, mates)
         write_mask(world, e, team, a, on_turn)
 
     while lookers:

@@ -10,7 +10,7 @@ from .board import bits, members, mind, place
 from .bundle import Bundle
 from .jit import helper, inline
 from .state import HIDERS, OBSERVED_HEAT, SPOTS, WALLS
-from .words import add_bytes, fill, load_word, max_bytes, min_bytes, pop, repeated, spread, store_word
+from .words import add_bytes, fill, load_word, max_bytes, min_bytes, pop, repeated, signed, spread, store_word
 
 # The planes that every scenario has. Those that rules turn on follow, as `Layout` orders them.
 WALL_PLANE, SIGHT_PLANE, OPPONENT_PLANE, MATE_PLANE, HEAT_PLANE, FIRST_OPTIONAL_PLANE = range(6)
@@ -18,14 +18,14 @@ WALL_PLANE, SIGHT_PLANE, OPPONENT_PLANE, MATE_PLANE, HEAT_PLANE, FIRST_OPTIONAL_
 Area = tuple[int, int, int, int]  # Top, left, height, width.
 
 
-@inline
+@helper
 def write_planes(
     world: Bundle, e: int, team: int, a: int, area: Area, seen: Any, radius: int, opponents: int, mates: int
 ) -> None:
     """`seen` is a frame of this radius round the agent. With whole-map planes, the caller adds sight."""
     top, left, height, width = area
     cells = height * width
-    _write_layer(world, e, a, WALL_PLANE, area, world.terrain, world.games[e].map + 0, WALLS)
+    _write_layer(world, e, a, WALL_PLANE, area, world.terrain, world.games[e].map, WALLS)
     if radius >= 0:
         skip = radius - height // 2
         for i in range(height):
@@ -36,9 +36,7 @@ def write_planes(
     else:
         fill(world.obs, (e, a, SIGHT_PLANE * cells), cells, 0)
     fill(world.obs, (e, a, OPPONENT_PLANE * cells), 2 * cells, 0)
-    if opponents | mates:
-        _mark_agents(world, e, a, OPPONENT_PLANE, area, 1 - team, opponents)
-        _mark_agents(world, e, a, MATE_PLANE, area, team, mates)
+    mark_agents(world, e, team, a, area, opponents, mates)
     owner = mind(world, team, a)
     for i in range(height):
         for j in range(0, width, 8):
@@ -52,9 +50,9 @@ def write_planes(
     if world.rules.boxes:
         _write_layer(world, e, a, FIRST_OPTIONAL_PLANE, area, world.box_cells, e, 1 + owner)
     if world.rules.spots:
-        _write_layer(world, e, a, world.rules.spot_plane, area, world.terrain, world.games[e].map + 0, SPOTS)
+        _write_layer(world, e, a, world.rules.spot_plane, area, world.terrain, world.games[e].map, SPOTS)
     if world.rules.lock_plane | world.rules.object_plane:
-        _write_marks(world, e, team, a, area)
+        write_marks(world, e, team, a, area)
 
 
 @inline
@@ -76,7 +74,13 @@ def mark(world: Bundle, e: int, a: int, plane: int, area: Area, row: int, col: i
 
 
 @inline
-def _mark_agents(world: Bundle, e: int, a: int, plane: int, area: Area, team: int, marked: int) -> None:
+def mark_agents(world: Bundle, e: int, team: int, a: int, area: Area, opponents: int, mates: int) -> None:
+    _mark_team(world, e, a, OPPONENT_PLANE, area, 1 - team, opponents)
+    _mark_team(world, e, a, MATE_PLANE, area, team, mates)
+
+
+@inline
+def _mark_team(world: Bundle, e: int, a: int, plane: int, area: Area, team: int, marked: int) -> None:
     while marked:
         member, marked = pop(marked)
         row, col = place(world, e, members(world, team)[0] + member)
@@ -84,7 +88,7 @@ def _mark_agents(world: Bundle, e: int, a: int, plane: int, area: Area, team: in
 
 
 @helper
-def _write_marks(world: Bundle, e: int, team: int, a: int, area: Area) -> None:
+def write_marks(world: Bundle, e: int, team: int, a: int, area: Area) -> None:
     rules, cells = world.rules, area[2] * area[3]
     if rules.lock_plane:
         fill(world.obs, (e, a, rules.lock_plane * cells), cells, 0)
@@ -100,7 +104,7 @@ def _write_marks(world: Bundle, e: int, team: int, a: int, area: Area) -> None:
         for index in range(world.games[e].objects):
             hidden = world.objects[e, index]
             if hidden.found or (team == HIDERS and world.games[e].preparation):
-                mark(world, e, a, rules.object_plane, area, hidden.row + 0, hidden.col + 0, 1)
+                mark(world, e, a, rules.object_plane, area, hidden.row, hidden.col, 1)
 
 
 @helper
@@ -116,7 +120,7 @@ def write_map_planes(
         looker = members(world, team)[0] + member
         row, col = place(world, e, looker)
         for i in range(2 * rules.radius + 1):
-            seen = world.sight[e, looker, i] + 0
+            seen = signed(world.sight[e, looker, i])
             while seen:
                 j, seen = pop(seen)
                 mark(world, e, a, SIGHT_PLANE, area, row - rules.radius + i, col - rules.radius + j, 1)

@@ -13,7 +13,7 @@ from .tick import first_turn
 
 @helper
 def reset(world: Bundle, e: int) -> None:
-    """An episode's map and starts follow from the env's seed and the episode's number, not from earlier play."""
+    """Map and starts follow from the env's seed and the episode's number, not from earlier play."""
     rules, game = world.rules, world.games[e]
     game.episodes += 1
     game.seed, game.draws = scramble(game.root_seed, game.episodes), 0
@@ -21,7 +21,7 @@ def reset(world: Bundle, e: int) -> None:
         game.team_seeds[team] = scramble(game.seed, -1 - team)
     drawn = world.map_choices[draw(game, len(world.map_choices))]
     game.map = drawn if game.chosen_map < 0 else game.chosen_map
-    game.free = game.present = game.exposed = ~(-2 << (rules.agents - rules.seekers - 1))
+    game.free = game.present = game.exposed = rules.all_hiders
     game.burning = game.tick = game.steps = game.found = game.objects = 0
     game.score, game.over, game.caught_any = 0.0, False, False
     game.preparation, game.next_flares = rules.preparation, rules.flare_interval
@@ -46,6 +46,8 @@ def reset(world: Bundle, e: int) -> None:
         agent = world.agents[e, a]
         agent.start_row, agent.start_col = row, col
         agent.flare_ends = agent.signal = agent.cooldown = agent.message = 0
+        for entry in range(len(agent.flares)):
+            agent.flares[entry] = 0
         agent.stamina = rules.sprint if team == SEEKERS else 0
         agent.facing = _toward_middle(world, e, row, col) if rules.turn_part else 0
         agent.room = world.rooms[game.map, row, col] if rules.signals else 0

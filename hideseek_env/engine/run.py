@@ -4,13 +4,14 @@ The batch is cut into chunks. Each thread starts on its own share, which stays i
 and then takes what others have not begun. So a thread that gets no core holds up only the chunk it is in.
 """
 
-from .bundle import Bundle
+from .bundle import Bundle, as_usual
 from .jit import Kernel, helper, inline
 from .perceive import perceive
+from .perceive_squares import perceive_squares, prepare_squares
 from .reset import reset
 from .state import RESET, SKIP, STEP_AND_RESTART
 from .tick import play
-from .words import acquire, claim, release
+from .words import acquire, claim, fill, release
 
 # Jobs. A number above 0 is that of a helper thread, which works until it has been idle for a while.
 CHECK, WAIT, LEAD = -2, -1, 0
@@ -89,35 +90,54 @@ def _take_chunks(world: Bundle, thread: int, number: int) -> None:
 
 @helper
 def _carry_out(world: Bundle, first: int, end: int) -> None:
-    for e in range(max(first, 0), end):  # The `max` shows the compiler that no index wraps round.
-        order = world.orders[e] + 0
-        if order == SKIP:
-            continue
-        world.terminated[e] = world.truncated[e] = False
-        for a in range(world.rules.agents):
-            world.rewards[e, a] = 0.0
-            world.agents[e, a].caught_by = 0
-        if order == RESET:
-            reset(world, e)
-        else:
-            play(world, e)
-        restarted = False
-        while True:
-            perceive(world, e)
-            if restarted:
-                break
-            for a in range(world.rules.agents):
-                world.agents[e, a].saw = world.agents[e, a].sees
-            if not (order == STEP_AND_RESTART and world.games[e].over):
-                break
-            _keep_final_observations(world, e)
-            reset(world, e)
-            restarted = True
+    """The loop is compiled three times, so that in the usual games a mechanic that is off costs nothing."""
+    if world.usual == 2:
+        _loop(as_usual(world, 2), first, end)
+    elif world.usual == 1:
+        _loop(as_usual(world, 1), first, end)
+    else:
+        _loop(world, first, end)
 
 
 @inline
-def _keep_final_observations(world: Bundle, e: int) -> None:
+def _loop(world: Bundle, first: int, end: int) -> None:
+    """Perceiving lags an env behind playing, which gives the memory that it needs time to arrive."""
+    for e in range(first, end + 1):
+        if e < end and world.orders[e] != SKIP:
+            _play_or_reset(world, e)
+        last = e - 1
+        pending = last >= first and world.orders[last] != SKIP
+        while pending:
+            if world.rules.square_frame:
+                perceive_squares(world, last)
+            else:
+                perceive(world, last)
+            pending = world.games[last].over and world.orders[last] == STEP_AND_RESTART
+            if pending:
+                _restart(world, last)
+
+
+@inline
+def _play_or_reset(world: Bundle, e: int) -> None:
+    world.terminated[e] = world.truncated[e] = False
+    fill(world.rewards, (e, 0), world.rewards.strides[0], 0)
+    if world.games[e].has_catches:
+        world.games[e].has_catches = False
+        for a in range(world.rules.agents):
+            world.agents[e, a].caught_by = 0
+    if world.orders[e] == RESET:
+        reset(world, e)
+    else:
+        play(world, e)
+    if world.rules.square_frame:
+        prepare_squares(world, e)
+
+
+@helper
+def _restart(world: Bundle, e: int) -> None:
+    """Keeps what the ended episode last showed, and begins the next."""
     for a in range(world.rules.agents):
-        final, last = world.final_obs[e, a], world.obs[e, a]
-        for i in range(len(last)):
-            final[i] = last[i]
+        world.agents[e, a].saw = world.agents[e, a].sees
+        for i in range(world.obs.shape[2]):
+            world.final_obs[e, a, i] = world.obs[e, a, i]
+    reset(world, e)

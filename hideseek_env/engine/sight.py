@@ -6,11 +6,12 @@ is cast once and then shared by all envs on that map. Boxes add their shadows at
 
 from typing import Any
 
-from .board import bits, in_frame, in_the_open, members, near, place, terrain
+from .board import bits, in_the_open, members, near, place, square, terrain
 from .bundle import Bundle
 from .jit import helper, inline
+from .squares import SQUARE_RADIUS, SQUARE_SIDE, store_rows
 from .state import TRUTH, WALLS
-from .words import acquire, load_word, pop, release, scratch
+from .words import acquire, has, load_word, pop, release, scratch
 
 _CAST = 1 << 62  # In a packed frame's spare byte: tells a cast frame from memory never written.
 
@@ -29,7 +30,34 @@ def look(world: Bundle, e: int, team: int, a: int, radius: int) -> None:
         unhidden = load_word(world.views, (game_map, row, col, i * row_bytes))
         world.sight[e, a, i] = unhidden & world.cones[team, facing, i]
     if world.rules.boxes:
-        _cast_boxes(world, e, a, radius)
+        _cast_boxes(world, e, a)
+
+
+@inline
+def look_at_square(world: Bundle, e: int, team: int, a: int) -> tuple[int, int]:
+    """`look` at the usual radius. Gives the squares of sight and of walls."""
+    row, col = place(world, e, a)
+    index = (world.games[e].map, row, col, 0)
+    if not acquire(world.views, index):
+        _cast_walls(world, e, row, col)
+    seen = load_word(world.views, index) & world.square_cones[team, world.agents[e, a].facing]
+    walls = load_word(world.views, (world.games[e].map, row, col, 8))
+    boxes = square(world.box_cells, e, TRUTH, row, col) if world.rules.boxes else 0
+    if boxes:
+        seen &= ~_square_shadows(world, walls | boxes, boxes)
+    store_rows(world.sight, (e, a, 0), seen)
+    return seen, walls
+
+
+@helper
+def _square_shadows(world: Bundle, blocked: int, casters: int) -> int:
+    """`_cast` with all rows at once."""
+    hidden = 0
+    for pattern, step in enumerate((0, 1, 8, 9, 7)):  # As in `geometry.PATTERNS`.
+        cells = blocked & (blocked >> step) & (casters | casters >> step)
+        for i in range(SQUARE_SIDE):
+            hidden |= world.row_shadows[pattern, i, (cells >> 8 * i) & 127]
+    return hidden
 
 
 @inline
@@ -44,26 +72,31 @@ def members_in_sight(world: Bundle, e: int, a: int, team: int, radius: int) -> i
     while nearby:
         member, nearby = pop(nearby)
         other_row, other_col = place(world, e, first + member)
-        seen |= in_frame(world.sight[e, a], radius, other_row - row, other_col - col) << member
+        seen |= has(world.sight[e, a, other_row - row + radius], other_col - col + radius) << member
     return seen
 
 
 @helper
 def _cast_walls(world: Bundle, e: int, row: int, col: int) -> None:
     """Fills in the shared view from a cell. Threads that do so at once write the same words."""
-    radius, words = world.rules.radius, world.shadows.shape[3]
+    radius, words, game_map = world.rules.radius, world.shadows.shape[3], world.games[e].map
     walls, unhidden = scratch(), scratch()
-    for i in range(2 * radius + 1):
-        walls[i] = terrain(world, e, WALLS, row - radius + i, col - radius, 2 * radius + 1)
-    _cast(world, walls, walls, radius, unhidden)
+    if radius == SQUARE_RADIUS:
+        around = square(world.terrain, game_map, WALLS, row, col)
+        release(world.views, (game_map, row, col, 8), around)
+        unhidden[0] = ~_square_shadows(world, around, around)
+    else:
+        for i in range(2 * radius + 1):
+            walls[i] = terrain(world, e, WALLS, row - radius + i, col - radius, 2 * radius + 1)
+        _cast(world, walls, walls, radius, unhidden)
     unhidden[words - 1] |= _CAST
     for word in range(words):
-        release(world.views, (world.games[e].map, row, col, 8 * word), unhidden[word])
+        release(world.views, (game_map, row, col, 8 * word), unhidden[word])
 
 
-@inline
-def _cast_boxes(world: Bundle, e: int, a: int, radius: int) -> None:
-    row, col = place(world, e, a)
+@helper
+def _cast_boxes(world: Bundle, e: int, a: int) -> None:
+    (row, col), radius = place(world, e, a), world.rules.radius
     side = 2 * radius + 1
     boxes, blocked, unhidden = scratch(), scratch(), scratch()
     any_box = 0
@@ -79,7 +112,7 @@ def _cast_boxes(world: Bundle, e: int, a: int, radius: int) -> None:
             world.sight[e, a, i] &= load_word(packed, (i * (radius // 4 + 1),))
 
 
-@inline
+@helper
 def _cast(world: Bundle, blocked: Any, casters: Any, radius: int, unhidden: Any) -> None:
     """Packs the cells left unhidden by the patterns of `blocked` that have one of `casters` in them."""
     side = 2 * radius + 1

@@ -100,7 +100,7 @@ def _put_object(world: Bundle, e: int, row: int, col: int) -> None:
 def hiding_is_done(world: Bundle, e: int) -> bool:
     """Whether all objects are hidden, and every hider is back at its start."""
     for a in range(world.rules.seekers, world.rules.agents):
-        if place(world, e, a) != (world.agents[e, a].start_row + 0, world.agents[e, a].start_col + 0):
+        if place(world, e, a) != (world.agents[e, a].start_row, world.agents[e, a].start_col):
             return False
     return world.games[e].objects == world.rules.objects
 
@@ -111,7 +111,5 @@ def end_hiding(world: Bundle, e: int) -> None:
     game = world.games[e]
     while game.objects < world.rules.objects:
         spot = draw(game, world.spot_counts[game.map])
-        _put_object(
-            world, e, world.spot_places[game.map, spot, 0] + 0, world.spot_places[game.map, spot, 1] + 0
-        )
+        _put_object(world, e, world.spot_places[game.map, spot, 0], world.spot_places[game.map, spot, 1])
     game.present = game.exposed = 0

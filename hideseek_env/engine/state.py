@@ -56,6 +56,7 @@ GAME = np.dtype(
         ("turn", "u1"),  # The set of teams that move next.
         ("over", "?"),
         ("caught_any", "?"),  # In this tick.
+        ("has_catches", "?"),  # Some agent's `caught_by` is set.
     ],
     align=True,
 )
@@ -67,8 +68,8 @@ OUTCOME = np.dtype(
 AGENT = np.dtype(
     [
         ("sees", "i8"),  # Opponents in its own sight.
-        ("saw", "i8"),  # The same when the last step ended, before any restart.
-        ("flares", "u1", (MAX_NEAREST,)),  # Hiders whose flares it observes, nearest first.
+        ("saw", "i8"),  # The same at the end of the episode before an automatic restart.
+        ("flares", "u2", (3 * MAX_NEAREST,)),  # (1, row, col) of those it observes, nearest first; then 0s.
         ("flare_ends", "i4"),
         ("flare_row", "u2"),
         ("flare_col", "u2"),

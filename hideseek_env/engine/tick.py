@@ -9,7 +9,7 @@ from .jit import helper, inline
 from .moves import walk
 from .spots import check_spots, end_hiding, hide_objects, hiding_is_done, update_exposed
 from .state import BOTH_TEAMS, HIDERS, SEEKERS
-from .words import has, pop
+from .words import has, pop, signed
 
 
 @inline
@@ -17,10 +17,10 @@ def play(world: Bundle, e: int) -> None:
     """Plays the teams whose turn it is."""
     rules, game = world.rules, world.games[e]
     shooters = 0
-    if has(game.turn + 0, SEEKERS):
+    if has(game.turn, SEEKERS):
         game.caught_any = False
         _take_turn(world, e, SEEKERS)
-    if has(game.turn + 0, HIDERS):
+    if has(game.turn, HIDERS):
         shooters = _take_turn(world, e, HIDERS)
     elif not _won(world, e):
         game.turn = 1 << HIDERS
@@ -101,7 +101,7 @@ def _before_moving(world: Bundle, e: int, team: int, acting: int) -> tuple[int, 
         a = first + member
         agent = world.agents[e, a]
         agent.cooldown -= agent.cooldown > 0
-        agent.facing = _choice(world, e, a, rules.turn_part) or agent.facing + 0
+        agent.facing = _choice(world, e, a, rules.turn_part) or signed(agent.facing)
         agent.message = _choice(world, e, a, rules.message_part)
         use = _choice(world, e, a, rules.use_part)
         handlers |= (0 < use <= rules.box_uses) << member

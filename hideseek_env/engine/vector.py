@@ -3,8 +3,9 @@
 from .board import distance_key, members, on_map, place
 from .bundle import Bundle
 from .jit import helper, inline
-from .state import FARTHEST_OFFSET, HIDERS, SEEKERS
-from .words import count, fill, pop
+from .squares import store_offsets
+from .state import FARTHEST_OFFSET, HIDERS
+from .words import count, fill, pop, signed, store_word
 
 
 @inline
@@ -13,16 +14,18 @@ def _share(part: int, whole: int) -> int:
 
 
 @inline
-def team_entries(world: Bundle, e: int, team: int) -> tuple[int, int, int]:
-    """Clock, flare timer and what is left to find: the same for a whole team."""
+def _share_by(part: int, inverse: float) -> int:
+    """`_share` without a division. The half keeps the rounding of a float away from whole numbers."""
+    return int((255 * max(part, 0) + 0.5) * inverse)
+
+
+@inline
+def shared_entries(world: Bundle, e: int) -> tuple[int, int]:
+    """For each team, as a word's bytes 2 to 5: role, clock, flare timer and what is left to find."""
     rules, game = world.rules, world.games[e]
-    clock = _share(rules.clock - game.tick, rules.clock) if rules.timed else 255
-    flares = 0 if rules.chosen_flares else _share(game.next_flares - game.tick, rules.flare_interval)
-    return (
-        clock,
-        min(flares, 255),
-        _share(rules.to_find - game.found, rules.to_find) if team == SEEKERS else 0,
-    )
+    clock = _share_by(rules.clock - game.tick, rules.per_clock) if rules.timed else 255
+    timers = clock << 24 | min(_share_by(game.next_flares - game.tick, rules.per_flare_timer), 255) << 32
+    return timers | _share_by(rules.to_find - game.found, rules.per_find) << 40, timers | HIDERS << 16
 
 
 @inline
@@ -33,33 +36,29 @@ def _write_offset(world: Bundle, e: int, a: int, at: int, present: int, row: int
 
 
 @inline
-def write_vector(
-    world: Bundle, e: int, team: int, a: int, entries: tuple[int, int, int], opponents: int
-) -> None:
-    rules, at = world.rules, world.rules.vector_start
+def write_vector(world: Bundle, e: int, team: int, a: int, entries: int) -> None:
+    """All but the opponents in sight, whose list is left empty."""
+    rules, at, flares = world.rules, world.rules.vector_start, world.agents[e, a].flares
     row, col = place(world, e, a)
-    world.obs[e, a, at] = world.row_shares[row]
-    world.obs[e, a, at + 1] = world.col_shares[col]
-    world.obs[e, a, at + 2] = team
-    world.obs[e, a, at + 3], world.obs[e, a, at + 4], world.obs[e, a, at + 5] = entries
+    store_word(world.obs, (e, a, at), world.row_shares[row] + (world.col_shares[col] << 8) + entries)
     at += 6
-    fill(world.obs, (e, a, at), 6 * rules.nearest, FARTHEST_OFFSET)
-    for slot in range(2 * rules.nearest):
-        world.obs[e, a, at + 3 * slot] = 0
-    for slot in range(min(count(world.games[e].burning), rules.nearest)):
-        shooter = world.agents[e, rules.seekers + world.agents[e, a].flares[slot]]
-        _write_offset(world, e, a, at + 3 * slot, 1, shooter.flare_row - row, shooter.flare_col - col)
-    at += 3 * rules.nearest
-    if opponents:
-        _write_opponents(world, e, team, a, at, opponents)
-    at += 3 * rules.nearest
-    if at < world.obs.shape[2]:
-        _write_optional(world, e, team, a, at)
+    if 3 <= rules.nearest <= 5:  # What spills is then within the list of opponents.
+        store_offsets(world.obs, (e, a, at), flares, row, col)
+    else:
+        for i in range(0, 3 * rules.nearest, 3):
+            present = signed(flares[i])
+            _write_offset(
+                world, e, a, at + i, present, (flares[i + 1] - row) * present, (flares[i + 2] - col) * present
+            )
+    for slot in range(rules.nearest, 2 * rules.nearest):
+        _write_offset(world, e, a, at + 3 * slot, 0, 0, 0)
+    if rules.longer_vector:
+        _write_optional(world, e, team, a, at + 6 * rules.nearest)
 
 
 @helper
-def _write_opponents(world: Bundle, e: int, team: int, a: int, at: int, unlisted: int) -> None:
-    row, col = place(world, e, a)
+def list_opponents(world: Bundle, e: int, team: int, a: int, unlisted: int) -> None:
+    (row, col), at = place(world, e, a), world.rules.vector_start + 6 + 3 * world.rules.nearest
     first = members(world, 1 - team)[0]
     for slot in range(min(count(unlisted), world.rules.nearest)):
         best, rest = 1 << 62, unlisted
@@ -85,10 +84,10 @@ def _write_optional(world: Bundle, e: int, team: int, a: int, at: int) -> None:
         world.obs[e, a, at + 1] = world.offsets[agent.facing, 1] + 1
         at += 2
     if rules.sprint:
-        world.obs[e, a, at] = _share(agent.stamina + 0, rules.sprint)
+        world.obs[e, a, at] = _share(agent.stamina, rules.sprint)
         at += 1
     if rules.cooldown:
-        world.obs[e, a, at] = _share(agent.cooldown + 0, rules.cooldown)
+        world.obs[e, a, at] = _share(agent.cooldown, rules.cooldown)
         at += 1
     if rules.objects:
         hiding = team == HIDERS
@@ -109,14 +108,14 @@ def _write_optional(world: Bundle, e: int, team: int, a: int, at: int) -> None:
 
 @inline
 def _write_signals(world: Bundle, e: int, team: int, a: int, at: int) -> None:
-    """The nearest rooms that seekers have signalled: the offset of each middle, and whether it is this one."""
+    """The nearest signalled rooms: the offset of each one's middle, and whether the agent is in it."""
     row, col = place(world, e, a)
     game_map, last = world.games[e].map, -1
     for slot in range(at, at + 4 * world.rules.nearest, 4):
         best = 1 << 62
         room = 0
         for seeker in range(world.rules.seekers if team == HIDERS else 0):
-            signal = world.agents[e, seeker].signal + 0
+            signal = signed(world.agents[e, seeker].signal)
             key = distance_key(
                 world.middles[game_map, signal, 0] - row, world.middles[game_map, signal, 1] - col
             )

@@ -13,32 +13,28 @@ from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
 from .jit import inline
+from .tables import address
 
 EVERY_BYTE = 0x0101010101010101
 SCRATCH_WORDS = 128
-_BYTE, _WORD = ir.IntType(8), ir.IntType(64)
-_EIGHT = _WORD(8)
-_BYTES = ir.VectorType(_BYTE, 8)
+BYTE, WORD = ir.IntType(8), ir.IntType(64)
+_EIGHT = WORD(8)
+_EIGHT_BYTES = ir.VectorType(BYTE, 8)
 _SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.int64)
 
 
-def _pointer(context: Any, builder: Any, signature: Any, args: Any, to: Any, size: Any = _EIGHT) -> Any:
-    """The address of `array[index]`, never wrapped round. With bounds checks on, `size` bytes must fit."""
-    kind, index_kinds = signature.args[:2]
-    array = context.make_array(kind)(context, builder, args[0])
-    index = [
-        context.cast(builder, value, index_kind, types.int64)
-        for value, index_kind in zip(cgutils.unpack_tuple(builder, args[1]), index_kinds, strict=True)
-    ]
-    pointer = cgutils.get_item_pointer(context, builder, kind, array, index, boundscheck=config.BOUNDSCHECK)
-    if config.BOUNDSCHECK and kind.layout == "C":
-        offset = builder.sub(builder.ptrtoint(pointer, _WORD), builder.ptrtoint(array.data, _WORD))
-        last = builder.sub(builder.add(offset, size), _WORD(1))
+def pointer(context: Any, builder: Any, signature: Any, args: Any, to: Any, size: Any = _EIGHT) -> Any:
+    """The address of `array[index]`. With bounds checks on, `size` bytes from there must be inside."""
+    kind, found = signature.args[0], address(context, builder, signature.args, args)
+    if config.BOUNDSCHECK and kind.mutable and getattr(kind, "dense", kind.layout == "C"):
+        array = context.make_array(kind)(context, builder, args[0])
+        offset = builder.sub(builder.ptrtoint(found, WORD), builder.ptrtoint(array.data, WORD))
+        last = builder.sub(builder.add(offset, size), WORD(1))
         cgutils.do_boundscheck(context, builder, last, builder.mul(array.nitems, array.itemsize))
-    return builder.bitcast(pointer, to.as_pointer())
+    return builder.bitcast(found, to.as_pointer())
 
 
-def _llvm(builder: Any, name: str, *args: Any) -> Any:
+def call_llvm(builder: Any, name: str, *args: Any) -> Any:
     kind = ir.FunctionType(args[0].type, [arg.type for arg in args])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
 
@@ -48,7 +44,7 @@ def load_word(typing: Any, array: Any, index: Any) -> Any:
     """The eight bytes from `array[index]` on."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_pointer(context, builder, signature, args, _WORD), align=1)
+        return builder.load(pointer(context, builder, signature, args, WORD), align=1)
 
     return types.int64(array, index), build
 
@@ -58,7 +54,7 @@ def store_word(typing: Any, array: Any, index: Any, word: Any) -> Any:
     """Writes the eight bytes from `array[index]` on."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _pointer(context, builder, signature, args, _WORD), align=1)
+        builder.store(args[2], pointer(context, builder, signature, args, WORD), align=1)
 
     return types.void(array, index, types.int64), build
 
@@ -68,8 +64,8 @@ def fill(typing: Any, array: Any, index: Any, size: Any, byte: Any) -> Any:
     """Sets `size` bytes from `array[index]` on."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        pointer = _pointer(context, builder, signature, args, _BYTE, args[2])
-        cgutils.memset(builder, pointer, args[2], builder.trunc(args[3], _BYTE))
+        at = pointer(context, builder, signature, args, BYTE, args[2])
+        cgutils.memset(builder, at, args[2], builder.trunc(args[3], BYTE))
 
     return types.void(array, index, types.int64, types.int64), build
 
@@ -78,7 +74,9 @@ def _bytewise(name: str) -> Any:
     @intrinsic
     def operation(typing: Any, first: Any, second: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return builder.bitcast(_llvm(builder, name, *(builder.bitcast(a, _BYTES) for a in args)), _WORD)
+            return builder.bitcast(
+                call_llvm(builder, name, *(builder.bitcast(a, _EIGHT_BYTES) for a in args)), WORD
+            )
 
         return types.int64(types.int64, types.int64), build
 
@@ -89,6 +87,12 @@ def _bytewise(name: str) -> Any:
 add_bytes = _bytewise("llvm.sadd.sat.v8i8")
 min_bytes = _bytewise("llvm.smin.v8i8")
 max_bytes = _bytewise("llvm.smax.v8i8")
+
+
+@inline
+def signed(number: int) -> int:
+    """A stored number as an int64, as helpers receive all. Numba would keep unsigned differences unsigned."""
+    return number
 
 
 @inline
@@ -142,17 +146,17 @@ def eight_within(typing: Any, places: Any, index: Any, row: Any, col: Any, radiu
         halves, pairs = ir.VectorType(half, 16), ir.VectorType(pair, 8)
 
         def eight(first: Any, second: Any) -> Any:
-            both = builder.or_(builder.and_(first, _WORD(0xFFFF)), builder.shl(second, _WORD(16)))
+            both = builder.or_(builder.and_(first, WORD(0xFFFF)), builder.shl(second, WORD(16)))
             one = builder.insert_element(pairs(None), builder.trunc(both, pair), pair(0))
             return builder.bitcast(builder.shuffle_vector(one, one, pairs(None)), halves)
 
         row, col, radius = args[2:]
-        loaded = builder.load(_pointer(context, builder, signature, args, halves, _WORD(32)), align=2)
+        loaded = builder.load(pointer(context, builder, signature, args, halves, WORD(32)), align=2)
         from_corner = builder.sub(loaded, eight(builder.sub(row, radius), builder.sub(col, radius)))
         side = builder.add(radius, radius)
         outside = builder.sext(builder.icmp_unsigned(">", from_corner, eight(side, side)), halves)
         inside = builder.icmp_unsigned("==", builder.bitcast(outside, pairs), pairs(None))
-        return builder.zext(builder.bitcast(inside, _BYTE), _WORD)
+        return builder.zext(builder.bitcast(inside, BYTE), WORD)
 
     return types.int64(places, index, types.int64, types.int64, types.int64), build
 
@@ -164,12 +168,25 @@ def scratch(typing: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         with builder.goto_entry_block():
-            data = builder.alloca(_WORD, SCRATCH_WORDS)
+            data = builder.alloca(WORD, SCRATCH_WORDS)
         array = context.make_array(kind)(context, builder)
-        populate_array(array, data, [_WORD(SCRATCH_WORDS)], [_WORD(8)], _WORD(8), meminfo=None)
+        populate_array(array, data, [WORD(SCRATCH_WORDS)], [WORD(8)], WORD(8), meminfo=None)
         return array._getvalue()
 
     return kind(), build
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Starts to bring `array[index]` into the cache."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        at, option = pointer(context, builder, signature, args, BYTE, WORD(1)), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [at.type, option, option, option])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [at, option(0), option(3), option(1)])
+
+    return types.void(array, index), build
 
 
 @intrinsic
@@ -177,7 +194,7 @@ def acquire(typing: Any, array: Any, index: Any) -> Any:
     """Reads a word, and with it all that the thread which released it had written before."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load_atomic(_pointer(context, builder, signature, args, _WORD), "acquire", 8)
+        return builder.load_atomic(pointer(context, builder, signature, args, WORD), "acquire", 8)
 
     return types.int64(array, index), build
 
@@ -187,7 +204,7 @@ def release(typing: Any, array: Any, index: Any, word: Any) -> Any:
     """Writes a word for other threads to acquire."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store_atomic(args[2], _pointer(context, builder, signature, args, _WORD), "release", 8)
+        builder.store_atomic(args[2], pointer(context, builder, signature, args, WORD), "release", 8)
 
     return types.void(array, index, types.int64), build
 
@@ -197,7 +214,7 @@ def claim(typing: Any, array: Any, index: Any, old: Any, new: Any) -> Any:
     """Replaces `old` by `new`. Of all threads that try, it is true for one."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pointer = _pointer(context, builder, signature, args, _WORD)
-        return builder.extract_value(builder.cmpxchg(pointer, args[2], args[3], "acq_rel", "acquire"), 1)
+        at = pointer(context, builder, signature, args, WORD)
+        return builder.extract_value(builder.cmpxchg(at, args[2], args[3], "acq_rel", "acquire"), 1)
 
     return types.boolean(array, index, types.int64, types.int64), build

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from hideseek_env.errors import whole_number
 from hideseek_env.limits import MAX_RADIUS, MAX_SIDE, MAX_TICKS
 
 Cell = tuple[int, int]
@@ -21,13 +22,6 @@ class PartError(ValueError):
         super().__init__(cause)
         self.field = field
         self.key = key
-
-
-def whole(value: Any, what: str, low: int, high: int) -> int:
-    """`value` as an int from `low` to `high`, both included."""
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or not low <= value <= high:
-        raise ValueError(f"{what} must be a whole number from {low:,} to {high:,}, not {value!r}")
-    return int(value)
 
 
 def check_size(rows: int, cols: int) -> None:
@@ -87,9 +81,9 @@ def header_rules(header: Mapping[str, Any]) -> dict[str, int | None]:
             if rule not in HEADER_RULES:
                 raise ValueError(f"a header holds only {', '.join(HEADER_RULES)}, not {rule!r}")
             if rule == "clock":
-                rules[rule] = None if value is None else whole(value, rule, 1, MAX_TICKS)
+                rules[rule] = None if value is None else whole_number(value, rule, 1, MAX_TICKS)
             else:
-                rules[rule] = whole(value, rule, 0, MAX_RADIUS)
+                rules[rule] = whole_number(value, rule, 0, MAX_RADIUS)
         except ValueError as error:
             raise PartError(str(error), "header", rule) from None
     return rules

@@ -5,8 +5,9 @@ from itertools import islice
 
 import numpy as np
 
+from hideseek_env.errors import whole_number
 from hideseek_env.limits import MAX_BOXES, MAX_SIDE
-from hideseek_env.maps.checks import Box, area, mask_of, whole
+from hideseek_env.maps.checks import Box, area, mask_of
 from hideseek_env.maps.game_map import GameMap
 from hideseek_env.maps.stream import Stream
 
@@ -18,7 +19,7 @@ class NoRoomError(ValueError):
 
 
 def check_counts(boxes: int, spots: int) -> tuple[int, int]:
-    return whole(boxes, "boxes", 0, MAX_BOXES), whole(spots, "spots", 0, MAX_SIDE**2)
+    return whole_number(boxes, "boxes", 0, MAX_BOXES), whole_number(spots, "spots", 0, MAX_SIDE**2)
 
 
 def furnish(game_map: GameMap, seed: int, boxes: int = 0, spots: int = 0) -> GameMap:

@@ -1,8 +1,8 @@
 """Maps made from a seed."""
 
+from hideseek_env.errors import whole_number
 from hideseek_env.limits import MAX_SIDE
 from hideseek_env.maps import terrain
-from hideseek_env.maps.checks import whole
 from hideseek_env.maps.furnishing import check_counts, furnish
 from hideseek_env.maps.game_map import GameMap
 from hideseek_env.maps.houses import house
@@ -20,7 +20,9 @@ def check_request(kind: str, rows: int | None, cols: int | None) -> tuple[int, i
         raise ValueError(f"unknown map generator {kind!r}: choose from {', '.join(GENERATORS)}")
     least = MIN_HOUSE_SIDE if kind == "house" else MIN_SIDE
     what = f"of a generated {kind!r} map"
-    return whole(rows, f"the rows {what}", least, MAX_SIDE), whole(cols, f"the cols {what}", least, MAX_SIDE)
+    return whole_number(rows, f"the rows {what}", least, MAX_SIDE), whole_number(
+        cols, f"the cols {what}", least, MAX_SIDE
+    )
 
 
 def generate(kind: str, rows: int, cols: int, seed: int, boxes: int = 0, spots: int = 0) -> GameMap:

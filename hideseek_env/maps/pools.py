@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from hideseek_env.maps.checks import whole
+from hideseek_env.errors import whole_number
 from hideseek_env.maps.furnishing import NoRoomError, check_counts, furnish
 from hideseek_env.maps.game_map import GameMap
 from hideseek_env.maps.generators import check_request, generate
@@ -41,7 +41,7 @@ def pool(
     """
     if split not in SPLITS:
         raise ValueError(f"a pool's split must be 'train' or 'test', not {split!r}")
-    size, seed = whole(size, "a pool's size", 1, MAX_POOL_MAPS), check_seed(seed)
+    size, seed = whole_number(size, "a pool's size", 1, MAX_POOL_MAPS), check_seed(seed)
     boxes, spots = check_counts(boxes, spots)
     source: str | tuple[GameMap, ...]
     if isinstance(kind_or_maps, str):

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hideseek_env.maps.checks import Cell, whole
+from hideseek_env.errors import whole_number
+from hideseek_env.maps.checks import Cell
 
 
 def check_seed(seed: int) -> int:
-    return whole(seed, "a map seed", 0, 2**64 - 1)
+    return whole_number(seed, "a map seed", 0, 2**64 - 1)
 
 
 class Stream:

@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from hideseek_env.engine.geometry import packed_words
+from hideseek_env.engine.squares import SQUARE_RADIUS
 from hideseek_env.engine.state import BOX
 from hideseek_env.maps import GameMap
 from hideseek_env.maps.checks import mask_of
@@ -18,8 +19,13 @@ def layer_shape(shape: tuple[int, int], margin: int) -> tuple[int, int]:
 
 
 def view_shape(maps: int, shape: tuple[int, int], margin: int, radius: int) -> tuple[int, ...]:
-    """Of the packed frames that walls leave visible from each cell."""
-    return maps, shape[0] + 2 * margin, shape[1] + 2 * margin, 8 * packed_words(radius)
+    """Of the packed frames that walls leave visible from each cell. At the usual radius, the walls follow."""
+    return (
+        maps,
+        shape[0] + 2 * margin,
+        shape[1] + 2 * margin,
+        8 * (packed_words(radius) + (radius == SQUARE_RADIUS)),
+    )
 
 
 @lru_cache(maxsize=8)

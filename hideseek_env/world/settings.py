@@ -6,12 +6,50 @@ import numpy as np
 
 from hideseek_env.engine import geometry
 from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.state import CAPTURES, FLARE_RANGE
+from hideseek_env.engine.squares import SQUARE_RADIUS, SQUARE_SIDE
+from hideseek_env.engine.state import BY_TOUCH, CAPTURES, FLARE_RANGE
 from hideseek_env.layout import Layout
 from hideseek_env.scenarios import Scenario
 
 _NEVER = 2**31 - 1
 _MOST_CELLS_CLEARED_AT_ONCE = 80 * 80  # On larger maps a reset clears only the tiles that were warmed.
+
+# The engine has faster copies of its step (see `Bundle`): one for the grid game's rules and observations,
+# and one for those with four agents, as in `level2`, `level3` and `rooms`.
+USUAL_SHAPES = (
+    {
+        "actions": (1,),
+        "masks": (9,),
+        "obs": (269,),
+        "sight": (7,),
+        "places": (2,),
+        "offsets": (2,),
+        "views": (16,),
+    },
+    {
+        "actions": (4, 1),
+        "masks": (4, 9),
+        "obs": (4, 269),
+        "sight": (4, 7),
+        "rewards": (4,),
+        "agents": (4,),
+        "places": (11, 2),
+    },
+)
+_USUALLY_OFF = (
+    *("boxes", "movable_boxes", "spots", "yard", "lock_plane", "object_plane", "objects", "longer_vector"),
+    *("shared_sight", "sprint", "signals", "chosen_flares", "sight_reward"),
+)
+_USUAL_RULES = (
+    {
+        "square_frame": 1,
+        "nearest": 3,
+        "vector_start": 245,
+        "capture": BY_TOUCH,
+        **dict.fromkeys(_USUALLY_OFF, 0),
+    },
+    {"agents": 4},
+)
 
 
 class Frame(NamedTuple):
@@ -41,7 +79,11 @@ def settings(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, Any]
             f"objects={rules.objects} needs as many spots, and map {poorest.name!r} has "
             f"{len(poorest.spots)}: add some with the rule spots"
         )
+    square_frame = frame.radius == rules.window // 2 == SQUARE_RADIUS
+    square_frame &= rules.observation != "map" and not rules.shared_sight
+    longer_vector = layout.high.size > layout.vector_start + 6 + 6 * rules.nearest
     numbers = Bundle(
+        _USUAL_RULES,
         **rules.model_dump(
             include={
                 *("seeker_speed", "hider_speed", "sprint", "signals", "shared_sight", "messages", "nearest"),
@@ -60,7 +102,14 @@ def settings(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, Any]
         rows=scenario.shape[0],
         cols=scenario.shape[1],
         tiled_heat=has_tiled_heat(scenario),
+        square_frame=square_frame,
+        longer_vector=longer_vector,
+        yard=any(each.yard.any() for each in scenario.maps),
+        per_clock=1 / (rules.clock or 1),
+        per_flare_timer=0.0 if rules.chosen_flares or not rules.flares else 1 / rules.flare_interval,
+        per_find=1 / (rules.objects or hiders),
         seekers=seekers,
+        all_hiders=(1 << hiders) - 1 if hiders < 64 else -1,
         agents=seekers + hiders,
         to_find=rules.objects or hiders,
         alternating=rules.turns == "alternating",
@@ -79,8 +128,11 @@ def settings(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, Any]
     target_index = np.full((2 * int(rules.reach) + 1,) * 2, -1, np.int16)
     target_index[tuple((targets + int(rules.reach)).T)] = np.arange(len(targets))
     visions = (rules.seeker_vision, rules.hider_vision)
+    squares = np.array([geometry.cones(SQUARE_RADIUS, vision, rules.view_angle) for vision in visions])
     return {
         "rules": numbers,
+        "square_cones": (squares.astype(np.int64) << 8 * np.arange(SQUARE_SIDE)).sum(axis=-1),
+        "row_shadows": geometry.row_shadows(),
         "offsets": geometry.offsets(frame.margin),
         "targets": np.ascontiguousarray(targets),
         "target_index": target_index,

@@ -24,8 +24,9 @@ def allocate(scenario: Scenario, layout: Layout, frame: Frame, envs: int) -> dic
     memory = psutil.virtual_memory().total
     if shared + envs * each > memory:
         raise ValueError(
-            f"num_envs={envs:,} of {scenario.name!r} needs {(shared + envs * each) / 2**30:,.1f} GiB, and this "
-            f"machine has {memory / 2**30:,.1f} GiB: at most {max(memory - shared, 0) // each:,} envs fit"
+            f"num_envs={envs:,} of {scenario.name!r} needs {(shared + envs * each) / 2**30:,.1f} GiB of "
+            f"memory, and this machine has {memory / 2**30:,.1f} GiB: "
+            f"at most {max(memory - shared, 0) // each:,} envs fit"
         )
     arrays = {name: np.zeros((envs, *shape), kind) for name, (shape, kind) in plan.items()}
     arrays["masks"][..., layout.part_starts[:-1]] = 1

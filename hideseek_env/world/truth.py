@@ -47,7 +47,7 @@ def _plane_names(world: World) -> list[str]:
 
 
 def state(world: World) -> np.ndarray:
-    """Planes of the whole map, then each agent's entries, each box's lock, and clock, preparation and turn."""
+    """Planes of the whole map; each agent's entries; each box's lock; clock, preparation and turn."""
     arrays, rules, (seekers, hiders) = world.arrays, world.scenario.rules, world.scenario.teams
     games, agents, everyone = arrays.games, arrays.agents, slice(0, seekers + hiders)
     planes = {name: np.zeros((world.envs, *world.scenario.shape), bool) for name in _plane_names(world)}

@@ -13,7 +13,7 @@ from hideseek_env.errors import whole_number
 from hideseek_env.layout import Layout, layout_of
 from hideseek_env.scenarios import Scenario
 from hideseek_env.world import crew, ground
-from hideseek_env.world.settings import frame_of, settings
+from hideseek_env.world.settings import USUAL_SHAPES, frame_of, settings
 from hideseek_env.world.storage import allocate
 
 Seed = int | Sequence[int | None] | np.ndarray | None
@@ -40,7 +40,8 @@ class World:
 
     def _bind(self) -> None:
         scenario, (radius, margin) = self.scenario, self.frame
-        self.arrays = arrays = Bundle(
+        arrays = Bundle(
+            USUAL_SHAPES,
             **self._arrays,
             **settings(scenario, self.layout, self.frame),
             **ground.ground(scenario.maps, scenario.shape, margin, radius),
@@ -51,6 +52,7 @@ class World:
             board=crew.board(self.envs, self.threads),
             threads=self.threads,
         )
+        self.arrays = arrays = arrays.replace(usual=arrays.usualness)
         kernel = run.compiled_for(arrays, LEAD)
         self._check: Callable[[], int] = partial(kernel, arrays, CHECK)
         self._lead: Callable[[], int] = partial(kernel, arrays, LEAD)
@@ -66,7 +68,9 @@ class World:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         # Unpickled arrays may be read-only, or lie in the sender's buffers.
-        self._arrays = {name: np.require(array, requirements="COW") for name, array in self._arrays.items()}
+        self._arrays = {
+            name: np.require(array, requirements=["C", "O", "W"]) for name, array in self._arrays.items()
+        }
         self._bind()
 
     @property
@@ -190,9 +194,8 @@ def one_action(action: Any, layout: Layout) -> np.ndarray:
     given, parts = np.asarray(action), len(layout.parts)
     if given.dtype.kind not in "iu" or given.shape != (() if parts == 1 else (parts,)):
         names = ", ".join(part.name for part in layout.parts)
-        raise ValueError(
-            f"an action must be {'an integer' if parts == 1 else f'{parts} integers'} ({names}), not {action!r}"
-        )
+        wanted = "an integer" if parts == 1 else f"{parts} integers"
+        raise ValueError(f"an action must be {wanted} ({names}), not {action!r}")
     return given
 
 
