@@ -11,17 +11,19 @@ import numpy as np
 
 from hideseek_env.engine.bundle import Bundle
 from hideseek_env.engine.chance import below
-from hideseek_env.engine.geometry import offsets, single_steps
+from hideseek_env.engine.geometry import single_steps
 from hideseek_env.engine.jit import helper, inline
 from hideseek_env.engine.words import load_word, store_word
 from hideseek_env.maps import GameMap
 
+from .search import ANY_DISTANCE, begin, end, flood
+
 NOWHERE = -1
+Rectangle = tuple[int, int, int, int]  # Top, left, bottom and right, inclusive.
 
 # What a chart marks on a cell. The first three come from the map.
 WALL, YARD, SPOT, BOX, REACHABLE, GOAL = (1 << bit for bit in range(6))
 
-STEPS = offsets(1)[1:].astype(np.int64)
 _SINGLE_STEPS = single_steps()
 
 
@@ -69,7 +71,7 @@ def place(team: Bundle, e: int, m: int) -> int:
 @inline
 def beside(team: Bundle, cell: int, exits: int, step: int) -> int:
     """Where one of the eight steps leads: to the cell itself if it is no exit, which spares a branch."""
-    return cell + team.strides[step] * ((exits >> step) & 1)
+    return cell + team.search.strides[step] * ((exits >> step) & 1)
 
 
 @helper
@@ -83,52 +85,54 @@ def update_chart(team: Bundle, e: int, m: int) -> bool:
             drawn[box, edge] = known[box, edge]
     if stale:
         mind.map = team.maps[e]
-        draw_chart(team, mind.map, drawn, team.marks[e, m], team.exits[e, m])
-        mark_reachable(team, place(team, e, m), team.marks[e, m], team.exits[e, m])
+        _draw_chart(team, e, m)
     return stale
 
 
-@helper
-def draw_chart(team: Bundle, game_map: int, boxes: Any, marks: Any, exits: Any) -> None:
+@inline
+def _draw_chart(team: Bundle, e: int, m: int) -> None:
+    marks, exits, search = team.marks[e, m], team.exits[e, m], team.search
     for cell in range(0, len(marks), 8):
-        store_word(marks, (cell,), load_word(team.map_marks, (game_map, cell)))
-        store_word(exits, (cell,), load_word(team.map_exits, (game_map, cell)))
-    for box in range(len(boxes)):
-        if boxes[box, 0] >= 0:
-            for row in range(boxes[box, 0], boxes[box, 2] + 1):
-                for col in range(boxes[box, 1], boxes[box, 3] + 1):
-                    marks[cell_at(team, row, col)] |= BOX
-    for box in range(len(boxes)):
-        if boxes[box, 0] >= 0:
-            for row in range(max(boxes[box, 0] - 1, 0), min(boxes[box, 2] + 2, team.rows)):
-                for col in range(max(boxes[box, 1] - 1, 0), min(boxes[box, 3] + 2, team.cols)):
-                    exits[cell_at(team, row, col)] = _exits_of(team, marks, row, col)
+        store_word(marks, (cell,), load_word(team.map_marks, (team.maps[e], cell)))
+        store_word(exits, (cell,), load_word(team.map_exits, (team.maps[e], cell)))
+    for index in range(team.boxes.shape[2]):
+        if team.boxes[e, m, index, 0] >= 0:
+            paint_box(team, e, m, known_box(team, e, m, index), BOX)
+    tail = flood(search, exits, begin(search, place(team, e, m), 0), ANY_DISTANCE)
+    for i in range(tail):
+        marks[search.queue[i]] |= REACHABLE
+    end(search, tail)
+
+
+@inline
+def known_box(team: Bundle, e: int, m: int, index: int) -> Rectangle:
+    box = team.boxes[e, m, index]
+    return box[0] + 0, box[1] + 0, box[2] + 0, box[3] + 0
+
+
+@helper
+def paint_box(team: Bundle, e: int, m: int, box: Rectangle, mark: int) -> None:
+    """Puts a box on the chart with the mark BOX, or takes it off with 0."""
+    marks, (top, left, bottom, right) = team.marks[e, m], box
+    for row in range(top, bottom + 1):
+        for col in range(left, right + 1):
+            marks[cell_at(team, row, col)] = marks[cell_at(team, row, col)] & ~BOX | mark
+    for row in range(max(top - 1, 0), min(bottom + 2, team.rows)):
+        for col in range(max(left - 1, 0), min(right + 2, team.cols)):
+            team.exits[e, m, cell_at(team, row, col)] = _exits_of(team, marks, row, col)
+
+
+@inline
+def is_free(team: Bundle, marks: Any, row: int, col: int) -> bool:
+    return on_map(team, row, col) and not marks[cell_at(team, row, col)] & (team.barred | BOX)
 
 
 @inline
 def _exits_of(team: Bundle, marks: Any, row: int, col: int) -> int:
     around = 0
     for i in range(9):
-        r, c = row - 1 + i // 3, col - 1 + i % 3
-        if not on_map(team, r, c) or marks[cell_at(team, r, c)] & (team.barred | BOX):
-            around |= 1 << i
+        around |= (not is_free(team, marks, row - 1 + i // 3, col - 1 + i % 3)) << i
     return 0 if around & 16 else _SINGLE_STEPS[around] + 0
-
-
-@helper
-def mark_reachable(team: Bundle, start: int, marks: Any, exits: Any) -> int:
-    """Gives the number of such cells, and leaves them in `team.queue`, nearest first."""
-    queue, head, tail = team.queue, 0, 1
-    queue[0] = start
-    marks[start] |= REACHABLE
-    while head < tail:
-        cell = queue[head] + 0
-        head += 1
-        for step in range(8):
-            near = queue[tail] = beside(team, cell, exits[cell], step)
-            tail += marks[near] & REACHABLE == 0
-            marks[near] |= REACHABLE
-    return tail
 
 
 @helper

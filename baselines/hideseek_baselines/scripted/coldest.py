@@ -43,7 +43,7 @@ class Coldest(Walker):
 
     def members(self, view: TeamView) -> dict[str, Any]:
         members = super().members(view)
-        return {**members, **object_members(view), "heap": np.zeros(len(members["queue"]), np.int64)}
+        return {**members, **object_members(view), "heap": np.zeros(len(members["search"].queue) + 1, np.int64)}
 
 
 @inline
@@ -71,7 +71,7 @@ def _plan_coldest_route(team: Bundle, e: int, m: int, luck: Any) -> bool:
 
     A cell costs the same from every side, so the first path to touch it is its best.
     """
-    mind, exits, met, came_from = team.minds[e, m], team.exits[e, m], team.queue, team.rings
+    mind, exits, met, came_from = team.minds[e, m], team.exits[e, m], team.search.queue, team.search.rings
     start = met[0] = team.heap[0] = place(team, e, m)
     came_from[start] = start + 1  # 0 is a cell not met.
     least = _heat(team, e, m, start)
@@ -83,7 +83,7 @@ def _plan_coldest_route(team: Bundle, e: int, m: int, luck: Any) -> bool:
         ties, steps = np.int64(scramble(luck, cell)), exits[cell] + 0
         while steps:
             step, steps = pop(steps)
-            near = cell + team.strides[step]
+            near = cell + team.search.strides[step]
             if not came_from[near]:
                 came_from[near], met[count], heat = cell + 1, near, _heat(team, e, m, near)
                 count, least = count + 1, min(least, heat)
@@ -102,7 +102,7 @@ def _plan_coldest_route(team: Bundle, e: int, m: int, luck: Any) -> bool:
 
 @inline
 def _trace_route(team: Bundle, e: int, m: int, goal: int) -> None:
-    mind, came_from, cell, length = team.minds[e, m], team.rings, goal, 1
+    mind, came_from, cell, length = team.minds[e, m], team.search.rings, goal, 1
     while came_from[cell] != cell + 1:
         cell, length = came_from[cell] - 1, length + 1
     mind.goal, mind.walked, mind.planned, cell = goal, 0, min(length, ROUTE_CELLS), goal

@@ -7,6 +7,7 @@ from hideseek_env.engine.chance import below, scramble
 from hideseek_env.engine.jit import helper, inline
 
 from .charts import GOAL, NOWHERE, beside, place, row_col
+from .search import begin, end, next_ring
 
 ROUTE_CELLS = 64  # A longer route is planned again when these have been walked.
 
@@ -14,49 +15,38 @@ ROUTE_CELLS = 64  # A longer route is planned again when these have been walked.
 @helper
 def plan_route(team: Bundle, e: int, m: int, target: int, luck: Any) -> None:
     """Plans the way to a target cell, or with NOWHERE to the nearest cell that is marked as a goal."""
-    marks, exits, queue, rings = team.marks[e, m], team.exits[e, m], team.queue, team.rings
-    queue[0] = place(team, e, m)
-    rings[queue[0]] = ring = tail = 1  # A cell's ring is its distance + 1, and 0 between searches.
-    head = goals = 0
-    goal = NOWHERE
+    marks, search = team.marks[e, m], team.search
+    head, tail, goals, goal = 0, begin(search, place(team, e, m), 0), 0, NOWHERE
     while head < tail:
-        end = tail
-        for i in range(head, end):
-            if queue[i] == target or (target == NOWHERE and marks[queue[i]] & GOAL):
-                goals += 1
-                if not below(scramble(luck, -goals), goals):
-                    goal = queue[i] + 0
-        if goals:
+        if target == NOWHERE:
+            for i in range(head, tail):
+                if marks[search.queue[i]] & GOAL:
+                    goals += 1
+                    goal = goal if below(scramble(luck, -goals), goals) else search.queue[i] + 0
+        elif search.rings[target]:
+            goal = target
+        if goal != NOWHERE:
             break
-        ring += 1
-        for i in range(head, end):
-            cell = queue[i] + 0
-            for step in range(8):
-                near = queue[tail] = beside(team, cell, exits[cell], step)
-                new = rings[near] == 0
-                rings[near] += new * ring
-                tail += new
-        head = end
+        head, tail = tail, next_ring(search, team.exits[e, m], head, tail)
+    trace_route(team, e, m, goal, 0, luck)
+    end(search, tail)
 
-    mind, cell = team.minds[e, m], goal
-    mind.goal, mind.walked, mind.planned = goal, 0, min(ring, ROUTE_CELLS) if goals else 0
-    for distance in range(ring - 1 if goals else -1, -1, -1):
+
+@helper
+def trace_route(team: Bundle, e: int, m: int, goal: int, ways: int, luck: Any) -> None:
+    """Takes a shortest route to a cell of the team's search, if given `ways` one that begins with them."""
+    mind, search, cell = team.minds[e, m], team.search, goal
+    length = 0 if goal == NOWHERE else search.rings[goal] + 0
+    mind.goal, mind.walked, mind.planned = goal, 0, min(length, ROUTE_CELLS)
+    for distance in range(length - 1, 0, -1):
         if distance < ROUTE_CELLS:
             team.routes[e, m, distance] = cell
-        if distance:
-            cell = _step_back(team, exits, cell, scramble(luck, distance))
-    for i in range(tail):
-        rings[queue[i]] = 0
-
-
-@inline
-def _step_back(team: Bundle, exits: Any, cell: int, luck: Any) -> int:
-    """A random neighbour that is one step nearer the start of the search."""
-    ways = 0
-    for step in range(8):
-        near = team.choices[ways] = beside(team, cell, exits[cell], step)
-        ways += team.rings[near] == team.rings[cell] - 1
-    return team.choices[below(luck, ways)] + 0
+        nearer = 0
+        for step in range(8):
+            near = team.choices[nearer] = beside(team, cell, team.exits[e, m, cell], step)
+            nearer += (search.rings[near] == distance) & ((ways == 0) | (search.ways[near] & ways != 0))
+        cell = team.choices[below(scramble(luck, distance), nearer)] + 0
+    team.routes[e, m, 0] = place(team, e, m)
 
 
 @inline
@@ -84,8 +74,8 @@ def walk_route(team: Bundle, e: int, m: int) -> None:
 
 
 @inline
-def move_between(team: Bundle, start: int, end: int) -> int:
-    (row, col), (end_row, end_col) = row_col(team, start), row_col(team, end)
+def move_between(team: Bundle, start: int, stop: int) -> int:
+    (row, col), (end_row, end_col) = row_col(team, start), row_col(team, stop)
     return team.move_index[end_row - row + team.top_speed, end_col - col + team.top_speed] + 0
 
 

@@ -13,8 +13,9 @@ from hideseek_env.engine.jit import Kernel, inline
 from hideseek_env.view import TeamView
 
 from .base import CompiledPolicy
-from .charts import NOWHERE, STEPS, WALL, YARD, atlas, chart_shape
+from .charts import NOWHERE, WALL, YARD, atlas, chart_shape
 from .routes import ROUTE_CELLS
+from .search import new_search
 
 MIND = np.dtype(
     [
@@ -71,7 +72,6 @@ class Walker(CompiledPolicy):
             "rows": rows,
             "cols": view.heat.shape[3],
             "shift": width.bit_length() - 1,
-            "strides": STEPS @ [width, 1],
             "top_speed": top_speed,
             "move_index": _index_of(offsets(top_speed), top_speed),
             "target_index": _index_of(spot_uses, int(rules.reach)),
@@ -79,8 +79,7 @@ class Walker(CompiledPolicy):
             "turn_part": layout.part_index("turn") or 0,
             "use_part": use_part,
             "first_spot_use": layout.parts[use_part].size - len(spot_uses),
-            "queue": np.zeros(rows * width + 1, np.int32),
-            "rings": np.zeros(rows * width, np.int32),
+            "search": new_search(rows, width),
             "choices": np.zeros(9, np.int32),
         }
 
