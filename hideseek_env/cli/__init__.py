@@ -16,6 +16,7 @@ _BUILT_IN = {
     "replay": "hideseek_env.cli.replay:replay",
     "compare": "hideseek_env.cli.compare:compare",
     "suite": "hideseek_env.cli.suite:suite",
+    "bench": "hideseek_env.cli.bench:bench",
     "list": "hideseek_env.cli.listing:listing",
 }
 

@@ -1,0 +1,35 @@
+# `make demo` and `make test` each set up a virtual environment of their own.
+PYTHON ?= python3
+RUN := runs/demo
+DEMO := .venv-demo/bin
+TEST := .venv-test/bin
+GAME := level3 --set spawn=random
+
+.PHONY: demo test bench
+
+demo: $(DEMO)/.installed
+	rm -rf $(RUN)
+	$(DEMO)/hideseek bench
+	$(DEMO)/hideseek train $(GAME) --role seeker --opponent random --minutes 2 --seed 0 --out $(RUN)/seeker
+	$(DEMO)/hideseek compare $(GAME) --seekers $(RUN)/seeker,heatmap,random --hiders random --episodes 1000 --seed 1
+	$(DEMO)/hideseek run $(GAME) --seeker $(RUN)/seeker --hider random --seed 1 --gif $(RUN)/seeker.gif
+
+test: $(TEST)/.installed
+	$(TEST)/ruff check .
+	$(TEST)/ruff format --check .
+	$(TEST)/mypy
+	$(TEST)/pytest -q -n 2
+
+bench: $(TEST)/.installed
+	$(TEST)/python benchmarks/speed.py
+	$(TEST)/python benchmarks/scaling.py
+
+$(DEMO)/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-demo
+	$(DEMO)/pip install -q -c constraints.txt -e ".[train]"
+	touch $@
+
+$(TEST)/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-test
+	$(TEST)/pip install -q -c constraints.txt -e ".[all,dev]"
+	touch $@

@@ -1,0 +1,60 @@
+"""What the benchmarks share: the yardstick, a fresh process, and a table of figures beside their targets."""
+
+import os
+import platform
+import subprocess
+import sys
+import time
+from importlib.metadata import version
+
+import gymnasium
+import numpy as np
+
+from hideseek_env.arena.throughput import Gymnasium
+
+
+def minigrid() -> Gymnasium:
+    return Gymnasium(gymnasium.make("minigrid:MiniGrid-FourRooms-v0"), "Minigrid FourRooms", steps=300)
+
+
+def in_new_process(code: str, **environment: str) -> tuple[float, str]:
+    """The seconds that a new interpreter takes over the code, and what it prints."""
+    began = time.perf_counter()
+    done = subprocess.run(
+        [sys.executable, "-c", code],
+        env={**os.environ, **environment},
+        check=True,
+        capture_output=True,
+        text=True,
+    )
+    return time.perf_counter() - began, done.stdout
+
+
+class Report:
+    """Prints a Markdown table, and ends with status 1 if a target is missed."""
+
+    def __init__(self) -> None:
+        self._missed = 0
+        packages = ", ".join(f"{name} {version(name)}" for name in ("numba", "gymnasium", "minigrid"))
+        print(
+            f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {packages}\n"
+        )
+        print("| Measure | Median | Quartiles | Target | |\n|---|---|---|---|---|")
+
+    def row(self, name: str, values: object, least: float | None = None, most: float | None = None) -> None:
+        low, median, high = np.percentile(np.asarray(values), [25, 50, 75])
+        target = f"≥ {_figure(least)}" if least else f"≤ {_figure(most)}" if most else ""
+        met = (least or -np.inf) <= median <= (most or np.inf)
+        self._missed += not met
+        verdict = "" if not target else "met" if met else "MISSED"
+        print(
+            f"| {name} | {_figure(median)} | {_figure(low)} to {_figure(high)} | {target} | {verdict} |",
+            flush=True,
+        )
+
+    def close(self) -> None:
+        sys.exit(1 if self._missed else 0)
+
+
+def _figure(value: float) -> str:
+    return f"{float(f'{value:.3g}'):,.10g}"

@@ -1,0 +1,70 @@
+"""How time and memory grow with the map, the teams and the batch: `python benchmarks/scaling.py`."""
+
+import json
+from typing import Any
+
+import numpy as np
+from common import Report, in_new_process
+
+import hideseek_env as hs
+from hideseek_env.arena.throughput import Batch, measure
+
+ROUNDS = 15
+
+# Prints the seconds until an env is ready, and the most bytes that it held, once the engine is loaded.
+FOOTPRINT = """
+import json, time, tracemalloc, numpy as np, hideseek_env as hs
+hs.BatchEnv("level1", 1).reset(seed=0)
+if {traced}: tracemalloc.start()
+began = time.perf_counter()
+batch = hs.BatchEnv("rooms", copy=False, **{options})
+batch.reset(seed=0)
+batch.step(np.zeros(batch.alive.shape, int))
+print(json.dumps([time.perf_counter() - began, tracemalloc.get_traced_memory()[1]]))
+"""
+
+USUAL = {"num_envs": 256, "pool_size": 16, "seekers": 2, "hiders": 2}
+TENFOLD: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
+    "cells": ({}, {"rows": 101, "cols": 101}),
+    "envs": ({}, {"num_envs": 2560}),
+    "agents": ({}, {"seekers": 10, "hiders": 30}),
+    "agents, without flares": ({"flares": False}, {"seekers": 10, "hiders": 30}),
+}
+
+
+def _footprint(options: dict[str, Any], traced: bool) -> list[float]:
+    return json.loads(in_new_process(FOOTPRINT.format(options=options, traced=traced))[1])
+
+
+def _slowdown(small: dict[str, Any], large: dict[str, Any]) -> np.ndarray:
+    """The time of the large batch's step over the small one's."""
+    batches = []
+    for options in (small, large):
+        rules = {name: value for name, value in options.items() if name != "num_envs"}
+        batches.append(Batch(hs.load_scenario("rooms", **rules), options["num_envs"]))
+    few, many = measure(batches, ROUNDS)
+    return (few.env_steps / small["num_envs"]) / (many.env_steps / large["num_envs"])
+
+
+def main() -> None:
+    report = Report()
+    small, large = {"num_envs": 256}, {"num_envs": 256, "rows": 512, "cols": 512}
+    report.row(
+        "512 by 512: one env ready, s",
+        [_footprint(large | {"num_envs": 1}, False)[0] for _ in range(3)],
+        most=2,
+    )
+    report.row("512 by 512: steps/s over 32 by 32, 256 envs", 1 / _slowdown(small, large), least=0.5)
+    for name, (both, change) in TENFOLD.items():
+        small, large = USUAL | both, USUAL | both | change
+        report.row(f"Ten times the {name}: time of a step", _slowdown(small, large), most=10)
+        report.row(
+            f"Ten times the {name}: memory",
+            [_footprint(large, True)[1] / _footprint(small, True)[1]],
+            most=10,
+        )
+    report.close()
+
+
+if __name__ == "__main__":
+    main()

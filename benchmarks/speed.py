@@ -1,0 +1,117 @@
+"""The speed table: `python benchmarks/speed.py`, on an idle machine. Each ratio is taken within a round."""
+
+import tempfile
+
+import numpy as np
+from common import Report, in_new_process, minigrid
+
+import hideseek_env as hs
+from hideseek_env.api.match import Match
+from hideseek_env.arena.throughput import Batch, Gymnasium, GymnasiumVector, Parallel, Workload, measure
+from hideseek_env.scenarios import Scenario
+from hideseek_env.world.world import World
+
+ENVS, ROUNDS = 256, 21
+FIRST_STEP = "import hideseek_env as hs; b = hs.BatchEnv('rooms', 256); b.reset(0); b.step([[0] * 4] * 256)"
+
+
+class Copy(Workload):
+    """`np.copyto` of a batch's observations, between arrays that are aligned alike."""
+
+    def __init__(self, batch: Batch) -> None:
+        self.envs, self.actions = batch.envs, batch.actions
+        observations = batch.env.reset(seed=0)
+        # Where the two lie decides a copy's speed, so they are put half a page apart, as suits it best.
+        memory = np.zeros(2 * observations.size + 3 * 4096, np.uint8)
+        first = -memory.ctypes.data % 4096
+        second = first + (observations.size // 4096 + 1) * 4096 + 2048
+        self._source, self._target = (memory[at : at + observations.size] for at in (first, second))
+        self._source[:], self._agents = observations.ravel(), observations.shape[1]
+
+    def play(self, count: bool) -> int:
+        for _ in self.actions:
+            np.copyto(self._target, self._source)
+        return len(self.actions) * self.envs * self._agents
+
+
+class Scripted(Workload):
+    """Whole ticks of two scripted teams."""
+
+    def __init__(self, scenario: Scenario, seeker: str, hider: str) -> None:
+        self.envs, self.actions = ENVS, range(200)
+        self._match = Match(World(scenario, ENVS, 1), 0, 0, hider, seeker)
+
+    def start(self, seed: int) -> None:
+        self._match.reset(seed)
+
+    def play(self, count: bool) -> int:
+        match, nobody = self._match, np.zeros((ENVS, 0), np.int64)
+        for _ in self.actions:
+            match.step(nobody)
+            if (over := match.world.arrays.games["over"].copy()).any():
+                match.restart(over)
+        return 0
+
+
+def _observed_bytes(batch: Batch) -> float:
+    """What a step writes for the agents in one game, on average."""
+    batch.start(0)
+    alive = []
+    for actions in batch.actions:
+        batch.env.step(actions)
+        alive.append(batch.env.alive.sum(axis=1).mean())
+    return float(np.mean(alive)) * batch.env.layout.high.size
+
+
+def main() -> None:
+    rooms = hs.load_scenario("rooms")
+    one, others = (
+        Batch(rooms, ENVS),
+        {name: Batch(hs.load_scenario(name), ENVS) for name in ("level4", "house")},
+    )
+    workloads = {
+        "minigrid": minigrid(),
+        "one": one,
+        "two": Batch(rooms, ENVS, threads=2),
+        "copy": Copy(one),
+        "gymnasium": Gymnasium.among_random(rooms),
+        "parallel": Parallel(rooms),
+        "vector": GymnasiumVector(rooms, 1024),
+        "one of 1024": Batch(rooms, 1024),
+        "two of 1024": Batch(rooms, 1024, threads=2),
+        "scripted": Scripted(rooms, "heatmap", "coldest"),
+        **others,
+    }
+    rates = dict(zip(workloads, measure(list(workloads.values()), ROUNDS), strict=True))
+    yardstick, batch = rates["minigrid"].env_steps, rates["one"].agent_steps
+
+    report = Report()
+    report.row("Minigrid FourRooms, steps/s", yardstick)
+    report.row("`BatchEnv(copy=False)`, 256 envs, agent-steps/s", batch)
+    report.row("The same, over Minigrid", batch / yardstick, least=2000)
+    report.row(
+        "The same, over `np.copyto` of its observations", batch / rates["copy"].agent_steps, least=1 / 8
+    )
+    report.row("Two threads over one, 256 envs", rates["two"].agent_steps / batch, least=1.6)
+    threads = rates["two of 1024"].agent_steps / rates["one of 1024"].agent_steps
+    report.row("Two threads over one, 1,024 envs", threads, least=1.6)
+    report.row("One Gymnasium env, over Minigrid", rates["gymnasium"].env_steps / yardstick, least=15)
+    report.row("One Parallel env, over Minigrid", rates["parallel"].env_steps / yardstick)
+    report.row("`make_vec`, 1,024 envs, over Minigrid", rates["vector"].env_steps / yardstick)
+    report.row(
+        "`heatmap` against `coldest`, ticks over Minigrid", rates["scripted"].env_steps / yardstick, least=25
+    )
+    for name, other in others.items():
+        written = (
+            rates[name].env_steps * _observed_bytes(other) / (rates["one"].env_steps * _observed_bytes(one))
+        )
+        report.row(f"`{name}`, observation bytes/s over `rooms`", written, least=1 / 3)
+    with tempfile.TemporaryDirectory() as cache:
+        cold, *cached = (in_new_process(FIRST_STEP, NUMBA_CACHE_DIR=cache)[0] for _ in range(6))
+    report.row("New process to first step, first compile, s", [cold], most=30)
+    report.row("New process to first step, cached, s", cached, most=2)
+    report.close()
+
+
+if __name__ == "__main__":
+    main()
