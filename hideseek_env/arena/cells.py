@@ -34,8 +34,3 @@ def gap(row: Mapping[str, Any], measure: str) -> str:
 
 def margin(interval: list[float] | None, decimals: int) -> str:
     return "" if interval is None else f"±{(interval[1] - interval[0]) / 2:.{decimals}f}"
-
-
-def printable(name: str) -> str:
-    """With control characters spelt out, so that a name cannot command a terminal or break a row."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in name)

@@ -1,12 +1,13 @@
 """Gives each of a comparison's players a name of its own."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from itertools import count
+from typing import Any
 
 from hideseek_env.policy import PolicyLike
 
-Players = PolicyLike | Sequence[PolicyLike] | Mapping[str, PolicyLike]
+Players = PolicyLike | Iterable[PolicyLike] | Mapping[str, PolicyLike]
 
 
 def named(players: Players, role: str) -> dict[str, PolicyLike]:
@@ -14,8 +15,9 @@ def named(players: Players, role: str) -> dict[str, PolicyLike]:
     if isinstance(players, Mapping):
         pairs = [(str(name), player) for name, player in players.items()]
     else:
-        several = isinstance(players, Sequence) and not isinstance(players, str)
-        pairs = [(_name_of(player), player) for player in (players if several else [players])]  # type: ignore[arg-type, union-attr]
+        several = isinstance(players, Iterable) and not isinstance(players, str) and not callable(players)
+        listed: Any = players if several else [players]
+        pairs = [(_name_of(player), player) for player in listed]
     if not pairs:
         raise ValueError(f"name at least one {role}")
     by_name: dict[str, PolicyLike] = {}

@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from hideseek_env.arena.cells import printable
 from hideseek_env.arena.comparison import VERSION, Comparison
+from hideseek_env.replay.tableau import printable
 
 # A spreadsheet takes a cell that starts so for a formula, a number or a date.
 _NOT_TEXT = tuple("=+-@ 0123456789")

@@ -50,7 +50,7 @@ def run_suite(
             advance(1)
 
     rows = [_row(chosen, entrant, player, refusals, played) for entrant, player in entrants.items()]
-    rows.sort(key=lambda row: (row["score"] is None, -(row["score"] or 0)))
+    rows.sort(key=_standing, reverse=True)
     return {
         "format": "hideseek-suite-scores",
         "version": VERSION,
@@ -62,6 +62,7 @@ def run_suite(
             | {"seekers": game.opponents["hider"], "hiders": game.opponents["seeker"]}
             for game in chosen.games
         ],
+        "tracks": chosen.tracks,
         **{f"{role}s": [row for row in rows if row["role"] == role] for role in ROLES},
     }
 
@@ -120,20 +121,20 @@ def _row(
 ) -> dict[str, Any]:
     role, name = entrant
     games: dict[str, dict[str, Any]] = {}
-    samples = []
+    samples: dict[str, np.ndarray] = {}
     for game in suite.games:
         if (entrant, game.name) in refusals:
-            games[game.name] = {"score": None, "interval": None, "refusal": refusals[entrant, game.name]}
+            games[game.name] = _score(samples, [game.name]) | {"refusal": refusals[entrant, game.name]}
             continue
         matches = [played[key] for key in _fixtures(game, entrant, player)]
         points = np.array([_points(match, game, role) for match in matches])
-        samples.append(points.mean(axis=0))  # Opponents share seeds, so a seed is one draw.
-        games[game.name] = _score(samples[-1:]) | {
+        samples[game.name] = points.mean(axis=0)  # Opponents share seeds, so a seed is one draw.
+        games[game.name] = _score(samples, [game.name]) | {
             "against": dict(zip(game.opponents[role], points.mean(axis=1).tolist(), strict=True)),
             "capped": sum(int(match.capped.sum()) for match in matches),
         }
-    overall = _score(samples) if len(samples) == len(games) else {"score": None, "interval": None}
-    return {"role": role, "player": name, **overall, "games": games}
+    tracks = {track: _score(samples, names) for track, names in suite.tracks.items()}
+    return {"role": role, "player": name, **_score(samples, list(games)), "tracks": tracks, "games": games}
 
 
 def _points(match: Episodes, game: Game, role: str) -> np.ndarray:
@@ -142,5 +143,14 @@ def _points(match: Episodes, game: Game, role: str) -> np.ndarray:
     return free if role == "hider" else 100 - free
 
 
-def _score(samples: list[np.ndarray]) -> dict[str, Any]:
-    return dict(zip(("score", "interval"), mean_of_means(samples), strict=True))
+def _score(samples: dict[str, np.ndarray], games: list[str]) -> dict[str, Any]:
+    if not samples.keys() >= set(games):
+        return {"score": None, "interval": None}
+    score, interval = mean_of_means([sample for name, sample in samples.items() if name in games])
+    return {"score": score, "interval": interval}
+
+
+def _standing(row: dict[str, Any]) -> list[float]:
+    """By the overall score; where there is none, by the tracks and then the games."""
+    scores = (each["score"] for each in (row, *row["tracks"].values(), *row["games"].values()))
+    return [-1 if score is None else score for score in scores]

@@ -3,6 +3,7 @@
 import os
 import tomllib
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -37,6 +38,7 @@ class _SuiteTable(BaseModel):
 
     description: str = ""
     games: dict[str, _GameTable] = Field(min_length=1)
+    tracks: dict[str, _Names] = {}
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Suite:
     name: str
     description: str
     games: tuple[Game, ...]
+    tracks: dict[str, list[str]]  # Sets of games that get a score of their own.
 
 
 def load_suite(suite: str | os.PathLike[str]) -> Suite:
@@ -70,12 +73,15 @@ def load_suite(suite: str | os.PathLike[str]) -> Suite:
         games = tuple(_game(name, game, path.parent) for name, game in table.games.items())
         if len({game.seed for game in games}) < len(games):
             raise ValueError("each game needs a seed of its own, as the interval takes games as independent")
+        for name in chain(*table.tracks.values()):
+            if name not in table.games:
+                raise unknown("game in tracks", name, table.games)
     except ValidationError as error:
         fault = error.errors()[0]
         raise ValueError(f"{path}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    return Suite(path.stem, table.description, games)
+    return Suite(path.stem, table.description, games, table.tracks)
 
 
 def _game(name: str, table: _GameTable, folder: Path) -> Game:

@@ -6,20 +6,16 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
-from hideseek_env.arena.cells import margin, printable
+from hideseek_env.arena.cells import margin
 from hideseek_env.arena.terminal import name_cell, new_table
+from hideseek_env.replay.tableau import printable
 from hideseek_env.view import ROLES
 
 Scores = dict[str, Any]
 
-_MEANING = (
-    "Out of 100, with 95% intervals: hiders score the share of the clock for which they stay free, and "
-    "seekers the rest. A player has an overall score only if it can play every game."
-)
-
 
 def tables(scores: Scores) -> RenderableType:
-    parts: list[RenderableType] = [name_cell(f"{scores['suite']}. {_MEANING}")]
+    parts: list[RenderableType] = [name_cell(f"{scores['suite']}. {_meaning(scores)}")]
     for role in ROLES:
         if rows := scores[f"{role}s"]:
             table = new_table([role], _headings(scores))
@@ -32,7 +28,11 @@ def tables(scores: Scores) -> RenderableType:
 
 
 def markdown(scores: Scores, command: str) -> str:
-    lines = [f"# Suite {_plain(scores['suite'])}", "", f"{_plain(scores['description'])} {_MEANING}".strip()]
+    lines = [
+        f"# Suite {_plain(scores['suite'])}",
+        "",
+        _plain(f"{scores['description']} {_meaning(scores)}".strip()),
+    ]
     lines += ["", f"Made by hideseek {scores['release']} with:", "", f"    {printable(command)}"]
     for role in ROLES:
         if rows := scores[f"{role}s"]:
@@ -48,14 +48,24 @@ def markdown(scores: Scores, command: str) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _meaning(scores: Scores) -> str:
+    tracks = (
+        f" The track {track} is the mean of {', '.join(games)}." for track, games in scores["tracks"].items()
+    )
+    return (
+        "Out of 100, with 95% intervals: hiders score the share of the clock for which they stay free, and "
+        "seekers the rest. A player has an overall score only if it can play every game."
+    ) + "".join(tracks)
+
+
 def _headings(scores: Scores) -> list[str]:
-    return ["overall", *(game["name"] for game in scores["games"])]
+    return ["overall", *scores["tracks"], *(game["name"] for game in scores["games"])]
 
 
 def _figures(row: Scores) -> list[tuple[str, str]]:
     return [
         ("n/a", "") if each["score"] is None else (f"{each['score']:z.1f}", margin(each["interval"], 1))
-        for each in (row, *row["games"].values())
+        for each in (row, *row["tracks"].values(), *row["games"].values())
     ]
 
 

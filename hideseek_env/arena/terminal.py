@@ -7,7 +7,8 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from hideseek_env.arena.cells import HEADINGS, figure, gap, margin, printable
+from hideseek_env.arena.cells import HEADINGS, figure, gap, margin
+from hideseek_env.replay.tableau import printable
 
 if TYPE_CHECKING:
     from hideseek_env.arena.comparison import Comparison

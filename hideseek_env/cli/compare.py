@@ -46,17 +46,17 @@ def compare(
     from hideseek_env import arena  # SciPy is slow to import, and `hideseek --help` imports every command.
     from hideseek_env.arena import spreadsheet, terminal
 
-    wanted = [(csv, spreadsheet.matches_csv), (episodes_csv, spreadsheet.episodes_csv)]
+    files: list[tuple[Path, Callable[[arena.Comparison], str]]] = []
+    if csv is not None:
+        files.append((csv, spreadsheet.matches_csv))
+    if episodes_csv is not None:
+        files.append((episodes_csv, spreadsheet.episodes_csv))
     if report is not None:
         from hideseek_env.arena.report import report_html
 
-        wanted.append((report, report_html))
-    files: dict[Path, Callable[[arena.Comparison], str]] = {}
-    for path, render in wanted:
-        if path is not None:
-            if check_writable(path).resolve() in {check_writable(other).resolve() for other in files}:
-                raise ValueError(f"{path}: two outputs cannot share a file")
-            files[path] = render
+        files.append((report, report_html))
+    if len({check_writable(path).resolve() for path, _ in files}) < len(files):
+        raise ValueError("--csv, --episodes-csv and --report each need a file of their own")
 
     with stdout_reserved():
         game = load_scenario(scenario).with_rules({"pool": "test", **parse_rules(rules)})
@@ -68,7 +68,7 @@ def compare(
         else:
             console().print(terminal.tables(comparison))
     finally:  # A closed pipe must not cost the files.
-        for path, render in files.items():
+        for path, render in files:
             with stdout_reserved():
                 write_text(path, render(comparison))
 

@@ -1,0 +1,42 @@
+from pathlib import Path
+
+import numpy as np
+
+import hideseek_env as hs
+
+MOVES = np.array([[8, 1, 2], [7, 0, 3], [6, 5, 4]])  # By the step's row + 1 and column + 1.
+
+
+def eastward(observation):
+    """Walks east."""
+    return 3
+
+
+class Pouncer:
+    """Steps toward a hider that it sees, and otherwise wanders."""
+
+    roles = ("seeker",)
+
+    def start(self, view, seed):
+        if len(view.layout.parts) > 1:
+            raise ValueError("it only plays games where moving is all there is")
+        self.streams = [None] * view.num_envs
+
+    def act(self, view):
+        for env in np.flatnonzero(view.just_reset):
+            self.streams[env] = np.random.default_rng(view.seeds[env])
+        actions = np.zeros(view.action_shape, int)
+        for env in np.flatnonzero(view.acting):
+            actions[env] = self.streams[env].integers(1, 9, view.size)
+        env, member, hider = np.nonzero(view.sightings[..., 0] >= 0)
+        steps = np.sign(view.sightings[env, member, hider] - view.places[env, member])
+        actions[env, member] = MOVES[steps[:, 0] + 1, steps[:, 1] + 1]
+        return actions
+
+
+CORRIDOR = Path(__file__).with_name("corridor.toml")
+SHORT_LEVEL3 = hs.load_scenario("level3", clock=20)
+
+
+def sprint_rooms():
+    return hs.load_scenario("rooms", sprint=5, pool_size=4)

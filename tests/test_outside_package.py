@@ -1,0 +1,75 @@
+"""Another project's policies and scenarios, found through the entry points of its real wheel."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from hatchling.builders.wheel import WheelBuilder
+
+PACKAGE = Path(__file__).parent / "outside_package"
+
+
+@pytest.fixture(scope="module")
+def python(tmp_path_factory):
+    """Runs Python with the package's wheel unpacked on its path, from an empty folder."""
+    site, elsewhere = tmp_path_factory.mktemp("site"), tmp_path_factory.mktemp("elsewhere")
+    (wheel,) = WheelBuilder(str(PACKAGE)).build(directory=str(site), versions=["standard"])
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(site)
+    path = os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")]))
+
+    def call(*arguments):
+        done = subprocess.run(
+            [sys.executable, *arguments],
+            env={**os.environ, "PYTHONPATH": path},
+            cwd=elsewhere,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    return call
+
+
+def test_its_policies_play_its_scenario_on_the_command_line(python):
+    command = "-m hideseek_env.cli compare corridor --seekers pouncer,eastward,still --episodes 3 --json"
+    result = python(*command.split())
+    assert result["scenario"] == "corridor"
+    assert [(match["seeker"], match["hider"], match["score"]) for match in result["matches"]] == [
+        ("pouncer", "still", 17),
+        ("eastward", "still", 17),
+        ("still", "still", -30),
+    ]
+
+
+def test_a_scenario_is_a_path_a_scenario_or_a_function_and_episodes_replay(python):
+    script = """
+import json, sys, hideseek_env as hs
+from hideseek_env.replay import record
+light = not {"scipy.optimize", "jinja2", "hideseek_env.arena"} & sys.modules.keys()
+games = [hs.load_scenario(name) for name in ("corridor", "short-level3", "sprint-rooms")]
+result = hs.compare("short-level3", "pouncer", "random", episodes=12, spawn="random")
+again = [record(result.scenario, "pouncer", "random", int(seed)).outcome.score for seed in result.seeds]
+scores = result.played["pouncer", "random"].outcomes["score"].tolist()
+facts = [[game.name, game.rules.clock, game.rules.sprint] for game in games]
+print(json.dumps([light, facts, scores, again]))
+"""
+    light, games, scores, again = python("-c", script)
+    assert light
+    assert games == [["corridor", 30, 0], ["short-level3", 20, 0], ["sprint-rooms", 200, 5]]
+    assert scores == again
+    assert len(set(scores)) > 1
+
+
+def test_the_docs_quote_the_package():
+    source = "\n".join(file.read_text() for file in PACKAGE.rglob("*") if file.suffix in (".py", ".toml"))
+    page = (Path(__file__).parents[1] / "docs" / "extending.md").read_text()
+    quotes = re.findall(r"```(?:python|toml)\n(.*?)```", page, re.DOTALL)
+    assert len(quotes) >= 4
+    assert [quote for quote in quotes if quote not in source] == []
