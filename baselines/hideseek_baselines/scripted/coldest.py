@@ -43,7 +43,11 @@ class Coldest(Walker):
 
     def members(self, view: TeamView) -> dict[str, Any]:
         members = super().members(view)
-        return {**members, **object_members(view), "heap": np.zeros(len(members["search"].queue) + 1, np.int64)}
+        return {
+            **members,
+            **object_members(view),
+            "heap": np.zeros(len(members["search"].queue) + 1, np.int64),
+        }
 
 
 @inline

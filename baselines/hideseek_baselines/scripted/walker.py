@@ -40,6 +40,9 @@ class Walker(CompiledPolicy):
     kernel: ClassVar[Kernel]
     senses: ClassVar[tuple[str, ...]] = ("acting", "places")  # What is copied from the view in each turn.
 
+    def kernel_for(self, view: TeamView) -> Kernel:
+        return self.kernel
+
     def new_memory(self, view: TeamView) -> dict[str, np.ndarray]:
         each, cells = (view.num_envs, view.size), math.prod(chart_shape(view.maps))
         minds = np.zeros(each, MIND)
@@ -85,7 +88,7 @@ class Walker(CompiledPolicy):
 
     def bind(self, view: TeamView, memory: dict[str, np.ndarray], actions: np.ndarray) -> Callable[[], Any]:
         sensed = {name: np.array(getattr(view, name), order="C") for name in (*self.senses, "boxes")}
-        choose = self.kernel.bind(Bundle(**self.members(view), **memory, **sensed, actions=actions))
+        choose = self.kernel_for(view).bind(Bundle(**self.members(view), **memory, **sensed, actions=actions))
         changing = [item for item in sensed.items() if item[0] != "boxes" or item[1].size]
 
         def sense_and_choose() -> None:

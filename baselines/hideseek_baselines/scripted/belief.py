@@ -1,0 +1,133 @@
+"""`belief`, a seeker that keeps the odds of where each hider is, and clears them as fast as it can."""
+
+from typing import Any
+
+import numpy as np
+
+from hideseek_env.engine.bundle import Bundle
+from hideseek_env.engine.geometry import cones, targets
+from hideseek_env.engine.jit import Kernel, inline
+from hideseek_env.view import TeamView
+
+from .charts import NOWHERE, WALL, YARD, chart_shape, update_chart
+from .clues import update_odds
+from .hauling import hauling_members, hauling_memory
+from .hunt import follow_plan, plan_hunt, shift_boxes
+from .search import new_search
+from .tracking import tracking_members, tracking_memory
+from .walker import Walker, begin_turn, luck_of
+
+# The model of a hider: the odds of staying, and of a step toward or away from a seeker that it may see,
+# against 1 for any other step.
+GAIT = {"stay": 0.5, "stay_in_spot": 200.0, "toward": 0.3, "away": 3.0}
+TUNE = dict(near=2.0, power=2.0, share=0.3, patience=12.0, ahead=6.0, feint=0.0, shun=15.0)
+
+
+@Kernel
+def _seek(team: Bundle) -> None:
+    for e in range(len(team.acting)):
+        for m in range(_look_round(team, e)):
+            luck = luck_of(team, e, m)
+            follow_plan(team, e, m, plan_hunt(team, e, m, luck), False, luck)
+
+
+@Kernel
+def _seek_among_boxes(team: Bundle) -> None:
+    """Apart, so that games without movable boxes need not wait for it to compile."""
+    for e in range(len(team.acting)):
+        for m in range(_look_round(team, e)):
+            luck = luck_of(team, e, m)
+            plan = plan_hunt(team, e, m, luck)
+            follow_plan(team, e, m, plan, shift_boxes(team, e, m, plan, luck), luck)
+
+
+@inline
+def _look_round(team: Bundle, e: int) -> int:
+    """Brings each member's chart and odds up to date, and gives the number of members that are to act."""
+    if not team.acting[e] or team.preparation[e]:
+        return 0
+    for m in range(team.minds.shape[1]):
+        haul, fresh = team.hauls[e, m], begin_turn(team, e, m) or team.ticks[e] == 0
+        if fresh:
+            haul.left = haul.setbacks = haul.resume = team.chases[e, m] = 0
+        if update_chart(team, e, m) or fresh:
+            team.minds[e, m].planned = 0
+        update_odds(team, e, m, fresh)
+    return team.minds.shape[1]
+
+
+class Belief(Walker):
+    """Each member filters what it alone perceives, unless the rules share the team's sight.
+
+    Args:
+        prior: How likely a hider, or an object, is to start on each cell: weights of shape [rows, cols],
+            or [maps, rows, cols] for the pool. Without it all cells are alike.
+    """
+
+    roles = ("seeker",)
+    kernel = _seek
+    senses = ("acting", "places", "sightings", "flares", "locks")
+
+    def __init__(self, prior: Any = None) -> None:
+        self.prior = None if prior is None else np.array(prior, np.float64)
+        if self.prior is not None and not (
+            np.isfinite(self.prior).all() and self.prior.min() >= 0 < self.prior.max()
+        ):
+            raise ValueError("a prior's weights must be finite, none negative, and not all 0")
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        """float32[envs, members, hiders, rows, cols], as of each member's last turn.
+
+        A free hider's sum to 1, and a caught one's to 0. All the objects of a game share one layer.
+        """
+        if self.memory is None:
+            raise ValueError("call start(view, seed) first")
+        odds, (rows, cols) = self.memory["odds"], self._shape
+        return odds.reshape(*odds.shape[:3], rows, -1)[..., :cols].copy()
+
+    def kernel_for(self, view: TeamView) -> Kernel:
+        return _seek_among_boxes if view.rules.movable_boxes else _seek
+
+    def new_memory(self, view: TeamView) -> dict[str, np.ndarray]:
+        self._shape = shape = view.heat.shape[2:]
+        if self.prior is not None and self.prior.shape not in (shape, (len(view.maps), *shape)):
+            raise ValueError(
+                f"a prior must have shape {shape} or {(len(view.maps), *shape)}, not {self.prior.shape}"
+            )
+        each, hiders = (view.num_envs, view.size), view.flares.shape[1]
+        return {
+            **tracking_memory(view, 1 if view.rules.objects else hiders),
+            **super().new_memory(view),
+            **hauling_memory(view),
+            "old_flares": np.zeros((*each, hiders), np.int32),
+            "checked": np.full(each, NOWHERE, np.int32),
+            "chases": np.zeros(each, np.int32),
+        }
+
+    def members(self, view: TeamView) -> dict[str, Any]:
+        rules, (rows, width) = view.rules, chart_shape(view.maps)
+        given = np.zeros((0, *self._shape)) if self.prior is None else self.prior / self.prior.max()
+        prior = np.pad(given.reshape(-1, *self._shape), ((0, 0), (0, 0), (0, width - self._shape[1])))
+        has_yard = any(each.yard.any() for each in view.maps)
+        return {
+            **super().members(view),
+            **tracking_members(view),
+            **hauling_members(view),
+            "prior": prior.astype(np.float32).reshape(-1, rows * width),
+            "gait": Bundle(**GAIT, barred=(WALL | YARD) * has_yard),
+            "tune": Bundle(**TUNE),
+            "ticks": view.ticks,
+            "remaining": view.layout.split(view.observations)["remaining"],
+            "objects": rules.objects,
+            "chosen_flares": rules.chosen_flares,
+            "hider_speed": 0 if rules.objects else rules.hider_speed,
+            "hider_vision": rules.hider_vision,
+            "cones": cones(rules.seeker_vision, rules.seeker_vision, rules.view_angle),
+            "spot_offsets": targets(rules.reach)[: None if view.layout.plane_index("spots") else 0].copy(),
+            "other": new_search(rows, width),
+            "mates": new_search(rows, width),
+            "pulls": np.zeros(9),
+            "heaviest": np.zeros(8),
+            "targets": np.zeros(8, np.int64),
+        }

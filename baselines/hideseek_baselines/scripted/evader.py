@@ -1,0 +1,114 @@
+"""`evader`, a hider that tracks the seekers, breaks their sight and keeps a loop at hand."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from hideseek_env.engine.bundle import Bundle
+from hideseek_env.engine.jit import Kernel, inline
+from hideseek_env.view import TeamView
+
+from .charts import chart_shape, update_chart
+from .flight import evade
+from .objects import hide_objects, object_members
+from .search import new_search
+from .tracking import tracking_members, tracking_memory
+from .walker import Walker, begin_turn, has_choice, luck_of
+
+# The model of a seeker: the odds of staying, and of a step toward or away from the hider, against 1.
+GAIT = {"stay": 0.3, "stay_in_spot": 0.3, "toward": 8.0, "away": 0.4}
+TUNE = dict(
+    memory=8.0,
+    likely=0.3,
+    whim=0.5,
+    walk=0.1,
+    perch_depth=1.0,
+    spot=5.0,
+    flare=0.5,
+    flare_berth=4.0,
+    cramp=0.5,
+    far=5.0,
+    gap=1.0,
+    depth=1.0,
+    rest=0.3,
+    run=0.5,
+    loop=1.0,
+    deepest=4.0,
+    loop_room=3.0,
+    room=1.0,
+    danger=50.0,
+    close=0.5,
+    exposure=0.5,
+    horizon=8.0,
+)
+
+
+@Kernel
+def _hide(team: Bundle) -> None:
+    for e in range(len(team.acting)):
+        for m in range(team.minds.shape[1] * team.acting[e]):
+            fresh = begin_turn(team, e, m)
+            if fresh or has_choice(team, e, m):
+                take_turn(team, e, m, fresh, look_at_chart(team, e, m))
+
+
+@inline
+def look_at_chart(team: Bundle, e: int, m: int) -> bool:
+    redrawn = update_chart(team, e, m)
+    team.loops_charted[e, m] &= not redrawn
+    return redrawn
+
+
+@inline
+def take_turn(team: Bundle, e: int, m: int, fresh: bool, redrawn: bool) -> None:
+    if not team.objects:
+        evade(team, e, m, fresh, luck_of(team, e, m))
+    elif has_choice(team, e, m):
+        hide_objects(team, e, m, redrawn, luck_of(team, e, m))
+
+
+class Evader(Walker):
+    """Each member goes by what it alone perceives, unless the rules share the team's sight."""
+
+    roles = ("hider",)
+    kernel = _hide
+    senses = ("acting", "places", "sightings", "flares")
+
+    def new_memory(self, view: TeamView) -> dict[str, np.ndarray]:
+        each = (view.num_envs, view.size)
+        return {
+            **tracking_memory(view, view.signals.shape[1]),
+            **super().new_memory(view),
+            "depths": np.zeros((*each, math.prod(chart_shape(view.maps))), np.uint8),
+            "loops_charted": np.zeros(each, bool),
+        }
+
+    def members(self, view: TeamView) -> dict[str, Any]:
+        rules, (rows, width) = view.rules, chart_shape(view.maps)
+        rooms = np.zeros((len(view.maps) * rules.signals, rows, width), np.int32)
+        for layer, each in zip(rooms, view.maps, strict=False):
+            layer[: each.shape[0], : each.shape[1]] = each.rooms
+        lead = rules.turns == "simultaneous"  # Seekers then move twice before it has seen one move.
+        by_sight = rules.capture == "sight" or rules.reward == "sight"
+        return {
+            **super().members(view),
+            **tracking_members(view),
+            **object_members(view),
+            "gait": Bundle(**GAIT, barred=0),
+            "tune": Bundle(**TUNE),
+            "exposure": 20.0 if by_sight else TUNE["exposure"],
+            "ticks": view.ticks,
+            "signals": view.signals,
+            "rooms": rooms.reshape(-1, rows * width),
+            "lead": lead,
+            "reach": rules.seeker_speed * (1 + lead) + (rules.capture == "adjacent"),
+            "horizon": int(TUNE["horizon"]) + rules.hider_speed,
+            "hider_speed": rules.hider_speed,
+            "seeker_speed": rules.seeker_speed,
+            "seeker_vision": rules.seeker_vision,
+            "other": new_search(rows, width),
+            "nearby": new_search(rows, width),
+            "escapes": np.zeros(9),
+            "room": np.zeros(9),
+        }
