@@ -7,7 +7,7 @@ call between helpers, which costs microseconds at run time and tens of seconds i
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numba
 import numpy as np
@@ -54,8 +54,9 @@ class Bundle:
         vars(self).update(members, _members=members, _usual=usual, _table=table, _address=table.ctypes.data)
         vars(self).update(usualness=min([len(usual), *broken]), _numba_type_=BundleType(slots, constants))
 
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(name)
+    if TYPE_CHECKING:  # At run time it would slow down every look-up.
+
+        def __getattr__(self, name: str) -> Any: ...
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"a bundle cannot change: use replace({name}=...)")

@@ -7,6 +7,7 @@ import hashlib
 import inspect
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from types import FunctionType
@@ -14,7 +15,7 @@ from typing import Any, TypeVar
 
 import numba
 
-from .linking import OPTIONS, KernelCompiler, register_helper
+from .linking import OPTIONS, KernelCompiler, load_cached, register_helper
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -69,15 +70,11 @@ class Kernel:
         renamed = FunctionType(source.__code__, source.__globals__, source.__name__)
         renamed.__qualname__ = f"{source.__name__}_{hashlib.sha256(key.encode()).hexdigest()[:16]}"
         dispatcher = numba.jit(renamed, nogil=True, pipeline_class=KernelCompiler, **OPTIONS)
-        try:
+        with suppress(RuntimeError, OSError):  # No folder is writable: compile in every process.
             dispatcher.enable_caching()
-        except RuntimeError:  # No folder is writable: compile in every process.
+            load_cached(dispatcher, signature)
+        with suppress(OSError):  # The disk is full or the folder is gone, but the code is compiled.
             dispatcher.compile(signature)
-            return dispatcher
-        try:
-            dispatcher.compile(signature)
-        except OSError:  # The disk is full or the folder is gone, but the code is compiled.
-            dispatcher.get_overload(signature)
         return dispatcher
 
 

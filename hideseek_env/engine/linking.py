@@ -11,6 +11,7 @@ from typing import Any
 from llvmlite import binding
 from numba import types
 from numba.core import codegen, compiler, imputils, typing
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from .bundle import BundleType, read_as
@@ -51,6 +52,13 @@ class KernelCompiler(compiler.Compiler):
         super().__init__(*args)
         self.state.library = _KernelLibrary(self.state.targetctx.codegen(), "kernel")
         self.state.library.enable_object_caching()
+
+
+def load_cached(dispatcher: Any, signature: tuple[Any, ...]) -> None:
+    """Takes a kernel from the disk if it is there, sparing the half second that the compiler loads in."""
+    with global_compiler_lock:
+        if (found := dispatcher._cache._load_overload(signature, dispatcher.targetctx)) is not None:
+            dispatcher.add_overload(found)
 
 
 def register_helper(function: Callable[..., Any], attribute: str) -> None:
