@@ -1,11 +1,12 @@
 """What the benchmarks share: the yardstick, a fresh process, and a table of figures beside their targets."""
 
+import json
 import os
 import platform
 import subprocess
 import sys
-import time
 from importlib.metadata import version
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -17,9 +18,8 @@ def minigrid() -> Gymnasium:
     return Gymnasium(gymnasium.make("minigrid:MiniGrid-FourRooms-v0"), "Minigrid FourRooms", steps=300)
 
 
-def in_new_process(code: str, **environment: str) -> tuple[float, str]:
-    """The seconds that a new interpreter takes over the code, and what it prints."""
-    began = time.perf_counter()
+def in_new_process(code: str, **environment: str) -> Any:
+    """The JSON that the code prints in a new interpreter."""
     done = subprocess.run(
         [sys.executable, "-c", code],
         env={**os.environ, **environment},
@@ -27,7 +27,7 @@ def in_new_process(code: str, **environment: str) -> tuple[float, str]:
         capture_output=True,
         text=True,
     )
-    return time.perf_counter() - began, done.stdout
+    return json.loads(done.stdout)
 
 
 class Report:

@@ -1,6 +1,5 @@
 """How time and memory grow with the map, the teams and the batch: `python benchmarks/scaling.py`."""
 
-import json
 from typing import Any
 
 import numpy as np
@@ -33,7 +32,7 @@ TENFOLD: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
 
 
 def _footprint(options: dict[str, Any], traced: bool) -> list[float]:
-    return json.loads(in_new_process(FOOTPRINT.format(options=options, traced=traced))[1])
+    return in_new_process(FOOTPRINT.format(options=options, traced=traced))
 
 
 def _slowdown(small: dict[str, Any], large: dict[str, Any]) -> np.ndarray:

@@ -12,7 +12,15 @@ from hideseek_env.scenarios import Scenario
 from hideseek_env.world.world import World
 
 ENVS, ROUNDS = 256, 21
-FIRST_STEP = "import hideseek_env as hs; b = hs.BatchEnv('rooms', 256); b.reset(0); b.step([[0] * 4] * 256)"
+FIRST_STEP = """
+import time
+began = time.perf_counter()
+import hideseek_env as hs
+batch = hs.BatchEnv("rooms", 256)
+batch.reset(seed=0)
+batch.step([[0] * 4] * 256)
+print(time.perf_counter() - began)
+"""
 
 
 class Copy(Workload):
@@ -107,9 +115,9 @@ def main() -> None:
         )
         report.row(f"`{name}`, observation bytes/s over `rooms`", written, least=1 / 3)
     with tempfile.TemporaryDirectory() as cache:
-        cold, *cached = (in_new_process(FIRST_STEP, NUMBA_CACHE_DIR=cache)[0] for _ in range(6))
-    report.row("New process to first step, first compile, s", [cold], most=30)
-    report.row("New process to first step, cached, s", cached, most=2)
+        cold, *cached = (in_new_process(FIRST_STEP, NUMBA_CACHE_DIR=cache) for _ in range(6))
+    report.row("Import to first step, first compile, s", [cold], most=30)
+    report.row("Import to first step, cached, s", cached, most=2)
     report.close()
 
 

@@ -5,6 +5,7 @@ for each: minutes, for a call tree as deep as the engine's. Here a helper is onl
 that links it is optimised once. This leans on Numba's internals, which is why its version is capped.
 """
 
+import pickle
 from collections.abc import Callable
 from typing import Any
 
@@ -57,7 +58,12 @@ class KernelCompiler(compiler.Compiler):
 def load_cached(dispatcher: Any, signature: tuple[Any, ...]) -> None:
     """Takes a kernel from the disk if it is there, sparing the half second that the compiler loads in."""
     with global_compiler_lock:
-        if (found := dispatcher._cache._load_overload(signature, dispatcher.targetctx)) is not None:
+        try:
+            found = dispatcher._cache._load_overload(signature, dispatcher.targetctx)
+        except (EOFError, pickle.UnpicklingError):  # Cut short, as by a crash of the machine.
+            dispatcher._cache.flush()
+            return
+        if found is not None:
             dispatcher.add_overload(found)
 
 

@@ -12,7 +12,7 @@ from hideseek_env.errors import unknown
 from hideseek_env.maps import GameMap, is_scenario_text, load_map
 from hideseek_env.maps.files import read_text
 from hideseek_env.scenarios.rules import Rules
-from hideseek_env.scenarios.scenario import Scenario
+from hideseek_env.scenarios.scenario import Scenario, file_named
 
 VERSION = 1
 BUILT_IN = ("level1", "level2", "level3", "level4", "rooms", "house", "objects")
@@ -54,10 +54,7 @@ def _find(scenario: ScenarioLike, folder: Path, reading: tuple[Path, ...]) -> Sc
         if scenario in _registered():
             target = _registered()[scenario].load()
             return replace(_find(target() if callable(target) else target, folder, reading), name=scenario)
-    path = folder / Path(scenario).expanduser()
-    if not path.suffix and len(Path(scenario).parts) <= 1 and not os.path.isfile(path):  # noqa: PTH113
-        raise unknown("scenario", os.fspath(scenario), scenario_names())
-    return _read(path, reading)
+    return _read(file_named(scenario, folder, "scenario", scenario_names()), reading)
 
 
 def _read(path: Path, reading: tuple[Path, ...]) -> Scenario:

@@ -1,7 +1,7 @@
 """A scenario: rules, and the maps that they are played on."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -101,10 +101,17 @@ def _drawn_maps(chosen: Any, folder: Path) -> tuple[GameMap, ...]:
     entries = chosen if isinstance(chosen, list | tuple) else [chosen]
     if not entries or not all(isinstance(entry, str | os.PathLike | GameMap) for entry in entries):
         raise ValueError(f"rule map should be a name, a file, a GameMap or a list of them, not {chosen!r}")
+    return tuple(entry if isinstance(entry, GameMap) else _named_map(entry, folder) for entry in entries)
+
+
+def _named_map(name: str | os.PathLike[str], folder: Path) -> GameMap:
     ours = {path.stem: path for path in _DRAWN_MAPS.glob("*.toml")}
-    return tuple(
-        entry
-        if isinstance(entry, GameMap)
-        else load_map(ours.get(entry) or folder / Path(entry).expanduser())
-        for entry in entries
-    )
+    return load_map(ours[name] if name in ours else file_named(name, folder, "map", ours))
+
+
+def file_named(name: str | os.PathLike[str], folder: Path, kind: str, known: Iterable[str]) -> Path:
+    """The file that a name stands for. A bare word that is no file is taken for a misspelt known name."""
+    path = folder / os.path.expanduser(name)  # noqa: PTH111
+    if not path.suffix and len(Path(name).parts) <= 1 and not os.path.isfile(path):  # noqa: PTH113
+        raise unknown(kind, os.fspath(name), known)
+    return path
