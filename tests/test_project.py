@@ -1,0 +1,65 @@
+"""The docs are true to the code, and imports point one way."""
+
+import ast
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+import hideseek_env as hs
+
+ROOT = Path(__file__).parents[1]
+PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("baselines/results/*.md")])
+LAYERS = [
+    *({"errors", "limits"}, {"engine"}, {"maps"}, {"scenarios"}, {"layout"}, {"world"}, {"view"}),
+    *({"batch", "policy"}, {"replay"}, {"api"}, {"arena"}, {"cli"}),
+]
+
+
+def test_generated_tables_are_up_to_date():
+    filled = runpy.run_path(str(ROOT / "docs" / "generate.py"))["filled"]
+    texts = {page.name: page.read_text("utf-8") for page in PAGES if "<!-- table" in page.read_text("utf-8")}
+    assert len(texts) >= 8
+    assert [name for name, text in texts.items() if filled(text) != text] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    broken = []
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        if not path.exists():
+            broken.append(target)
+        elif anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+            if anchor not in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]:
+                broken.append(f"{target}#{anchor}")
+    assert broken == []
+
+
+def test_the_readme_example_runs():
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
+    names = {}
+    exec(code, names)
+    assert names["observations"].shape == (1024, 4, 269)
+
+
+def test_the_public_names_are_the_listed_ones():
+    (row,) = re.findall(r"\| `hideseek_env` \|(.*)", (ROOT / "docs" / "architecture.md").read_text("utf-8"))
+    assert sorted(re.findall(r"`(\w+)`", row)) == sorted(hs.__all__)
+
+
+def test_imports_point_one_way():
+    rank = {name: index for index, names in enumerate(LAYERS) for name in names}
+    wrong = []
+    for path in (ROOT / "hideseek_env").rglob("*.py"):
+        own = path.relative_to(ROOT / "hideseek_env").parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                base = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                for package, part, *_ in (f"{base}{alias.name}.".split(".") for alias in node.names):
+                    upward = package == "hideseek_env" and rank.get(part, 0) > rank.get(own, len(LAYERS))
+                    if upward or package in ("hideseek_baselines", "torch"):
+                        wrong.append(f"{path.name} imports {package}.{part}")
+    assert wrong == []
