@@ -199,3 +199,11 @@ class TeamView:
     def _by_mind(self, array: np.ndarray) -> np.ndarray:
         own = array[:, self._own]
         return np.broadcast_to(own[:, :1], own.shape) if self.rules.shared_sight else _read_only(own)
+
+
+def true_places(view: TeamView) -> np.ndarray:
+    """[envs, agents, 2]: every agent's (row, col), seekers first, whether or not the team may know it.
+
+    Only for policies with `oracle` in their name, so that nobody takes their results for fair play.
+    """
+    return _read_only(truth.places(view._world, slice(0, len(view._world.scenario.agents))))

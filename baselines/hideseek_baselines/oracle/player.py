@@ -1,0 +1,114 @@
+"""`oracle`, the one player that reads the true state."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from hideseek_env.engine.bundle import Bundle
+from hideseek_env.engine.chance import below, scramble
+from hideseek_env.engine.geometry import offsets
+from hideseek_env.engine.jit import Kernel
+from hideseek_env.maps import GameMap
+from hideseek_env.scenarios import Rules
+from hideseek_env.view import TeamView, true_places
+
+from ..scripted.base import CompiledPolicy
+from .board import board_of, check_solvable, numbered
+from .induction import tables_of
+
+MOST_BYTES = 2**30
+_DECISIVE = {"seeker_speed", "hider_speed", "capture", "seeker_vision"}  # The rules that a table depends on.
+
+
+class Oracle(CompiledPolicy):
+    """Catches as soon as it can, or lasts as long as it can. Among equal moves it picks at random."""
+
+    def new_memory(self, view: TeamView) -> dict[str, np.ndarray]:
+        _shelf_for(view)
+        return {}
+
+    def bind(self, view: TeamView, memory: dict[str, np.ndarray], actions: np.ndarray) -> Callable[[], Any]:
+        shelf, places, maps = _shelf_for(view), np.array(true_places(view)), view.map_indices
+        choose = _choose.bind(
+            Bundle(
+                masks=view.masks,
+                seeds=view.seeds,
+                steps=view.steps,
+                maps=maps,
+                places=places,
+                numbers=shelf.numbers,
+                merits=shelf.merits,
+                moves=offsets(view.rules.top_speed),
+                own=int(view.role == "hider"),
+                actions=actions,
+            )
+        )
+
+        def solve_and_choose() -> None:
+            for index in np.unique(maps[~shelf.solved[maps]]):
+                shelf.solve(index)
+            places[...] = true_places(view)
+            choose()
+
+        return solve_and_choose
+
+
+class _Shelf:
+    """For one role, `merits[map, other's cell, own cell]` of ending its move there: the more, the better.
+
+    A map is solved when an env first plays on it, and until then its part takes no memory.
+    """
+
+    def __init__(self, maps: tuple[GameMap, ...], rules: Rules, role: str) -> None:
+        self._maps, self._rules, self._role = maps, rules, role
+        self.numbers = np.full((len(maps), *np.max([each.shape for each in maps], axis=0)), -1, np.int32)
+        for numbers, each in zip(self.numbers, maps, strict=True):
+            numbers[: each.shape[0], : each.shape[1]] = numbered(each)
+        cells = int(self.numbers.max()) + 1
+        if len(maps) > (most := MOST_BYTES // (2 * cells**2)):
+            raise ValueError(
+                f"the oracle's tables for {len(maps):,} maps of {cells:,} free cells would exceed "
+                f"{MOST_BYTES >> 30} GiB: set pool_size to {most:,} or less"
+            )
+        self.merits, self.solved = np.zeros((len(maps), cells, cells), np.uint16), np.zeros(len(maps), bool)
+
+    def solve(self, index: int) -> None:
+        board = board_of(self._maps[index], self._rules)
+        seeker_to_move, hider_to_move = tables_of(board)
+        merits = ~hider_to_move.T if self._role == "seeker" else np.where(board.catches, 0, seeker_to_move)
+        self.merits[index, : len(merits), : len(merits)] = merits
+        self.solved[index] = True
+
+
+_shared_shelf = lru_cache(maxsize=2)(
+    _Shelf
+)  # Copies of a policy share its tables, and pickles leave them out.
+
+
+def _shelf_for(view: TeamView) -> _Shelf:
+    seekers = view.signals.shape[1]
+    check_solvable(view.rules, view.maps, seekers, true_places(view).shape[1] - seekers)
+    return _shared_shelf(view.maps, Rules(**view.rules.model_dump(include=_DECISIVE)), view.role)
+
+
+@Kernel
+def _choose(team: Bundle) -> None:
+    for e in range(len(team.maps)):
+        numbers, here, there = (
+            team.numbers[team.maps[e]],
+            team.places[e, team.own],
+            team.places[e, 1 - team.own],
+        )
+        merits = team.merits[team.maps[e], numbers[there[0], there[1]]]
+        luck, best, equals = scramble(team.seeds[e], team.steps[e]), -1, 0
+        for move in range(len(team.moves)):
+            if team.masks[e, 0, move]:
+                merit = merits[numbers[here[0] + team.moves[move, 0], here[1] + team.moves[move, 1]]] + 0
+                if merit > best:
+                    best, equals = merit, 0
+                if merit == best:
+                    equals += 1
+                    if not below(scramble(luck, move), equals):
+                        team.actions[e, 0, 0] = move
