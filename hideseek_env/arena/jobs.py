@@ -1,6 +1,7 @@
 """Plays a suite's matches, in this process or in several."""
 
 import pickle
+import signal
 import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
@@ -30,7 +31,7 @@ def play_all(fixtures: Sequence[Fixture], jobs: int) -> Iterator[tuple[int, Epis
         except (pickle.PicklingError, AttributeError, TypeError) as error:
             raise ValueError(f"{fixture.title}: several jobs need players that pickle: {error}") from None
     # Spawned, since a user's player may have started threads that a fork would lose.
-    pool = ProcessPoolExecutor(min(jobs, len(fixtures)), get_context("spawn"), _keep_off_stdout)
+    pool = ProcessPoolExecutor(min(jobs, len(fixtures)), get_context("spawn"), _quieten)
     try:
         indices = {pool.submit(_play, fixture): index for index, fixture in enumerate(fixtures)}
         for finished in as_completed(indices):
@@ -39,8 +40,10 @@ def play_all(fixtures: Sequence[Fixture], jobs: int) -> Iterator[tuple[int, Epis
         pool.shutdown(cancel_futures=True)
 
 
-def _keep_off_stdout() -> None:
+def _quieten() -> None:
+    """What players print in a worker stays out of the result."""
     sys.stdout = sys.stderr
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker at once, with no traceback.
 
 
 def _play(fixture: Fixture) -> Episodes:

@@ -69,7 +69,7 @@ def _samples(comparison: Comparison, map_index: int, progress: bool) -> list[dic
             players = comparison.seekers[seeker], comparison.hiders[hider]
             visits = figures.occupancy(court, *players, seeds, map_index)
             heatmaps = [figures.heatmap_png(visits[team], game_map, team) for team in (0, 1)]
-            median = np.argsort(match.outcomes["score"], kind="stable")[len(comparison.seeds) // 2]
+            median = np.argsort(match.outcomes, order=("score", "ticks"))[len(comparison.seeds) // 2]
             recording = record(scenario, *players, int(comparison.seeds[median]))
             samples.append(
                 {

@@ -70,15 +70,14 @@ def _figures(row: Scores) -> list[tuple[str, str]]:
 
 
 def _notes(rows: list[Scores]) -> Iterator[str]:
+    """Of each player's refusals only the first, as the rest mostly repeat it. The JSON has all."""
     for row in rows:
-        refused: dict[str, list[str]] = {}
-        for name, game in row["games"].items():
-            if "refusal" in game:
-                refused.setdefault(game["refusal"], []).append(name)
-            elif game["capped"]:
-                yield f"{row['player']} hit the step cap in {game['capped']:,} episodes of {name}."
-        for reason, names in refused.items():
-            yield f"{row['player']} cannot play {', '.join(names)}: {reason}"
+        player, games = row["player"], row["games"]
+        if refused := next((name for name, game in games.items() if "refusal" in game), None):
+            yield f"{player} cannot play {refused}: {games[refused]['refusal']}"
+        for name, game in games.items():
+            if game.get("capped"):
+                yield f"{player} hit the step cap in {game['capped']:,} episodes of {name}."
 
 
 def _table(headings: list[str], rows: list[list[str]], alignment: str) -> list[str]:
