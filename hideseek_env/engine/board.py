@@ -6,7 +6,7 @@ from .bundle import Bundle
 from .jit import inline
 from .squares import SQUARE_RADIUS, load_square
 from .state import HIDERS, SEEKERS, TRUTH, WALLS
-from .words import count, eight_within, has, load_word, signed
+from .words import eight_within, has, load_word, signed
 
 
 @inline
@@ -58,14 +58,9 @@ def near(world: Bundle, e: int, team: int, row: int, col: int, radius: int) -> i
 
 @inline
 def alone(world: Bundle, e: int, a: int, radius: int) -> bool:
-    """Whether no other agent, on the map or off it, has its place within a square round this one."""
-    (row, col), agents = place(world, e, a), world.rules.agents
-    found = 0
-    for first in range(0, agents, 8):
-        found += count(
-            eight_within(world.places, (e, first, 0), row, col, radius) & 255 >> max(first + 8 - agents, 0)
-        )
-    return found == 1
+    """In a game of up to eight: whether no other agent's place is within a square round this one."""
+    row, col = place(world, e, a)
+    return eight_within(world.places, (e, 0, 0), row, col, radius) & ((1 << world.rules.agents) - 1) == 1 << a
 
 
 @inline

@@ -15,6 +15,8 @@ from .words import count, has, pop, scratch
 @inline
 def catch(world: Bundle, e: int) -> None:
     """Takes out the hiders that any seeker now catches."""
+    if world.rules.agents <= 4 and world.rules.capture == BY_TOUCH and not _any_cell_shared(world, e):
+        return
     caught = 0
     for a in range(members(world, SEEKERS)[1]):
         row, col = place(world, e, a)
@@ -27,6 +29,17 @@ def catch(world: Bundle, e: int) -> None:
             world.agents[e, world.rules.seekers + hider].caught_by |= 1 << a
     if caught:
         take_out(world, e, caught)
+
+
+@inline
+def _any_cell_shared(world: Bundle, e: int) -> bool:
+    """For a few agents this beats `near`, whose wide read must wait for the moves to be stored."""
+    shared = False
+    for a in range(world.rules.agents):
+        for other in range(a):
+            (row, col), (other_row, other_col) = place(world, e, a), place(world, e, other)
+            shared |= row << 16 | col == other_row << 16 | other_col
+    return shared
 
 
 @helper

@@ -3,7 +3,7 @@
 from .board import distance_key, is_free, place
 from .bundle import Bundle
 from .chance import draw
-from .heat import heat_from_flare, prepare_flare
+from .heat import heat_from_flares
 from .jit import helper, inline
 from .state import FLARE_RANGE
 from .words import count, has, pop, scratch
@@ -43,12 +43,7 @@ def _replace_flares(world: Bundle, e: int, shooters: int) -> None:
         while rest:
             hider, rest = pop(rest)
             _land(world, e, first + hider)
-        rest = shooters
-        while rest:
-            hider, rest = pop(rest)
-            heat_from_flare(
-                world, e, world.agents[e, first + hider].flare_row, world.agents[e, first + hider].flare_col
-            )
+        heat_from_flares(world, e, shooters)
         _list_nearest(world, e)
 
 
@@ -62,7 +57,6 @@ def _land(world: Bundle, e: int, a: int) -> None:
         agent.flare_row = row - FLARE_RANGE + cell // (2 * FLARE_RANGE + 1)
         agent.flare_col = col - FLARE_RANGE + cell % (2 * FLARE_RANGE + 1)
         if is_free(world, e, agent.flare_row, agent.flare_col):
-            prepare_flare(world, e, agent.flare_row, agent.flare_col)
             return
 
 

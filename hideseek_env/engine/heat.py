@@ -18,7 +18,9 @@ from .state import (
     TRUTH,
     WALLS,
 )
-from .words import add_bytes, fill, has, load_word, pop, prefetch, scratch, spread, store_word
+from .words import add_bytes, count, fill, has, load_word, pop, prefetch, scratch, spread, store_word
+
+_PATCHES_AHEAD = 6
 
 
 @inline
@@ -91,32 +93,38 @@ def heat_from_opponents(world: Bundle, e: int, team: int, owner: int, seen: int)
 
 
 @inline
-def prepare_flare(world: Bundle, e: int, row: int, col: int) -> None:
-    """Asks for the heat round a flare all at once: far from an agent, it is in no cache."""
-    for a in range(world.rules.agents):
-        for i in range(-FLARE_RANGE, FLARE_RANGE + 1):
-            prefetch(world.heat, (e, a, row + i, col))
-
-
-@inline
-def heat_from_flare(world: Bundle, e: int, row: int, col: int) -> None:
-    """Takes a flare into every heatmap that is in use."""
-    rules, top, left, side = world.rules, row - FLARE_RANGE, col - FLARE_RANGE, 2 * FLARE_RANGE + 1
-    free = scratch()
-    for i in range(side):
-        free[i] = terrain(world, e, WALLS, top + i, left, side) ^ ((1 << side) - 1)
-    for a in range(rules.agents):
-        team = int(a >= rules.seekers)
-        if mind(world, team, a) != a:
-            continue
-        if team == HIDERS and not rules.shared_sight and not has(world.games[e].present, a - rules.seekers):
-            continue
-        note_warmed(world, e, a, row, col)
+def heat_from_flares(world: Bundle, e: int, shooters: int) -> None:
+    """Takes the new flares of a set of hiders into every heatmap that is in use."""
+    rules, side, flares = world.rules, 2 * FLARE_RANGE + 1, count(shooters)
+    tops, lefts, frees = scratch(), scratch(), scratch()
+    for flare in range(flares):
+        hider, shooters = pop(shooters)
+        shooter = world.agents[e, rules.seekers + hider]
+        tops[flare], lefts[flare] = shooter.flare_row - FLARE_RANGE, shooter.flare_col - FLARE_RANGE
+        frees[flare] = 0
         for i in range(side):
-            cells = (
-                free[i] & ~bits(world.box_cells, e, 1 + a, top + i, left, side) if rules.boxes else free[i]
-            )
-            if team == HIDERS:
-                add_heat(world, e, a, top + i, left, cells, HEAT_OF_DANGER)
-            else:
-                set_heat(world, e, a, top + i, left, cells, HEAT_OF_FLARE)
+            walls = terrain(world, e, WALLS, tops[flare] + i, lefts[flare], side)
+            frees[flare] |= (walls ^ ((1 << side) - 1)) << 8 * i
+    # Far from an agent, its heat is in no cache. So it is asked for some agents ahead.
+    ahead = 1 + _PATCHES_AHEAD // max(flares, 1)
+    for a in range(-ahead, rules.agents):
+        for flare in range(flares if a + ahead < rules.agents else 0):
+            for i in range(side):
+                prefetch(world.heat, (e, a + ahead, tops[flare] + i, lefts[flare]))
+        team = int(a >= rules.seekers)
+        gone = (
+            team == HIDERS and not rules.shared_sight and not has(world.games[e].present, a - rules.seekers)
+        )
+        if a < 0 or gone or mind(world, team, a) != a:
+            continue
+        for flare in range(flares):
+            top, left = tops[flare], lefts[flare]
+            note_warmed(world, e, a, top + FLARE_RANGE, left + FLARE_RANGE)
+            for i in range(side):
+                cells = frees[flare] >> 8 * i
+                if rules.boxes:
+                    cells &= ~bits(world.box_cells, e, 1 + a, top + i, left, side)
+                if team == HIDERS:
+                    add_heat(world, e, a, top + i, left, cells, HEAT_OF_DANGER)
+                else:
+                    set_heat(world, e, a, top + i, left, cells, HEAT_OF_FLARE)

@@ -60,6 +60,8 @@ def can_reach(world: Bundle, e: int, team: int, a: int, move: int) -> int:
     """Whether a move is legal among the boxes as they really are."""
     row, col = place(world, e, a)
     speed = speed_of(world, e, team, a)
+    if move >= (2 * speed + 1) ** 2:  # Its speed was lowered after the mask was written.
+        return 0
     if speed == 1:
         return has(legal_steps(world, e, team, TRUTH, row, col), move - 1)
     reached = scratch()

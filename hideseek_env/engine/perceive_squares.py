@@ -4,7 +4,7 @@ It goes over the agents three times. The second pass, which does most of the wor
 alone and makes no calls, so that its constants stay in registers. The third mends the few that are not.
 """
 
-from .board import alone, awake, place, square
+from .board import alone, awake, members, near, place, square
 from .boxes import remember_boxes
 from .bundle import Bundle
 from .heat import heat_from_opponents, note_warmed
@@ -14,47 +14,38 @@ from .perceive import perceive_nothing
 from .planes import (
     FIRST_OPTIONAL_PLANE,
     HEAT_PLANE,
+    MATE_PLANE,
     OPPONENT_PLANE,
     SIGHT_PLANE,
     WALL_PLANE,
-    mark_agents,
     write_marks,
 )
-from .sight import look_at_square, members_in_sight
+from .sight import look_at_square
 from .squares import SQUARE_RADIUS, SQUARE_SIDE, add_and_copy, store_square
 from .state import HEAT_TILE, HIDERS, SEEKERS, SPOTS, TRUTH
 from .vector import list_opponents, shared_entries, write_vector
-from .words import fill, has, prefetch, scratch
+from .words import count, fill, has, pop, prefetch, scratch
 
 _CELLS = SQUARE_SIDE * SQUARE_SIDE
 
 
 @inline
-def prepare_squares(world: Bundle, e: int) -> None:
-    """Asks for the memory that will be wanted: a batch's heat does not fit the nearer caches."""
-    for a in range(world.rules.agents):
-        row, col = place(world, e, a)
-        prefetch(world.views, (world.games[e].map, row, col, 0))
-        if world.rules.tiled_heat:
-            prefetch(world.warmed, (e, a, row // HEAT_TILE, col // HEAT_TILE))
-        for i in range(-SQUARE_RADIUS, SQUARE_RADIUS + 1):
-            prefetch(world.heat, (e, a, row + i, col))
-
-
-@inline
-def perceive_squares(world: Bundle, e: int) -> None:
+def perceive_squares(world: Bundle, e: int, following: int) -> None:
+    """`following` is the env that comes next, and has already moved."""
     rules, game = world.rules, world.games[e]
     turn, game_map = game.turn, game.map
     sights, walls = scratch(), scratch()
-    for a in range(rules.agents):
-        sights[a], walls[a] = look_at_square(world, e, int(a >= rules.seekers), a)
     everyone_looks = not game.preparation and game.present == rules.all_hiders
-    if not everyone_looks:
-        for a in range(rules.agents):
-            sights[a] *= _is_awake(world, e, a)
+    for a in range(rules.agents):
+        sights[a] = 0  # Only for the blind: anyone else sees its own cell.
+        if everyone_looks or _is_awake(world, e, a):
+            sights[a], walls[a] = look_at_square(world, e, int(a >= rules.seekers), a)
 
     entries = shared_entries(world, e)
     for a in range(rules.agents):
+        _prefetch(world, following, a)
+        if not sights[a]:
+            continue
         team = int(a >= rules.seekers)
         (row, col), seen, on_turn = place(world, e, a), sights[a], has(turn, team)
         blocked = believed = walls[a]
@@ -90,10 +81,28 @@ def perceive_squares(world: Bundle, e: int) -> None:
         world.agents[e, a].sees = 0
 
     for a in range(rules.agents):
-        if not everyone_looks and not _is_awake(world, e, a):
-            perceive_nothing(world, e, int(a >= rules.seekers), a)
-        elif not alone(world, e, a, SQUARE_RADIUS):
-            _add_others(world, e, int(a >= rules.seekers), a)
+        team = int(a >= rules.seekers)
+        if not sights[a]:
+            perceive_nothing(world, e, team, a)
+        elif rules.agents > 8 or not alone(world, e, a, SQUARE_RADIUS):
+            row, col = place(world, e, a)
+            seekers, hiders = (
+                near(world, e, SEEKERS, row, col, SQUARE_RADIUS),
+                near(world, e, HIDERS, row, col, SQUARE_RADIUS),
+            )
+            if count(seekers) + count(hiders) > 1:
+                _add_others(world, e, team, a, sights[a], seekers, hiders & game.exposed)
+
+
+@inline
+def _prefetch(world: Bundle, e: int, a: int) -> None:
+    """A batch's heat does not fit the nearer caches. One agent at a time: a burst would be dropped."""
+    row, col = place(world, e, a)
+    prefetch(world.views, (world.games[e].map, row, col, 0))
+    if world.rules.tiled_heat:
+        prefetch(world.warmed, (e, a, row // HEAT_TILE, col // HEAT_TILE))
+    for i in range(-SQUARE_RADIUS, SQUARE_RADIUS + 1):
+        prefetch(world.heat, (e, a, row + i, col))
 
 
 @inline
@@ -115,12 +124,27 @@ def _warm_and_observe(world: Bundle, e: int, a: int, cells: int, amount: int) ->
 
 
 @helper
-def _add_others(world: Bundle, e: int, team: int, a: int) -> None:
-    opponents = world.agents[e, a].sees = members_in_sight(world, e, a, 1 - team, SQUARE_RADIUS)
-    mates = members_in_sight(world, e, a, team, SQUARE_RADIUS)
-    mark_agents(world, e, team, a, _window(world, e, a), opponents, mates)
+def _add_others(world: Bundle, e: int, team: int, a: int, seen: int, seekers: int, hiders: int) -> None:
+    """Marks those in sight, of the sets of seekers and hiders that are in the open nearby."""
+    opponents, mates = (hiders, seekers) if team == SEEKERS else (seekers, hiders)
+    _mark_seen(world, e, a, seen, MATE_PLANE, team, mates & ~(1 << (a - members(world, team)[0])))
+    opponents = world.agents[e, a].sees = _mark_seen(world, e, a, seen, OPPONENT_PLANE, 1 - team, opponents)
     if opponents:
         list_opponents(world, e, team, a, opponents)
         if has(world.games[e].turn, team):
             heat_from_opponents(world, e, team, a, opponents)
             _warm_and_observe(world, e, a, 0, 0)
+
+
+@inline
+def _mark_seen(world: Bundle, e: int, a: int, seen: int, plane: int, team: int, nearby: int) -> int:
+    """Gives the set of those that it marks."""
+    top, left, _, _ = _window(world, e, a)
+    marked = 0
+    while nearby:
+        member, nearby = pop(nearby)
+        row, col = place(world, e, members(world, team)[0] + member)
+        in_sight = has(seen, 8 * (row - top) + col - left)
+        world.obs[e, a, plane * _CELLS + SQUARE_SIDE * (row - top) + col - left] = in_sight
+        marked |= in_sight << member
+    return marked

@@ -36,7 +36,8 @@ def write_planes(
     else:
         fill(world.obs, (e, a, SIGHT_PLANE * cells), cells, 0)
     fill(world.obs, (e, a, OPPONENT_PLANE * cells), 2 * cells, 0)
-    mark_agents(world, e, team, a, area, opponents, mates)
+    _mark_team(world, e, a, OPPONENT_PLANE, area, 1 - team, opponents)
+    _mark_team(world, e, a, MATE_PLANE, area, team, mates)
     owner = mind(world, team, a)
     for i in range(height):
         for j in range(0, width, 8):
@@ -71,12 +72,6 @@ def mark(world: Bundle, e: int, a: int, plane: int, area: Area, row: int, col: i
     top, left, height, width = area
     if 0 <= row - top < height and 0 <= col - left < width:
         world.obs[e, a, (plane * height + row - top) * width + col - left] = value
-
-
-@inline
-def mark_agents(world: Bundle, e: int, team: int, a: int, area: Area, opponents: int, mates: int) -> None:
-    _mark_team(world, e, a, OPPONENT_PLANE, area, 1 - team, opponents)
-    _mark_team(world, e, a, MATE_PLANE, area, team, mates)
 
 
 @inline

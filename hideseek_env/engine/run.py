@@ -7,7 +7,7 @@ and then takes what others have not begun. So a thread that gets no core holds u
 from .bundle import Bundle, as_usual
 from .jit import Kernel, helper, inline
 from .perceive import perceive
-from .perceive_squares import perceive_squares, prepare_squares
+from .perceive_squares import perceive_squares
 from .reset import reset
 from .state import RESET, SKIP, STEP_AND_RESTART
 from .tick import play
@@ -109,7 +109,7 @@ def _loop(world: Bundle, first: int, end: int) -> None:
         pending = last >= first and world.orders[last] != SKIP
         while pending:
             if world.rules.square_frame:
-                perceive_squares(world, last)
+                perceive_squares(world, last, min(e, end - 1))
             else:
                 perceive(world, last)
             pending = world.games[last].over and world.orders[last] == STEP_AND_RESTART
@@ -129,8 +129,6 @@ def _play_or_reset(world: Bundle, e: int) -> None:
         reset(world, e)
     else:
         play(world, e)
-    if world.rules.square_frame:
-        prepare_squares(world, e)
 
 
 @helper
