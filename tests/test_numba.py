@@ -185,5 +185,6 @@ def test_a_step_waits_for_no_helper_that_gets_no_core():
 
 def test_importing_the_env_loads_no_torch_and_no_policy():
     heavy = ("torch", "stable_baselines3", "hideseek_baselines", "pygame", "PIL", "rich", "typer")
-    code = f"import sys, hideseek_env as hs; hs.BatchEnv('level3', 1).reset(); print([m for m in {heavy} if m in sys.modules])"
+    code = "import sys, hideseek_env as hs; hs.BatchEnv('level3', 1).reset()"
+    code += f"; print([name for name in {heavy} if name in sys.modules])"
     assert output(start(code)) == "[]"

@@ -76,8 +76,8 @@ class GymnasiumVector(Workload):
             _, _, terminated, truncated, _ = self.env.step(actions)
             if count:
                 total += self.envs - restarting
-                restarting = np.count_nonzero(terminated | truncated)
-        return int(total)
+                restarting = int((terminated | truncated).sum())
+        return total
 
 
 class StableBaselines(Workload):
