@@ -9,7 +9,8 @@ from hideseek_env.engine.geometry import cones, targets
 from hideseek_env.engine.jit import Kernel, inline
 from hideseek_env.view import TeamView
 
-from .charts import NOWHERE, WALL, YARD, chart_shape, update_chart
+from .charts import NOWHERE, YARD, chart_shape, update_chart
+from .chase import CHASE
 from .clues import update_odds
 from .hauling import hauling_members, hauling_memory
 from .hunt import follow_plan, plan_hunt, shift_boxes
@@ -19,8 +20,7 @@ from .walker import Walker, begin_turn, luck_of
 
 # The model of a hider: the odds of staying, and of a step toward or away from a seeker that it may see,
 # against 1 for any other step.
-GAIT = {"stay": 0.5, "stay_in_spot": 200.0, "toward": 0.3, "away": 3.0}
-TUNE = dict(near=2.0, power=2.0, share=0.3, patience=12.0, ahead=6.0, feint=0.0, shun=15.0)
+GAIT = {"stay": 0.5, "stay_in_spot": 200.0, "toward": 0.3, "away": 1.5}
 
 
 @Kernel
@@ -44,16 +44,20 @@ def _seek_among_boxes(team: Bundle) -> None:
 @inline
 def _look_round(team: Bundle, e: int) -> int:
     """Brings each member's chart and odds up to date, and gives the number of members that are to act."""
-    if not team.acting[e] or team.preparation[e]:
+    if not team.acting[e]:
         return 0
     for m in range(team.minds.shape[1]):
-        haul, fresh = team.hauls[e, m], begin_turn(team, e, m) or team.ticks[e] == 0
+        haul, chase, fresh = team.hauls[e, m], team.chases[e, m], begin_turn(team, e, m)
+        if team.preparation[e] and not fresh:
+            continue
+        fresh |= team.ticks[e] == 0  # After a preparation, hiders can be anywhere.
         if fresh:
-            haul.left = haul.setbacks = haul.resume = team.chases[e, m] = 0
+            haul.left = haul.setbacks = haul.resume = chase.ticks = 0
         if update_chart(team, e, m) or fresh:
             team.minds[e, m].planned = 0
-        update_odds(team, e, m, fresh)
-    return team.minds.shape[1]
+        if update_odds(team, e, m, fresh):
+            chase.trusted = 0
+    return 0 if team.preparation[e] else team.minds.shape[1]
 
 
 class Belief(Walker):
@@ -102,21 +106,19 @@ class Belief(Walker):
             **hauling_memory(view),
             "old_flares": np.zeros((*each, hiders), np.int32),
             "checked": np.full(each, NOWHERE, np.int32),
-            "chases": np.zeros(each, np.int32),
+            "chases": np.zeros(each, CHASE),
         }
 
     def members(self, view: TeamView) -> dict[str, Any]:
         rules, (rows, width) = view.rules, chart_shape(view.maps)
         given = np.zeros((0, *self._shape)) if self.prior is None else self.prior / self.prior.max()
         prior = np.pad(given.reshape(-1, *self._shape), ((0, 0), (0, 0), (0, width - self._shape[1])))
-        has_yard = any(each.yard.any() for each in view.maps)
         return {
             **super().members(view),
             **tracking_members(view),
             **hauling_members(view),
             "prior": prior.astype(np.float32).reshape(-1, rows * width),
-            "gait": Bundle(**GAIT, barred=(WALL | YARD) * has_yard),
-            "tune": Bundle(**TUNE),
+            "gait": Bundle(**GAIT, barred=YARD),
             "ticks": view.ticks,
             "remaining": view.layout.split(view.observations)["remaining"],
             "objects": rules.objects,

@@ -79,9 +79,11 @@ def update_chart(team: Bundle, e: int, m: int) -> bool:
     """Draws the chart again if it is out of date, and says whether it was."""
     mind, drawn, known = team.minds[e, m], team.drawn_boxes[e, m], team.boxes[e, m]
     stale = mind.map != team.maps[e] or not team.marks[e, m, place(team, e, m)] & REACHABLE
+    mind.moved_box = NOWHERE
     for box in range(len(drawn)):
         for edge in range(4):
-            stale |= drawn[box, edge] != known[box, edge]
+            if drawn[box, edge] != known[box, edge]:
+                stale, mind.moved_box = True, box if known[box, 0] >= 0 else mind.moved_box + 0
             drawn[box, edge] = known[box, edge]
     if stale:
         mind.map = team.maps[e]

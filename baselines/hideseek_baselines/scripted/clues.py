@@ -15,7 +15,8 @@ _DOUBT = 1e-7  # Added to each cell's odds when a flare is explained, as the mod
 
 
 @helper
-def update_odds(team: Bundle, e: int, m: int, fresh: bool) -> None:
+def update_odds(team: Bundle, e: int, m: int, fresh: bool) -> bool:
+    """Says whether there was news: a catch, a flare or a sighting."""
     odds, tracks, here = team.odds[e, m], team.tracks[e, m], place(team, e, m)
     if fresh:
         for flare in range(team.old_flares.shape[2]):
@@ -24,14 +25,14 @@ def update_odds(team: Bundle, e: int, m: int, fresh: bool) -> None:
             _start_from_prior(team, e, m, hider)
     else:
         _rule_out_checks(team, e, m)
-    _retire_caught(team, e, m)
+    news = _retire_caught(team, e, m)
     if not fresh:
-        tail = flood(team.search, team.exits[e, m], begin(team.search, here, 0), team.hider_vision)
+        tail = flood(team.search, team.exits[e, m], begin(team.search, here, 0), team.hider_vision + 1)
         for hider in range(len(tracks)):
             for _ in range(team.hider_speed):
-                predict(team, e, m, odds[hider], tracks[hider], team.gait)
+                predict(team, e, m, odds[hider], tracks[hider], tail)
         end(team.search, tail)
-    _explain_flares(team, e, m)
+    news |= _explain_flares(team, e, m)
     seen = 0 if team.objects else _note_sightings(team, e, m)
     for hider in range(len(tracks)):
         if tracks[hider].high and not has(seen, hider):
@@ -40,6 +41,7 @@ def update_odds(team: Bundle, e: int, m: int, fresh: bool) -> None:
                 odds[hider, here] = 0
             if not normalise(odds[hider], tracks[hider]):
                 _spread_evenly(team, e, m, hider)
+    return news or seen != 0
 
 
 @inline
@@ -72,7 +74,7 @@ def _rule_out_checks(team: Bundle, e: int, m: int) -> None:
 
 
 @inline
-def _retire_caught(team: Bundle, e: int, m: int) -> None:
+def _retire_caught(team: Bundle, e: int, m: int) -> bool:
     """Drops a track for each catch: one that it was upon, else the one longest unseen. Clues mend a mix-up."""
     tracks = team.tracks[e, m]
     spare = -((team.remaining[e, m, 0] * len(tracks) + 254) // 255)
@@ -88,10 +90,11 @@ def _retire_caught(team: Bundle, e: int, m: int) -> None:
             if tracks[hider].high and likely > most:
                 chosen, most = hider, likely
         forget(team.odds[e, m, chosen], tracks[chosen])
+    return spare > 0
 
 
 @inline
-def _explain_flares(team: Bundle, e: int, m: int) -> None:
+def _explain_flares(team: Bundle, e: int, m: int) -> bool:
     """Gives each new flare to a hider, the likeliest pair first. A hider shoots one at most."""
     flares, old, tracks = team.flares[e], team.old_flares[e, m], team.tracks[e, m]
     burning = new = unmatched = 0
@@ -107,6 +110,7 @@ def _explain_flares(team: Bundle, e: int, m: int) -> None:
         new = burning
     for hider in range(len(tracks)):
         unmatched |= (tracks[hider].high > 0) << hider
+    any_new = new != 0
     while new and unmatched:
         most, best_flare, best_hider = -1.0, 0, 0
         for flare in range(len(flares)):
@@ -117,6 +121,7 @@ def _explain_flares(team: Bundle, e: int, m: int) -> None:
                         most, best_flare, best_hider = likely, flare, hider
         _confine(team, e, m, best_hider, flares[best_flare, 0], flares[best_flare, 1])
         new, unmatched = new ^ 1 << best_flare, unmatched ^ 1 << best_hider
+    return any_new
 
 
 @helper

@@ -18,30 +18,10 @@ from .walker import Walker, begin_turn, has_choice, luck_of
 
 # The model of a seeker: the odds of staying, and of a step toward or away from the hider, against 1.
 GAIT = {"stay": 0.3, "stay_in_spot": 0.3, "toward": 8.0, "away": 0.4}
-TUNE = dict(
-    memory=8.0,
-    likely=0.3,
-    whim=0.5,
-    walk=0.1,
-    perch_depth=1.0,
-    spot=5.0,
-    flare=0.5,
-    flare_berth=4.0,
-    cramp=0.5,
-    far=5.0,
-    gap=1.0,
-    depth=1.0,
-    rest=0.3,
-    run=0.5,
-    loop=1.0,
-    deepest=4.0,
-    loop_room=3.0,
-    room=1.0,
-    danger=50.0,
-    close=0.5,
-    exposure=0.5,
-    horizon=8.0,
-)
+_IF_SEEN, _IF_SIGHT_COUNTS = (
+    0.5,
+    20.0,
+)  # The cost of a cell in a seeker's sight, and where that loses or pays.
 
 
 @Kernel
@@ -90,20 +70,22 @@ class Evader(Walker):
         for layer, each in zip(rooms, view.maps, strict=False):
             layer[: each.shape[0], : each.shape[1]] = each.rooms
         lead = rules.turns == "simultaneous"  # Seekers then move twice before it has seen one move.
+        reach = rules.seeker_speed * (1 + lead) + (rules.capture == "adjacent")
         by_sight = rules.capture == "sight" or rules.reward == "sight"
         return {
             **super().members(view),
             **tracking_members(view),
             **object_members(view),
             "gait": Bundle(**GAIT, barred=0),
-            "tune": Bundle(**TUNE),
-            "exposure": 20.0 if by_sight else TUNE["exposure"],
+            "exposure": _IF_SIGHT_COUNTS if by_sight else _IF_SEEN,
             "ticks": view.ticks,
             "signals": view.signals,
             "rooms": rooms.reshape(-1, rows * width),
             "lead": lead,
-            "reach": rules.seeker_speed * (1 + lead) + (rules.capture == "adjacent"),
-            "horizon": int(TUNE["horizon"]) + rules.hider_speed,
+            "movable_boxes": rules.movable_boxes,
+            "reach": reach,
+            "nearby_range": reach + 3 + rules.seeker_vision * by_sight,
+            "seeker_top_speed": rules.seeker_speed * (2 if rules.sprint else 1),
             "hider_speed": rules.hider_speed,
             "seeker_speed": rules.seeker_speed,
             "seeker_vision": rules.seeker_vision,

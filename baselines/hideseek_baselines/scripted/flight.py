@@ -8,15 +8,24 @@ import numpy as np
 from hideseek_env.engine.bundle import Bundle
 from hideseek_env.engine.chance import below, scramble
 from hideseek_env.engine.jit import helper, inline
-from hideseek_env.engine.state import FLARE_RANGE
 from hideseek_env.engine.words import pop
 
-from .charts import NOWHERE, SPOT, cell_at, place, row_col
-from .loops import chart_loops
+from .charts import BOX, NOWHERE, SPOT, cell_at, on_map, place, row_col
+from .loops import NO_LOOP, chart_loops
 from .routes import face, move_between, on_route, trace_route, walk_route
 from .search import STEPS, begin, distance_to, end, flood, trace_ways
 from .threats import begin_from_threats, threat_at, update_threats
-from .tracking import in_line, sees_mate, sighting
+from .tracking import in_line
+
+_HORIZON = 8  # How far it looks for a perch, or for ground to escape to, beyond one move.
+_SETTLE = 8  # Ticks between two looks for a better perch.
+
+# What a cell is worth. Moving is dear, as a hider sees least far and may run into a seeker.
+_REST, _WALK, _SPOT, _BRACE = 2.0, -0.3, 5.0, 10.0  # For staying; per step; for a spot; against a fort's box.
+_DEPTH, _CRAMP = -1.0, -0.2  # Per step from a loop; per blocked run.
+_DANGER, _CLOSE = -50.0, -0.5  # Per seeker that can catch it there; that is one step too far to.
+# What an escape is worth: per step of its length, per step nearer a loop than _DEEPEST, and for its room.
+_RUN, _DEEPEST, _ROOM = 0.5, 4, 1.5
 
 
 @helper
@@ -25,24 +34,18 @@ def evade(team: Bundle, e: int, m: int, fresh: bool, luck: Any) -> None:
     if not team.loops_charted[e, m]:
         chart_loops(team, e, m)
         team.loops_charted[e, m], mind.planned = True, 0
-    flares, alert = 0, fresh
-    for flare in range(team.flares.shape[1]):
-        flares = (31 * flares + cell_at(team, team.flares[e, flare, 0], team.flares[e, flare, 1])) & 0xFFFFFF
-    for seeker in range(team.tracks.shape[2]):
-        alert |= (
-            team.tracks[e, m, seeker].high or team.signals[e, seeker] or sighting(team, e, m, seeker) >= 0
-        )
-    if alert or flares != mind.level or not on_route(team, e, m):
-        tail = flood(search, exits, begin(search, place(team, e, m), 0), team.horizon)
-        if update_threats(team, e, m, fresh):
+    alarmed = update_threats(team, e, m, fresh)
+    restless = mind.goal == place(team, e, m) and mind.step % _SETTLE == 0
+    if alarmed or restless or not on_route(team, e, m):
+        tail = flood(search, exits, begin(search, place(team, e, m), 0), team.hider_speed + _HORIZON)
+        if alarmed:
             trace_ways(search, exits, 1, tail)
             _flee(team, e, m, tail, luck)
             mind.planned = 0
         else:
             trace_route(team, e, m, _best_perch(team, e, m, tail, luck), 0, luck)
         end(search, tail)
-        mind.level = flares
-    if mind.planned:
+    if not alarmed:
         walk_route(team, e, m)
         if not team.actions[e, m, 0]:
             face(team, e, m, 1 + 3 * mind.step % 8)  # Keeps watch all round.
@@ -55,23 +58,29 @@ def _whim(luck: Any, cell: int) -> float:
 
 @inline
 def _best_perch(team: Bundle, e: int, m: int, tail: int, luck: Any) -> int:
-    """A cell to wait on: by a loop, with room to run, no blind side, and away from flares and mates."""
-    search, tune, perch, best = team.search, team.tune, NOWHERE, -np.inf
+    """A cell to wait on: a spot, or one by a loop with room to run."""
+    search, perch, best = team.search, NOWHERE, -np.inf
     for i in range(tail):
         cell = search.queue[i] + 0
-        worth = tune.whim * _whim(luck, cell) - tune.walk * distance_to(search, cell)
-        worth -= tune.perch_depth * team.depths[e, m, cell]
-        worth += tune.spot * (team.marks[e, m, cell] & SPOT > 0)
-        row, col = row_col(team, cell)
-        for flare in range(team.flares.shape[1]):
-            if team.flares[e, flare, 0] >= 0:
-                apart = max(abs(row - team.flares[e, flare, 0]), abs(col - team.flares[e, flare, 1]))
-                worth -= tune.flare * max(tune.flare_berth + FLARE_RANGE - apart, 0)
+        worth = _footing(team, e, m, cell) + _WALK * distance_to(search, cell)
+        worth += _SPOT * (team.marks[e, m, cell] & SPOT > 0) + (_whim(luck, cell) if i else 1) / 2
         if worth > best:
-            worth -= tune.cramp * _cramp(team, e, m, cell)
+            worth += _CRAMP * _cramp(team, e, m, cell)
             if worth > best:
                 perch, best = cell, worth
     return perch
+
+
+@inline
+def _footing(team: Bundle, e: int, m: int, cell: int) -> float:
+    """With no loop at hand, a hider against a box stops a push, and slips out round it after a pull."""
+    if team.depths[e, m, cell] == NO_LOOP and team.movable_boxes:
+        row, col = row_col(team, cell)
+        for step in range(0, 8, 2):
+            r, c = row + STEPS[step, 0], col + STEPS[step, 1]
+            if on_map(team, r, c) and team.marks[e, m, cell_at(team, r, c)] & BOX:
+                return _DEPTH * NO_LOOP + _BRACE
+    return _DEPTH * team.depths[e, m, cell]
 
 
 @inline
@@ -85,9 +94,9 @@ def _cramp(team: Bundle, e: int, m: int, cell: int) -> int:
 
 @inline
 def _flee(team: Bundle, e: int, m: int, tail: int, luck: Any) -> None:
-    search, seekers, tune, here = team.search, team.other, team.tune, place(team, e, m)
+    search, seekers, here = team.search, team.other, place(team, e, m)
     starts = begin_from_threats(team, e, m, seekers)
-    reached = flood(seekers, team.exits[e, m], starts, team.horizon + team.reach)
+    reached = flood(seekers, team.exits[e, m], starts, _HORIZON + team.reach)
     _weigh_escapes(team, e, m, tail)
     chosen, best = here, -np.inf
     for i in range(tail):
@@ -100,11 +109,9 @@ def _flee(team: Bundle, e: int, m: int, tail: int, luck: Any) -> None:
         while ways:
             step, ways = pop(ways)
             escape = max(escape, team.escapes[step])
-        gap = min(distance_to(seekers, cell) - team.reach, tune.far)
-        worth = escape + tune.gap * gap - tune.depth * team.depths[e, m, cell] + 0.01 * _whim(luck, cell)
-        worth += tune.rest * (cell == here)
-        if gap <= 1:
-            worth -= _danger(team, e, m, cell)
+        worth = escape + _footing(team, e, m, cell) + _REST * (cell == here) + _whim(luck, cell) / 100
+        if distance_to(seekers, cell) <= team.reach + 1:
+            worth += _danger(team, e, m, cell)
         if not team.marks[e, m, cell] & SPOT:
             worth -= team.exposure * _exposure(team, e, m, cell, starts)
         if worth > best:
@@ -117,7 +124,7 @@ def _flee(team: Bundle, e: int, m: int, tail: int, luck: Any) -> None:
 @inline
 def _weigh_escapes(team: Bundle, e: int, m: int, tail: int) -> None:
     """For each first step, and last for staying, the worth of the ground that no seeker can deny it."""
-    search, tune, escapes, room = team.search, team.tune, team.escapes, team.room
+    search, escapes, room = team.search, team.escapes, team.room
     for step in range(9):
         escapes[step] = room[step] = 0
     for i in range(tail):
@@ -127,23 +134,23 @@ def _weigh_escapes(team: Bundle, e: int, m: int, tail: int) -> None:
         slack = distance_to(team.other, cell) - team.reach - later_ticks * team.seeker_speed
         if slack > 0:
             ways = search.ways[cell] + (slack > team.seeker_speed) * 256
-            worth = tune.run * distance + tune.loop * max(tune.deepest - team.depths[e, m, cell], 0)
+            worth = _RUN * distance + max(_DEEPEST - team.depths[e, m, cell], 0)
             while ways:
                 step, ways = pop(ways)
                 escapes[step] = max(escapes[step], worth)
-                room[step] += 1 + tune.loop_room * (team.depths[e, m, cell] == 0)
+                room[step] += 1 if team.depths[e, m, cell] else 4
     for step in range(9):
-        escapes[step] += tune.room * math.log(1 + room[step])
+        escapes[step] += _ROOM * math.log(1 + room[step])
 
 
 @inline
 def _danger(team: Bundle, e: int, m: int, cell: int) -> float:
-    """From the seekers that could catch it on a cell before it moves again, and those just too far to."""
+    """The cost of the seekers that could catch it on a cell before it moves again, and those just too far to."""
     near, danger = team.nearby, 0.0
     tail = flood(near, team.exits[e, m], begin(near, cell, 0), team.reach + 1)
     for i in range(tail):
         margin = team.reach + 1 - distance_to(near, near.queue[i])
-        danger += threat_at(team, e, m, near.queue[i]) * (team.tune.danger * margin + team.tune.close)
+        danger += threat_at(team, e, m, near.queue[i]) * (_DANGER * margin + _CLOSE)
     end(near, tail)
     return danger
 

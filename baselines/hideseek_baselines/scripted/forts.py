@@ -7,12 +7,13 @@ from hideseek_env.engine.jit import helper, inline
 from hideseek_env.engine.words import scratch
 
 from .charts import BOX, Rectangle, cell_at, is_free, known_box, on_map, paint_box, place
-from .hauling import adopt, just_moved, list_options, may_handle, on_rim, rim_length, unpack
+from .hauling import adopt, fits, just_moved, list_options, may_handle, on_rim, rim_length, unpack
 from .search import ANY_DISTANCE, begin, distance_to, end, flood, next_ring
 from .tracking import sighting
 
 _NEAREST_BOXES = 3  # Tried in one search.
 _FIRST_HAULS = 4  # Of each box, tried as the first of two.
+_SLIDE = 20  # What it costs a fort if its box can be slid aside, where a tick costs 2 and a cell a half.
 _NO_FORT = 1 << 30
 
 
@@ -94,6 +95,19 @@ def _touches(team: Bundle, marks: Any, box: Rectangle) -> int:
 
 
 @inline
+def _slides(team: Bundle, marks: Any, box: Rectangle) -> bool:
+    """Whether a box can move along both axes. One wedged in a doorway can only come straight out."""
+    top, left, bottom, right = box
+    along = fits(team, marks, (top, left - 1, bottom, right - 1)) or fits(
+        team, marks, (top, left + 1, bottom, right + 1)
+    )
+    return along and (
+        fits(team, marks, (top - 1, left, bottom - 1, right))
+        or fits(team, marks, (top + 1, left, bottom + 1, right))
+    )
+
+
+@inline
 def _handler(team: Bundle, box: Rectangle, state: int) -> int:
     here, at = unpack(box, state)
     row, col, _ = on_rim(here, at)
@@ -102,7 +116,7 @@ def _handler(team: Bundle, box: Rectangle, state: int) -> int:
 
 @helper
 def _best_closing(team: Bundle, e: int, m: int, start: int, ticks: int, but: int) -> tuple[int, int, int]:
-    """The cost, box and state of the best haul that ends in a fort: soon done, and small."""
+    """The cost, box and state of the best haul that ends in a fort: soon done, small and tight."""
     best, nearest = (_NO_FORT, 0, 0), scratch()
     for n in range(_nearest_boxes(team, e, m, start, ticks, but, nearest)):
         index = nearest[n] & 0xFFFF
@@ -116,8 +130,13 @@ def _best_closing(team: Bundle, e: int, m: int, start: int, ticks: int, but: int
                 paint_box(team, e, m, there, BOX)
                 size = is_fort(team, e, m, _handler(team, box, state))
                 paint_box(team, e, m, there, 0)
-                if size and 2 * team.options.ticks[state] + size // 2 < best[0]:
-                    best = (2 * team.options.ticks[state] + size // 2, index, state)
+                cost = (
+                    2 * team.options.ticks[state]
+                    + size // 2
+                    + _SLIDE * _slides(team, team.marks[e, m], there)
+                )
+                if size and cost < best[0]:
+                    best = (cost, index, state)
         paint_box(team, e, m, box, BOX)
     return best
 

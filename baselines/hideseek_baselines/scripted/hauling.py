@@ -123,7 +123,7 @@ def list_options(team: Bundle, marks: Any, box: Rectangle, most_ticks: int, push
                 allowed
                 and near
                 and is_free(team, marks, row + down, col + across)
-                and _fits(team, marks, moved)
+                and fits(team, marks, moved)
             ):
                 size = _offer(options, size, state + down * _OFFSETS + across, state, ticks)
     return count
@@ -138,7 +138,7 @@ def _offer(options: Bundle, size: int, state: int, before: int, ticks: int) -> i
 
 
 @inline
-def _fits(team: Bundle, marks: Any, box: Rectangle) -> bool:
+def fits(team: Bundle, marks: Any, box: Rectangle) -> bool:
     if not (on_map(team, box[0], box[1]) and on_map(team, box[2], box[3])):
         return False
     for row in range(box[0], box[2] + 1):

@@ -11,12 +11,19 @@ from hideseek_env.engine.words import has, pop
 
 from .breach import plan_breach
 from .charts import NOWHERE, REACHABLE, any_cell, cell_at, on_map, place, row_col
+from .chase import cut_off, feints, leaves_be, pick_quarry
 from .hauling import carry_on
 from .routes import face, on_route, plan_route, trace_route, use, walk_route
-from .search import ANY_DISTANCE, begin, distance_to, end, flood, next_ring, trace_ways
-from .tracking import in_line, sees_mate, sighting
+from .search import begin, distance_to, end, flood, next_ring, trace_ways
+from .tracking import in_line, sees_mate, total_of
 
 _BREACH_TICKS = 8  # What getting past a box is taken to add to the way.
+_MATES_RANGE = 12  # How far from a mate in sight it leaves cells to that mate.
+_MOST_TRUSTED = 3  # Steps toward far odds between two plans.
+
+# What is left of a cell's pull if a mate in sight is nearer, if it is in another's share of the map,
+# and if it is of a hider that the member leaves be.
+_IF_NEARER, _IF_OTHERS, _IF_LEFT_BE = 0.3, 0.03, 0.01
 
 
 @helper
@@ -25,21 +32,31 @@ def plan_hunt(team: Bundle, e: int, m: int, luck: Any) -> tuple[int, int, float]
 
     Until `follow_plan`, that span of `team.spare` holds the odds of all the hiders that it is after.
     """
-    low, high, open_odds = _sum_odds(team, e, m)
+    low, high, total = _sum_odds(team, e, m)
     _check_a_spot(team, e, m)
+    if team.minds[e, m].walked < min(team.chases[e, m].trusted, team.minds[e, m].planned - 1) and on_route(
+        team, e, m
+    ):
+        return low, high, np.inf
+    if team.places.shape[1] > 1 and not team.shared_sight:
+        total = _take_share(team, m, low, high, total)
     mates = 0
     for mate in range(team.places.shape[1]):
         if sees_mate(team, e, m, mate):
             mates = begin(team.mates, place(team, e, mate), mates)
-    mates = flood(team.mates, team.exits[e, m], mates, ANY_DISTANCE)
-    head, tail = _weigh_steps(team, e, m, open_odds)
-    quarry = _quarry(team, e, m)
+    mates = flood(team.mates, team.exits[e, m], mates, _MATES_RANGE)
+    head, tail = _weigh_steps(team, e, m, total)
+    quarry = pick_quarry(team, e, m)
     if quarry != NOWHERE:
-        tail = _cut_off(team, e, m, quarry, head, tail)
+        tail = cut_off(team, e, m, quarry, head, tail)
         team.hauls[e, m].left = 0
     step = _strongest(team.pulls, 8, luck)
+    team.chases[e, m].trusted = 0
     if team.pulls[step] and not team.hauls[e, m].left:
         trace_route(team, e, m, team.targets[step], 1 << step, luck)
+        team.chases[e, m].trusted = min(distance_to(team.search, team.targets[step]) // 3, _MOST_TRUSTED)
+        if quarry != NOWHERE and feints(team, e, m, quarry, luck):
+            trace_route(team, e, m, place(team, e, m), 0, luck)
     end(team.search, tail)
     end(team.mates, mates)
     return low, high, team.pulls[step]
@@ -74,23 +91,39 @@ def follow_plan(team: Bundle, e: int, m: int, plan: tuple[int, int, float], busy
 
 
 @inline
-def _nearness(team: Bundle, distance: int) -> float:
-    return (distance + team.tune.near) ** -team.tune.power
+def _nearness(distance: int) -> float:
+    return 1 / ((distance + 2.0) * (distance + 2.0))
 
 
 @inline
 def _sum_odds(team: Bundle, e: int, m: int) -> tuple[int, int, float]:
-    """Gives the span of the sum, and how much of it is on cells that the member can reach."""
-    low, high, open_odds = len(team.spare), 0, 0.0
+    """Gives the span of the sum, and its total."""
+    low, high, total = len(team.spare), 0, 0.0
     for hider in range(team.tracks.shape[2]):
         track, odds = team.tracks[e, m, hider], team.odds[e, m, hider]
         if track.high:
             low, high = min(low, track.low), max(high, track.high)
-            weight = 0.01 if team.chases[e, m] < 0 and hider == team.minds[e, m].level else 1.0
+            weight = _IF_LEFT_BE if leaves_be(team, e, m, hider) else 1.0
             for cell in range(np.uint64(track.low), np.uint64(track.high)):
-                team.spare[cell] += weight * odds[cell]
-                open_odds += weight * odds[cell] * (team.marks[e, m, cell] & REACHABLE != 0)
-    return low, high, open_odds
+                team.spare[cell] += np.float32(weight) * odds[cell]
+            total += weight
+    return low, high, total
+
+
+@inline
+def _take_share(team: Bundle, m: int, low: int, high: int, total: float) -> float:
+    """Members that cannot confer part the odds evenly from north to south. Gives the sum that is left."""
+    width, share = team.search.width, total / team.places.shape[1]
+    before = left = 0.0
+    for first in range(low - low % width, high, width):
+        odds = total_of(team.spare, first, first + width)
+        if odds:
+            own = max(min(before + odds, (m + 1) * share) - max(before, m * share), 0.0) / odds
+            weight = np.float32(own + (1 - own) * _IF_OTHERS)
+            for cell in range(np.uint64(first), np.uint64(first + width)):
+                team.spare[cell] *= weight
+            before, left = before + odds, left + weight * odds
+    return left
 
 
 @inline
@@ -109,21 +142,21 @@ def _check_a_spot(team: Bundle, e: int, m: int) -> None:
 
 @inline
 def _weigh_steps(team: Bundle, e: int, m: int, unweighed: float) -> tuple[int, int]:
-    """Searches outward until the odds that are left matter little. Gives the search's last ring."""
+    """Searches outward until all the odds that are left could not outpull the best step. Gives the search's last ring."""
     search, exits = team.search, team.exits[e, m]
     for step in range(8):
         team.pulls[step] = team.heaviest[step] = 0
     head, tail, distance, strongest = 0, begin(search, place(team, e, m), 0), 0, 0.0
-    while head < tail and unweighed * _nearness(team, distance + 1) > strongest / 4:
+    while head < tail and unweighed * _nearness(distance + 1) > strongest:
         head, tail, distance = tail, next_ring(search, exits, head, tail), distance + 1
         trace_ways(search, exits, head, tail)
-        nearness = _nearness(team, distance)
+        nearness = _nearness(distance)
         for i in range(head, tail):
             cell = search.queue[i] + 0
             if team.spare[cell]:
                 unweighed -= team.spare[cell]
                 theirs = distance_to(team.mates, cell) < distance
-                pull = team.spare[cell] * nearness * (team.tune.share if theirs else 1.0)
+                pull = team.spare[cell] * nearness * (_IF_NEARER if theirs else 1.0)
                 ways = search.ways[cell] + 0
                 while ways:
                     step, ways = pop(ways)
@@ -132,52 +165,6 @@ def _weigh_steps(team: Bundle, e: int, m: int, unweighed: float) -> tuple[int, i
                     if pull > team.heaviest[step]:
                         team.heaviest[step], team.targets[step] = pull, cell
     return head, tail
-
-
-@inline
-def _quarry(team: Bundle, e: int, m: int) -> int:
-    """The cell of the nearest hider in sight that the search has met."""
-    quarry, nearest, chosen = NOWHERE, ANY_DISTANCE, 0
-    for hider in range(team.sightings.shape[2]):
-        cell = sighting(team, e, m, hider)
-        shunned = team.chases[e, m] < 0 and hider == team.minds[e, m].level
-        if (
-            cell >= 0
-            and 0 < distance_to(team.search, cell) < nearest
-            and not (shunned and distance_to(team.search, cell) > 1)
-        ):
-            quarry, nearest, chosen = cell, distance_to(team.search, cell), hider
-    if team.chases[e, m] < 0:
-        team.chases[e, m] += 1
-    elif quarry != NOWHERE:
-        team.chases[e, m] += 1
-        if team.chases[e, m] > team.tune.patience:
-            team.chases[e, m], team.minds[e, m].level = -int(team.tune.shun), chosen
-    elif team.chases[e, m]:
-        team.chases[e, m] -= 1
-    return quarry
-
-
-@inline
-def _cut_off(team: Bundle, e: int, m: int, quarry: int, head: int, tail: int) -> int:
-    """Of the steps that close in, favours those that take most from the cells that the hider reaches first."""
-    search, exits, escapes = team.search, team.exits[e, m], team.other
-    ahead, gap = int(team.tune.ahead), distance_to(search, quarry)
-    while head < tail and search.rings[search.queue[head]] <= gap + ahead:
-        head, tail = tail, next_ring(search, exits, head, tail)
-        trace_ways(search, exits, head, tail)
-    for step in range(8):
-        team.pulls[step], team.targets[step] = has(search.ways[quarry] + 0, step), quarry
-    met = flood(escapes, exits, begin(escapes, quarry, 0), ahead)
-    for i in range(met):
-        cell = escapes.queue[i] + 0
-        if distance_to(escapes, cell) <= min(distance_to(search, cell), distance_to(team.mates, cell) - 1):
-            ways = np.int64(search.ways[cell] & search.ways[quarry])
-            while ways:
-                step, ways = pop(ways)
-                team.pulls[step] += 1
-    end(escapes, met)
-    return tail
 
 
 @inline
@@ -198,7 +185,7 @@ def _likeliest_shut_in(team: Bundle, e: int, m: int, low: int, high: int, to_bea
         if team.spare[cell] and not team.marks[e, m, cell] & REACHABLE:
             row, col = row_col(team, cell)
             distance = max(abs(row - team.places[e, m, 0]), abs(col - team.places[e, m, 1]))
-            pull = team.spare[cell] * _nearness(team, distance + _BREACH_TICKS)
+            pull = team.spare[cell] * _nearness(distance + _BREACH_TICKS)
             total += pull
             if pull > most:
                 likeliest, most = cell, pull

@@ -15,10 +15,11 @@ from hideseek_env.engine.jit import helper, inline
 from hideseek_env.engine.words import count, has, pop
 from hideseek_env.view import TeamView
 
-from .charts import BOX, SPOT, WALL, cell_at, chart_shape, on_map, row_col
+from .charts import BOX, SPOT, WALL, beside, cell_at, chart_shape, on_map, row_col
+from .search import distance_to
 
 TRACK = np.dtype([("low", "i4"), ("high", "i4"), ("seen", "i4"), ("signal", "i4")], align=True)
-_NEGLIGIBLE = 1e-12
+_NEGLIGIBLE = np.float32(1e-12)
 
 
 def tracking_memory(view: TeamView, opponents: int) -> dict[str, np.ndarray]:
@@ -53,55 +54,88 @@ def pin(odds: Any, track: Any, cell: int) -> None:
 
 
 @helper
+def total_of(odds: Any, low: int, high: int) -> float:
+    """The sum of odds that are 0 outside a span. Four sums at once need not wait for each other."""
+    first = second = third = fourth = np.float32(0)
+    for at in range(low & ~3, high, 4):
+        cell = np.uint32(at)
+        first, second = first + odds[cell], second + odds[cell + 1]
+        third, fourth = third + odds[cell + 2], fourth + odds[cell + 3]
+    return np.float64(first + second + third + fourth)
+
+
+@helper
 def normalise(odds: Any, track: Any) -> bool:
     """Makes the odds sum to 1, and the span tight. Says whether any were left."""
-    low, high, total = track.low + 0, track.high + 0, 0.0
+    low, high = track.low + 0, track.high + 0
     while low < high and not odds[low]:
         low += 1
     while low < high and not odds[high - 1]:
         high -= 1
-    span = odds[low:high]
-    for i in range(len(span)):
-        total += span[i]
-    scale = np.float32(1 / max(total, _NEGLIGIBLE))
+    span, scale = odds[low:high], np.float32(1 / max(total_of(odds, low, high), 1e-30))
     for i in range(len(span)):
         span[i] *= scale
-    track.low, track.high = low, high
+    track.low, track.high = (low, high) if low < high else (0, 0)
     return low < high
 
 
 @helper
-def predict(team: Bundle, e: int, m: int, odds: Any, track: Any, gait: Bundle) -> None:
-    """One step of the opponent. The team's search says which steps lead toward the member, where it reaches.
+def predict(team: Bundle, e: int, m: int, odds: Any, track: Any, near: int) -> None:
+    """One step of the opponent, by `team.gait`: the odds of each kind of step, against 1 for any other.
 
-    A gait has the odds of each kind of step, against 1 for any other, and `barred`, the marks it shuns.
+    On the first `near` cells of the team's search, which starts from the member, it reacts to the member.
     """
-    marks, exits, spare = team.marks[e, m], team.exits[e, m], team.spare
-    rings, strides = team.search.rings, team.search.strides
+    if not track.high:
+        return
+    marks, exits, moved, search = team.marks[e, m], team.exits[e, m], team.spare, team.search
+    for i in range(near):
+        if odds[search.queue[i]]:
+            _react(team, marks, exits, odds, search.queue[i])
+    _roam(team, marks, exits, odds, track.low, track.high)
+    track.low, track.high = (
+        max(track.low - search.width - 1, 0),
+        min(track.high + search.width + 1, len(odds)),
+    )
+    barred = np.uint8(team.gait.barred | BOX)
     for cell in range(np.uint64(track.low), np.uint64(track.high)):
-        if odds[cell] < _NEGLIGIBLE or marks[cell] & BOX:
-            continue
-        steps, toward, away = exits[cell] + 0, 0, 0
-        if rings[cell] or gait.barred:
-            for step in range(8):
-                near = np.int64(cell) + strides[step] * has(steps, step)
-                toward |= (0 < rings[near] < rings[cell]) << step
-                away |= (rings[cell] > 0 and not 0 < rings[near] <= rings[cell]) << step
-                steps &= ~((marks[near] & gait.barred != 0) << step)
-        toward, away = toward & steps, away & steps
-        stay = gait.stay_in_spot if marks[cell] & SPOT else gait.stay
-        others = count(steps & ~toward & ~away)
-        unit = odds[cell] / (stay + others + gait.toward * count(toward) + gait.away * count(away))
-        spare[cell] += unit * stay
-        while steps:
-            step, steps = pop(steps)
-            weight = gait.toward if has(toward, step) else gait.away if has(away, step) else 1.0
-            spare[np.uint64(np.int64(cell) + strides[step])] += unit * weight
-    if track.low < track.high:
-        track.low = max(track.low - team.search.width - 1, 0)
-        track.high = min(track.high + team.search.width + 1, len(odds))
-    for cell in range(np.uint64(track.low), np.uint64(track.high)):
-        odds[cell], spare[cell] = spare[cell], 0
+        odds[cell] = (
+            moved[cell] if (moved[cell] > _NEGLIGIBLE) & (marks[cell] & barred == 0) else np.float32(0)
+        )
+        moved[cell] = 0
+
+
+@inline
+def _react(team: Bundle, marks: Any, exits: Any, odds: Any, cell: int) -> None:
+    gait, search, steps, toward, away = team.gait, team.search, exits[cell] + 0, 0, 0
+    for step in range(8):
+        distance = distance_to(search, beside(team, cell, steps, step))
+        toward |= (distance < distance_to(search, cell)) << step
+        away |= (distance > distance_to(search, cell)) << step
+    stay = gait.stay_in_spot if marks[cell] & SPOT else gait.stay
+    others = count(steps & ~toward & ~away)
+    unit = odds[cell] / (stay + others + gait.toward * count(toward) + gait.away * count(away))
+    team.spare[cell] += unit * stay
+    odds[cell] = 0
+    while steps:
+        step, steps = pop(steps)
+        weight = gait.toward if has(toward, step) else gait.away if has(away, step) else 1.0
+        team.spare[cell + search.strides[step]] += unit * weight
+
+
+@inline
+def _roam(team: Bundle, marks: Any, exits: Any, odds: Any, low: int, high: int) -> None:
+    """Adds a random walk's step to `team.spare`, in plain loops that the compiler makes vector code of."""
+    in_open, in_spot, moved = np.float32(team.gait.stay), np.float32(team.gait.stay_in_spot), team.spare
+    for cell in range(np.uint64(low), np.uint64(high)):
+        stay = in_spot if marks[cell] & SPOT else in_open
+        odds[cell] /= stay + np.float32(np.int32(count(exits[cell] + 0)))
+        moved[cell] += odds[cell] * stay
+    for step in range(8):
+        stride, bit = team.search.strides[step], np.uint8(1 << step)
+        first, last = max(low, -stride), min(high, len(odds) - stride)
+        units, open_to, target = odds[first:last], exits[first:last], moved[first + stride : last + stride]
+        for i in range(len(units) * (first < last)):
+            target[i] += units[i] if open_to[i] & bit else np.float32(0)
 
 
 @helper

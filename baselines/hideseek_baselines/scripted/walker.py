@@ -22,6 +22,7 @@ MIND = np.dtype(
         ("seed", "u8"),  # Of the episode in which it last acted.
         ("step", "i4"),  # When it last acted.
         ("map", "i4"),  # That its chart shows.
+        ("moved_box", "i4"),  # One that it has just found in a new place.
         ("goal", "i4"),  # Where its route ends.
         ("planned", "i4"),  # Cells in its route.
         ("walked", "i4"),  # Which of them it should be on.

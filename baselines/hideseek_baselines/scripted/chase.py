@@ -1,0 +1,86 @@
+"""What `belief` does about a hider in sight: it cuts it off, feints, and at length tries another."""
+
+from typing import Any
+
+import numpy as np
+
+from hideseek_env.engine.bundle import Bundle
+from hideseek_env.engine.chance import below, scramble
+from hideseek_env.engine.jit import inline
+from hideseek_env.engine.words import has, pop
+
+from .charts import NOWHERE
+from .search import ANY_DISTANCE, begin, distance_to, end, flood, next_ring, trace_ways
+from .tracking import sighting
+
+CHASE = np.dtype(
+    [
+        (
+            "ticks",
+            "i4",
+        ),  # Spent chasing, less those spent since on other things. Below 0 it leaves a hider be.
+        ("hider", "i4"),  # The one that it leaves be.
+        ("trusted", "i4"),  # Steps of its route that it takes without planning again, unless there is news.
+    ],
+    align=True,
+)
+
+_AHEAD = 5  # How many of the hider's steps it looks at.
+_FEINT_AFTER, _FEINT_ONE_IN = 14, 4  # A hider that rounds a corner cannot tell that its pursuer has stopped.
+_GIVE_UP_AFTER, _GIVE_UP_FOR = 24, 15
+
+
+@inline
+def leaves_be(team: Bundle, e: int, m: int, hider: int) -> bool:
+    return team.chases[e, m].ticks < 0 and team.chases[e, m].hider == hider
+
+
+@inline
+def pick_quarry(team: Bundle, e: int, m: int) -> int:
+    """The cell of the nearest hider in sight that the team's search has met, or NOWHERE."""
+    chase, quarry, nearest, chosen = team.chases[e, m], NOWHERE, ANY_DISTANCE, 0
+    for hider in range(team.sightings.shape[2]):
+        cell = sighting(team, e, m, hider)
+        if cell >= 0 and 0 < distance_to(team.search, cell) < (
+            2 if leaves_be(team, e, m, hider) else nearest
+        ):
+            quarry, nearest, chosen = cell, distance_to(team.search, cell), hider
+    if chase.ticks < 0 or quarry != NOWHERE:
+        chase.ticks += 1
+    elif chase.ticks:
+        chase.ticks -= 1
+    if chase.ticks > _GIVE_UP_AFTER:
+        chase.ticks, chase.hider = -_GIVE_UP_FOR, chosen
+    return quarry
+
+
+@inline
+def cut_off(team: Bundle, e: int, m: int, quarry: int, head: int, tail: int) -> int:
+    """Of the steps that close in, favours those toward the cells that the hider reaches before any seeker.
+
+    It takes the team's search on from its last ring, and gives the new tail.
+    """
+    search, exits, escapes = team.search, team.exits[e, m], team.other
+    while head < tail and distance_to(search, search.queue[head]) < distance_to(search, quarry) + _AHEAD:
+        head, tail = tail, next_ring(search, exits, head, tail)
+        trace_ways(search, exits, head, tail)
+    for step in range(8):
+        team.pulls[step], team.targets[step] = has(search.ways[quarry] + 0, step), quarry
+    met = flood(escapes, exits, begin(escapes, quarry, 0), _AHEAD)
+    for i in range(met):
+        cell = escapes.queue[i] + 0
+        if distance_to(escapes, cell) <= min(distance_to(search, cell), distance_to(team.mates, cell) - 1):
+            ways = (search.ways[cell] + 0) & (search.ways[quarry] + 0)
+            while ways:
+                step, ways = pop(ways)
+                team.pulls[step] += 1 / (1 << distance_to(escapes, cell))
+    end(escapes, met)
+    return tail
+
+
+@inline
+def feints(team: Bundle, e: int, m: int, quarry: int, luck: Any) -> bool:
+    """Whether it stands still for a tick: now and then in a long chase, and never with a catch in reach."""
+    if team.chases[e, m].ticks <= _FEINT_AFTER or distance_to(team.search, quarry) <= team.top_speed:
+        return False
+    return not below(scramble(luck, 0), _FEINT_ONE_IN)
