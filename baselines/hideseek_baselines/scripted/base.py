@@ -51,4 +51,6 @@ class CompiledPolicy(ABC):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         if self.memory is not None:  # Unpickled arrays may be read-only, or lie in the sender's buffers.
-            self.memory = {name: np.require(array, requirements="COW") for name, array in self.memory.items()}
+            self.memory = {
+                name: np.require(array, None, ("C", "O", "W")) for name, array in self.memory.items()
+            }

@@ -73,9 +73,9 @@ class Belief(Walker):
     senses = ("acting", "places", "sightings", "flares", "locks")
 
     def __init__(self, prior: Any = None) -> None:
-        self.prior = None if prior is None else np.array(prior, np.float64)
-        if self.prior is not None and not (
-            np.isfinite(self.prior).all() and self.prior.min() >= 0 < self.prior.max()
+        self.prior = weights = None if prior is None else np.array(prior, np.float64)
+        if weights is not None and not (
+            np.isfinite(weights).all() and (weights >= 0).all() and weights.any()
         ):
             raise ValueError("a prior's weights must be finite, none negative, and not all 0")
 

@@ -13,17 +13,9 @@ from .charts import NOWHERE
 from .search import ANY_DISTANCE, begin, distance_to, end, flood, next_ring, trace_ways
 from .tracking import sighting
 
-CHASE = np.dtype(
-    [
-        (
-            "ticks",
-            "i4",
-        ),  # Spent chasing, less those spent since on other things. Below 0 it leaves a hider be.
-        ("hider", "i4"),  # The one that it leaves be.
-        ("trusted", "i4"),  # Steps of its route that it takes without planning again, unless there is news.
-    ],
-    align=True,
-)
+# `ticks`: spent chasing, less those spent otherwise; while they are below 0, it leaves `hider` be.
+# `trusted`: the steps of its route that it takes without planning again, unless there is news.
+CHASE = np.dtype([("ticks", "i4"), ("hider", "i4"), ("trusted", "i4")], align=True)
 
 _AHEAD = 5  # How many of the hider's steps it looks at.
 _FEINT_AFTER, _FEINT_ONE_IN = 14, 4  # A hider that rounds a corner cannot tell that its pursuer has stopped.
@@ -41,9 +33,8 @@ def pick_quarry(team: Bundle, e: int, m: int) -> int:
     chase, quarry, nearest, chosen = team.chases[e, m], NOWHERE, ANY_DISTANCE, 0
     for hider in range(team.sightings.shape[2]):
         cell = sighting(team, e, m, hider)
-        if cell >= 0 and 0 < distance_to(team.search, cell) < (
-            2 if leaves_be(team, e, m, hider) else nearest
-        ):
+        within = min(nearest, 2) if leaves_be(team, e, m, hider) else nearest
+        if cell >= 0 and 0 < distance_to(team.search, cell) < within:
             quarry, nearest, chosen = cell, distance_to(team.search, cell), hider
     if chase.ticks < 0 or quarry != NOWHERE:
         chase.ticks += 1

@@ -75,7 +75,7 @@ def _rule_out_checks(team: Bundle, e: int, m: int) -> None:
 
 @inline
 def _retire_caught(team: Bundle, e: int, m: int) -> bool:
-    """Drops a track for each catch: one that it was upon, else the one longest unseen. Clues mend a mix-up."""
+    """Drops a track for each catch: one that it was upon, else the one longest unseen. Clues mend errors."""
     tracks = team.tracks[e, m]
     spare = -((team.remaining[e, m, 0] * len(tracks) + 254) // 255)
     for hider in range(len(tracks)):

@@ -79,7 +79,7 @@ def _plan_coldest_route(team: Bundle, e: int, m: int, luck: Any) -> bool:
     start = met[0] = team.heap[0] = place(team, e, m)
     came_from[start] = start + 1  # 0 is a cell not met.
     least = _heat(team, e, m, start)
-    team.choices[0], goals = start, np.int64(least <= mind.level)
+    team.choices[0], goals = start, 1 if least <= mind.level else 0
     size = count = 1
     while size and not goals:
         item, size = pop_least(team.heap, size)

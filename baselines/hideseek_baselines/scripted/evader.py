@@ -1,7 +1,7 @@
 """`evader`, a hider that tracks the seekers, breaks their sight and keeps a loop at hand."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -18,10 +18,8 @@ from .walker import Walker, begin_turn, has_choice, luck_of
 
 # The model of a seeker: the odds of staying, and of a step toward or away from the hider, against 1.
 GAIT = {"stay": 0.3, "stay_in_spot": 0.3, "toward": 8.0, "away": 0.4}
-_IF_SEEN, _IF_SIGHT_COUNTS = (
-    0.5,
-    20.0,
-)  # The cost of a cell in a seeker's sight, and where that loses or pays.
+# The cost of a cell in a seeker's sight, and the same where sight catches or is paid.
+_IF_SEEN, _IF_SIGHT_COUNTS = 0.5, 20.0
 
 
 @Kernel
@@ -53,7 +51,7 @@ class Evader(Walker):
 
     roles = ("hider",)
     kernel = _hide
-    senses = ("acting", "places", "sightings", "flares")
+    senses: ClassVar[tuple[str, ...]] = ("acting", "places", "sightings", "flares")
 
     def new_memory(self, view: TeamView) -> dict[str, np.ndarray]:
         each = (view.num_envs, view.size)

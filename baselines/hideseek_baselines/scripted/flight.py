@@ -22,7 +22,7 @@ _SETTLE = 8  # Ticks between two looks for a better perch.
 
 # What a cell is worth. Moving is dear, as a hider sees least far and may run into a seeker.
 _REST, _WALK, _SPOT, _BRACE = 2.0, -0.3, 5.0, 10.0  # For staying; per step; for a spot; against a fort's box.
-_DEPTH, _CRAMP = -1.0, -0.2  # Per step from a loop; per blocked run.
+_DEPTH, _CRAMP = -3.0, -0.2  # Per step from a loop; per blocked run.
 _DANGER, _CLOSE = -50.0, -0.5  # Per seeker that can catch it there; that is one step too far to.
 # What an escape is worth: per step of its length, per step nearer a loop than _DEEPEST, and for its room.
 _RUN, _DEEPEST, _ROOM = 0.5, 4, 1.5
@@ -145,7 +145,7 @@ def _weigh_escapes(team: Bundle, e: int, m: int, tail: int) -> None:
 
 @inline
 def _danger(team: Bundle, e: int, m: int, cell: int) -> float:
-    """The cost of the seekers that could catch it on a cell before it moves again, and those just too far to."""
+    """The cost of the seekers that could catch it on a cell before it moves again, or nearly."""
     near, danger = team.nearby, 0.0
     tail = flood(near, team.exits[e, m], begin(near, cell, 0), team.reach + 1)
     for i in range(tail):

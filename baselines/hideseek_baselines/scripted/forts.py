@@ -34,7 +34,7 @@ def is_fort(team: Bundle, e: int, m: int, cell: int) -> int:
 
 @helper
 def plan_fort(team: Bundle, e: int, m: int) -> None:
-    """Adopts a haul that closes a fort in the time left, or else the first of two that do, if there is one."""
+    """Adopts a haul that closes a fort in the time left, or else the first of two that do, if any."""
     ticks, here = team.preparation[e] - team.has_locks, place(team, e, m)
     cost, index, state = _best_closing(team, e, m, here, ticks, -1)
     if cost == _NO_FORT:

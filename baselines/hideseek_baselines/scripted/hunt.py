@@ -34,9 +34,8 @@ def plan_hunt(team: Bundle, e: int, m: int, luck: Any) -> tuple[int, int, float]
     """
     low, high, total = _sum_odds(team, e, m)
     _check_a_spot(team, e, m)
-    if team.minds[e, m].walked < min(team.chases[e, m].trusted, team.minds[e, m].planned - 1) and on_route(
-        team, e, m
-    ):
+    mind, chase = team.minds[e, m], team.chases[e, m]
+    if mind.walked < min(chase.trusted, mind.planned - 1) and on_route(team, e, m):
         return low, high, np.inf
     if team.places.shape[1] > 1 and not team.shared_sight:
         total = _take_share(team, m, low, high, total)
@@ -51,10 +50,10 @@ def plan_hunt(team: Bundle, e: int, m: int, luck: Any) -> tuple[int, int, float]
         tail = cut_off(team, e, m, quarry, head, tail)
         team.hauls[e, m].left = 0
     step = _strongest(team.pulls, 8, luck)
-    team.chases[e, m].trusted = 0
+    chase.trusted = 0
     if team.pulls[step] and not team.hauls[e, m].left:
         trace_route(team, e, m, team.targets[step], 1 << step, luck)
-        team.chases[e, m].trusted = min(distance_to(team.search, team.targets[step]) // 3, _MOST_TRUSTED)
+        chase.trusted = min(distance_to(team.search, team.targets[step]) // 3, _MOST_TRUSTED)
         if quarry != NOWHERE and feints(team, e, m, quarry, luck):
             trace_route(team, e, m, place(team, e, m), 0, luck)
     end(team.search, tail)
@@ -119,9 +118,9 @@ def _take_share(team: Bundle, m: int, low: int, high: int, total: float) -> floa
         odds = total_of(team.spare, first, first + width)
         if odds:
             own = max(min(before + odds, (m + 1) * share) - max(before, m * share), 0.0) / odds
-            weight = np.float32(own + (1 - own) * _IF_OTHERS)
+            weight = own + (1 - own) * _IF_OTHERS
             for cell in range(np.uint64(first), np.uint64(first + width)):
-                team.spare[cell] *= weight
+                team.spare[cell] *= np.float32(weight)
             before, left = before + odds, left + weight * odds
     return left
 
@@ -142,7 +141,7 @@ def _check_a_spot(team: Bundle, e: int, m: int) -> None:
 
 @inline
 def _weigh_steps(team: Bundle, e: int, m: int, unweighed: float) -> tuple[int, int]:
-    """Searches outward until all the odds that are left could not outpull the best step. Gives the search's last ring."""
+    """Searches outward until the odds that are left could not outpull the best step. Gives the last ring."""
     search, exits = team.search, team.exits[e, m]
     for step in range(8):
         team.pulls[step] = team.heaviest[step] = 0
@@ -179,7 +178,7 @@ def _strongest(pulls: Any, choices: int, luck: Any) -> int:
 
 @inline
 def _likeliest_shut_in(team: Bundle, e: int, m: int, low: int, high: int, to_beat: float) -> int:
-    """The cell out of reach that pulls hardest, if all those cells together pull harder than the best step."""
+    """The cell out of reach that pulls hardest, if all such cells together outpull the best step."""
     likeliest, most, total = NOWHERE, 0.0, 0.0
     for cell in range(low, high):
         if team.spare[cell] and not team.marks[e, m, cell] & REACHABLE:

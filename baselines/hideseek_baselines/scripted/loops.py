@@ -19,7 +19,7 @@ NO_LOOP = 30  # The depth of a cell that is at least so far from any loop.
 
 
 def _covered() -> np.ndarray:
-    """For a step, and the exits of the cell that it leads to, the steps whose cells that one is or reaches."""
+    """For a step, and the exits of the cell that it leads to, the steps to cells that it is or reaches."""
     same = (STEPS[:, None, None] + STEPS[None, :, None] == STEPS[None, None, :]).all(axis=-1)
     exits = (np.arange(256)[:, None] >> np.arange(8)) & 1
     covered = np.einsum("xj,ijk->ixk", exits, same) + np.eye(8, dtype=int)[:, None]

@@ -1,0 +1,212 @@
+"""`belief`, `evader` and `builder`."""
+
+import numpy as np
+import pytest
+
+import hideseek_env as hs
+from hideseek_baselines.scripted.belief import Belief
+from hideseek_env.engine.regions import label_regions
+from hideseek_env.world.truth import Scene
+from policy_support import Game, drawn
+
+CORRIDOR = drawn("H........S.........")
+
+
+def test_belief_and_evader_outplay_the_grid_games_players():
+    def ticks(seeker, hider):
+        return Game("rooms", seeker, hider, envs=128, pool_size=32).outcomes()["ticks"].mean()
+
+    both = ticks("belief", "coldest")
+    assert both < 0.7 * ticks("heatmap", "coldest")
+    assert ticks("belief", "evader") > 1.5 * both
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [{}, {"hider_speed": 2, "turns": "alternating"}, {"spots": 9, "facing": True}, {"chosen_flares": True}],
+)
+def test_the_odds_sum_to_one_and_never_rule_out_the_truth(rules):
+    game = Game("rooms", "belief", "random", envs=8, rows=16, cols=16, hiders=1, pool_size=4, **rules)
+    for _ in range(80):
+        actions, acting = game.choose(), game.views[0].acting
+        odds = game.policies[0].probabilities[acting, :, 0]
+        np.testing.assert_allclose(odds.sum(axis=(2, 3)), 1, atol=1e-4)
+        assert not (odds * game.views[0].walls[acting, None]).any()
+        rows, cols = game.views[1].places[acting, 0].T
+        assert (odds[np.arange(len(odds)), :, rows, cols] > 0).all()
+        game.batch.step(actions)
+
+
+def test_a_flare_updates_the_odds_by_bayes_rule():
+    game_map = drawn("S.X....... ..X..X.... ..X.H..... ..X....X..")
+    game = Game(game_map, "belief", "still", envs=4, hider_speed=0, seeker_speed=0, turns="simultaneous")
+    game.run(10)
+    before = game.policies[0].probabilities[:, 0, 0]
+    game.choose()
+    cells = np.indices(game_map.shape)
+
+    def around(cell):
+        return (abs(cells - np.reshape(cell, (2, 1, 1))).max(axis=0) <= 2) & ~game_map.walls
+
+    landings = np.array([around(cell).sum() for cell in np.ndindex(game_map.shape)]).reshape(game_map.shape)
+    for env, flare in enumerate(game.views[0].flares[:, 0]):
+        expected = before[env] * around(flare) / landings
+        found = game.policies[0].probabilities[env, 0, 0]
+        np.testing.assert_allclose(found, expected / expected.sum(), atol=1e-4)
+
+
+def test_a_caught_hider_leaves_the_odds():
+    game = Game("level2", "belief", "still", envs=4)
+    totals = set()
+    for _ in range(60):
+        actions, free = game.choose(), game.batch.alive[:, 1:].sum(axis=1)
+        np.testing.assert_allclose(game.policies[0].probabilities.sum(axis=(1, 2, 3, 4)), free, atol=1e-3)
+        totals |= set(free.tolist())
+        game.batch.step(actions)
+    assert totals == {1, 2, 3}
+
+
+@pytest.mark.parametrize(("col", "ticks"), [(0, 9), (18, 21)])
+def test_belief_looks_first_where_its_prior_says(col, ticks):
+    prior = np.zeros(CORRIDOR.shape)
+    prior[0, col] = 5
+    game = Game(CORRIDOR, Belief(prior), "still", envs=4, hider_speed=0, flares=False)
+    assert (game.outcomes()["ticks"] == ticks).all()
+
+
+@pytest.mark.parametrize(
+    "prior", [np.ones((2, 2)), -np.ones((1, 19)), np.zeros((1, 19)), [[np.nan] * 19], []]
+)
+def test_a_bad_prior_is_refused(prior):
+    with pytest.raises(ValueError, match="prior"):
+        Game(CORRIDOR, Belief(prior), "still")
+
+
+@pytest.mark.parametrize("shared_sight", [False, True])
+def test_two_seekers_split_up(shared_sight):
+    walls = np.zeros((31, 3), bool)
+    game_map = hs.GameMap(walls, seekers=[(14, 1), (16, 1)], hiders=[(0, 0), (30, 0)])
+    game = Game(game_map, "belief", "still", envs=8, hider_speed=0, shared_sight=shared_sight)
+    assert game.outcomes()["ticks"].max() <= 16
+
+
+def test_belief_checks_no_tile_twice():
+    game = Game("objects", "belief", "coldest", envs=4, preparation=1, objects=60)
+    game.run(235)
+    heat = game.views[0].heat[:, 0]
+    for env, index in enumerate(game.views[0].map_indices):
+        tiles = heat[env, *np.transpose(game.batch.maps[index].spots)]
+        assert set(tiles.tolist()) == {0, -30}
+        assert (tiles == -30).sum() >= 44
+
+
+FORTS = {
+    "a box to push": drawn("S..X.... ...B.... ...X...H"),
+    "a box to pull": drawn("S...XXX ....BHX ....XXX"),
+    "a wide box": drawn("S....X... ......... ......... .....X..H", [(1, 5, 2, 5)]),
+    "a box deep in a passage": drawn("S....XXXXX .......B.H .....XXXXX"),
+    "two boxes in a row": drawn("S.....XXX ......BBH ......XXX"),
+    "the seeker shut in": drawn("SX..... .B..... XX....H"),
+}
+
+
+@pytest.mark.parametrize("name", FORTS)
+@pytest.mark.parametrize("facing", [False, True])
+def test_belief_gets_past_boxes(name, facing):
+    game = Game(FORTS[name], "belief", "still", envs=8, movable_boxes=True, facing=facing, clock=150)
+    assert game.outcomes()["won"].all()
+
+
+def test_belief_pulls_a_box_that_a_hider_braces():
+    game = Game(drawn("S...X... ....BH.. ....X..."), "belief", "still", envs=8, movable_boxes=True, clock=40)
+    assert game.outcomes()["won"].all()
+
+
+@pytest.mark.parametrize("turns", ["alternating", "simultaneous"])
+@pytest.mark.parametrize("seeker", ["heatmap", "belief"])
+def test_evader_leaves_a_dead_end_for_a_loop(turns, seeker):
+    game_map = drawn(
+        """
+        XXXXXXX.....................
+        XXXXXXX.....................
+        H.........XXXX..............
+        XXXXXXX...XXXX.............S
+        XXXXXXX.....................
+        XXXXXXX.....................
+        """
+    )
+    caught = {
+        hider: Game(game_map, seeker, hider, envs=32, turns=turns, clock=100).outcomes()["won"].mean()
+        for hider in ("coldest", "evader")
+    }
+    assert caught["coldest"] > 0.7
+    assert caught["evader"] < 0.2
+
+
+def test_evader_heeds_signals_and_hides_from_sight():
+    def ticks(hider):
+        return Game("house", "belief", hider, envs=32).outcomes()["ticks"].mean()
+
+    assert ticks("evader") > 2 * ticks("coldest")
+
+
+def walled_in(game):
+    """bool[envs, hiders]: whom no seeker can walk to."""
+    apart = []
+    for env in range(game.batch.num_envs):
+        scene = Scene(game.batch._world, env)
+        free = ~scene.game_map.walls
+        for top, left, bottom, right, _ in scene.boxes().values():
+            free[top : bottom + 1, left : right + 1] = False
+        regions = [label_regions(free)[cell] for cell in scene.places().values()]
+        seekers = game.views[0].size
+        apart.append([region not in regions[:seekers] for region in regions[seekers:]])
+    return np.array(apart)
+
+
+def test_builder_walls_itself_in_on_level4():
+    game = Game("level4", "still", "builder", envs=8)
+    game.run(20)
+    assert walled_in(game).all()
+
+
+def test_builder_uses_two_boxes_where_one_is_not_enough():
+    game_map = drawn(
+        """
+        ...X.........
+        .H....B......
+        ...X.........
+        X.XX.........
+        .............
+        .B...........
+        ............S
+        """
+    )
+    game = Game(
+        game_map, "belief", "builder", envs=4, movable_boxes=True, locks=True, preparation=25, clock=60
+    )
+    game.run(25)
+    assert walled_in(game).all()
+    assert not game.outcomes()["caught"].any()
+
+
+def test_locked_forts_hold_and_others_do_not():
+    assert not Game("level4", "belief", "builder", envs=8, locks=True).outcomes()["caught"].any()
+    game = Game("level4", "belief", "builder", envs=8)
+    game.run(20)
+    game.seat("belief", "still")
+    assert game.outcomes()["caught"].min() >= 2
+
+
+@pytest.mark.parametrize(
+    ("scenario", "rules", "missing"),
+    [
+        ("level4", {"preparation": 0}, "a preparation"),
+        ("level4", {"movable_boxes": False}, "movable_boxes"),
+        ("level4", {"map": "level3"}, "boxes on the map"),
+        ("objects", {"boxes": 2, "movable_boxes": True}, "objects=0"),
+    ],
+)
+def test_builder_says_what_a_game_lacks(scenario, rules, missing):
+    with pytest.raises(ValueError, match=missing):
+        Game(scenario, "still", "builder", **rules)
