@@ -105,6 +105,7 @@ class BatchEnv:
 
     @property
     def alive(self) -> np.ndarray:
+        self._world.require_started()
         return self._world.alive()
 
     @property

@@ -6,10 +6,10 @@ from numbers import Integral
 from typing import Any
 
 
-def unknown(kind: str, name: object, choices: Iterable[str]) -> ValueError:
-    """Suggests the nearest choice, or else lists them all."""
+def unknown(kind: str, name: object, choices: Iterable[str], or_else: Iterable[str] = ()) -> ValueError:
+    """Suggests the nearest of the choices and of the names in `or_else`, or lists the choices."""
     choices = sorted(choices)
-    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)
+    nearest = difflib.get_close_matches(str(name).lower(), [*choices, *or_else], n=1)
     advice = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}"
     return ValueError(f"unknown {kind} {name!r}: {advice}")
 

@@ -1,5 +1,6 @@
 """What a policy is, what it may know, and how one is found by name."""
 
+import inspect
 import os
 from collections.abc import Callable
 from functools import cache
@@ -44,8 +45,14 @@ def load_policy(policy: PolicyLike, role: str | None = None) -> Policy:
     """From a name, a checkpoint's path, `module:name`, a class, an object or a function of an observation."""
     found: Any = _look_up(policy) if isinstance(policy, str | os.PathLike) else policy
     if isinstance(found, type):
+        try:
+            inspect.signature(found).bind()
+        except TypeError as error:
+            raise ValueError(f"policy {policy!r} cannot be made without arguments: {error}") from None
         found = found()
     if not isinstance(found, Policy):
+        if hasattr(found, "predict"):
+            raise ValueError("a model plays as a function: lambda observation: model.predict(observation)[0]")
         if not callable(found):
             raise ValueError(
                 f"{policy!r} is no policy: it needs start(view, seed) and act(view), or to be a function"

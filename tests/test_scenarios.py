@@ -40,7 +40,7 @@ def test_built_in_games(name, teams, shape, clock, turns, flares, paid):
 def test_the_papers_times_in_seconds():
     house, objects = (hs.load_scenario(name).rules for name in ("house", "objects"))
     assert house.clock * house.tick_seconds == 15 * 60
-    ticks = np.array([objects.preparation, objects.clock, objects.cooldown])
+    ticks = np.array([objects.preparation, objects.clock, objects.cooldown + 1])
     assert (ticks * objects.tick_seconds).tolist() == [120, 60, 1]
 
 
@@ -146,3 +146,52 @@ def test_the_example_scenarios_play_to_their_end(path):
         actions = {agent: env.action_space(agent).sample(infos[agent]["action_mask"]) for agent in env.agents}
         _, _, terminations, _, infos = env.step(actions)
     assert all(terminations.values())
+
+
+@pytest.mark.parametrize(
+    ("name", "rules", "teams"),
+    [
+        ("house", {"generator": "house"}, (1, 1)),
+        ("level1", {"generator": "maze"}, (1, 1)),
+        ("level2", {"generator": "maze"}, (1, 3)),
+        ("objects", {"generator": "rooms", "spots": 75}, (1, 1)),
+        ("house", {"map": "level3"}, (1, 3)),
+    ],
+)
+def test_maps_without_starts_keep_the_scenarios_teams(name, rules, teams):
+    assert hs.load_scenario(name, **rules).with_rules({"clock": 9}).teams == teams
+
+
+def test_a_checkpoint_is_found_beside_its_scenario(tmp_path):
+    saved = write(tmp_path, (Path(__file__).parent / "data" / "seeker-v1.npz").read_bytes(), "mine.npz")
+    assert hs.load_scenario(write(tmp_path, 'base = "level3"\nseeker = "mine.npz"')).seeker == str(
+        saved.resolve()
+    )
+
+
+@pytest.mark.parametrize(
+    ("keyword", "advice"),
+    [
+        ("oponent", "did you mean 'opponent'"),
+        ("rendermode", "did you mean 'render_mode'"),
+        ("num_env", "did you mean 'num_envs'"),
+        ("seed", "give it to reset"),
+        ("opponent", "an option of the Gymnasium and SB3 envs"),
+    ],
+)
+def test_an_option_among_the_rules_is_not_taken_for_one(keyword, advice):
+    with pytest.raises(ValueError, match=advice):
+        hs.BatchEnv("level3", 1, **{keyword: 1})
+
+
+def test_a_curriculum_holds_from_the_next_step():
+    batch = hs.BatchEnv(
+        hs.GameMap(np.zeros((9, 9), bool), [(0, 0)], [(8, 8)]), 1, seeker_speed=2, flare_interval=999
+    )
+    batch.reset(seed=0)
+    batch.set_rules(seeker_speed=0, flare_interval=1)
+    assert batch.action_masks[0, 0].sum() == 1
+    for _ in ("the seeker's turn", "the hider's"):
+        batch.step([[4, 0]])
+    assert batch.view("seeker").places.tolist() == [[[0, 0]]]
+    assert batch.view("seeker").flares.min() >= 6

@@ -224,10 +224,10 @@ def test_choices_follow_the_odds_among_the_unmasked():
 @pytest.mark.parametrize(
     ("game", "difference"),
     [
-        ({"scenario": "level3", "window": 9}, "the size of a plane was 7x7 and is 9x9 here"),
-        ({"scenario": "level3", "observation": "planes"}, "the observation was flat and is planes here"),
-        ({"scenario": "level3", "hider_speed": 2}, "part move was 9 choices and is 25 choices here"),
-        ({"scenario": "level4"}, "the plane boxes was absent"),
+        ({"scenario": "level3", "window": 9}, "the size of a plane: 7x7 there, 9x9 here"),
+        ({"scenario": "level3", "observation": "planes"}, "the observation: flat there, planes here"),
+        ({"scenario": "level3", "hider_speed": 2}, "part move: 9 choices there, 25 choices here"),
+        ({"scenario": "level4"}, "the plane boxes: absent there"),
     ],
 )
 def test_another_layout_is_refused_by_name(game, difference):

@@ -59,7 +59,12 @@ class HideSeekAECEnv(AECEnv):
         self.agent_selection = self._game.acting()[0]
 
     def observe(self, agent: str) -> np.ndarray:
+        self._game._world.require_started()
         return self._observations[agent].copy()
+
+    def last(self, observe: bool = True) -> Any:
+        self._game._world.require_started()
+        return super().last(observe)
 
     def step(self, action: Any) -> None:
         if not self.agents:

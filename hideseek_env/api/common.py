@@ -67,13 +67,16 @@ class Adapter:
         obs_dtype: Any,
         envs: int = 1,
         threads: int = 1,
+        team: int | None = None,
     ) -> None:
+        """The caller plays one agent of each env, or all of `team`."""
         if render_mode is not None and render_mode not in RENDER_MODES:
             raise unknown("render_mode", render_mode, RENDER_MODES)
         dtype = obs_dtype.__name__ if isinstance(obs_dtype, type) else str(obs_dtype)
         if dtype not in _DTYPES:
             raise unknown("obs_dtype", obs_dtype, _DTYPES)
-        self._world = World(load_scenario(scenario, **rules), envs, threads)
+        chosen = load_scenario(scenario, **rules)
+        self._world = World(chosen, envs, threads, 1 if team is None else chosen.teams[team])
         self._dtype, self._convert = dtype, Converter(self._world.layout.high, dtype)
         self.render_mode: str | None = render_mode
         self.metadata = {

@@ -1,53 +1,14 @@
 """Whole ticks of a batch, with policies in every seat that the caller does not play."""
 
-import copy
-import weakref
 from typing import Any
 
 import numpy as np
 
+from hideseek_env.api.seat import Seat
 from hideseek_env.engine.state import RESET, SKIP, STEP
 from hideseek_env.policy import PolicyLike, load_policy
-from hideseek_env.view import ROLES, TeamView
+from hideseek_env.view import ROLES
 from hideseek_env.world.world import Seed, World, put_actions
-
-_SEATED: "weakref.WeakSet[Seat]" = weakref.WeakSet()
-_INT64 = np.dtype(np.int64)
-
-
-class Seat:
-    """A policy at one team of one world."""
-
-    def __init__(
-        self, world: World, team: int, policy: PolicyLike | None, replaces: "Seat | None" = None
-    ) -> None:
-        role = ROLES[team]
-        self.policy = load_policy(getattr(world.scenario, role) if policy is None else policy, role)
-        if replaces is not None:  # Only now that the policy is known to be good.
-            replaces.leave()
-        if self.policy is policy and any(seat.policy is policy for seat in _SEATED):
-            self.policy = copy.copy(self.policy)  # What `start` makes must not be shared with another env.
-        self.view = TeamView(world, team)
-        self.started = False
-        self._world, self._own, self._shape = world, world.team(team), self.view.action_shape
-        self._whose = f"the actions of {type(self.policy).__name__}"
-        _SEATED.add(self)
-
-    def start(self) -> None:
-        self.policy.start(self.view, int(self.view.seeds[0]) >> 32)  # 32 bits suit every library.
-        self.started = True
-
-    def act(self) -> None:
-        if not self.started:
-            self.start()
-        actions = self.policy.act(self.view)
-        if type(actions) is np.ndarray and actions.shape == self._shape and actions.dtype is _INT64:
-            self._world.actions[:, self._own] = actions  # The usual case, at half the cost.
-        else:
-            put_actions(self._world.actions[:, self._own], actions, self._whose)
-
-    def leave(self) -> None:
-        _SEATED.discard(self)
 
 
 class Match:

@@ -34,7 +34,7 @@ class HideSeekVecEnv(RoleAdapter, VecEnv):
         obs_dtype: Any = "float32",
         **rules: Any,
     ) -> None:
-        self._set_up(scenario, rules, render_mode, obs_dtype, num_envs, threads)
+        self._set_up(scenario, rules, render_mode, obs_dtype, num_envs, threads, team_of(role))
         team, metadata = team_of(role), self.metadata
         self.team_size = self.scenario.teams[team]
         self._match = Match(self._world, team, self.team_size, opponent, None)

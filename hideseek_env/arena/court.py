@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hideseek_env.api.match import Seat
+from hideseek_env.api.seat import Seat
 from hideseek_env.engine.state import HIDERS, OUTCOME, SEEKERS, SKIP, STEP
 from hideseek_env.errors import whole_number
 from hideseek_env.policy import PolicyLike

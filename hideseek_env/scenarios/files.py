@@ -59,6 +59,8 @@ def _find(scenario: ScenarioLike, folder: Path, reading: tuple[Path, ...]) -> Sc
 
 def _read(path: Path, reading: tuple[Path, ...]) -> Scenario:
     text = read_text(path)
+    if text.lstrip().startswith("{"):
+        raise ValueError(f"{path}: JSON is no scenario or map; `hideseek replay` shows a recording")
     if not is_scenario_text(text):
         return _find(load_map(path), path.parent, reading)
     try:
@@ -71,6 +73,8 @@ def _read(path: Path, reading: tuple[Path, ...]) -> Scenario:
 
 def _scenario(table: dict[str, Any], path: Path, reading: tuple[Path, ...]) -> Scenario:
     version, rules = table.pop("version", VERSION), table.pop("rules", {})
+    if type(version) is not int:
+        raise ValueError(f"version should be a whole number, without quotes, not {version!r}")
     if version != VERSION:
         raise ValueError(f"version {version!r} is not one that this release reads: it reads {VERSION}")
     if not isinstance(rules, dict):
@@ -84,6 +88,10 @@ def _scenario(table: dict[str, Any], path: Path, reading: tuple[Path, ...]) -> S
             raise ValueError(f"{key} should be text in quotes, not {value!r}")
     if misplaced := rules.keys() & {"version", *_TEXT_KEYS}:
         raise ValueError(f"{min(misplaced)} belongs above the heading [rules]")
+    for role in table.keys() & {"seeker", "hider"}:
+        beside = path.parent / table[role]
+        if (beside.suffix or "/" in table[role]) and beside.exists():  # A checkpoint.
+            table[role] = str(beside.resolve())
     base = _find(table.pop("base"), path.parent, reading) if "base" in table else Scenario("", Rules())
     scenario = replace(base.with_rules(rules, path.parent), name=path.stem, **table)
     if not scenario.drawn_maps and not scenario.rules.generator:

@@ -12,6 +12,18 @@ from hideseek_env.errors import unknown
 
 CAP_WITHOUT_CLOCK = 10_000
 
+# Keywords that end up among the rules when they are misspelt, or given where they do not apply.
+_NO_RULES = {
+    "seed": "give it to reset(), or as --seed",
+    **dict.fromkeys(("seeker", "hider"), "policies have options of their own, and a team's size is a plural"),
+    **dict.fromkeys(("role", "opponent", "teammates"), "it is an option of the Gymnasium and SB3 envs"),
+    **dict.fromkeys(("num_envs", "threads"), "it is an option of the batched envs"),
+    **dict.fromkeys(("render_mode", "obs_dtype"), "it is an option of the adapters"),
+    **dict.fromkeys(("keep_caught", "max_cycles"), "it is an option of the PettingZoo envs"),
+    "autoreset_mode": "it is an option of the Gymnasium vector env",
+    "copy": "it is an option of BatchEnv",
+}
+
 Radius = Annotated[int, Field(ge=0, le=limits.MAX_RADIUS)]
 Ticks = Annotated[int, Field(ge=0, le=limits.MAX_TICKS)]
 FewTicks = Annotated[int, Field(ge=0, le=60_000)]
@@ -26,8 +38,13 @@ def _rule(default: Any, meaning: str, **bounds: Any) -> Any:
 class Rules(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
 
-    seekers: int | None = _rule(None, "How many; else as on the map, else 1.", ge=1, le=limits.MAX_SEEKERS)
-    hiders: int | None = _rule(None, "How many; else as on the map, else 3.", ge=1, le=limits.MAX_HIDERS)
+    seekers: int | None = _rule(
+        None,
+        "How many. None: as on the map, else as on the scenario's own, else 1.",
+        ge=1,
+        le=limits.MAX_SEEKERS,
+    )
+    hiders: int | None = _rule(None, "How many. None: likewise, else 3.", ge=1, le=limits.MAX_HIDERS)
     spawn: Literal["map", "random"] = _rule("map", "`map` uses the map's starts and draws those it lacks.")
     seeker_vision: Radius = _rule(3, "Square radius of sight.")
     hider_vision: Radius = _rule(2, "Square radius of sight.")
@@ -53,12 +70,14 @@ class Rules(BaseModel):
     chosen_flares: bool = _rule(False, "Hiders shoot when they choose to, and never otherwise.")
 
     preparation: Ticks = _rule(0, "Ticks before the clock starts, with seekers frozen and blind.")
-    movable_boxes: bool = _rule(False, "Hiders move boxes in the preparation, and seekers afterwards.")
+    movable_boxes: bool = _rule(
+        False, "If there are boxes, hiders move them in the preparation, and seekers afterwards."
+    )
     locks: bool = _rule(False, "A team can lock a box against the other.")
     reach: float = _rule(
         1.5, "Straight-line distance within which a spot is used.", ge=0, le=limits.MAX_RADIUS
     )
-    cooldown: FewTicks = _rule(0, "Ticks between two uses of spots.")
+    cooldown: FewTicks = _rule(0, "Ticks that must pass after the one in which a spot is used.")
     objects: int = _rule(
         0, "Objects that hiders hide, to be sought in their stead.", ge=0, le=limits.MAX_OBJECTS
     )
@@ -119,7 +138,9 @@ def checked_rules(values: Mapping[str, Any]) -> Rules:
     """The rules, or a ValueError of one line that names the rule at fault."""
     for name in values:
         if name not in Rules.model_fields:
-            raise unknown("rule", name, [*Rules.model_fields, "map"])
+            if name in _NO_RULES:
+                raise ValueError(f"unknown rule {name!r}: {_NO_RULES[name]}")
+            raise unknown("rule", name, [*Rules.model_fields, "map"], or_else=_NO_RULES)
     try:
         return Rules(**values)
     except ValidationError as error:

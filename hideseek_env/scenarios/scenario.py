@@ -15,7 +15,6 @@ from hideseek_env.scenarios.rules import Rules, checked_rules
 
 _DRAWN_MAPS = Path(__file__).parent / "maps"
 _USUAL_POOL, _USUAL_POOL_CELLS = 256, 2**20
-_USUAL_TEAMS = {"seekers": 1, "hiders": 3}
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,7 @@ class Scenario:
     seeker: str = "heatmap"  # The default policies.
     hider: str = "coldest"
     description: str = ""
+    usual_teams: tuple[int, int] = (1, 3)  # For maps without starts: those of the maps that they replaced.
 
     def with_rules(self, changes: Mapping[str, Any], folder: Path = Path()) -> "Scenario":
         """A copy with flat overrides. `map` names maps, whose files are looked for from `folder`."""
@@ -40,7 +40,8 @@ class Scenario:
             raise unknown("generator", rules.generator, GENERATORS)
         if not rules.generator and (sized := {"rows", "cols"} & changes.keys()):
             raise ValueError(f"rule {min(sized)} sizes generated maps, and this scenario has no generator")
-        return replace(self, rules=rules, drawn_maps=() if rules.generator else drawn)
+        usual = _starts_on(self.drawn_maps, self.usual_teams)
+        return replace(self, rules=rules, drawn_maps=() if rules.generator else drawn, usual_teams=usual)
 
     @cached_property
     def maps(self) -> tuple[GameMap, ...]:
@@ -72,11 +73,8 @@ class Scenario:
     @cached_property
     def teams(self) -> tuple[int, int]:
         """How many seekers and hiders play."""
-        seekers, hiders = (
-            getattr(self.rules, team) or max(len(getattr(each, team)) for each in self.maps) or usual
-            for team, usual in _USUAL_TEAMS.items()
-        )
-        return seekers, hiders
+        seekers, hiders = _starts_on(self.maps, self.usual_teams)
+        return self.rules.seekers or seekers, self.rules.hiders or hiders
 
     @cached_property
     def agents(self) -> tuple[str, ...]:
@@ -95,6 +93,14 @@ class Scenario:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Scenario":
         return self
+
+
+def _starts_on(maps: tuple[GameMap, ...], otherwise: tuple[int, int]) -> tuple[int, int]:
+    """The most starts of seekers, and of hiders, that any of the maps has."""
+    seekers, hiders = (
+        max((len(getattr(each, team)) for each in maps), default=0) for team in ("seekers", "hiders")
+    )
+    return seekers or otherwise[0], hiders or otherwise[1]
 
 
 def _drawn_maps(chosen: Any, folder: Path) -> tuple[GameMap, ...]:

@@ -1,6 +1,7 @@
 """The arrays that hold a batch. The first axis of each is the env."""
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,19 +16,30 @@ from hideseek_env.world.settings import Frame, has_tiled_heat
 INPUTS = ("orders", "actions")  # Written before each run, so no part of a snapshot.
 
 
-def allocate(scenario: Scenario, layout: Layout, frame: Frame, envs: int) -> dict[str, np.ndarray]:
-    """Zeroed arrays, or a ValueError if they would not fit in this machine's memory."""
+def bytes_per_env(scenario: Scenario, layout: Layout, frame: Frame) -> int:
     plan = _plan(scenario, layout, frame)
-    each = sum(math.prod(shape) * np.dtype(kind).itemsize for shape, kind in plan.values())
-    each += 2 * len(scenario.agents) * layout.high.size  # What a step hands out, and what the last one did.
+    stored = sum(math.prod(shape) * np.dtype(kind).itemsize for shape, kind in plan.values())
+    return stored + 2 * len(scenario.agents) * layout.high.size  # What two steps hand out.
+
+
+def require_memory(scenario: Scenario, frame: Frame, envs: int, each: int) -> None:
+    """Refuses so many envs of `each` bytes, if they would not fit in this machine's memory."""
     shared = math.prod(view_shape(len(scenario.maps), scenario.shape, frame.margin, frame.radius))
-    memory = psutil.virtual_memory().total
-    if shared + envs * each > memory:
+    if shared + envs * each > (memory := _machine_memory()):
         raise ValueError(
             f"num_envs={envs:,} of {scenario.name!r} needs {(shared + envs * each) / 2**30:,.1f} GiB of "
             f"memory, and this machine has {memory / 2**30:,.1f} GiB: "
             f"at most {max(memory - shared, 0) // each:,} envs fit"
         )
+
+
+@cache
+def _machine_memory() -> int:
+    return psutil.virtual_memory().total
+
+
+def allocate(scenario: Scenario, layout: Layout, frame: Frame, envs: int) -> dict[str, np.ndarray]:
+    plan = _plan(scenario, layout, frame)
     arrays = {name: np.zeros((envs, *shape), kind) for name, (shape, kind) in plan.items()}
     arrays["masks"][..., layout.part_starts[:-1]] = 1
     return arrays

@@ -14,7 +14,7 @@ from hideseek_env.layout import Layout, layout_of
 from hideseek_env.scenarios import Scenario
 from hideseek_env.world import crew, ground
 from hideseek_env.world.settings import USUAL_SHAPES, frame_of, settings
-from hideseek_env.world.storage import allocate
+from hideseek_env.world.storage import allocate, bytes_per_env, require_memory
 
 Seed = int | Sequence[int | None] | np.ndarray | None
 
@@ -23,10 +23,12 @@ TUNABLE = frozenset(
     {"seeker_vision", "hider_vision", "seeker_speed", "hider_speed", "view_angle", "capture", "spawn"}
     | {"clock", "max_steps", "flare_interval", "reward", "tick_reward", "catch_reward", "timeout_reward"}
 )
+_BYTES_PER_CONVERTED_ENTRY = 24  # Two steps' floats, and the bounds of a batched space.
 
 
 class World:
-    def __init__(self, scenario: Scenario, envs: int, threads: int) -> None:
+    def __init__(self, scenario: Scenario, envs: int, threads: int, converted: int = 0) -> None:
+        """An adapter hands out the observations of `converted` agents of each env as floats."""
         self.scenario = scenario
         self.envs = whole_number(envs, "num_envs", 1, 2**31 - 1)
         self.threads = min(whole_number(threads, "threads", 1, 1024), self.envs)
@@ -34,6 +36,11 @@ class World:
         self.frame = frame_of(scenario, self.layout)
         self.started = False
         self._map_choices = np.arange(len(scenario.maps), dtype=np.uint32)
+        self.bytes_per_env = {
+            "engine": bytes_per_env(scenario, self.layout, self.frame),
+            "adapter": converted * self.layout.high.size * _BYTES_PER_CONVERTED_ENTRY,
+        }
+        require_memory(scenario, self.frame, self.envs, sum(self.bytes_per_env.values()))
         self._arrays = allocate(scenario, self.layout, self.frame, self.envs)
         self._arrays["games"]["root_seed"] = np.random.SeedSequence().generate_state(self.envs, np.uint64)
         self._bind()
@@ -169,6 +176,14 @@ class World:
         ground.starts(changed, self.frame.margin)
         self.scenario = changed
         self._bind()
+        self._catch_up_with_rules()
+
+    def _catch_up_with_rules(self) -> None:
+        """Running games get no later flares, and no faster moves, than the rules now allow."""
+        rules, games = self.scenario.rules, self.arrays.games
+        games["next_flares"] = np.minimum(games["next_flares"], games["tick"] + rules.flare_interval)
+        for team, speed in enumerate((rules.seeker_speed * (2 if rules.sprint else 1), rules.hider_speed)):
+            self.arrays.masks[:, self.team(team), (2 * speed + 1) ** 2 : self.layout.parts[0].size] = 0
 
 
 def members_of(sets: np.ndarray, size: int) -> np.ndarray:

@@ -56,6 +56,11 @@ def load_checkpoint(path: Path) -> Checkpoint:
     except PermissionError as error:
         raise ValueError(f"{file}: cannot read the file: {error.strerror}") from None
     except Exception as error:  # Zip, NumPy and JSON each fail in several ways.
+        if file.suffix == ".zip":
+            raise ValueError(
+                f"{file}: not a policy file of ours. Load an SB3 model yourself, and let it play as "
+                "lambda observation: model.predict(observation)[0]"
+            ) from error
         raise ValueError(f"{file}: not a policy file, or a damaged one") from error
     if version != VERSION:
         raise ValueError(

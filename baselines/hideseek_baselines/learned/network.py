@@ -50,7 +50,7 @@ class Network:
     def _check(self, layout: Layout) -> None:
         theirs, ours = self.checkpoint.metadata.layout, describe(layout)
         differences = [
-            f"{what} was {theirs.get(what, 'absent')} and is {ours.get(what, 'absent')} here"
+            f"{what}: {theirs.get(what, 'absent')} there, {ours.get(what, 'absent')} here"
             for what in {**theirs, **ours}
             if theirs.get(what) != ours.get(what)
         ]

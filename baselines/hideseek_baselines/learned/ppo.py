@@ -85,11 +85,13 @@ def train(scenario: Scenario, opponent: str, settings: Settings) -> Iterator[Pro
             "steps": 0,
         }
     )
-    began = None
+    env.reset()
+    env.step(np.zeros((env.num_envs, *(env.action_space.shape or ())), int))  # Compiles the opponent.
+    env.seed(seed)
+    began = time.monotonic()
     try:
         while spent < 1:
             model.learn(1, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
-            began = began or time.monotonic()  # The first rollout may have compiled the opponent.
             seconds = time.monotonic() - began
             spent = settings.spent(model.num_timesteps, seconds)
             returns = [episode["r"] for episode in model.ep_info_buffer or ()]

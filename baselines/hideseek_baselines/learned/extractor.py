@@ -1,0 +1,40 @@
+"""A convolutional feature extractor for Stable-Baselines3, whose own needs pictures of 36 by 36 or more."""
+
+import math
+
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from torch import nn
+
+from hideseek_env.layout import Layout
+
+_MOST_CELLS = 64  # Larger planes are halved until they have no more than this.
+
+
+class GridExtractor(BaseFeaturesExtractor):
+    """Convolves the planes, and joins the vector to what they give. It takes any shape of observation."""
+
+    def __init__(
+        self, space: spaces.Box, layout: Layout, channels: int = 32, features_dim: int = 256
+    ) -> None:
+        super().__init__(space, features_dim)
+        if space.shape != layout.high.shape:
+            raise ValueError(f"the layout is of observations of shape {layout.high.shape}, not {space.shape}")
+        self._planes = (len(layout.planes), *layout.plane_shape)
+        self._start, entries = layout.vector_start, sum(len(field.highs) for field in layout.vector)
+        self._vector = slice(self._start, self._start + entries)
+        self.register_buffer("scale", 1 / torch.tensor(space.high, dtype=torch.float32).flatten())
+
+        rows, cols = layout.plane_shape
+        layers: list[nn.Module] = [nn.Conv2d(len(layout.planes), channels, 3, padding=1), nn.ReLU()]
+        while rows * cols > _MOST_CELLS:
+            layers += [nn.Conv2d(channels, channels, 3, stride=2, padding=1), nn.ReLU()]
+            rows, cols = math.ceil(rows / 2), math.ceil(cols / 2)
+        self.convolutions = nn.Sequential(*layers, nn.Flatten())
+        self.head = nn.Sequential(nn.Linear(channels * rows * cols + entries, features_dim), nn.ReLU())
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        flat = observations.flatten(1) * self.get_buffer("scale")
+        seen = self.convolutions(flat[:, : self._start].unflatten(1, self._planes))
+        return self.head(torch.cat([seen, flat[:, self._vector]], dim=1))
