@@ -16,7 +16,7 @@ from hideseek_env.engine.words import count, has, pop
 from hideseek_env.view import TeamView
 
 from .charts import BOX, SPOT, WALL, beside, cell_at, chart_shape, on_map, row_col
-from .search import distance_to
+from .search import STEPS, distance_to
 
 TRACK = np.dtype([("low", "i4"), ("high", "i4"), ("seen", "i4"), ("signal", "i4")], align=True)
 _NEGLIGIBLE = np.float32(1e-12)
@@ -33,10 +33,12 @@ def tracking_memory(view: TeamView, opponents: int) -> dict[str, np.ndarray]:
 
 
 def tracking_members(view: TeamView) -> dict[str, Any]:
+    rows, width = chart_shape(view.maps)
     return {
         "sight": view.sight,
         "shared_sight": view.rules.shared_sight,
-        "spare": np.zeros(math.prod(chart_shape(view.maps)), np.float32),
+        "spare": np.zeros(rows * width, np.float32),
+        "outflow": np.zeros((rows + 2) * width + 2, np.float32),
     }
 
 
@@ -87,21 +89,11 @@ def predict(team: Bundle, e: int, m: int, odds: Any, track: Any, near: int) -> N
     """
     if not track.high:
         return
-    marks, exits, moved, search = team.marks[e, m], team.exits[e, m], team.spare, team.search
+    marks, exits, search = team.marks[e, m], team.exits[e, m], team.search
     for i in range(near):
         if odds[search.queue[i]]:
             _react(team, marks, exits, odds, search.queue[i])
-    _roam(team, marks, exits, odds, track.low, track.high)
-    track.low, track.high = (
-        max(track.low - search.width - 1, 0),
-        min(track.high + search.width + 1, len(odds)),
-    )
-    barred = np.uint8(team.gait.barred | BOX)
-    for cell in range(np.uint64(track.low), np.uint64(track.high)):
-        odds[cell] = (
-            moved[cell] if (moved[cell] > _NEGLIGIBLE) & (marks[cell] & barred == 0) else np.float32(0)
-        )
-        moved[cell] = 0
+    _roam(team, marks, exits, odds, track)
 
 
 @inline
@@ -123,19 +115,27 @@ def _react(team: Bundle, marks: Any, exits: Any, odds: Any, cell: int) -> None:
 
 
 @inline
-def _roam(team: Bundle, marks: Any, exits: Any, odds: Any, low: int, high: int) -> None:
-    """Adds a random walk's step to `team.spare`, in plain loops that the compiler makes vector code of."""
-    in_open, in_spot, moved = np.float32(team.gait.stay), np.float32(team.gait.stay_in_spot), team.spare
+def _roam(team: Bundle, marks: Any, exits: Any, odds: Any, track: Any) -> None:
+    """A random walk's step, plus what reacted into `team.spare`. Its loops are plain, to be vectorised."""
+    width, moved, barred = team.search.width, team.spare, np.uint8(team.gait.barred | BOX)
+    in_open, in_spot = np.float32(team.gait.stay), np.float32(team.gait.stay_in_spot)
+    outflow = team.outflow[width + 1 :]  # To each neighbour. It has a margin, so that all eight can be read.
+    for cell in range(np.uint64(track.low), np.uint64(track.high)):
+        stay, total = in_spot if marks[cell] & SPOT else in_open, np.float32(0)
+        for step in range(8):
+            total += np.float32(exits[cell] & 1 << step != 0)
+        outflow[cell] = odds[cell] / (stay + total)
+        moved[cell] += outflow[cell] * stay
+    low, high = max(track.low - width - 1, 0), min(track.high + width + 1, len(odds))
     for cell in range(np.uint64(low), np.uint64(high)):
-        stay = in_spot if marks[cell] & SPOT else in_open
-        odds[cell] /= stay + np.float32(np.int32(count(exits[cell] + 0)))
-        moved[cell] += odds[cell] * stay
-    for step in range(8):
-        stride, bit = team.search.strides[step], np.uint8(1 << step)
-        first, last = max(low, -stride), min(high, len(odds) - stride)
-        units, open_to, target = odds[first:last], exits[first:last], moved[first + stride : last + stride]
-        for i in range(len(units) * (first < last)):
-            target[i] += units[i] if open_to[i] & bit else np.float32(0)
+        total, moved[cell] = moved[cell], 0
+        for step in range(8):
+            near = cell + np.uint64((STEPS[step, 0] + 1) * width + STEPS[step, 1] + 1)
+            total += team.outflow[near] * np.float32(exits[cell] & 1 << step != 0)
+        odds[cell] = total * np.float32((total > _NEGLIGIBLE) & (marks[cell] & barred == 0))
+    for cell in range(np.uint64(track.low), np.uint64(track.high)):
+        outflow[cell] = 0
+    track.low, track.high = low, high
 
 
 @helper
