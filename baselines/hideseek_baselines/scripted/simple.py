@@ -56,7 +56,7 @@ def _choose(team: Bundle) -> None:
 def _of_nine(moves: int, luck: Any) -> int:
     """Staying, or one of eight moves that are a byte each, without a branch to mispredict."""
     nth = below(luck, 1 + count(moves))
-    open_so_far = moves * EVERY_BYTE
+    open_so_far = np.int64(np.uint64(moves) * np.uint64(EVERY_BYTE))  # Only unsigned products may wrap.
     enough = ((open_so_far | _TOP_BITS) - nth * EVERY_BYTE) & _TOP_BITS
     return (9 - count(enough)) * (nth > 0)
 
