@@ -24,8 +24,8 @@ GIFS = {
     "level3": ("heatmap", "coldest", 1, 1.5),
     "level4": ("belief", "builder", 0, 2),
     "rooms": ("belief", "coldest", 0, 2),
-    "house": ("humanlike-hard", "house-hard", 0, 6),
-    "objects": ("heatmap", "coldest", 0, 6),
+    "house": ("humanlike-hard", "house-hard", 11, 3),
+    "objects": ("heatmap", "coldest", 5, 3),
 }
 
 

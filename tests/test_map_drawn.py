@@ -55,12 +55,12 @@ def test_both_players_of_objects_start_at_the_door(name):
 @pytest.mark.parametrize(
     ("hider", "box", "pulled"),
     [
-        ((1, 1), (1, 6, 1, 6), (1, 4, 1, 4)),
-        ((1, 23), (1, 19, 2, 19), (1, 21, 2, 21)),
-        ((8, 16), (5, 15, 5, 17), (7, 15, 7, 17)),
+        ((1, 1), (1, 7, 1, 7), (1, 4, 1, 4)),
+        ((1, 23), (1, 15, 2, 15), (1, 21, 2, 21)),
+        ((8, 16), (4, 15, 4, 17), (7, 15, 7, 17)),
     ],
 )
-def test_two_pulls_shut_a_hider_of_level4_in(hider, box, pulled):
+def test_a_pulled_box_shuts_a_hider_of_level4_in(hider, box, pulled):
     level = drawn("level4")
     assert hider in level.hiders
     regions = label_regions(unboxed(level, [pulled if other == box else other for other in level.boxes]))

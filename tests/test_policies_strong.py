@@ -170,6 +170,13 @@ def test_builder_walls_itself_in_on_level4():
     assert walled_in(game).all()
 
 
+def test_builder_outlasts_evader_on_level4():
+    builder, evader = (
+        Game("level4", "belief", hider, envs=16).outcomes()["ticks"] for hider in ("builder", "evader")
+    )
+    assert builder.min() > evader.max()
+
+
 def test_builder_uses_two_boxes_where_one_is_not_enough():
     game_map = drawn(
         """

@@ -18,7 +18,19 @@ from .state import (
     TRUTH,
     WALLS,
 )
-from .words import add_bytes, count, fill, has, load_word, pop, prefetch, scratch, spread, store_word
+from .words import (
+    add_bytes,
+    count,
+    fill,
+    has,
+    in_bytes,
+    load_word,
+    pop,
+    prefetch,
+    scratch,
+    spread,
+    store_word,
+)
 
 _PATCHES_AHEAD = 6
 
@@ -27,13 +39,15 @@ _PATCHES_AHEAD = 6
 def add_heat(world: Bundle, e: int, owner: int, row: int, col: int, cells: int, amount: int) -> None:
     """Adds to those of the eight cells from (row, col) on that `cells` has a bit for."""
     index = (e, owner, row, col)
-    store_word(world.heat, index, add_bytes(load_word(world.heat, index), spread(cells) * (amount & 255)))
+    store_word(world.heat, index, add_bytes(load_word(world.heat, index), in_bytes(spread(cells), amount)))
 
 
 @inline
 def set_heat(world: Bundle, e: int, owner: int, row: int, col: int, cells: int, value: int) -> None:
     index, chosen = (e, owner, row, col), spread(cells)
-    store_word(world.heat, index, load_word(world.heat, index) & ~(chosen * 255) | chosen * (value & 255))
+    store_word(
+        world.heat, index, load_word(world.heat, index) & ~in_bytes(chosen, 255) | in_bytes(chosen, value)
+    )
 
 
 @inline

@@ -101,10 +101,19 @@ def spread(bits: int) -> int:
     return _SPREAD[bits & 255]
 
 
+@intrinsic
+def in_bytes(typing: Any, chosen: Any, value: Any) -> Any:
+    """`value` in each byte that is 1 in `chosen`. Numba's own product may not overflow into the sign."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.mul(args[0], builder.and_(args[1], WORD(255)))
+
+    return types.int64(types.int64, types.int64), build
+
+
 @inline
 def repeated(value: int) -> int:
-    """A word with `value` in every byte."""
-    return (value & 255) * EVERY_BYTE
+    return in_bytes(EVERY_BYTE, value)
 
 
 @intrinsic
