@@ -1,7 +1,7 @@
 """Flares: hiders give away roughly where they are, to everyone."""
 
 from .board import distance_key, is_free, place
-from .bundle import Bundle
+from .bundle import Bundle, as_usual
 from .chance import draw
 from .heat import heat_from_flares
 from .jit import helper, inline
@@ -31,6 +31,14 @@ def tend_flares(world: Bundle, e: int, chosen: int) -> None:
 
 @helper
 def _replace_flares(world: Bundle, e: int, shooters: int) -> None:
+    if world.usual:
+        _burn_out_and_shoot(as_usual(world, 1), e, shooters)
+    else:
+        _burn_out_and_shoot(world, e, shooters)
+
+
+@inline
+def _burn_out_and_shoot(world: Bundle, e: int, shooters: int) -> None:
     game, first = world.games[e], world.rules.seekers
     before = rest = game.burning
     while rest:

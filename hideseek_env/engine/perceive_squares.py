@@ -4,6 +4,8 @@ It goes over the agents three times. The second pass, which does most of the wor
 alone and makes no calls, so that its constants stay in registers. The third mends the few that are not.
 """
 
+from typing import Any
+
 from .board import alone, awake, members, near, place, square
 from .boxes import remember_boxes
 from .bundle import Bundle
@@ -34,21 +36,19 @@ def perceive_squares(world: Bundle, e: int, following: int) -> None:
     """`following` is the env that comes next, and has already moved."""
     rules, game = world.rules, world.games[e]
     turn, game_map = game.turn, game.map
-    sights, walls = scratch(), scratch()
-    everyone_looks = not game.preparation and game.present == rules.all_hiders
-    for a in range(rules.agents):
-        sights[a] = 0  # Only for the blind: anyone else sees its own cell.
-        if everyone_looks or _is_awake(world, e, a):
-            sights[a], walls[a] = look_at_square(world, e, int(a >= rules.seekers), a)
+    lookers, sights, walls = scratch(), scratch(), scratch()
+    looking = _list_lookers(world, e, lookers)
+    for i in range(looking):
+        a = lookers[i]
+        sights[i], walls[i] = look_at_square(world, e, int(a >= rules.seekers), a)
 
     entries = shared_entries(world, e)
-    for a in range(rules.agents):
+    for i in range(looking):
+        a = lookers[i]
         _prefetch(world, following, a)
-        if not sights[a]:
-            continue
         team = int(a >= rules.seekers)
-        (row, col), seen, on_turn = place(world, e, a), sights[a], has(turn, team)
-        blocked = believed = walls[a]
+        (row, col), seen, on_turn = place(world, e, a), sights[i], has(turn, team)
+        blocked = believed = walls[i]
         known_boxes = spots = 0
         if rules.boxes:
             blocked |= square(world.box_cells, e, TRUTH, row, col)
@@ -60,7 +60,7 @@ def perceive_squares(world: Bundle, e: int, following: int) -> None:
         if rules.spots:
             spots = square(world.terrain, game_map, SPOTS, row, col)
 
-        store_square(world.obs, (e, a, WALL_PLANE * _CELLS), walls[a])
+        store_square(world.obs, (e, a, WALL_PLANE * _CELLS), walls[i])
         store_square(world.obs, (e, a, SIGHT_PLANE * _CELLS), seen)
         fill(world.obs, (e, a, OPPONENT_PLANE * _CELLS), 2 * _CELLS, 0)
         note_warmed(world, e, a, row, col)
@@ -80,35 +80,53 @@ def perceive_squares(world: Bundle, e: int, following: int) -> None:
             write_step_mask(world, e, a, believed, moving > 0)
         world.agents[e, a].sees = 0
 
-    for a in range(rules.agents):
+    for i in range(looking):
+        a = lookers[i]
         team = int(a >= rules.seekers)
-        if not sights[a]:
-            perceive_nothing(world, e, team, a)
-        elif rules.agents > 8 or not alone(world, e, a, SQUARE_RADIUS):
+        if rules.agents > 8 or not alone(world, e, a, SQUARE_RADIUS):
             row, col = place(world, e, a)
             seekers, hiders = (
                 near(world, e, SEEKERS, row, col, SQUARE_RADIUS),
                 near(world, e, HIDERS, row, col, SQUARE_RADIUS),
             )
             if count(seekers) + count(hiders) > 1:
-                _add_others(world, e, team, a, sights[a], seekers, hiders & game.exposed)
+                _add_others(world, e, team, a, sights[i], seekers, hiders & game.exposed)
+    for i in range(looking, rules.agents):
+        a = lookers[i]
+        _prefetch(world, following, a)
+        if (
+            a >= rules.seekers
+            and not has(game.free, a - rules.seekers)
+            and not world.sight[e, a, SQUARE_RADIUS]
+        ):
+            fill(world.obs, (e, a, 0), world.obs.shape[2], 0)  # Caught earlier: its mask is as it should be.
+        else:
+            perceive_nothing(world, e, int(a >= rules.seekers), a)
 
 
 @inline
 def _prefetch(world: Bundle, e: int, a: int) -> None:
     """A batch's heat does not fit the nearer caches. One agent at a time: a burst would be dropped."""
+    if world.rules.agents > 4:  # In place of a caught hider's, ask for what is there already.
+        a *= a < world.rules.seekers or has(world.games[e].present, (a - world.rules.seekers) & 63)
     row, col = place(world, e, a)
     prefetch(world.views, (world.games[e].map, row, col, 0))
     if world.rules.tiled_heat:
         prefetch(world.warmed, (e, a, row // HEAT_TILE, col // HEAT_TILE))
     for i in range(-SQUARE_RADIUS, SQUARE_RADIUS + 1):
-        prefetch(world.heat, (e, a, row + i, col))
+        prefetch(world.heat, (e, a, row + i, col + i))  # From corner to corner.
 
 
 @inline
-def _is_awake(world: Bundle, e: int, a: int) -> int:
-    seekers = world.rules.seekers
-    return has(awake(world, e, SEEKERS), a) if a < seekers else has(awake(world, e, HIDERS), a - seekers)
+def _list_lookers(world: Bundle, e: int, agents: Any) -> int:
+    """Lists all agents, those that can see first, and counts those. It has no branch to mispredict."""
+    seekers, hiders = awake(world, e, SEEKERS), awake(world, e, HIDERS)
+    looking, last = 0, world.rules.agents - 1
+    for a in range(world.rules.agents):
+        looks = has(seekers, a) if a < world.rules.seekers else has(hiders, a - world.rules.seekers)
+        agents[last if not looks else looking] = a
+        looking, last = looking + looks, last - 1 + looks
+    return looking
 
 
 @inline

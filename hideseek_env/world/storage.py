@@ -13,6 +13,7 @@ from hideseek_env.scenarios import Scenario
 from hideseek_env.world.ground import layer_shape, view_shape
 from hideseek_env.world.settings import Frame, has_tiled_heat
 
+_CACHE_LINE = 64
 INPUTS = ("orders", "actions")  # Written before each run, so no part of a snapshot.
 
 
@@ -40,9 +41,16 @@ def _machine_memory() -> int:
 
 def allocate(scenario: Scenario, layout: Layout, frame: Frame, envs: int) -> dict[str, np.ndarray]:
     plan = _plan(scenario, layout, frame)
-    arrays = {name: np.zeros((envs, *shape), kind) for name, (shape, kind) in plan.items()}
+    arrays = {name: _aligned_zeros((envs, *shape), np.dtype(kind)) for name, (shape, kind) in plan.items()}
     arrays["masks"][..., layout.part_starts[:-1]] = 1
     return arrays
+
+
+def _aligned_zeros(shape: tuple[int, ...], kind: np.dtype[Any]) -> np.ndarray:
+    """From the start of a cache line, so that a record spans no more lines than it must."""
+    size = math.prod(shape) * kind.itemsize
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    return memory[-memory.ctypes.data % _CACHE_LINE :][:size].view(kind).reshape(shape)
 
 
 def _plan(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, tuple[tuple[int, ...], Any]]:
