@@ -35,14 +35,28 @@ def _footprint(options: dict[str, Any], traced: bool) -> list[float]:
     return in_new_process(FOOTPRINT.format(options=options, traced=traced))
 
 
+def _batch(options: dict[str, Any]) -> Batch:
+    rules = {name: value for name, value in options.items() if name != "num_envs"}
+    return Batch(hs.load_scenario("rooms", **rules), options["num_envs"])
+
+
 def _slowdown(small: dict[str, Any], large: dict[str, Any]) -> np.ndarray:
     """The time of the large batch's step over the small one's."""
-    batches = []
-    for options in (small, large):
-        rules = {name: value for name, value in options.items() if name != "num_envs"}
-        batches.append(Batch(hs.load_scenario("rooms", **rules), options["num_envs"]))
-    few, many = measure(batches, ROUNDS)
+    few, many = measure([_batch(small), _batch(large)], ROUNDS)
     return (few.env_steps / small["num_envs"]) / (many.env_steps / large["num_envs"])
+
+
+def _perceived(options: dict[str, Any]) -> float:
+    """What a step must deliver: each agent's surroundings, each agent that it sees, and each new flare."""
+    batch = _batch(options)
+    env, total = batch.env, 0.0
+    rules, seekers = env.scenario.rules, env.scenario.teams[0]
+    batch.start(0)
+    for actions in batch.actions:
+        planes, alive = env.layout.split(env.step(actions)[0]), env.alive
+        flares = alive[:, seekers:].sum(axis=1) * rules.flares / rules.flare_interval
+        total += alive.sum(axis=1) @ (1 + flares) + planes["opponents"].sum() + planes["mates"].sum()
+    return total
 
 
 def main() -> None:
@@ -56,7 +70,8 @@ def main() -> None:
     report.row("512 by 512: steps/s over 32 by 32, 256 envs", 1 / _slowdown(small, large), least=0.5)
     for name, (both, change) in TENFOLD.items():
         small, large = USUAL | both, USUAL | both | change
-        report.row(f"Ten times the {name}: time of a step", _slowdown(small, large), most=10)
+        job = _perceived(large) / _perceived(small) if name.startswith("agents") else 10
+        report.row(f"Ten times the {name}: time of a step", _slowdown(small, large), most=job)
         report.row(
             f"Ten times the {name}: memory",
             [_footprint(large, True)[1] / _footprint(small, True)[1]],
