@@ -1,5 +1,8 @@
 """The speed table: `python benchmarks/speed.py`, on an idle machine. Each ratio is taken within a round."""
 
+import os
+import subprocess
+import sys
 import tempfile
 
 import numpy as np
@@ -71,6 +74,19 @@ def _observed_bytes(batch: Batch) -> float:
     return float(np.mean(alive)) * batch.env.layout.high.size
 
 
+def _threads_when_busy(one: Batch, two: Workload) -> np.ndarray:
+    """Two threads over one, while another process spins on each core."""
+    spin = "import time\nend = time.time() + 120\nwhile time.time() < end: pass"
+    others = [subprocess.Popen([sys.executable, "-c", spin]) for _ in range(os.cpu_count() or 1)]
+    try:
+        alone, together = measure([one, two], ROUNDS)
+    finally:
+        for other in others:
+            other.kill()
+            other.wait()
+    return together.agent_steps / alone.agent_steps
+
+
 def main() -> None:
     rooms = hs.load_scenario("rooms")
     one, others = (
@@ -103,6 +119,7 @@ def main() -> None:
     report.row("Two threads over one, 256 envs", rates["two"].agent_steps / batch, least=1.6)
     threads = rates["two of 1024"].agent_steps / rates["one of 1024"].agent_steps
     report.row("Two threads over one, 1,024 envs", threads, least=1.6)
+    report.row("Two threads over one, 256 envs, all cores busy", _threads_when_busy(one, workloads["two"]))
     report.row("One Gymnasium env, over Minigrid", rates["gymnasium"].env_steps / yardstick, least=15)
     report.row("One Parallel env, over Minigrid", rates["parallel"].env_steps / yardstick)
     report.row("`make_vec`, 1,024 envs, over Minigrid", rates["vector"].env_steps / yardstick)

@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -45,10 +46,7 @@ def load_policy(policy: PolicyLike, role: str | None = None) -> Policy:
     """From a name, a checkpoint's path, `module:name`, a class, an object or a function of an observation."""
     found: Any = _look_up(policy) if isinstance(policy, str | os.PathLike) else policy
     if isinstance(found, type):
-        try:
-            inspect.signature(found).bind()
-        except TypeError as error:
-            raise ValueError(f"policy {policy!r} cannot be made without arguments: {error}") from None
+        _require_arguments(found, policy)
         found = found()
     if not isinstance(found, Policy):
         if hasattr(found, "predict"):
@@ -57,10 +55,22 @@ def load_policy(policy: PolicyLike, role: str | None = None) -> Policy:
             raise ValueError(
                 f"{policy!r} is no policy: it needs start(view, seed) and act(view), or to be a function"
             )
+        _require_arguments(found, policy, "observation")
         found = _Function(found)
-    if role is not None and role not in getattr(found, "roles", ROLES):
+    _require_arguments(found.start, policy, "view", "seed")
+    _require_arguments(found.act, policy, "view")
+    if role is not None and role not in (getattr(found, "roles", None) or ROLES):
         raise ValueError(f"policy {policy!r} cannot play the {role}")
     return found
+
+
+def _require_arguments(function: Callable[..., Any], policy: PolicyLike, *names: str) -> None:
+    try:
+        with suppress(ValueError):  # Compiled functions may have no signature to read.
+            inspect.signature(function).bind(*names)
+    except TypeError as error:
+        call = f"{getattr(function, '__name__', 'it')}({', '.join(names)})"
+        raise ValueError(f"policy {policy!r} cannot be called as {call}: {error}") from None
 
 
 def _look_up(name: str | os.PathLike[str]) -> Any:
@@ -70,10 +80,12 @@ def _look_up(name: str | os.PathLike[str]) -> Any:
     if text and os.path.exists(path := Path(text).expanduser()):  # noqa: PTH110
         return _registered()[_CHECKPOINT].load()(path)
     module, colon, attribute = text.partition(":")
+    if colon and module.endswith(".py"):
+        raise ValueError(f"policy {text!r} needs a module's name, as in {Path(module).stem}:{attribute}")
     if colon and all(word.isidentifier() for word in f"{module}.{attribute}".split(".")):
         try:
             return EntryPoint(text, text, "hideseek.policies").load()
-        except (ImportError, AttributeError) as error:
+        except (ImportError, AttributeError, SyntaxError) as error:
             raise ValueError(f"cannot load the policy {text!r}: {error}") from error
     if Path(text).suffix or len(Path(text).parts) > 1:
         raise ValueError(f"{text}: no such checkpoint")

@@ -284,3 +284,9 @@ def test_bad_input_gets_one_line_and_costs_no_file(hideseek, options, message):
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
     assert Path("kept.csv").read_text() == "kept"
+
+
+def test_a_difference_of_win_rates_is_shown_with_its_true_ends():
+    result = hs.compare("level1", ["still", "heatmap"], episodes=5, max_steps=200, progress=False)
+    assert result.differences[0]["intervals"]["win_rate"] == pytest.approx([-1, -0.278], abs=1e-3)
+    assert "-100.0..-27.8" in str(result)

@@ -176,3 +176,9 @@ def test_the_docs_list_the_standard_suite():
         (row,) = (line for line in page.splitlines() if line.startswith(f"| `{game.name}` |"))
         faced = [", ".join(f"`{name}`" for name in game.opponents[role]) for role in ("seeker", "hider")]
         assert row.endswith(f"| {game.episodes} | {faced[0]} | {faced[1]} |")
+
+
+def test_no_file_passes_for_the_standard_suite(tmp_path):
+    (tmp_path / "standard-v1.toml").write_text(GAMES)
+    with pytest.raises(ValueError, match="this one is ours: rename the file"):
+        run_suite("still", suite=tmp_path / "standard-v1.toml")

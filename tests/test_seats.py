@@ -81,8 +81,16 @@ def test_what_cannot_play_says_how_it_could():
         def __init__(self, depth):
             self.depth = depth
 
-    with pytest.raises(ValueError, match=r"cannot be made without arguments.*depth"):
+    with pytest.raises(ValueError, match=r"cannot be called as Needy\(\).*depth"):
         hs.load_policy(Needy)
+    with pytest.raises(ValueError, match=r"cannot be called as <lambda>\(observation\).*mask"):
+        hs.load_policy(lambda observation, mask: 0)
+    with pytest.raises(ValueError, match=r"cannot be called as <lambda>\(view, seed\)"):
+        hs.load_policy(type("Hasty", (Counter,), {"start": lambda self, view: None}))
+    with pytest.raises(ValueError, match="as in mine:play"):
+        hs.load_policy("mine.py:play")
+    with pytest.raises(ValueError, match=r"load_scenario\(\.\.\., seekers=2\)"):
+        hs.compare("level3", seekers=2)
     with pytest.raises(ValueError, match=r"model\.predict"):
         hs.load_policy(PPO("MlpPolicy", hs.sb3_env("level3", num_envs=2)))
 

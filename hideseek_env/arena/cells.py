@@ -27,7 +27,8 @@ def gap(row: Mapping[str, Any], measure: str) -> str:
     value, interval = row[measure], row["intervals"][measure]
     star = "*" if interval and not interval[0] <= 0 <= interval[1] else " "
     if measure == "win_rate":
-        return f"{value:+z.1%} {margin([100 * end for end in interval], 1)}{star}"
+        low, high = (f"{100 * end:+z.1f}" for end in interval)  # Lopsided, and not always round the value.
+        return f"{value:+z.1%}{star}\n{low}..{high} "
     decimals = _DECIMALS[measure]
     return f"{value:+z.{decimals}f} {margin(interval, decimals)}{star}"
 

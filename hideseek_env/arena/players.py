@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from itertools import count
+from numbers import Integral
 from typing import Any
 
 from hideseek_env.policy import PolicyLike
@@ -12,6 +13,10 @@ Players = PolicyLike | Iterable[PolicyLike] | Mapping[str, PolicyLike]
 
 def named(players: Players, role: str) -> dict[str, PolicyLike]:
     """One player, a list, or a dict by name. The second player with the same name is `name#2`."""
+    if isinstance(players, Integral):
+        raise ValueError(
+            f"{role}s names players; for a team's size, give load_scenario(..., {role}s={players})"
+        )
     if isinstance(players, Mapping):
         pairs = [(str(name), player) for name, player in players.items()]
     else:

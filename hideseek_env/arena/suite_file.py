@@ -14,6 +14,7 @@ from hideseek_env.errors import unknown
 from hideseek_env.maps.files import read_text
 from hideseek_env.policy import policy_names
 from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
+from hideseek_env.scenarios.scenario import file_named
 
 VERSION = 1
 STANDARD = "standard-v1"
@@ -61,9 +62,9 @@ class Suite:
 def load_suite(suite: str | os.PathLike[str]) -> Suite:
     """A built-in name or a file. Paths in a file count from its folder."""
     ours = {path.stem: path for path in _BUILT_IN.glob("*.toml")}
-    path = ours.get(os.fspath(suite)) or Path(suite).expanduser()
-    if not path.suffix and len(path.parts) <= 1 and not os.path.isfile(path):  # noqa: PTH113
-        raise unknown("suite", os.fspath(suite), ours)
+    path = ours.get(os.fspath(suite)) or file_named(suite, Path(), "suite", ours)
+    if path.stem in ours and path.resolve() != ours[path.stem].resolve():
+        raise ValueError(f"{path}: scores are cited by a suite's name, and this one is ours: rename the file")
     text = read_text(path)
     try:
         values = tomllib.loads(text)
