@@ -175,6 +175,30 @@ def test_a_hider_whose_way_out_is_longer_than_the_seekers_way_in_stays_put(hider
     assert (Game(Route(*TO_LIVING_ROOM), hider, 1, map=far_corner).tracks(60)[0, 1] == (5, 30)).all()
 
 
+def rushes(hider, ticks, **rules):
+    """The hider's tracks in the envs where `humanlike-hard` runs to the kitchen, with nobody caught."""
+    game = Game("humanlike-hard", hider, 40, capture="none", **rules)
+    tracks = game.tracks(10)
+    rushed = game.seats[0][0].memory["minds"]["rush"][:, 0] > 0
+    assert rushed.any()
+    return np.concatenate([tracks, game.tracks(ticks - 10)], axis=2)[rushed, 1]
+
+
+@pytest.mark.parametrize("hider", HIDERS[1:])
+@pytest.mark.parametrize(("rules", "ticks"), [({}, 22), ({"sprint": 0}, 36)])
+def test_a_hider_nearer_to_the_way_out_than_to_cover_goes_on_when_a_seeker_comes_in(hider, rules, ticks):
+    for track in rushes(hider, ticks, **rules):
+        assert rooms_of(track) == ["dining_room", "kitchen"]
+
+
+@pytest.mark.parametrize("hider", HIDERS[1:])
+def test_a_hider_nearer_to_cover_than_to_the_way_out_turns_back_when_a_seeker_comes_in(hider):
+    for track in rushes(hider, 24, map=replace(HOUSE, hiders=[(1, 25)])):
+        assert rooms_of(track) == ["dining_room"]
+        assert track[:, 1].min() == 19
+        assert tuple(track[-1]) == (4, 23)
+
+
 def test_random_spot_picks_every_other_spot_alike():
     checks = checks_of("random-spot", 100, 400)
     assert all(a != b for spots in checks for a, b in pairwise(spots))

@@ -122,29 +122,44 @@ def _keep_away(team: Bundle, e: int, m: int, news: bool) -> None:
         mind.settled = not _flee(team, e, m)
 
 
-@inline
+@helper
 def _is_cut_off(team: Bundle, e: int, m: int) -> bool:
-    mind, cut_off = team.minds[e, m], False
-    for at in range(mind.walked, mind.planned):
-        cut_off |= is_signalled(team, e, room_of(team, e, team.routes[e, m, at]))
+    """By a seeker in a room ahead, or by one in its own room unless the way out is nearer than any cover."""
+    mind, route = team.minds[e, m], team.routes[e, m]
+    room, way_out = room_of(team, e, place(team, e, m)), mind.walked + 0
+    while way_out < mind.planned and room_of(team, e, route[way_out]) == room:
+        way_out += 1
+    for at in range(way_out, mind.planned):
+        if is_signalled(team, e, room_of(team, e, route[at])):
+            return True
+    if not is_signalled(team, e, room):
+        return False
+    cover = _search_for_cover(team, e, m, True)
+    cut_off = cover != NOWHERE and distance(team, cover) <= way_out - mind.walked
+    end_search(team)
     return cut_off
 
 
 @helper
 def _take_cover(team: Bundle, e: int, m: int) -> None:
     """Heads for the nearest spot, and through a seeker's room only if there is no other way."""
-    ground, cover = team.house.ground[team.maps[e]], NOWHERE
     for attempt in range(2):
-        search_from(team, place(team, e, m))
-        search(team, e, m, team.barred, NOWHERE, 0, attempt == 0)
-        for i in range(team.met[0]):
-            if ground[team.queue[i]] & SPOT:
-                cover = team.queue[i] + 0
-                break
+        cover = _search_for_cover(team, e, m, attempt == 0)
         set_route(team, e, m, cover)
         end_search(team)
         if cover != NOWHERE:
             return
+
+
+@helper
+def _search_for_cover(team: Bundle, e: int, m: int, wary: bool) -> int:
+    """The nearest spot, or NOWHERE. The caller ends the search."""
+    search_from(team, place(team, e, m))
+    search(team, e, m, team.barred, NOWHERE, 0, wary)
+    for i in range(team.met[0]):
+        if team.house.ground[team.maps[e], team.queue[i]] & SPOT:
+            return team.queue[i] + 0
+    return NOWHERE
 
 
 @helper
