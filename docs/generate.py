@@ -70,7 +70,12 @@ def observations(scenario: Scenario) -> str:
         entries = f"{at} to {at + size - 1}" if size > 1 else at
         highs = ", ".join(map(str, dict.fromkeys(field.highs)))
         rows.append(
-            (entries, f"`{field.name}`" + (f", {height} by {width}" if is_plane else ""), highs, field.meaning)
+            (
+                entries,
+                f"`{field.name}`" + (f", {height} by {width}" if is_plane else ""),
+                highs,
+                field.meaning,
+            )
         )
         at += size
     return _table(("Entries", "Name", "Bounds", "Meaning"), rows)
