@@ -1,5 +1,6 @@
 """`belief`, a seeker that keeps the odds of where each hider is, and clears them as fast as it can."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,14 @@ from .clues import update_odds
 from .hauling import hauling_members, hauling_memory
 from .hunt import follow_plan, plan_hunt, shift_boxes
 from .search import new_search
+from .sweep import update_sweep
 from .tracking import tracking_members, tracking_memory
 from .walker import Walker, begin_turn, luck_of
 
 # The model of a hider: the odds of staying, and of a step toward or away from a seeker that it may see,
 # against 1 for any other step.
 GAIT = {"stay": 0.5, "stay_in_spot": 200.0, "toward": 0.3, "away": 1.5}
+_BARREN = 0.01  # A tick that clears less of the odds is barren.
 
 
 @Kernel
@@ -55,7 +58,10 @@ def _look_round(team: Bundle, e: int) -> int:
             haul.left = haul.setbacks = haul.resume = chase.ticks = 0
         if update_chart(team, e, m) or fresh:
             team.minds[e, m].planned = 0
-        if update_odds(team, e, m, fresh):
+        update_sweep(team, e, m, fresh)
+        news, cleared = update_odds(team, e, m, fresh)
+        chase.barren = 0 if fresh or news or cleared > _BARREN else chase.barren + 1
+        if news:
             chase.trusted = 0
     return 0 if team.preparation[e] else team.minds.shape[1]
 
@@ -106,6 +112,7 @@ class Belief(Walker):
             **hauling_memory(view),
             "old_flares": np.zeros((*each, hiders), np.int32),
             "checked": np.full(each, NOWHERE, np.int32),
+            "unswept": np.zeros((*each, math.prod(chart_shape(view.maps))), np.uint8),
             "chases": np.zeros(each, CHASE),
         }
 

@@ -12,6 +12,7 @@ from .charts import REACHABLE, place
 from .evader import Evader, look_at_chart, take_turn
 from .forts import is_fort, plan_fort
 from .hauling import carry_on, hauling_members, hauling_memory
+from .loops import NO_LOOP, chart_loops
 from .walker import begin_turn, has_choice, luck_of
 
 _LARGEST_FORT = 100  # In cells, and at most a third of the region that the hider starts in.
@@ -27,7 +28,7 @@ def _hide(team: Bundle) -> None:
                 redrawn = look_at_chart(team, e, m)
                 if fresh:
                     _start(team, e, m)
-                if not (team.preparation[e] and _build(team, e, m, redrawn)):
+                if not (team.preparation[e] and team.largest_forts[e, m] and _build(team, e, m, redrawn)):
                     take_turn(team, e, m, team.building[e, m], redrawn)
                     team.building[e, m] = False
 
@@ -38,6 +39,9 @@ def _start(team: Bundle, e: int, m: int) -> None:
     haul.left = haul.setbacks = haul.resume = 0
     for cell in range(team.marks.shape[2]):
         region += team.marks[e, m, cell] & REACHABLE != 0
+    if not team.has_locks:  # A fort that can be opened is a dead end, and worse than a loop.
+        chart_loops(team, e, m)
+        region *= team.depths[e, m, place(team, e, m)] == NO_LOOP
     team.largest_forts[e, m], team.building[e, m] = min(region // 3, _LARGEST_FORT), True
 
 
@@ -79,4 +83,9 @@ class Builder(Evader):
         }
 
     def members(self, view: TeamView) -> dict[str, Any]:
-        return {**super().members(view), **hauling_members(view), "has_locks": view.rules.locks}
+        return {
+            **super().members(view),
+            **hauling_members(view),
+            "has_locks": view.rules.locks,
+            "braces": True,
+        }

@@ -15,7 +15,11 @@ from .tracking import sighting
 
 # `ticks`: spent chasing, less those spent otherwise; while they are below 0, it leaves `hider` be.
 # `trusted`: the steps of its route that it takes without planning again, unless there is news.
-CHASE = np.dtype([("ticks", "i4"), ("hider", "i4"), ("trusted", "i4")], align=True)
+# `barren`: the ticks in a row that have brought no news and cleared almost no odds.
+# `sweeping`: whether much of the odds is of hiders that do not move.
+CHASE = np.dtype(
+    [("ticks", "i4"), ("hider", "i4"), ("trusted", "i4"), ("barren", "i4"), ("sweeping", "i4")], align=True
+)
 
 _AHEAD = 5  # How many of the hider's steps it looks at.
 _FEINT_AFTER, _FEINT_ONE_IN = 14, 4  # A hider that rounds a corner cannot tell that its pursuer has stopped.

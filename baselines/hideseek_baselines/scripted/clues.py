@@ -15,8 +15,8 @@ _DOUBT = 1e-7  # Added to each cell's odds when a flare is explained, as the mod
 
 
 @helper
-def update_odds(team: Bundle, e: int, m: int, fresh: bool) -> bool:
-    """Says whether there was news: a catch, a flare or a sighting."""
+def update_odds(team: Bundle, e: int, m: int, fresh: bool) -> tuple[bool, float]:
+    """Says whether there was news (a catch, a flare or a sighting), and gives the odds that it ruled out."""
     odds, tracks, here = team.odds[e, m], team.tracks[e, m], place(team, e, m)
     if fresh:
         for flare in range(team.old_flares.shape[2]):
@@ -34,14 +34,17 @@ def update_odds(team: Bundle, e: int, m: int, fresh: bool) -> bool:
         end(team.search, tail)
     news |= _explain_flares(team, e, m)
     seen = 0 if team.objects else _note_sightings(team, e, m)
+    cleared = 0.0
     for hider in range(len(tracks)):
         if tracks[hider].high and not has(seen, hider):
             rule_out_sight(team, e, m, odds[hider], SPOT)
             if not team.objects:
                 odds[hider, here] = 0
-            if not normalise(odds[hider], tracks[hider]):
-                _spread_evenly(team, e, m, hider)
-    return news or seen != 0
+            left = normalise(odds[hider], tracks[hider])
+            cleared += 1 - left
+            if not left:
+                _start_over(team, e, m, hider)
+    return news or seen != 0, cleared
 
 
 @inline
@@ -55,13 +58,22 @@ def _start_from_prior(team: Bundle, e: int, m: int, hider: int) -> None:
             _spread_evenly(team, e, m, hider)
 
 
+@inline
+def _start_over(team: Bundle, e: int, m: int, hider: int) -> None:
+    """The model was wrong: the hider can be anywhere out of sight, or failing that anywhere."""
+    _spread_evenly(team, e, m, hider)
+    rule_out_sight(team, e, m, team.odds[e, m, hider], SPOT)
+    if not normalise(team.odds[e, m, hider], team.tracks[e, m, hider]):
+        _spread_evenly(team, e, m, hider)
+
+
 @helper
 def _spread_evenly(team: Bundle, e: int, m: int, hider: int) -> None:
     odds, track, marks = team.odds[e, m, hider], team.tracks[e, m, hider], team.marks[e, m]
     needed = SPOT if team.objects else 0
     for cell in range(len(odds)):
         odds[cell] = marks[cell] & (WALL | YARD | BOX | needed) == needed
-    track.low, track.high, track.seen = 0, len(odds), -1
+    track.low, track.high, track.seen, track.flared = 0, len(odds), -1, -1
     normalise(odds, track)
 
 
@@ -149,6 +161,7 @@ def _confine(team: Bundle, e: int, m: int, hider: int, row: int, col: int) -> No
         for i in range(found):
             odds[cells[i]], team.spare[cells[i]] = team.spare[cells[i]], 0
         track.low, track.high = cells[0], cells[found - 1] + 1
+        track.flared = team.steps[e]
         normalise(odds, track)
 
 

@@ -80,7 +80,7 @@ class Evader(Walker):
             "signals": view.signals,
             "rooms": rooms.reshape(-1, rows * width),
             "lead": lead,
-            "movable_boxes": rules.movable_boxes,
+            "braces": False,
             "reach": reach,
             "nearby_range": reach + 3 + rules.seeker_vision * by_sight,
             "seeker_top_speed": rules.seeker_speed * (2 if rules.sprint else 1),

@@ -22,7 +22,7 @@ _SETTLE = 8  # Ticks between two looks for a better perch.
 
 # What a cell is worth. Moving is dear, as a hider sees least far and may run into a seeker.
 _REST, _WALK, _SPOT, _BRACE = 2.0, -0.3, 5.0, 10.0  # For staying; per step; for a spot; against a fort's box.
-_DEPTH, _CRAMP = -3.0, -0.2  # Per step from a loop; per blocked run.
+_DEPTH, _CRAMP, _NOOK = -3.0, -0.2, 1.0  # Per step from a loop; per blocked run; more for one with no loop.
 _DANGER, _CLOSE = -50.0, -0.5  # Per seeker that can catch it there; that is one step too far to.
 # What an escape is worth: per step of its length, per step nearer a loop than _DEEPEST, and for its room.
 _RUN, _DEEPEST, _ROOM = 0.5, 4, 1.5
@@ -64,6 +64,8 @@ def _best_perch(team: Bundle, e: int, m: int, tail: int, luck: Any) -> int:
         cell = search.queue[i] + 0
         worth = _footing(team, e, m, cell) + _WALK * distance_to(search, cell)
         worth += _SPOT * (team.marks[e, m, cell] & SPOT > 0) + (_whim(luck, cell) if i else 1) / 2
+        if team.depths[e, m, cell] == NO_LOOP and not team.braces:  # It cannot run for long, so it hides.
+            worth += _NOOK * _cramp(team, e, m, cell)
         if worth > best:
             worth += _CRAMP * _cramp(team, e, m, cell)
             if worth > best:
@@ -73,8 +75,8 @@ def _best_perch(team: Bundle, e: int, m: int, tail: int, luck: Any) -> int:
 
 @inline
 def _footing(team: Bundle, e: int, m: int, cell: int) -> float:
-    """With no loop at hand, a hider against a box stops a push, and slips out round it after a pull."""
-    if team.depths[e, m, cell] == NO_LOOP and team.movable_boxes:
+    """In a fort with no loop, a hider against a box stops a push, and slips out round it after a pull."""
+    if team.depths[e, m, cell] == NO_LOOP and team.braces:
         row, col = row_col(team, cell)
         for step in range(0, 8, 2):
             r, c = row + STEPS[step, 0], col + STEPS[step, 1]

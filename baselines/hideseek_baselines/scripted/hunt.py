@@ -15,11 +15,13 @@ from .chase import cut_off, feints, leaves_be, pick_quarry
 from .hauling import carry_on
 from .routes import face, on_route, plan_route, trace_route, use, walk_route
 from .search import begin, distance_to, end, flood, next_ring, trace_ways
+from .sweep import add_waiting, odds_of_waiting, set_aside
 from .tracking import in_line, sees_mate, total_of
 
 _BREACH_TICKS = 8  # What getting past a box is taken to add to the way.
 _MATES_RANGE = 12  # How far from a mate in sight it leaves cells to that mate.
 _MOST_TRUSTED = 3  # Steps toward far odds between two plans.
+_MOST_BARREN = 4  # After so many barren ticks it keeps to its goal, as pulls can lead round in a circle.
 
 # What is left of a cell's pull if a mate in sight is nearer, if it is in another's share of the map,
 # and if it is of a hider that the member leaves be.
@@ -36,6 +38,10 @@ def plan_hunt(team: Bundle, e: int, m: int, luck: Any) -> tuple[int, int, float]
     _check_a_spot(team, e, m)
     mind, chase = team.minds[e, m], team.chases[e, m]
     if mind.walked < min(chase.trusted, mind.planned - 1) and on_route(team, e, m):
+        return low, high, np.inf
+    if _keeps_to_goal(team, e, m):
+        if not on_route(team, e, m):
+            plan_route(team, e, m, mind.goal, luck)
         return low, high, np.inf
     if team.places.shape[1] > 1 and not team.shared_sight:
         total = _take_share(team, m, low, high, total)
@@ -90,22 +96,37 @@ def follow_plan(team: Bundle, e: int, m: int, plan: tuple[int, int, float], busy
 
 
 @inline
-def _nearness(distance: int) -> float:
-    return 1 / ((distance + 2.0) * (distance + 2.0))
+def _keeps_to_goal(team: Bundle, e: int, m: int) -> bool:
+    mind = team.minds[e, m]
+    if team.chases[e, m].barren < _MOST_BARREN or not mind.planned or team.hauls[e, m].left:
+        return False
+    return team.spare[mind.goal] > 0 and mind.goal != place(team, e, m)
+
+
+@inline
+def _nearness(distance: int, sweeping: bool) -> float:
+    """A sweep minds near cells more: odds that stand still are dear to come back for."""
+    return 1 / ((distance + 2.0) * (distance + 2.0) * (distance * distance if sweeping else 1))
 
 
 @inline
 def _sum_odds(team: Bundle, e: int, m: int) -> tuple[int, int, float]:
     """Gives the span of the sum, and its total."""
-    low, high, total = len(team.spare), 0, 0.0
+    low, high, total, waiting = len(team.spare), 0, 0.0, 0.0
     for hider in range(team.tracks.shape[2]):
         track, odds = team.tracks[e, m, hider], team.odds[e, m, hider]
         if track.high:
             low, high = min(low, track.low), max(high, track.high)
             weight = _IF_LEFT_BE if leaves_be(team, e, m, hider) else 1.0
+            waits = weight * odds_of_waiting(team, e, track)
+            if waits:
+                waiting += set_aside(team, e, m, odds, waits)
             for cell in range(np.uint64(track.low), np.uint64(track.high)):
                 team.spare[cell] += np.float32(weight) * odds[cell]
             total += weight
+    team.chases[e, m].sweeping = waiting > total / 4 or not team.hider_speed
+    if waiting:
+        return 0, len(team.spare), total - waiting + add_waiting(team, e, m, waiting)
     return low, high, total
 
 
@@ -146,10 +167,11 @@ def _weigh_steps(team: Bundle, e: int, m: int, unweighed: float) -> tuple[int, i
     for step in range(8):
         team.pulls[step] = team.heaviest[step] = 0
     head, tail, distance, strongest = 0, begin(search, place(team, e, m), 0), 0, 0.0
-    while head < tail and unweighed * _nearness(distance + 1) > strongest:
+    sweeping = team.chases[e, m].sweeping != 0
+    while head < tail and unweighed * _nearness(distance + 1, sweeping) > strongest:
         head, tail, distance = tail, next_ring(search, exits, head, tail), distance + 1
         trace_ways(search, exits, head, tail)
-        nearness = _nearness(distance)
+        nearness = _nearness(distance, sweeping)
         for i in range(head, tail):
             cell = search.queue[i] + 0
             if team.spare[cell]:
@@ -184,7 +206,7 @@ def _likeliest_shut_in(team: Bundle, e: int, m: int, low: int, high: int, to_bea
         if team.spare[cell] and not team.marks[e, m, cell] & REACHABLE:
             row, col = row_col(team, cell)
             distance = max(abs(row - team.places[e, m, 0]), abs(col - team.places[e, m, 1]))
-            pull = team.spare[cell] * _nearness(distance + _BREACH_TICKS)
+            pull = team.spare[cell] * _nearness(distance + _BREACH_TICKS, False)
             total += pull
             if pull > most:
                 likeliest, most = cell, pull

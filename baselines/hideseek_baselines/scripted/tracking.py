@@ -18,7 +18,9 @@ from hideseek_env.view import TeamView
 from .charts import BOX, SPOT, WALL, beside, cell_at, chart_shape, on_map, row_col
 from .search import STEPS, distance_to
 
-TRACK = np.dtype([("low", "i4"), ("high", "i4"), ("seen", "i4"), ("signal", "i4")], align=True)
+TRACK = np.dtype(
+    [("low", "i4"), ("high", "i4"), ("seen", "i4"), ("flared", "i4"), ("signal", "i4")], align=True
+)
 _NEGLIGIBLE = np.float32(1e-12)
 
 
@@ -67,18 +69,19 @@ def total_of(odds: Any, low: int, high: int) -> float:
 
 
 @helper
-def normalise(odds: Any, track: Any) -> bool:
-    """Makes the odds sum to 1, and the span tight. Says whether any were left."""
+def normalise(odds: Any, track: Any) -> float:
+    """Makes the odds sum to 1, and the span tight. Gives their sum before."""
     low, high = track.low + 0, track.high + 0
     while low < high and not odds[low]:
         low += 1
     while low < high and not odds[high - 1]:
         high -= 1
-    span, scale = odds[low:high], np.float32(1 / max(total_of(odds, low, high), 1e-30))
+    total = total_of(odds, low, high)
+    span, scale = odds[low:high], np.float32(1 / max(total, 1e-30))
     for i in range(len(span)):
         span[i] *= scale
     track.low, track.high = (low, high) if low < high else (0, 0)
-    return low < high
+    return total
 
 
 @helper
