@@ -76,10 +76,8 @@ def _list_nearest(world: Bundle, e: int) -> None:
     burning, rest = count(game.burning), game.burning
     for i in range(burning):
         hider, rest = pop(rest)
-        rows[i], cols[i] = (
-            world.agents[e, rules.seekers + hider].flare_row,
-            world.agents[e, rules.seekers + hider].flare_col,
-        )
+        shooter = world.agents[e, rules.seekers + hider]
+        rows[i], cols[i] = shooter.flare_row, shooter.flare_col
     for a in range(rules.agents):
         if a >= rules.seekers and not has(game.present, a - rules.seekers):
             continue

@@ -85,20 +85,15 @@ def perceive_squares(world: Bundle, e: int, following: int) -> None:
         team = int(a >= rules.seekers)
         if rules.agents > 8 or not alone(world, e, a, SQUARE_RADIUS):
             row, col = place(world, e, a)
-            seekers, hiders = (
-                near(world, e, SEEKERS, row, col, SQUARE_RADIUS),
-                near(world, e, HIDERS, row, col, SQUARE_RADIUS),
-            )
+            seekers = near(world, e, SEEKERS, row, col, SQUARE_RADIUS)
+            hiders = near(world, e, HIDERS, row, col, SQUARE_RADIUS)
             if count(seekers) + count(hiders) > 1:
                 _add_others(world, e, team, a, sights[i], seekers, hiders & game.exposed)
     for i in range(looking, rules.agents):
         a = lookers[i]
         _prefetch(world, following, a)
-        if (
-            a >= rules.seekers
-            and not has(game.free, a - rules.seekers)
-            and not world.sight[e, a, SQUARE_RADIUS]
-        ):
+        caught = a >= rules.seekers and not has(game.free, a - rules.seekers)
+        if caught and not world.sight[e, a, SQUARE_RADIUS]:
             fill(world.obs, (e, a, 0), world.obs.shape[2], 0)  # Caught earlier: its mask is as it should be.
         else:
             perceive_nothing(world, e, int(a >= rules.seekers), a)

@@ -22,7 +22,7 @@ Area = tuple[int, int, int, int]  # Top, left, height, width.
 def write_planes(
     world: Bundle, e: int, team: int, a: int, area: Area, seen: Any, radius: int, opponents: int, mates: int
 ) -> None:
-    """`seen` is a frame of this radius round the agent. With whole-map planes, the caller adds sight."""
+    """`seen` is a frame of this radius round the agent. With a radius of -1, the caller marks sight."""
     top, left, height, width = area
     cells = height * width
     _write_layer(world, e, a, WALL_PLANE, area, world.terrain, world.games[e].map, WALLS)

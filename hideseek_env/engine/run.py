@@ -4,6 +4,8 @@ The batch is cut into chunks. Each thread starts on its own share, which stays i
 and then takes what others have not begun. So a thread that gets no core holds up only the chunk it is in.
 """
 
+import numpy as np
+
 from .bundle import Bundle, as_usual
 from .jit import Kernel, helper, inline
 from .perceive import perceive
@@ -54,21 +56,16 @@ def run(world: Bundle, job: int) -> int:
 
 @inline
 def _first_refused(world: Bundle) -> int:
-    envs, agents, parts = world.actions.shape
-    flat = world.flat_actions
+    flat, parts = world.flat_actions, world.actions.shape[2]
     for part in range(parts):
-        size = world.part_starts[part + 1] - world.part_starts[part]
-        signs = 0
+        size = np.uint64(world.part_starts[part + 1] - world.part_starts[part])
+        refused = False
         if parts == 1:  # Compiled apart, into vector instructions.
             for i in range(len(flat)):
-                signs |= flat[i] | (size - 1 - flat[i])
-        else:
-            for i in range(envs * agents):
-                signs |= flat[i * parts + part] | (size - 1 - flat[i * parts + part])
-        if signs < 0:
-            for i in range(part, len(flat), parts):
-                if not 0 <= flat[i] < size:
-                    return i
+                refused |= bool(np.uint64(flat[i]) >= size)  # Unsigned, a negative action is a huge one.
+        for i in range(part, len(flat) if refused or parts > 1 else 0, parts):
+            if np.uint64(flat[i]) >= size:
+                return i
     return DONE
 
 
@@ -78,12 +75,10 @@ def _take_chunks(world: Bundle, thread: int, number: int) -> None:
     chunks = len(board) - 1
     home, end = thread * chunks // world.threads, (thread + 1) * chunks // world.threads
     for i in range(chunks):
-        chunk = (
-            home + i if home + i < end else (end - 1 - i + chunks) % chunks
-        )  # Others' shares from the back.
-        if acquire(board, (chunk, _BEGUN)) == number - 1 and claim(
-            board, (chunk, _BEGUN), number - 1, number
-        ):
+        # Its own share from the front, and then the others' from the back.
+        chunk = home + i if home + i < end else (end - 1 - i + chunks) % chunks
+        begun = (chunk, _BEGUN)
+        if acquire(board, begun) == number - 1 and claim(board, begun, number - 1, number):
             _carry_out(world, chunk * envs // chunks, (chunk + 1) * envs // chunks)
             release(board, (chunk, _FINISHED), number)
 
