@@ -1,9 +1,11 @@
 """The speed table: `python benchmarks/speed.py`, on an idle machine. Each ratio is taken within a round."""
 
+import multiprocessing
 import os
 import subprocess
 import sys
 import tempfile
+from typing import Any
 
 import numpy as np
 from common import Report, in_new_process, minigrid
@@ -64,6 +66,31 @@ class Scripted(Workload):
         return 0
 
 
+class TwoProcesses(Workload):
+    """Half a batch in each of two processes that share nothing: what this machine's second core is worth."""
+
+    def __init__(self, envs: int) -> None:
+        self._half = Batch(hs.load_scenario("rooms"), envs // 2)
+        self.envs, self.actions = envs, self._half.actions
+        self._pipe, theirs = multiprocessing.Pipe()
+        multiprocessing.Process(target=_play_on_request, args=(theirs, envs // 2), daemon=True).start()
+
+    def start(self, seed: int) -> None:
+        self._half.start(seed)
+
+    def play(self, count: bool) -> int:
+        self._pipe.send(None)
+        self._half.play(count=False)
+        return self._pipe.recv()
+
+
+def _play_on_request(pipe: Any, envs: int) -> None:
+    half = Batch(hs.load_scenario("rooms"), envs)
+    half.start(0)
+    while pipe.recv() is None:
+        pipe.send(half.play(count=False))
+
+
 def _observed_bytes(batch: Batch) -> float:
     """What a step writes for the agents in one game, on average."""
     batch.start(0)
@@ -103,6 +130,7 @@ def main() -> None:
         "vector": GymnasiumVector(rooms, 1024),
         "one of 1024": Batch(rooms, 1024),
         "two of 1024": Batch(rooms, 1024, threads=2),
+        "processes": TwoProcesses(1024),
         "scripted": Scripted(rooms, "heatmap", "coldest"),
         **others,
     }
@@ -119,6 +147,8 @@ def main() -> None:
     report.row("Two threads over one, 256 envs", rates["two"].agent_steps / batch, least=1.6)
     threads = rates["two of 1024"].agent_steps / rates["one of 1024"].agent_steps
     report.row("Two threads over one, 1,024 envs", threads, least=1.6)
+    apart = rates["processes"].env_steps / rates["one of 1024"].env_steps
+    report.row("Two separate processes over one, 1,024 envs", apart)
     report.row("Two threads over one, 256 envs, all cores busy", _threads_when_busy(one, workloads["two"]))
     report.row("One Gymnasium env, over Minigrid", rates["gymnasium"].env_steps / yardstick, least=15)
     report.row("One Parallel env, over Minigrid", rates["parallel"].env_steps / yardstick)
