@@ -1,6 +1,6 @@
 """`BatchEnv`: many games, stepped in one call."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,12 +9,12 @@ from gymnasium import spaces
 
 from hideseek_env.engine.state import SEEKERS, STEP_AND_RESTART
 from hideseek_env.errors import whole_number
-from hideseek_env.layout import Layout
 from hideseek_env.limits import MAX_RADIUS
 from hideseek_env.maps import GameMap
-from hideseek_env.scenarios import Scenario, ScenarioLike, load_scenario
+from hideseek_env.scenarios import ScenarioLike, load_scenario
 from hideseek_env.view import TeamView, team_of
 from hideseek_env.world import truth
+from hideseek_env.world.holder import WorldHolder
 from hideseek_env.world.storage import INPUTS
 from hideseek_env.world.world import TUNABLE, Seed, World, members_of, put_actions
 
@@ -37,7 +37,7 @@ class Snapshot:
         return len(self.arrays["games"])
 
 
-class BatchEnv:
+class BatchEnv(WorldHolder):
     """`num_envs` games of one scenario. Arrays are [envs, agents, ...], seekers first.
 
     With `copy=False`, `reset` and `step` return the engine's own buffers, which the next call overwrites.
@@ -57,14 +57,6 @@ class BatchEnv:
         self.agents = list(self.scenario.agents)
         self.observation_space = spaces.Box(0, self.layout.high, dtype=np.uint8)
         self.action_space = self.layout.action_space()
-
-    @property
-    def scenario(self) -> Scenario:
-        return self._world.scenario
-
-    @property
-    def layout(self) -> Layout:
-        return self._world.layout
 
     @property
     def maps(self) -> tuple[GameMap, ...]:
@@ -168,14 +160,6 @@ class BatchEnv:
             array[chosen] = saved.arrays[name]
         self._world.started = True
         return self._hand_out(self._world.obs)
-
-    def set_rules(self, **rules: Any) -> None:
-        """Changes rules that keep the spaces as they are, from the next step on: for curricula."""
-        self._world.set_rules(rules)
-
-    def set_maps(self, maps: Sequence[int] | None) -> None:
-        """Draws later episodes from these indices of the pool (repeat one to weigh it), or from all."""
-        self._world.set_maps(maps)
 
     def _hand_out(self, array: np.ndarray) -> np.ndarray:
         return array.copy() if self._copy else array

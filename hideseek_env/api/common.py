@@ -1,6 +1,6 @@
 """What all adapters share: the observations' type, drawing, reset options, results and curricula."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -11,8 +11,9 @@ from hideseek_env.api.match import Match
 from hideseek_env.errors import unknown
 from hideseek_env.layout import Layout
 from hideseek_env.policy import PolicyLike
-from hideseek_env.scenarios import Scenario, ScenarioLike, load_scenario
+from hideseek_env.scenarios import ScenarioLike, load_scenario
 from hideseek_env.world import truth
+from hideseek_env.world.holder import WorldHolder
 from hideseek_env.world.world import World, one_action
 
 RENDER_MODES = ["ansi", "rgb_array", "human"]
@@ -54,7 +55,7 @@ class ActionCheck:
         return given.astype(np.int64)
 
 
-class Adapter:
+class Adapter(WorldHolder):
     """The part of an adapter that does not depend on its library."""
 
     metadata: dict[str, Any]
@@ -86,14 +87,6 @@ class Adapter:
         }
         self._display: Any = None
 
-    @property
-    def scenario(self) -> Scenario:
-        return self._world.scenario
-
-    @property
-    def layout(self) -> Layout:
-        return self._world.layout
-
     @cached_property
     def state_space(self) -> spaces.Box:
         """Of one game."""
@@ -102,14 +95,6 @@ class Adapter:
     @cached_property
     def _convert_state(self) -> Converter:
         return Converter(truth.state_high(self._world), self._dtype)
-
-    def set_rules(self, **rules: Any) -> None:
-        """Changes rules that keep the spaces as they are, from the next step on: for curricula."""
-        self._world.set_rules(rules)
-
-    def set_maps(self, maps: Sequence[int] | None) -> None:
-        """Draws later episodes from these indices of the pool (repeat one to weigh it), or from all."""
-        self._world.set_maps(maps)
 
     def _states(self) -> np.ndarray:
         self._world.require_started()

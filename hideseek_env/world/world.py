@@ -155,10 +155,10 @@ class World:
 
     def set_maps(self, maps: Any) -> None:
         every = np.arange(len(self.scenario.maps))
-        self._map_choices = np.ravel(every if maps is None else self._map_indices(maps, 0)).astype(np.uint32)
-        if not len(self._map_choices):
-            self._map_choices = self.arrays.map_choices
+        choices = np.ravel(every if maps is None else self._map_indices(maps, 0)).astype(np.uint32)
+        if not len(choices):
             raise ValueError("maps must list at least one map")
+        self._map_choices = choices
         self._bind()
 
     def set_rules(self, changes: Mapping[str, Any]) -> None:

@@ -1,0 +1,28 @@
+"""The members that `BatchEnv` and every adapter have in common."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from hideseek_env.layout import Layout
+from hideseek_env.scenarios import Scenario
+from hideseek_env.world.world import World
+
+
+class WorldHolder:
+    _world: World
+
+    @property
+    def scenario(self) -> Scenario:
+        return self._world.scenario
+
+    @property
+    def layout(self) -> Layout:
+        return self._world.layout
+
+    def set_rules(self, **rules: Any) -> None:
+        """Changes rules that keep the spaces as they are, from the next step on: for curricula."""
+        self._world.set_rules(rules)
+
+    def set_maps(self, maps: Sequence[int] | None) -> None:
+        """Draws later episodes from these indices of the pool (repeat one to weigh it), or from all."""
+        self._world.set_maps(maps)
