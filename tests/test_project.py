@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("baselines/results/*.md")])
 LAYERS = [
     *({"errors", "limits"}, {"engine"}, {"maps"}, {"scenarios"}, {"layout"}, {"world"}, {"view"}),
-    *({"batch", "policy"}, {"replay"}, {"api"}, {"arena"}, {"cli"}),
+    *({"batch", "policy"}, {"replay"}, {"api"}, {"arena"}, {"web"}, {"cli"}),
 ]
 
 

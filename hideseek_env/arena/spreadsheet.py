@@ -49,9 +49,9 @@ def _csv(comparison: Comparison, rows: Iterable[dict[str, Any]]) -> str:
         whole = {"scenario": comparison.scenario.name, **row, "version": VERSION}
         if not number:
             writer.writerow(whole)
-        writer.writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in whole.values())
+        writer.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in whole.values())
     return text.getvalue()
 
 
-def _as_text(name: str) -> str:
+def as_text(name: str) -> str:
     return "'" * name.startswith(_NOT_TEXT) + printable(name)

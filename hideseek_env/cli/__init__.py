@@ -17,6 +17,7 @@ _BUILT_IN = {
     "compare": "hideseek_env.cli.compare:compare",
     "suite": "hideseek_env.cli.suite:suite",
     "bench": "hideseek_env.cli.bench:bench",
+    "serve": "hideseek_env.cli.serve:serve",
     "list": "hideseek_env.cli.listing:listing",
 }
 

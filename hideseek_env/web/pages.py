@@ -1,0 +1,49 @@
+"""Pages and spreadsheets. Each says so when the players were not people."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from hideseek_env.arena.spreadsheet import as_text
+from hideseek_env.web.guard import has_token
+
+REHEARSAL_NOTE = "Rehearsal: the players and judges here were not people."
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("hideseek_env", "web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def page(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
+    """`template` is a path under web/, and extends templates/base.html.
+
+    It also gets `rehearsal`, and `token`: the query that passes the visitor's token on, if they gave it.
+    """
+    state = request.app.state
+    shared = {
+        "path": request.url.path,
+        "links": state.links,
+        "rehearsal": REHEARSAL_NOTE if state.store.rehearsal else "",
+        "token": f"?token={state.token}" if has_token(request) else "",
+    }
+    return HTMLResponse(_TEMPLATES.get_template(template).render(shared | context), status)
+
+
+def csv_text(columns: Sequence[str], rows: Iterable[Sequence[Any]], rehearsal: bool) -> str:
+    """Text stays text in a spreadsheet. A rehearsal's rows end in a `note` that says what they are."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*columns, *["note"] * rehearsal])
+    for row in rows:
+        cells = (as_text(cell) if isinstance(cell, str) else cell for cell in row)
+        writer.writerow([*cells, *[REHEARSAL_NOTE] * rehearsal])
+    return text.getvalue()
