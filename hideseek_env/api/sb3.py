@@ -12,7 +12,7 @@ from hideseek_env.api.common import RoleAdapter
 from hideseek_env.api.match import Match
 from hideseek_env.policy import PolicyLike
 from hideseek_env.scenarios import ScenarioLike
-from hideseek_env.view import team_of
+from hideseek_env.view import TeamView, team_of
 from hideseek_env.world.world import put_actions
 
 
@@ -39,6 +39,7 @@ class HideSeekVecEnv(RoleAdapter, VecEnv):
         self.team_size = self.scenario.teams[team]
         self._match = Match(self._world, team, self.team_size, opponent, None)
         self._own, slots = self._match.learners, self._world.envs * self.team_size
+        self.view = TeamView(self._world, team, follows_orders=False)  # For a policy that advises the team.
         VecEnv.__init__(self, slots, self._convert.space(), self.layout.action_space())
         self.metadata = metadata
         self._actions = np.zeros_like(self._per_slot(self._world.actions))
