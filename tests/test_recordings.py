@@ -69,6 +69,16 @@ def test_the_stored_version_1_file_still_replays():
     ]
 
 
+def test_the_stored_files_say_which_agents_people_played():
+    assert Recording.load(VERSION_1).people == {}
+    assert Recording.load(VERSION_1.with_stem("recording-v2")).people == {"hider_0": "5f3a9c1e"}
+
+
+def test_people_come_back_from_the_file(tmp_path):
+    recording = Recording.from_actions(CORRIDOR, [[3, 0]], seed=0, people={"seeker_0": "é7"})
+    assert reloaded(recording, tmp_path).people == {"seeker_0": "é7"}
+
+
 def test_a_recording_needs_neither_its_files_nor_a_generator(tmp_path, monkeypatch):
     hs.save_map(CORRIDOR, tmp_path / "mine.toml")
     for scenario, rules in ((tmp_path / "mine.toml", {"spots": 1}), ("rooms", {"boxes": 3, "pool_size": 5})):
@@ -163,6 +173,7 @@ def test_the_outcome_says_how_the_episode_ended(tmp_path):
         ([{"hider_1": 0}], {}, "did you mean 'hider_0'"),
         ([], {"seed": None}, "a seed must be"),
         ([], {"map": 1}, "index of a map"),
+        ([], {"people": ["seeker_0"]}, "people must be a dict"),
         ([], {"num_envs": 2}, "unknown rule"),
     ],
 )
@@ -186,7 +197,9 @@ def test_bad_actions_are_refused(steps, options, message):
         (lambda file: file["rules"].update(generator="rooms"), "no place in a recording"),
         (lambda file: file["rules"].update(map="house"), "unknown rule 'map'"),
         (lambda file: file["map"].insert(4, "XX"), "map, line 5: ragged row"),
-        (lambda file: file.update(version=2, novelty=1), "version 2.*upgrade"),
+        (lambda file: file.update(version=3, novelty=1), "version 3.*upgrade"),
+        (lambda file: file.update(people={"hider_9": "a"}), "people: unknown agent 'hider_9'"),
+        (lambda file: file.update(people={"hider_0": ""}), "id of hider_0 must be"),
         (lambda file: file.update(seed=-1), "a seed must be"),
         (lambda file: file.pop("checksum"), "checksum: field required"),
         (lambda file: file.pop("format"), "not a recording"),

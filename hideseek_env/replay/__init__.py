@@ -4,6 +4,7 @@ from hideseek_env.replay.course import Outcome
 from hideseek_env.replay.pictures import picture
 from hideseek_env.replay.recorder import record
 from hideseek_env.replay.recording import Recording
+from hideseek_env.replay.runs import Run, load_runs
 from hideseek_env.replay.terminal import Display, text
 
-__all__ = ["Display", "Outcome", "Recording", "picture", "record", "text"]
+__all__ = ["Display", "Outcome", "Recording", "Run", "load_runs", "picture", "record", "text"]

@@ -1,14 +1,16 @@
 """A recording as a file: JSON, with a line for each row of the map and each step."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from reprlib import repr as brief
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from hideseek_env.errors import unknown
 from hideseek_env.layout import layout_of
 from hideseek_env.maps import format_map, parse_map
 from hideseek_env.replay.course import Outcome
@@ -18,12 +20,16 @@ from hideseek_env.scenarios.rules import checked_rules
 from hideseek_env.world.world import put_actions
 
 FORMAT = "hideseek-recording"
-VERSION = 1
+VERSION = 2  # Version 1 has no `people`.
 
 # These make a pool of maps, and a recording holds its one map instead.
 POOL_RULES = {"generator", "rows", "cols", "boxes", "spots", "pool", "pool_size", "map_seed"}
 
-_MAX_FILE_BYTES = 2**28
+MAX_FILE_BYTES = 2**28
+
+
+class OtherFileError(ValueError):
+    """The file is not of the kind at all, as opposed to a broken one of that kind."""
 
 
 class _Table(BaseModel):
@@ -45,6 +51,7 @@ class _File(_Table):
     scenario: str
     seeker: str
     hider: str
+    people: dict[str, str] = {}
     seed: int
     outcome: _Outcome
     checksum: str
@@ -62,6 +69,7 @@ def write(
     hider: str,
     outcome: Outcome,
     checksum: str,
+    people: Mapping[str, str],
 ) -> Iterator[str]:
     """The file's text, piece by piece."""
     game_map = scenario.maps[0]
@@ -71,6 +79,7 @@ def write(
         "scenario": scenario.name,
         "seeker": seeker,
         "hider": hider,
+        "people": dict(people),
         "seed": seed,
         "outcome": outcome._asdict(),
         "checksum": checksum,
@@ -84,28 +93,48 @@ def write(
     yield "\n  ]\n}\n"
 
 
-def read(path: Path) -> dict[str, Any]:
+def checked_people(people: Mapping[str, str], scenario: Scenario) -> dict[str, str]:
+    if not isinstance(people, Mapping):
+        raise ValueError(f"people must be a dict from agent to id, not {brief(people)}")
+    for agent, person in people.items():
+        if agent not in scenario.agents:
+            raise ValueError(f"people: {unknown('agent', agent, scenario.agents)}")
+        if not isinstance(person, str) or not person:
+            raise ValueError(f"people: the id of {agent} must be some text, not {brief(person)}")
+    return dict(people)
+
+
+def content_of(path: Path) -> bytes:
+    try:
+        check_size(path.stat().st_size)
+        return path.read_bytes()
+    except OSError as error:
+        raise ValueError(f"cannot read the file: {error.strerror}") from None
+
+
+def check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise ValueError(f"too large: the limit is {MAX_FILE_BYTES >> 20} MiB")
+
+
+def read(content: bytes) -> dict[str, Any]:
     """The arguments of `write`. Whoever knows how the file was named adds that to a message."""
-    file = _checked(_json(path))
+    file = _checked(_json(content))
     if pooled := POOL_RULES & file.rules.keys():
         raise ValueError(f"rule {min(pooled)} has no place in a recording, which holds its own map")
     game_map = replace(parse_map("\n".join(file.map), "map"), name=file.map_name)
     scenario = Scenario(file.scenario, checked_rules(file.rules), (game_map,))
     return {
-        **file.model_dump(include={"seed", "seeker", "hider", "checksum"}),
+        **file.model_dump(include={"seed", "seeker", "hider", "checksum", "people"}),
         "scenario": scenario,
         "actions": _actions(file.actions, scenario),
         "outcome": Outcome(**file.outcome.model_dump()),
     }
 
 
-def _json(path: Path) -> Any:
+def _json(content: bytes) -> Any:
     try:
-        if path.stat().st_size > _MAX_FILE_BYTES:
-            raise ValueError(f"too large for a recording, whose limit is {_MAX_FILE_BYTES >> 20} MiB")
-        return json.loads(path.read_bytes())
-    except OSError as error:
-        raise ValueError(f"cannot read the file: {error.strerror}") from None
+        return json.loads(content)
     except (UnicodeDecodeError, RecursionError):
         raise ValueError("not a recording, which is JSON in UTF-8") from None
     except json.JSONDecodeError as error:
@@ -114,13 +143,11 @@ def _json(path: Path) -> Any:
 
 def _checked(data: Any) -> _File:
     if not isinstance(data, dict) or data.get("format") != FORMAT:
-        raise ValueError(f'not a recording, which has "format": "{FORMAT}"')
+        raise OtherFileError(f'not a recording, which has "format": "{FORMAT}"')
     version = data.get("version")
-    if isinstance(version, int) and version != VERSION:
+    if isinstance(version, int) and not 1 <= version <= VERSION:
         advice = ": upgrade hideseek" if version > VERSION else ""
-        raise ValueError(
-            f"this is {FORMAT} version {version}, and this release reads version {VERSION}{advice}"
-        )
+        raise ValueError(f"this is {FORMAT} version {version}, and this release reads 1 to {VERSION}{advice}")
     try:
         return _File.model_validate(data)
     except ValidationError as error:

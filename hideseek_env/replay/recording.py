@@ -34,6 +34,7 @@ class Recording:
         actions: uint16[steps, agents] or [steps, agents, parts], as `BatchEnv` takes them in `scenario`.
         seeker: Who played the seekers: a name for people to read, which is never loaded.
         checksum: Of every scene of the episode.
+        people: By agent, the random id of the person who played it. Policies played all other agents.
     """
 
     scenario: Scenario = field(repr=False)
@@ -43,6 +44,10 @@ class Recording:
     hider: str
     outcome: Outcome
     checksum: str = field(repr=False)
+    people: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        vars(self)["people"] = file_format.checked_people(self.people, self.scenario)
 
     @classmethod
     def from_actions(
@@ -54,6 +59,7 @@ class Recording:
         map: MapChoice = None,
         seeker: str = "unknown",
         hider: str = "unknown",
+        people: Mapping[str, str] | None = None,
         **rules: Any,
     ) -> "Recording":
         """The episode that follows `reset(seed=seed)`, or its beginning.
@@ -65,13 +71,13 @@ class Recording:
         for given in actions:
             course.step(step := _one_step(course, given))
             steps.append(step.astype(np.uint16))
-        return recording_of(course, steps, seeker, hider)
+        return recording_of(course, steps, seeker, hider, people)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Recording":
         """Reads a file and plays it through, so that one which does not replay exactly is refused."""
         try:
-            recording = cls(**file_format.read(Path(path).expanduser()))
+            recording = cls(**file_format.read(file_format.content_of(Path(path).expanduser())))
             for _ in recording.scenes():
                 pass
         except ValueError as error:
@@ -127,7 +133,9 @@ def start_course(scenario: ScenarioLike, seed: int, chosen: MapChoice, rules: di
     return Course(found.with_rules(changes) if changes else found, seed, index)
 
 
-def recording_of(course: Course, steps: list[np.ndarray], seeker: str, hider: str) -> Recording:
+def recording_of(
+    course: Course, steps: list[np.ndarray], seeker: str, hider: str, people: Mapping[str, str] | None = None
+) -> Recording:
     """Frees a played course from its pool. The draw of a map takes one random number in any pool."""
     played = course.scene.scenario
     teams = dict(zip(("seekers", "hiders"), played.teams, strict=True))
@@ -135,7 +143,8 @@ def recording_of(course: Course, steps: list[np.ndarray], seeker: str, hider: st
     alone = replace(played, rules=rules, drawn_maps=(course.scene.game_map,))
     actions = _translated(np.array(steps, np.uint16), played, alone)
     actions.flags.writeable = False
-    return Recording(alone, course.seed, actions, str(seeker), str(hider), course.outcome, course.checksum)
+    summary = course.outcome, course.checksum, {} if people is None else people
+    return Recording(alone, course.seed, actions, str(seeker), str(hider), *summary)
 
 
 def _translated(actions: np.ndarray, played: Scenario, alone: Scenario) -> np.ndarray:

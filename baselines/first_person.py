@@ -1,0 +1,79 @@
+"""Reads the first-person set, `rita_minecraft_search`, into runs and maps.
+
+Fourteen people search five 24 by 24 Minecraft mazes for eight victims. The set is by DOLL and MIT CSAIL
+(RITA, "Theory of Mind project in Minecraft"), under Apache-2.0.
+"""
+
+import csv
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from hideseek_env import GameMap
+from hideseek_env.replay import Run
+
+NAME = "rita_minecraft_search"
+VICTIMS = 8
+JUMP = 2  # Consecutive samples this many cells apart, or more, have a gap in the log between them.
+
+
+def load_maps(folder: Path) -> dict[str, GameMap]:
+    """Victims are hiders' starts. Doors open and gravel breaks, so both are floor."""
+    maps = {}
+    for path in sorted(_own(folder).glob("maps/test?.csv")):
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            cells = np.array(list(csv.reader(file)))
+        starts, victims = (np.argwhere(np.isin(cells, marks)).tolist() for marks in (["S"], ["V", "VV"]))
+        maps[path.stem] = GameMap(cells == "W", starts, victims, name=path.stem)
+    return maps
+
+
+def load_people(folder: Path) -> list[Run]:
+    """A run for each trial. The log's clock has steps of 10 s, so times are too rough to give speeds."""
+    maps, samples = load_maps(folder), defaultdict(list)
+    for row in _rows(folder, "paths.csv"):
+        samples[row["player"], row["map"]].append(row)
+    runs = []
+    for trial in _rows(folder, "trials.csv"):
+        rows = sorted(samples[trial["player"], trial["map"]], key=lambda row: int(row["step"]))
+        x, y, yaw = (np.array([row[name] for row in rows], float) for name in ("x", "z", "yaw"))
+        run = Run(
+            trial["player"],
+            _times([row["clock"] for row in rows]),
+            x,
+            y,
+            np.radians((yaw + 270) % 360 - 180),  # Minecraft's 0 points down the rows.
+            is_person=True,
+            success=int(trial["score_total"]) / VICTIMS,
+            game_map=maps[trial["map"]],
+        )
+        runs.append(run)
+    return runs
+
+
+def unbroken_stretches(run: Run) -> list[np.ndarray]:
+    """The indices of the run's points, cut at each gap in the log."""
+    leaps = np.abs(np.diff(np.floor(run.points), axis=0)).max(axis=1) >= JUMP
+    return np.split(np.arange(len(run.time)), np.flatnonzero(leaps) + 1)
+
+
+def _times(clocks: list[str]) -> np.ndarray:
+    """From T, hours, minutes and tens of seconds. Samples are spread evenly over their ten seconds."""
+    tens = np.array([360 * int(clock[1:3]) + 6 * int(clock[3:5]) + int(clock[5]) for clock in clocks])
+    tens = (tens - tens[0]) % (24 * 360)
+    _, first, which, count = np.unique(tens, return_index=True, return_inverse=True, return_counts=True)
+    return 10 * (tens + (np.arange(len(tens)) - first[which]) / count[which])
+
+
+def _own(folder: Path) -> Path:
+    """The set's folder, given it or the folder of all the sets."""
+    for found in (Path(folder) / NAME, Path(folder)):
+        if (found / "paths.csv").is_file():
+            return found
+    raise ValueError(f"{folder}: neither it nor its folder {NAME} holds paths.csv")
+
+
+def _rows(folder: Path, name: str) -> list[dict[str, str]]:
+    with (_own(folder) / name).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
