@@ -26,6 +26,7 @@ GIFS = {
     "rooms": ("belief", "coldest", 0, 2),
     "house": ("humanlike-hard", "house-hard", 11, 3),
     "objects": ("heatmap", "coldest", 5, 3),
+    "crowd": ("heatmap", "coldest", 0, 2),
 }
 
 

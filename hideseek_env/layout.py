@@ -10,6 +10,7 @@ from gymnasium import spaces
 
 from hideseek_env.engine.geometry import targets
 from hideseek_env.engine.state import FARTHEST_OFFSET, OBSERVED_HEAT
+from hideseek_env.limits import MAX_VOTERS
 from hideseek_env.scenarios import Scenario
 
 _OFFSET = (1, 2 * FARTHEST_OFFSET, 2 * FARTHEST_OFFSET)
@@ -85,7 +86,9 @@ def layout_of(scenario: Scenario) -> Layout:
     rules = scenario.rules
     boxes, spots = (any(getattr(each, name) for each in scenario.maps) for name in ("boxes", "spots"))
     movable, whole, listed = boxes and rules.movable_boxes, rules.observation == "map", rules.nearest
-    locks = movable and rules.locks
+    locks, players = movable and rules.locks, len(scenario.agents)
+    if rules.votes and players > MAX_VOTERS:
+        raise ValueError(f"votes needs at most {MAX_VOTERS} seekers and hiders in all, not {players}")
     heat = f"Its heat, clipped to ±{OBSERVED_HEAT}, + {OBSERVED_HEAT}."
     planes = [
         (True, Field("walls", (1,), "Walls, and all beyond the map's edge.")),
@@ -122,6 +125,23 @@ def layout_of(scenario: Scenario) -> Layout:
             ),
         ),
         (rules.messages, Field("messages", (1,) * rules.messages, "Each symbol that a team mate just sent.")),
+        (rules.votes, Field("label", (players - 1,), "Its own label.")),
+        (
+            rules.votes,
+            Field(
+                "players",
+                (*_OFFSET, 2, 2, 1) * players,
+                f"For each label, if in its own sight: {_AS_OFFSET}, facing as above, is an opponent.",
+            ),
+        ),
+        (
+            rules.votes,
+            Field(
+                "votes",
+                (2, players - 1, players - 1) * players,
+                "For each label: its own vote (1 human, 2 bot), and how many others it saw vote each way.",
+            ),
+        ),
     ]
     moves = (2 * rules.top_speed + 1) ** 2
     farther = f"; 9 to {moves - 1} go farther, ring by ring, clockwise from north" if moves > 9 else ""
@@ -141,6 +161,7 @@ def layout_of(scenario: Scenario) -> Layout:
         (use_size > 1, Part("use", use_size, f"{use_meaning}.")),
         (rules.chosen_flares, Part("flare", 2, "1 shoots a flare.")),
         (rules.messages, Part("message", 1 + rules.messages, "0 says nothing; any other sends that symbol.")),
+        (rules.votes, Part("vote", 1 + 2 * players, "0 no vote; 1 + 2 * label human; 2 + 2 * label bot.")),
     ]
     return Layout(
         rules.observation,

@@ -1,22 +1,17 @@
-"""What a policy is, what it may know, and how one is found by name."""
+"""What a policy is, and how anything that can play becomes one."""
 
 import inspect
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from importlib.metadata import EntryPoint, entry_points
-from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from hideseek_env.errors import unknown
+from hideseek_env.lookup import look_up
+from hideseek_env.lookup import policy_names as policy_names
 from hideseek_env.view import ROLES, TeamView
 from hideseek_env.world.world import put_actions
-
-# The entry point that is called with a checkpoint's path. It is no policy's name.
-_CHECKPOINT = "checkpoint"
 
 
 @runtime_checkable
@@ -33,18 +28,9 @@ class Policy(Protocol):
 PolicyLike = str | os.PathLike[str] | Policy | Callable[..., Any]
 
 
-@cache
-def _registered() -> dict[str, EntryPoint]:
-    return {entry.name: entry for entry in entry_points(group="hideseek.policies")}
-
-
-def policy_names() -> list[str]:
-    return sorted(_registered().keys() - {_CHECKPOINT})
-
-
 def load_policy(policy: PolicyLike, role: str | None = None) -> Policy:
     """From a name, a checkpoint's path, `module:name`, a class, an object or a function of an observation."""
-    found: Any = _look_up(policy) if isinstance(policy, str | os.PathLike) else policy
+    found: Any = look_up(policy) if isinstance(policy, str | os.PathLike) else policy
     if isinstance(found, type):
         _require_arguments(found, policy)
         found = found()
@@ -71,25 +57,6 @@ def _require_arguments(function: Callable[..., Any], policy: PolicyLike, *names:
     except TypeError as error:
         call = f"{getattr(function, '__name__', 'it')}({', '.join(names)})"
         raise ValueError(f"policy {policy!r} cannot be called as {call}: {error}") from None
-
-
-def _look_up(name: str | os.PathLike[str]) -> Any:
-    if name in policy_names():
-        return _registered()[str(name)].load()
-    text = os.fspath(name)
-    if text and os.path.exists(path := Path(text).expanduser()):  # noqa: PTH110
-        return _registered()[_CHECKPOINT].load()(path)
-    module, colon, attribute = text.partition(":")
-    if colon and module.endswith(".py"):
-        raise ValueError(f"policy {text!r} needs a module's name, as in {Path(module).stem}:{attribute}")
-    if colon and all(word.isidentifier() for word in f"{module}.{attribute}".split(".")):
-        try:
-            return EntryPoint(text, text, "hideseek.policies").load()
-        except (ImportError, AttributeError, SyntaxError) as error:
-            raise ValueError(f"cannot load the policy {text!r}: {error}") from error
-    if Path(text).suffix or len(Path(text).parts) > 1:
-        raise ValueError(f"{text}: no such checkpoint")
-    raise unknown("policy", text, policy_names())
 
 
 class _Function:

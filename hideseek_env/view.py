@@ -188,6 +188,27 @@ class TeamView:
         """*Live*: the symbol that each member sent in its last turn, or 0."""
         return _read_only(self._world.arrays.agents["message"][:, self._own])
 
+    @property
+    def labels(self) -> np.ndarray:
+        """Each member's label: dealt anew in each episode with `votes`, and otherwise its agent's index."""
+        return truth.labels(self._world)[:, self._own]
+
+    @property
+    def players(self) -> np.ndarray:
+        """[envs, members, labels, 4]: row, col, facing and team of each other agent that a member sees."""
+        return _read_only(truth.players_in_sight(self._world, self._own))
+
+    @property
+    def votes(self) -> np.ndarray:
+        """*Live* [envs, members, voter's label, target's label]: the latest vote that a member cast or saw.
+
+        It is 1 for human, 2 for bot, and otherwise 0.
+        """
+        if self.rules.votes:
+            return _read_only(self._world.arrays.votes[:, self._own])
+        agents = len(self._world.scenario.agents)
+        return np.broadcast_to(np.uint8(0), (self.num_envs, self.size, agents, agents))
+
     def _known_boxes(self) -> np.ndarray:
         boxes = self._world.arrays.boxes
         return (

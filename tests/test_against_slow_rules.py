@@ -94,6 +94,24 @@ def test_objects():
     )
 
 
+@pytest.mark.parametrize("sight", [{}, USUAL_SIGHT | {"hider_vision": 3, "shared_sight": False}])
+def test_votes(sight):
+    happened = play_many("votes", 10, 25, lambda rng: mixed_rules(rng) | sight | {"votes": True})
+    assert_happened(happened, "vote seen", "vote unseen", "catch by touch")
+
+
+def test_respawn():
+    """By touch alone, a hider is caught once in a step at most, so the referee sees where it came back."""
+
+    def rules_of(rng):
+        by_touch = {"capture": "touch", "reach": 0.0, "objects": 0, "votes": rng.random() < 0.5}
+        return (mixed_rules(rng) | by_touch if rng.random() < 0.7 else plain_rules(rng)) | {"respawn": True}
+
+    happened = play_many("respawn", 24, 25, lambda rng: rules_of(rng) | {"reach": 0.0}, sides=(4, 8))
+    assert_happened(happened, "return far away", "return nearby", "shared catch", "timeout")
+    assert not happened["win"]
+
+
 @pytest.mark.parametrize("radius", range(16))
 def test_every_radius_and_window(radius):
     def rules_of(rng):

@@ -26,7 +26,7 @@ class Table:
     def __init__(self, grid, **rules):
         rules = {"turns": "simultaneous", "flares": False, "observation": "map"} | rules
         self.batch = hs.BatchEnv(drawn(grid) if isinstance(grid, str) else grid, 1, **rules)
-        self.menu = menu_of(self.batch.scenario.rules, self.batch.maps)
+        self.menu = menu_of(self.batch.scenario.rules, self.batch.maps, len(self.batch.agents))
         self.observations = self.batch.reset(0)[0]
         self.scene = Scene(self.batch._world, 0)
 

@@ -110,10 +110,10 @@ def _sentence(recording: Recording) -> str:
         end = "the seekers win" if outcome.won else "the hiders win"
     else:
         end = "cut off by max_steps" if outcome.truncated else "unfinished"
-    to_find, verb = (
-        (scenario.rules.objects, "found") if scenario.rules.objects else (scenario.teams[1], "caught")
-    )
+    verb, of_all = "found" if scenario.rules.objects else "caught", f" of {scenario.to_find}"
+    if scenario.rules.respawn:
+        end, of_all = "over" if outcome.terminated else end, ""
     return (
         f"{scenario.name}, {recording.seeker} against {recording.hider}, seed {recording.seed}: "
-        f"{end} at tick {outcome.ticks}, {outcome.caught} of {to_find} {verb}, score {outcome.score:g}"
+        f"{end} at tick {outcome.ticks}, {outcome.caught}{of_all} {verb}, score {outcome.score:g}"
     )

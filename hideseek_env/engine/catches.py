@@ -6,8 +6,11 @@ from .board import in_frame, members, mind, near, place
 from .bundle import Bundle
 from .heat import note_warmed
 from .jit import helper, inline
+from .masks import close_mask
 from .moves import flood
+from .places import draw_return
 from .sight import look, members_in_sight
+from .spots import update_exposed
 from .state import BY_ADJACENCY, BY_SIGHT, BY_TOUCH, HEAT_OF_CATCH, HIDERS, SEEKERS, TRUTH
 from .words import count, has, pop, scratch
 
@@ -64,9 +67,10 @@ def _caught_from_afar(world: Bundle, e: int, a: int) -> int:
 @helper
 def take_out(world: Bundle, e: int, caught: int) -> None:
     rules, game = world.rules, world.games[e]
-    game.free &= ~caught
-    game.present &= ~caught
-    game.exposed &= ~caught
+    if not rules.respawn:
+        game.free &= ~caught
+        game.present &= ~caught
+        game.exposed &= ~caught
     game.found += count(caught)
     game.caught_any = game.has_catches = True
     if not rules.sight_reward:
@@ -78,6 +82,16 @@ def take_out(world: Bundle, e: int, caught: int) -> None:
         for a in range(rules.seekers):
             note_warmed(world, e, mind(world, SEEKERS, a), row, col)
             world.heat[e, mind(world, SEEKERS, a), row, col] = HEAT_OF_CATCH
+        if rules.respawn:
+            _bring_back(world, e, rules.seekers + hider)
+
+
+@helper
+def _bring_back(world: Bundle, e: int, a: int) -> None:
+    """What the hider had chosen to do was for another place, so it is masked."""
+    draw_return(world, e, a)
+    close_mask(world, e, a)
+    update_exposed(world, e)
 
 
 @inline

@@ -11,6 +11,7 @@ from .jit import helper, inline
 from .moves import flood, legal_steps, speed_of
 from .spots import mask_spots
 from .state import HIDERS
+from .votes import mask_votes
 from .words import fill, scratch, spread, store_word
 
 _STEP_MASKS = np.unpackbits(single_steps(), bitorder="little").view(np.int64)
@@ -23,13 +24,18 @@ def write_step_mask(world: Bundle, e: int, a: int, blocked: int, moving: bool) -
     store_word(world.masks, (e, a, 1), _STEP_MASKS[around] if moving else 0)
 
 
+@inline
+def close_mask(world: Bundle, e: int, a: int) -> None:
+    """Choice 0 of every part is never masked."""
+    fill(world.masks, (e, a, 0), world.masks.shape[2], 0)
+    for part in range(len(world.part_starts) - 1):
+        world.masks[e, a, world.part_starts[part]] = 1
+
+
 @helper
 def write_mask(world: Bundle, e: int, team: int, a: int, acting: bool) -> None:
-    """Choice 0 of every part is never masked."""
     rules, starts = world.rules, world.part_starts
-    fill(world.masks, (e, a, 0), world.masks.shape[2], 0)
-    for part in range(len(starts) - 1):
-        world.masks[e, a, starts[part]] = 1
+    close_mask(world, e, a)
     if not acting:
         return
     (row, col), speed, boxes = place(world, e, a), speed_of(world, e, team, a), 1 + mind(world, team, a)
@@ -50,3 +56,5 @@ def write_mask(world: Bundle, e: int, team: int, a: int, acting: bool) -> None:
         world.masks[e, a, starts[rules.flare_part] + 1] = may_shoot(world, e, a)
     if rules.message_part:
         fill(world.masks, (e, a, starts[rules.message_part]), 1 + rules.messages, 1)
+    if rules.vote_part:
+        mask_votes(world, e, a, starts[rules.vote_part] + 1)

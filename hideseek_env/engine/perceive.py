@@ -66,6 +66,8 @@ def _write_observation(
 def perceive_nothing(world: Bundle, e: int, team: int, a: int) -> None:
     """A caught hider observes zeros. Anyone else who is blind still observes what it knows."""
     world.agents[e, a].sees = 0
+    if world.rules.vote_part:
+        world.met[e, a] = 0
     fill(world.sight, (e, a, 0), world.sight.strides[1], 0)
     write_mask(world, e, team, a, False)
     if team == HIDERS and not has(world.games[e].free, a - world.rules.seekers):

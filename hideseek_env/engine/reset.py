@@ -1,14 +1,16 @@
 """The start of an episode."""
 
-from .board import near, place, terrain
+from .board import place
 from .boxes import draw_boxes, erase_boxes
 from .bundle import Bundle
 from .chance import draw, scramble
 from .heat import level_heat
 from .jit import helper, inline
+from .places import draw_start
 from .spots import end_hiding, update_exposed
-from .state import HIDERS, SEEKERS, SPAWNABLE, WALLS_AND_YARD
+from .state import HIDERS, SEEKERS
 from .tick import first_turn
+from .votes import deal_labels
 
 
 @helper
@@ -41,7 +43,7 @@ def reset(world: Bundle, e: int) -> None:
     for a in range(rules.agents):
         team = SEEKERS if a < rules.seekers else HIDERS
         if not world.places[e, a, 0]:
-            _draw_start(world, e, team, a)
+            draw_start(world, e, team, a)
         row, col = place(world, e, a)
         agent = world.agents[e, a]
         agent.start_row, agent.start_col = row, col
@@ -55,26 +57,8 @@ def reset(world: Bundle, e: int) -> None:
         update_exposed(world, e)
     if rules.objects and not game.preparation:
         end_hiding(world, e)
-
-
-@inline
-def _draw_start(world: Bundle, e: int, team: int, a: int) -> None:
-    """Any cell of the map's main region that the agent may enter and no opponent holds.
-
-    The world is built only if there is always one.
-    """
-    game, margin = world.games[e], world.rules.margin
-    while True:
-        row = margin + draw(game, world.map_shapes[game.map, 0])
-        col = margin + draw(game, world.map_shapes[game.map, 1])
-        barred = team == HIDERS and terrain(world, e, WALLS_AND_YARD, row, col, 1) > 0
-        if (
-            terrain(world, e, SPAWNABLE, row, col, 1)
-            and not barred
-            and not near(world, e, 1 - team, row, col, 0)
-        ):
-            world.places[e, a, 0], world.places[e, a, 1] = row, col
-            return
+    if rules.vote_part:
+        deal_labels(world, e)
 
 
 @inline

@@ -5,6 +5,7 @@ from .bundle import Bundle
 from .chance import draw
 from .heat import add_heat
 from .jit import helper, inline
+from .places import TRIES, draw_by_odds, has_odds
 from .state import HEAT_OF_CHECK, HIDERS, SEEKERS, SPOTS
 from .words import pop
 
@@ -109,6 +110,10 @@ def hiding_is_done(world: Bundle, e: int) -> bool:
 def end_hiding(world: Bundle, e: int) -> None:
     """The objects left go under random spots, and the hiders leave the map."""
     game = world.games[e]
+    for _ in range(TRIES * world.rules.objects if has_odds(world, e) else 0):
+        if game.objects < world.rules.objects:
+            row, col = draw_by_odds(world, e)
+            _put_object(world, e, row, col)
     while game.objects < world.rules.objects:
         spot = draw(game, world.spot_counts[game.map])
         _put_object(world, e, world.spot_places[game.map, spot, 0], world.spot_places[game.map, spot, 1])

@@ -25,6 +25,8 @@ NO_CAPTURE, BY_TOUCH, BY_ADJACENCY, BY_SIGHT = range(4)
 # What `use` does to a box, each to the north, east, south and west.
 PUSH, PULL, LOCK = range(3)
 
+HUMAN, BOT = 1, 2  # Votes. 0 is none.
+
 FLARE_RANGE = 2
 MAX_NEAREST = 8
 FARTHEST_OFFSET = 15  # Observed offsets are clipped to this.

@@ -9,6 +9,7 @@ from .jit import helper, inline
 from .moves import walk
 from .spots import check_spots, end_hiding, hide_objects, hiding_is_done, update_exposed
 from .state import BOTH_TEAMS, HIDERS, SEEKERS
+from .votes import cast_vote
 from .words import has, pop, signed
 
 
@@ -93,7 +94,7 @@ def _take_turn(world: Bundle, e: int, team: int) -> int:
 
 @helper
 def _before_moving(world: Bundle, e: int, team: int, acting: int) -> tuple[int, int]:
-    """Turns, speaks and uses spots. Gives the sets of members that handle a box, and that shoot a flare."""
+    """Turns, speaks, votes and uses spots. Gives the sets of members that handle a box, and that shoot."""
     rules, first = world.rules, members(world, team)[0]
     handlers = at_spots = shooters = 0
     while acting:
@@ -103,6 +104,9 @@ def _before_moving(world: Bundle, e: int, team: int, acting: int) -> tuple[int, 
         agent.cooldown -= agent.cooldown > 0
         agent.facing = _choice(world, e, a, rules.turn_part) or signed(agent.facing)
         agent.message = _choice(world, e, a, rules.message_part)
+        vote = _choice(world, e, a, rules.vote_part)
+        if vote:
+            cast_vote(world, e, a, vote)
         use = _choice(world, e, a, rules.use_part)
         handlers |= (0 < use <= rules.box_uses) << member
         at_spots |= (use > rules.box_uses) << member

@@ -5,6 +5,7 @@ from .bundle import Bundle
 from .jit import helper, inline
 from .squares import store_offsets
 from .state import FARTHEST_OFFSET, HIDERS
+from .votes import PLAYER_ENTRIES, meet, tally_votes
 from .words import count, fill, pop, signed, store_word
 
 
@@ -25,7 +26,8 @@ def shared_entries(world: Bundle, e: int) -> tuple[int, int]:
     rules, game = world.rules, world.games[e]
     clock = _share_by(rules.clock - game.tick, rules.per_clock) if rules.timed else 255
     timers = clock << 24 | min(_share_by(game.next_flares - game.tick, rules.per_flare_timer), 255) << 32
-    return timers | _share_by(rules.to_find - game.found, rules.per_find) << 40, timers | HIDERS << 16
+    remaining = 255 if rules.respawn else _share_by(rules.to_find - game.found, rules.per_find)
+    return timers | remaining << 40, timers | HIDERS << 16
 
 
 @inline
@@ -104,6 +106,15 @@ def _write_optional(world: Bundle, e: int, team: int, a: int, at: int) -> None:
             mate, mates = pop(mates)
             if world.agents[e, first + mate].message:
                 world.obs[e, a, at + world.agents[e, first + mate].message - 1] = 1
+        at += rules.messages
+    if rules.vote_part:
+        world.obs[e, a, at] = world.labels[e, a]
+        end = at + 1 + PLAYER_ENTRIES * rules.agents
+        for slot in range(at + 1, end, PLAYER_ENTRIES):
+            _write_offset(world, e, a, slot, 0, 0, 0)
+            world.obs[e, a, slot + 3] = world.obs[e, a, slot + 4] = 1
+        meet(world, e, team, a, at + 1)
+        tally_votes(world, e, a, end)
 
 
 @inline

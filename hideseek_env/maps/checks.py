@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hideseek_env.errors import whole_number
-from hideseek_env.limits import MAX_RADIUS, MAX_SIDE, MAX_TICKS
+from hideseek_env.limits import MAX_ODDS, MAX_RADIUS, MAX_SIDE, MAX_TICKS
 
 Cell = tuple[int, int]
 Box = tuple[int, int, int, int]
@@ -105,3 +105,12 @@ def mask_of(cells: Iterable[Cell], shape: tuple[int, ...]) -> np.ndarray:
 def cells_of(mask: np.ndarray) -> list[Cell]:
     """The true cells, in reading order."""
     return [(row, col) for row, col in np.argwhere(mask).tolist()]
+
+
+def odds(value: Any, shape: tuple[int, ...]) -> np.ndarray:
+    table = np.array(value, object) if isinstance(value, list | tuple) else np.asarray(value)
+    whole = table.dtype.kind in "iu" or all(isinstance(entry, int | np.integer) for entry in table.flat)
+    if table.shape != shape or not whole or not 0 <= table.min() <= table.max() <= MAX_ODDS:
+        wanted = f"{shape[0]} rows of {shape[1]} whole numbers from 0 to {MAX_ODDS:,}"
+        raise PartError(f"the odds must be {wanted}", "odds", 0)
+    return read_only(table.astype(np.uint16))

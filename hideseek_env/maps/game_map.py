@@ -38,6 +38,7 @@ class GameMap:
         header: The rules that the map's file gives: `clock` (None for no clock), `seeker_vision`,
             `seeker_speed`, `hider_vision` and `hider_speed`.
         name: For people to read; no part of the content.
+        odds: None, or uint16[rows, cols]: the relative odds of each cell, for drawn hiders and objects.
     """
 
     walls: np.ndarray
@@ -51,6 +52,7 @@ class GameMap:
     room_names: dict[str, Cell] = field(default_factory=dict)
     header: dict[str, int | None] = field(default_factory=dict)
     name: str = "map"
+    odds: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         walls = checks.layer(self.walls, "walls")
@@ -63,6 +65,7 @@ class GameMap:
             room_names=checks.named_cells(self.room_names),
             header=checks.header_rules(self.header),
             name=str(self.name),
+            odds=None if self.odds is None else checks.odds(self.odds, walls.shape),
         )
         self._check_counts()
         self._check_layers()
@@ -103,6 +106,8 @@ class GameMap:
         content = hashlib.sha256(json.dumps(parts).encode())
         for layer in (self.walls, self.furniture, self.yard):
             content.update(np.packbits(layer).tobytes())
+        if self.odds is not None:
+            content.update(self.odds.astype("<u2").tobytes())
         return content.hexdigest()
 
     def __eq__(self, other: object) -> bool:

@@ -14,7 +14,7 @@ from hideseek_env.maps.game_map import CELL_LISTS, GameMap
 from hideseek_env.maps.text import Line, LineError, any_of, build, drawn_boxes, lines_of, read_grid
 
 FORMAT = "hideseek-map"
-VERSION = 1
+VERSION = 2  # It adds `odds`. A map without them is written as version 1, for earlier releases.
 
 # Each character, and the parts of a map that its cell belongs to.
 LEGEND = {
@@ -51,6 +51,7 @@ class _MapFile(BaseModel):
     boxes: list[tuple[StrictInt, StrictInt, StrictInt, StrictInt]] = []
     spots: list[_Cell] = []
     doorways: list[_Cell] = []
+    odds: list[list[StrictInt]] | None = None
     rooms: dict[str, _Cell] = {}
     header: dict[str, Any] = {}
 
@@ -73,13 +74,14 @@ def read_own_format(text: str, name: str) -> GameMap:
     def line_of(field: str, key: Any) -> int | None:
         if field in _TABLES:
             return _line_of(text, _TABLES[field], key)
-        return _line_of(text, field) if key >= len(drawn[field]) else None
+        return _line_of(text, field) if key >= len(drawn.get(field, ())) else None
 
     return build(
         rows,
         line_of,
         **{part: masks[part] for part in _LAYERS},
         **{part: drawn[part] + getattr(file, part) for part in _LISTS},
+        odds=file.odds,
         room_names=file.rooms,
         header={rule: None if value == _NO_CLOCK else value for rule, value in file.header.items()},
         name=name,
@@ -94,11 +96,11 @@ def _checked(text: str) -> _MapFile:
         number = int(found[1]) if found else text.rstrip().count("\n") + 1
         raise LineError(number, f"not valid TOML: {error}") from None
     version = data.get("version")
-    if isinstance(version, int) and version != VERSION:
+    if isinstance(version, int) and not 1 <= version <= VERSION:
         advice = ": upgrade hideseek" if version > VERSION else ""
         raise LineError(
             _line_of(text, "version"),
-            f"this is {FORMAT} version {version}, and this release reads version {VERSION}{advice}",
+            f"this is {FORMAT} version {version}, and this release reads versions 1 to {VERSION}{advice}",
         )
     try:
         return _MapFile.model_validate(data)
@@ -135,8 +137,11 @@ def _grid_lines(text: str, grid: str) -> list[Line]:
 def format_map(game_map: GameMap) -> str:
     """The map as text in our own format, from which `parse_map` makes an equal map."""
     grid, listed = _draw(game_map)
-    lines = [f'format = "{FORMAT}"', f"version = {VERSION}", 'grid = """', *grid, '"""']
+    version = 1 if game_map.odds is None else VERSION
+    lines = [f'format = "{FORMAT}"', f"version = {version}", 'grid = """', *grid, '"""']
     lines += [f"{part} = {json.dumps(getattr(game_map, part))}" for part in listed]
+    if game_map.odds is not None:
+        lines += ["odds = [", *(f"  {row}," for row in game_map.odds.tolist()), "]"]
     for field, table in _TABLES.items():
         if entries := getattr(game_map, field):
             lines += ["", f"[{table}]", *(_entry(key, value) for key, value in entries.items())]

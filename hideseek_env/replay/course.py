@@ -51,7 +51,7 @@ class Course:
     def outcome(self) -> Outcome:
         game, arrays = self.scene.game, self._world.arrays
         found = int(game["found"])
-        to_find = self.scene.scenario.rules.objects or self.scene.scenario.teams[1]
+        to_find = self.scene.scenario.to_find
         ends = bool(arrays.terminated[0]), bool(arrays.truncated[0])
         return Outcome(float(game["score"]), int(game["tick"]), found, found == to_find, *ends)
 

@@ -135,19 +135,20 @@ def _seekers_heat(scene: Scene) -> np.ndarray:
 
 def _status(scene: Scene, with_score: bool) -> str:
     game, rules = scene.game, scene.scenario.rules
-    to_find = rules.objects or scene.scenario.teams[HIDERS]
+    to_find = scene.scenario.to_find
     if game["preparation"]:
         parts = [f"preparation {game['steps']}/{rules.preparation}"]
     else:
         parts = [f"tick {game['tick']}" + (f"/{rules.clock}" if rules.clock else "")]
     if with_score:
         parts.append(f"score {game['score']:g}")
-        parts.append(f"{'found' if rules.objects else 'caught'} {game['found']}/{to_find}")
-    if game["over"]:
-        out_of_time = rules.clock and game["tick"] >= rules.clock
         parts.append(
-            "seekers win" if game["found"] == to_find else "hiders win" if out_of_time else "cut off"
+            f"{'found' if rules.objects else 'caught'} {game['found']}" + (f"/{to_find}" if to_find else "")
         )
+    if game["over"]:
+        at_clock = "hiders win" if to_find else "over"
+        out_of_time = rules.clock and game["tick"] >= rules.clock
+        parts.append("seekers win" if game["found"] == to_find else at_clock if out_of_time else "cut off")
     return "   ".join(parts)
 
 

@@ -15,7 +15,7 @@ from hideseek_env.scenarios.rules import Rules
 from hideseek_env.scenarios.scenario import Scenario, file_named
 
 VERSION = 1
-BUILT_IN = ("level1", "level2", "level3", "level4", "rooms", "house", "objects")
+BUILT_IN = ("level1", "level2", "level3", "level4", "rooms", "house", "objects", "crowd")
 _TEXT_KEYS = ("base", "description", "seeker", "hider")
 
 ScenarioLike = str | os.PathLike[str] | GameMap | Scenario
@@ -80,7 +80,7 @@ def _scenario(table: dict[str, Any], path: Path, reading: tuple[Path, ...]) -> S
     if not isinstance(rules, dict):
         raise ValueError("rules should be a table, under the heading [rules]")
     for key, value in table.items():
-        if key in Rules.model_fields or key == "map":
+        if key in Rules.model_fields or key in ("map", "placement"):
             raise ValueError(f"the rule {key} belongs under the heading [rules]")
         if key not in _TEXT_KEYS:
             raise unknown("key", key, ("version", "rules", *_TEXT_KEYS))

@@ -54,6 +54,7 @@ class Rules(BaseModel):
         "alternating", "Whether hiders choose before or after they see the seekers' move."
     )
     capture: Literal["touch", "adjacent", "sight", "none"] = _rule("touch", "How a hider is caught.")
+    respawn: bool = _rule(False, "A caught hider comes back at once, elsewhere.")
     clock: Ticks | None = _rule(None, "Ticks until the hiders win. 0 or none: no clock.")
     max_steps: Annotated[Ticks, Field(ge=1)] | None = _rule(
         None, "Outside cap on ticks, preparation included. None: 10,000 without a clock, else no cap."
@@ -87,6 +88,7 @@ class Rules(BaseModel):
     signals: bool = _rule(False, "Hiders learn of each room that a seeker enters.")
     shared_sight: bool = _rule(False, "A team has one sight, one heatmap and one memory of boxes.")
     messages: int = _rule(0, "Symbols that team mates can send each other.", ge=0, le=limits.MAX_MESSAGES)
+    votes: bool = _rule(False, "Players carry anonymous labels, and vote on who is human.")
 
     observation: Literal["flat", "planes", "map"] = _rule("flat", "The shape of an observation.")
     window: int = _rule(7, "The odd side of the observed square.", ge=1, le=2 * limits.MAX_RADIUS + 1)
@@ -115,6 +117,7 @@ class Rules(BaseModel):
             f"window must be odd, not {self.window}": self.window % 2 == 0,
             "locks needs movable_boxes=true": self.locks and not self.movable_boxes,
             "chosen_flares needs flares=true": self.chosen_flares and not self.flares,
+            "respawn has no meaning with objects, as the hiders leave": self.objects and self.respawn,
             'reward="sight" has no meaning with objects, as the hiders leave': self.objects
             and self.reward == "sight",
             f"sprint doubles seeker_speed, which must then be from 1 to {limits.MAX_RADIUS // 2}": self.sprint
@@ -140,7 +143,7 @@ def checked_rules(values: Mapping[str, Any]) -> Rules:
         if name not in Rules.model_fields:
             if name in _NO_RULES:
                 raise ValueError(f"unknown rule {name!r}: {_NO_RULES[name]}")
-            raise unknown("rule", name, [*Rules.model_fields, "map"], or_else=_NO_RULES)
+            raise unknown("rule", name, [*Rules.model_fields, "map", "placement"], or_else=_NO_RULES)
     try:
         return Rules(**values)
     except ValidationError as error:

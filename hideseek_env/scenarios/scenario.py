@@ -11,6 +11,7 @@ import numpy as np
 
 from hideseek_env.errors import unknown
 from hideseek_env.maps import GENERATORS, GameMap, load_map, pool
+from hideseek_env.scenarios.placement import Placement, placement_of, with_odds
 from hideseek_env.scenarios.rules import Rules, checked_rules
 
 _DRAWN_MAPS = Path(__file__).parent / "maps"
@@ -26,22 +27,32 @@ class Scenario:
     hider: str = "coldest"
     description: str = ""
     usual_teams: tuple[int, int] = (1, 3)  # For maps without starts: those of the maps that they replaced.
+    placement: Placement | None = None
 
     def with_rules(self, changes: Mapping[str, Any], folder: Path = Path()) -> "Scenario":
-        """A copy with flat overrides. `map` names maps, whose files are looked for from `folder`."""
+        """A copy with flat overrides. The files of `map` and `placement` are looked for from `folder`."""
         changes = dict(changes)
         drawn = self.drawn_maps
         if (chosen := changes.pop("map", None)) is not None:
             if changes.get("generator"):
                 raise ValueError("give either map or generator, not both")
             drawn, changes["generator"] = _drawn_maps(chosen, folder), None
+        placement = (
+            placement_of(changes.pop("placement"), folder) if "placement" in changes else self.placement
+        )
         rules = checked_rules({**self.rules.model_dump(), **changes})
         if rules.generator is not None and rules.generator not in GENERATORS:
             raise unknown("generator", rules.generator, GENERATORS)
         if not rules.generator and (sized := {"rows", "cols"} & changes.keys()):
             raise ValueError(f"rule {min(sized)} sizes generated maps, and this scenario has no generator")
         usual = _starts_on(self.drawn_maps, self.usual_teams)
-        return replace(self, rules=rules, drawn_maps=() if rules.generator else drawn, usual_teams=usual)
+        return replace(
+            self,
+            rules=rules,
+            drawn_maps=() if rules.generator else drawn,
+            usual_teams=usual,
+            placement=placement,
+        )
 
     @cached_property
     def maps(self) -> tuple[GameMap, ...]:
@@ -51,7 +62,7 @@ class Scenario:
             raise ValueError(f"scenario {self.name!r} needs a map or a generator")
         cells = max((drawn.walls.size for drawn in self.drawn_maps), default=rules.rows * rules.cols)
         size = rules.pool_size or max(min(_USUAL_POOL, _USUAL_POOL_CELLS // cells), len(self.drawn_maps), 1)
-        return pool(
+        maps = pool(
             rules.generator or self.drawn_maps,
             rows=rules.rows,
             cols=rules.cols,
@@ -61,6 +72,7 @@ class Scenario:
             boxes=rules.boxes,
             spots=rules.spots,
         )
+        return tuple(with_odds(each, self.placement) for each in maps) if self.placement else maps
 
     @cached_property
     def known_maps(self) -> tuple[tuple[GameMap, ...], ...]:
@@ -75,6 +87,11 @@ class Scenario:
         """How many seekers and hiders play."""
         seekers, hiders = _starts_on(self.maps, self.usual_teams)
         return self.rules.seekers or seekers, self.rules.hiders or hiders
+
+    @property
+    def to_find(self) -> int | None:
+        """How many hiders or objects the seekers need to win. None where hiders come back."""
+        return None if self.rules.respawn else self.rules.objects or self.teams[1]
 
     @cached_property
     def agents(self) -> tuple[str, ...]:

@@ -11,6 +11,8 @@ from hideseek_env.maps import GameMap
 from hideseek_env.maps.checks import mask_of
 from hideseek_env.scenarios import Scenario
 
+_ALL_ODDS = 2**31  # The engine draws from 32 bits.
+
 
 def layer_shape(shape: tuple[int, int], margin: int) -> tuple[int, int]:
     """Rows and bytes of a layer of bits, with rows to spare so that a word can be read from the last cell."""
@@ -76,17 +78,38 @@ def room_tables(maps: tuple[GameMap, ...], shape: tuple[int, int], margin: int) 
     return {"rooms": rooms, "middles": middles}
 
 
+@lru_cache(maxsize=8)
+def odds(maps: tuple[GameMap, ...], shape: tuple[int, int], of_objects: bool) -> np.ndarray:
+    """Running totals of each map's odds, over the cells that an object or a hider can be put on."""
+    if all(each.odds is None for each in maps):
+        return np.zeros((len(maps), 0), np.int64)
+    table = np.zeros((len(maps), *shape))
+    for index, each in enumerate(maps):
+        if each.odds is not None:
+            usable = mask_of(each.spots, each.shape) if of_objects else each.spawnable & ~each.yard
+            if not each.odds[usable].any():
+                where = "spot" if of_objects else "cell that a hider can start on"
+                raise ValueError(f"the odds of map {each.name!r} are 0 on every {where}")
+            table[index, : each.shape[0], : each.shape[1]] = each.odds * usable / each.odds[usable].sum()
+    return np.rint(table.reshape(len(maps), -1).cumsum(axis=1) * _ALL_ODDS).astype(np.int64)
+
+
 def starts(scenario: Scenario, margin: int) -> np.ndarray:
     """Each agent's start on each map, or (0, 0) where one is to be drawn."""
-    return _starts(scenario.maps, scenario.teams, scenario.rules.spawn == "map", margin)
+    rules = scenario.rules
+    return _starts(scenario.maps, scenario.teams, rules.spawn == "map", bool(rules.objects), margin)
 
 
 @lru_cache(maxsize=8)
-def _starts(maps: tuple[GameMap, ...], teams: tuple[int, int], from_map: bool, margin: int) -> np.ndarray:
+def _starts(
+    maps: tuple[GameMap, ...], teams: tuple[int, int], from_map: bool, with_objects: bool, margin: int
+) -> np.ndarray:
     seekers, hiders = teams
     table = np.zeros((len(maps), seekers + hiders, 2), np.uint16)
     for index, each in enumerate(maps):
         given = (each.seekers[:seekers], each.hiders[:hiders]) if from_map else ([], [])
+        if each.odds is not None and not with_objects:
+            given = given[0], []
         for first, cells in zip((0, seekers), given, strict=True):
             table[index, first : first + len(cells)] = np.reshape(cells, (-1, 2)) + margin
         # Seekers are drawn first, so they must leave the hiders a cell however they fall.

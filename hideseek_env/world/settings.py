@@ -38,7 +38,7 @@ USUAL_SHAPES = (
 )
 _USUALLY_OFF = (
     *("boxes", "movable_boxes", "spots", "yard", "lock_plane", "object_plane", "objects", "longer_vector"),
-    *("shared_sight", "sprint", "signals", "chosen_flares", "sight_reward"),
+    *("shared_sight", "sprint", "signals", "chosen_flares", "sight_reward", "respawn", "vote_part"),
 )
 _USUAL_RULES = (
     {
@@ -87,11 +87,14 @@ def settings(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, Any]
         **rules.model_dump(
             include={
                 *("seeker_speed", "hider_speed", "sprint", "signals", "shared_sight", "messages", "nearest"),
-                *("chosen_flares", "preparation", "cooldown", "objects"),
+                *("chosen_flares", "preparation", "cooldown", "objects", "respawn", "seeker_vision"),
             }
         ),
         **{name: float(getattr(rules, name)) for name in ("tick_reward", "catch_reward", "timeout_reward")},
-        **{f"{name}_part": layout.part_index(name) or 0 for name in ("turn", "use", "flare", "message")},
+        **{
+            f"{name}_part": layout.part_index(name) or 0
+            for name in ("turn", "use", "flare", "message", "vote")
+        },
         **frame._asdict(),
         spot_plane=layout.plane_index("spots") or 0,
         lock_plane=layout.plane_index("locks") or 0,
@@ -111,7 +114,7 @@ def settings(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, Any]
         seekers=seekers,
         all_hiders=(1 << hiders) - 1 if hiders < 64 else -1,
         agents=seekers + hiders,
-        to_find=rules.objects or hiders,
+        to_find=scenario.to_find or _NEVER,
         alternating=rules.turns == "alternating",
         capture=CAPTURES.index(rules.capture),
         sight_reward=rules.reward == "sight",

@@ -60,6 +60,7 @@ def _plan(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, tuple[t
     layer = layer_shape(scenario.shape, frame.margin)
     boxes = max(len(each.boxes) for each in scenario.maps)
     box_layers = 1 + agents if boxes else 0
+    voters = agents if rules.votes else 0
     tiles = (rows // HEAT_TILE + 1, cols // HEAT_TILE + 1) if has_tiled_heat(scenario) else (0, 0)
     return {
         "games": ((), GAME),
@@ -75,6 +76,9 @@ def _plan(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, tuple[t
         "box_cells": ((box_layers, *layer), np.uint8),
         "pooled_sight": ((int(rules.shared_sight), *layer), np.uint8),
         "objects": ((rules.objects,), OBJECT),
+        "labels": ((voters,), np.uint8),
+        "met": ((voters,), np.int64),
+        "votes": ((voters,) * 3, np.uint8),
         "orders": ((), np.uint8),
         "actions": ((agents, len(layout.parts)), np.int64),
         "obs": ((agents, layout.high.size), np.uint8),

@@ -32,6 +32,27 @@ def corners(world: World, boxes: np.ndarray) -> np.ndarray:
     return np.where(boxes["height"][..., None] > 0, found, -1)
 
 
+def labels(world: World) -> np.ndarray:
+    """[envs, agents]. Without votes, an agent's label is its index."""
+    agents = len(world.scenario.agents)
+    dealt = world.arrays.labels if world.scenario.rules.votes else np.arange(agents)
+    return np.broadcast_to(dealt.astype(np.int64), (world.envs, agents))
+
+
+def players_in_sight(world: World, members: slice) -> np.ndarray:
+    """[envs, members, labels, 4]: row, col, facing and team of each other agent that a member sees, or -1."""
+    arrays, radius, teams = world.arrays, world.frame.radius, world.scenario.teams
+    cells = places(world, slice(0, sum(teams)))
+    in_frame = cells[:, None] - cells[:, members, None] + radius
+    rows, cols = np.moveaxis(in_frame.clip(0, 2 * radius), -1, 0)
+    seen = (np.take_along_axis(arrays.sight[:, members], rows, axis=2) >> cols & 1).astype(bool)
+    seen &= (abs(in_frame - radius) <= radius).all(axis=-1) & ~np.eye(sum(teams), dtype=bool)[members]
+    seen[..., teams[0] :] &= members_of(arrays.games["exposed"], teams[1])[:, None]
+    team = np.broadcast_to(np.repeat([0, 1], teams), cells.shape[:2])
+    told = np.where(seen[..., None], np.dstack([cells, arrays.agents["facing"], team])[:, None], -1)
+    return np.take_along_axis(told, labels(world).argsort()[:, None, :, None], axis=2)
+
+
 def state_high(world: World) -> np.ndarray:
     """The bounds of `state`, entry by entry."""
     (rows, cols), agents, boxes = world.scenario.shape, len(world.scenario.agents), world.arrays.rules.boxes
@@ -136,6 +157,17 @@ class Scene:
         return {
             i: (box[0], box[1], box[2], box[3], lock) for i, (box, lock) in enumerate(found) if box[0] >= 0
         }
+
+    def labels(self) -> np.ndarray:
+        """Each agent's anonymous label, from 0."""
+        return labels(self.world)[self.env]
+
+    def votes(self) -> np.ndarray:
+        """[voter, target], by agent: the latest vote, 1 for human and 2 for bot, or else 0."""
+        dealt = self.labels()
+        if not self.scenario.rules.votes:
+            return np.zeros((len(dealt),) * 2, np.uint8)
+        return self.world.arrays.votes[self.env, np.arange(len(dealt)), dealt][:, dealt]
 
     def sight(self, agent: int) -> np.ndarray:
         """bool[rows, cols]: the cells in the agent's own sight."""

@@ -54,6 +54,7 @@ class World:
             **ground.ground(scenario.maps, scenario.shape, margin, radius),
             **ground.room_tables(scenario.maps if scenario.rules.signals else (), scenario.shape, margin),
             starts=ground.starts(scenario, margin),
+            odds=ground.odds(scenario.maps, scenario.shape, bool(scenario.rules.objects)),
             map_choices=self._map_choices,
             flat_actions=self._arrays["actions"].reshape(-1),
             board=crew.board(self.envs, self.threads),

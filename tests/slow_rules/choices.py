@@ -1,11 +1,13 @@
 """What each number of an action means, and which an agent may choose."""
 
+from itertools import product
+
 from slow_rules.boxes import lockable, shove_of
 from slow_rules.geometry import SIDES, in_reach, moves, plus
 from slow_rules.pieces import SEEKERS, Choice
 
 
-def menu_of(rules, maps):
+def menu_of(rules, maps, players):
     """For each part that the rules turn on, its options in order."""
     verbs = []
     if rules.movable_boxes and any(each.boxes for each in maps):
@@ -17,6 +19,7 @@ def menu_of(rules, maps):
         "use": [None, *((verb, side) for verb in verbs for side in SIDES), *(("spot", t) for t in targets)],
         "flare": [False, True] if rules.chosen_flares else [False],
         "message": list(range(1 + rules.messages)),
+        "vote": [None, *product(range(players * rules.votes), (1, 2))],
     }
     return {part: options for part, options in menu.items() if len(options) > 1}
 
@@ -25,12 +28,14 @@ def masks_of(game, agent, menu):
     """For each part, whether each option is open."""
     acts = agent.team in game.turn and game.awake(agent)
     goals, sight = (game.destinations(agent, agent.mind.boxes), game.sight(agent)) if acts else ((), ())
+    met = [other.label for other in game.met_by(agent)] if "vote" in menu else []
     is_open = {
         "move": lambda move: plus(agent.place, move) in goals,
         "turn": lambda _: True,
         "use": lambda use: _may_use(game, agent, sight, *use),
         "flare": lambda _: game.may_shoot(agent),
         "message": lambda _: True,
+        "vote": lambda vote: vote[0] in met,
     }
     return {
         part: [True, *(bool(acts and is_open[part](option)) for option in options[1:])]

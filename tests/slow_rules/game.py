@@ -1,10 +1,11 @@
 """One episode, tick by tick."""
 
+import math
 from collections import Counter
 
 from slow_rules import boxes, minds
 from slow_rules.geometry import apart, first_facing, in_cone, minus, plus, reachable, square, visible
-from slow_rules.pieces import HIDERS, SEEKERS, Agent, Ground, Mind, covered
+from slow_rules.pieces import HIDERS, SEEKERS, Agent, Choice, Ground, Mind, covered
 
 
 class Game:
@@ -21,7 +22,11 @@ class Game:
         self.teams = [self._new_team(team, teams) for team in (SEEKERS, HIDERS)]
         self.agents = self.teams[SEEKERS] + self.teams[HIDERS]
         self.rewards, self.catches = Counter(), set()
+        self.returned = []
         self._check_starts()
+        assert sorted(chance.labels()) == list(range(len(self.agents)))
+        for agent, label in zip(self.agents, chance.labels(), strict=True):
+            agent.label = label
         if not self.preparation:
             self._end_preparation()
         self.turn = self._first_turn()
@@ -101,13 +106,23 @@ class Game:
     def seen_in(self, sight, team):
         return [agent for agent in self.teams[team] if agent.place in sight and self.exposed(agent)]
 
+    def met_by(self, agent):
+        sight = self.sight(agent)
+        return [
+            other for team in (SEEKERS, HIDERS) for other in self.seen_in(sight, team) if other is not agent
+        ]
+
     @property
     def found(self):
-        return sum(self.objects.values()) + sum(hider.caught for hider in self.teams[HIDERS])
+        return (
+            sum(self.objects.values())
+            + sum(hider.caught for hider in self.teams[HIDERS])
+            + len(self.returned)
+        )
 
     @property
     def sought(self):
-        return self.rules.objects or len(self.teams[HIDERS])
+        return math.inf if self.rules.respawn else self.rules.objects or len(self.teams[HIDERS])
 
     def may_shoot(self, agent):
         chooses = self.rules.chosen_flares and agent.team == HIDERS and not self.preparation
@@ -118,11 +133,14 @@ class Game:
     def step(self, choices):
         """One step of a batch. `choices` holds each agent's, with the masked parts taken out."""
         self.rewards, self.catches = Counter(), set()
+        met = {agent: self.met_by(agent) for agent in self.agents} if self.rules.votes else {}
         for team in self.turn:
             if self.found < self.sought:
-                self._take_turn(
-                    team, {agent: choices[agent] for agent in self.agents if self._acts(agent, team)}
-                )
+                acting = {agent: choices[agent] for agent in self.agents if self._acts(agent, team)}
+                self._vote(acting, met)
+                self._take_turn(team, acting)
+            if team == SEEKERS and self.rules.respawn:
+                choices = choices | {hider: Choice() for _, hider in self.catches}
         if HIDERS not in self.turn and self.found < self.sought:
             self.turn = (HIDERS,)
         else:
@@ -139,6 +157,14 @@ class Game:
     def _look(self):
         for team in self.turn:
             minds.look(self, team)
+
+    def _vote(self, choices, met):
+        for voter, choice in choices.items():
+            if choice.vote:
+                witnesses = [agent for agent in self.agents if voter in met[agent]]
+                self.happened.update({"vote seen": len(witnesses), "vote unseen": not witnesses})
+                for agent in (voter, *witnesses):
+                    agent.votes[voter.label, choice.vote[0]] = choice.vote[1]
 
     def _take_turn(self, team, choices):
         before = {agent: agent.place for agent in choices}
@@ -197,6 +223,17 @@ class Game:
                 self._pay_catch(hider)
                 self.happened.update({f"catch by {how}": 1, "shared catch": len(catchers) > 1})
                 self.happened["catch of the 64th hider"] += self.teams[HIDERS].index(hider) == 63
+                if self.rules.respawn:
+                    self._bring_back(hider)
+
+    def _bring_back(self, hider):
+        hider.caught, hider.place = False, self.chance.starts()[self.agents.index(hider)]
+        self.returned.append(hider)
+        cells = self.ground.spawnable & self.footing(HIDERS, self.boxes)
+        room = {cell: min(apart(cell, seeker.place) for seeker in self.teams[SEEKERS]) for cell in cells}
+        far = [cell for cell in cells if room[cell] > self.rules.seeker_vision]
+        assert room[hider.place] > 0 and (hider.place in far or len(far) < 10)  # So few may be missed.
+        self.happened["return far away" if hider.place in far else "return nearby"] += 1
 
     def _check(self, spots):
         for seeker, cell in spots.items():

@@ -82,7 +82,9 @@ def _vector(game, agent, opponents, shape):
         "flare_timer": _share(rules.flare_interval - game.tick % rules.flare_interval, rules.flare_interval)
         if timed
         else [0],
-        "remaining": _share(game.sought - game.found, game.sought) if seeker else [0],
+        "remaining": ([255] if rules.respawn else _share(game.sought - game.found, game.sought))
+        if seeker
+        else [0],
         "flares": listed(map(offset, agent.listed_flares), 3),
         "nearest": listed(map(offset, nearest_first(opponents, agent.place)), 3),
         "preparation": [math.ceil(255 * game.preparation / (rules.preparation or 1))],
@@ -93,4 +95,23 @@ def _vector(game, agent, opponents, shape):
         "start": offset(agent.start),
         "signals": listed(([*offset(middle), is_in_it] for middle, is_in_it in signals), 4),
         "messages": [symbol in said for symbol in range(1, rules.messages + 1)],
+        **(_voting(game, agent, offset) if rules.votes else {}),
     }
+
+
+def _voting(game, agent, offset):
+    met, players, votes = {other.label: other for other in game.met_by(agent)}, [], []
+    for label in range(len(game.agents)):
+        if other := met.get(label):
+            players += [
+                *offset(other.place),
+                *(part + 1 for part in other.facing or (0, 0)),
+                other.team != agent.team,
+            ]
+        else:
+            players += [0, 15, 15, 1, 1, 0]
+        theirs = [
+            vote for (voter, target), vote in agent.votes.items() if target == label and voter != agent.label
+        ]
+        votes += [agent.votes.get((agent.label, label), 0), theirs.count(1), theirs.count(2)]
+    return {"label": [agent.label], "players": players, "votes": votes}

@@ -34,6 +34,7 @@ class Choice(NamedTuple):
     use: tuple | None = None
     flare: bool = False
     message: int = 0
+    vote: tuple | None = None  # A label, and 1 for human or 2 for bot.
 
 
 @dataclass(eq=False)
@@ -63,6 +64,8 @@ class Agent:
     cooldown: int = 0
     message: int = 0
     caught: bool = False
+    label: int = 0
+    votes: dict = field(default_factory=dict)  # By (voter, target), those that it knows of.
     flare: tuple | None = None
     flare_ends: int = 0
     listed_flares: list = field(default_factory=list)

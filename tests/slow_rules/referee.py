@@ -9,10 +9,22 @@ from hideseek_env.engine.state import STEP
 from hideseek_env.world.truth import Scene
 from slow_rules.choices import choice_of, masks_of, menu_of
 from slow_rules.game import Game
+from slow_rules.geometry import moves
 from slow_rules.observations import observe
 from slow_rules.pieces import HIDERS, SEEKERS
 
-VIEWED = ("places", "sightings", "flares", "signals", "steps", "ticks", "preparation")
+VIEWED = (
+    "places",
+    "sightings",
+    "flares",
+    "signals",
+    "steps",
+    "ticks",
+    "preparation",
+    "labels",
+    "players",
+    "votes",
+)
 
 
 class Chance:
@@ -25,6 +37,9 @@ class Chance:
         world = self.scene.world
         places = [hs.TeamView(world, team).places[self.scene.env].tolist() for team in (0, 1)]
         return [tuple(place) for place in places[0] + places[1]]
+
+    def labels(self):
+        return self.scene.labels().tolist()
 
     def flares(self):
         return self.scene.flares()
@@ -41,7 +56,7 @@ class Referee:
     """An automatic reset wipes out the last tick's draws, so they are read from a twin without one."""
 
     def __init__(self, scenario, envs, seed, threads=1):
-        self.scenario, self.menu = scenario, menu_of(scenario.rules, scenario.maps)
+        self.scenario, self.menu = scenario, menu_of(scenario.rules, scenario.maps, len(scenario.agents))
         self.batch, twin = hs.BatchEnv(scenario, envs, threads), hs.BatchEnv(scenario, envs)
         twin.reset(seed)
         self.twin, self.happened = twin._world, Counter()
@@ -103,6 +118,8 @@ class Referee:
         assert scene.boxes() == _corners(game.boxes), f"boxes: {scene.boxes()} and {_corners(game.boxes)}"
         assert scene.objects() == game.objects, "objects"
         assert scene.flares() == [hider.flare for hider in game.teams[HIDERS] if hider.flare], "flares"
+        votes = [[voter.votes.get((voter.label, a.label), 0) for a in game.agents] for voter in game.agents]
+        assert scene.votes().tolist() == votes, "votes"
         rows, cols = game.ground.shape
         for index, agent in enumerate(game.agents):
             sight = {(row, col) for row, col in game.sight(agent) if 0 <= row < rows and 0 <= col < cols}
@@ -120,6 +137,7 @@ class Referee:
         other, unknown = 1 - members[0].team, [-1, -1]
         seen = [game.seen_in(game.shared_sight(member), other) for member in members]
         flares = sorted(list(hider.flare) for hider in game.teams[HIDERS] if hider.flare)
+        labels = range(len(game.agents))
         expected = {
             "places": [list(member.place) for member in members],
             "sightings": [
@@ -130,6 +148,9 @@ class Referee:
             "steps": game.steps,
             "ticks": game.tick,
             "preparation": game.preparation,
+            "labels": [member.label for member in members],
+            "players": [_players(game, member) for member in members],
+            "votes": [[[member.votes.get((i, j), 0) for j in labels] for i in labels] for member in members],
         }
         assert view == expected, f"the view {view} and {expected}"
 
@@ -148,6 +169,12 @@ class Referee:
                 for entry, values in layout.split(expected).items():
                     np.testing.assert_array_equal(layout.split(found)[entry], values, f"{entry} of {name}")
                 raise AssertionError(f"the padding of {name}'s observation")
+
+
+def _players(game, member):
+    ways = [None, *moves(1)[1:]]
+    met = {other.label: [*other.place, ways.index(other.facing), other.team] for other in game.met_by(member)}
+    return [met.get(label, [-1] * 4) for label in range(len(game.agents))]
 
 
 def _corners(boxes):

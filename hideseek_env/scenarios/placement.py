@@ -1,0 +1,38 @@
+"""The keyword `placement`: a prior gives each map the odds by which hiders and objects are placed."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hideseek_env.limits import MAX_ODDS
+from hideseek_env.lookup import look_up
+from hideseek_env.maps import GameMap
+
+Placement = Callable[[GameMap], np.ndarray]
+
+
+def placement_of(given: Any, folder: Path) -> Placement | None:
+    """From a function of a map, or from a policy with such a method `placement`: an object, name or file."""
+    found = given
+    if isinstance(given, str | os.PathLike):
+        found = look_up(folder / given if os.path.isfile(folder / given) else given)  # noqa: PTH113
+    if isinstance(found, type) and hasattr(found, "placement"):
+        found = found()
+    found = getattr(found, "placement", found)
+    if given is not None and (isinstance(found, type) or not callable(found)):
+        raise ValueError(f"placement should be a prior, or a function from a map to weights, not {given!r}")
+    return found
+
+
+def with_odds(game_map: GameMap, placement: Placement) -> GameMap:
+    weights = np.asarray(placement(game_map), float)
+    if weights.shape != game_map.shape or not (weights.min() >= 0 and 0 < weights.max() < np.inf):
+        raise ValueError(
+            f"placement must give map {game_map.name!r} weights of shape {game_map.shape}: "
+            "finite, none below 0, and some above"
+        )
+    return replace(game_map, odds=np.ceil(weights / weights.max() * MAX_ODDS).astype(np.int64))
