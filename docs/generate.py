@@ -26,8 +26,9 @@ GIFS = {
     "rooms": ("belief", "coldest", 0, 2),
     "house": ("humanlike-hard", "house-hard", 11, 3),
     "objects": ("heatmap", "coldest", 5, 3),
-    "crowd": ("heatmap", "coldest", 0, 2),
+    "crowd": ("heatmap", "coldest", 0, 0.5),
 }
+SHORTENED = {"crowd": {"clock": 50}}
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
@@ -101,10 +102,11 @@ def game(scenario: Scenario) -> str:
     changed = scenario.rules.model_dump(exclude_defaults=True)
     settings = ", ".join(f"`{name}={_value(value)[1:]}" for name, value in changed.items())
     seeker, hider, seed, speed = GIFS[scenario.name]
+    short = "".join(f" --set {name}={value}" for name, value in SHORTENED.get(scenario.name, {}).items())
     actions = [(f"`{part.name}`", part.size, part.meaning) for part in layout_of(scenario).parts]
     return (
         f"![{seeker} against {hider}]({scenario.name}.gif)\n\n"
-        f"`hideseek run {scenario.name} --seeker {seeker} --hider {hider} --seed {seed} --speed {speed}`\n\n"
+        f"`hideseek run {scenario.name} --seeker {seeker} --hider {hider} --seed {seed} --speed {speed}{short}`\n\n"
         f"Its [rules](../scenarios.md#rules), where they are not the defaults: {settings}.\n\n"
         f"## Actions\n\n{_table(('Part', 'Choices', 'Meaning'), actions)}\n"
         f"## Observations\n\n{observations(scenario)}\n"
@@ -126,6 +128,6 @@ if __name__ == "__main__":
         if (text := filled(page.read_text("utf-8"))) != page.read_text("utf-8"):
             page.write_text(text, "utf-8")
     for name, (seeker, hider, seed, speed) in GIFS.items() if "--gifs" in sys.argv else ():
-        record(name, seeker=seeker, hider=hider, seed=seed).render(
+        record(name, seeker=seeker, hider=hider, seed=seed, **SHORTENED.get(name, {})).render(
             DOCS / "games" / f"{name}.gif", speed=speed
         )

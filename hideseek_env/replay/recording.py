@@ -140,7 +140,7 @@ def recording_of(
     played = course.scene.scenario
     teams = dict(zip(("seekers", "hiders"), played.teams, strict=True))
     rules = checked_rules(played.rules.model_dump(exclude=file_format.POOL_RULES) | teams)
-    alone = replace(played, rules=rules, drawn_maps=(course.scene.game_map,))
+    alone = replace(played, rules=rules, drawn_maps=(course.scene.game_map,), placement=None)
     actions = _translated(np.array(steps, np.uint16), played, alone)
     actions.flags.writeable = False
     summary = course.outcome, course.checksum, {} if people is None else people
