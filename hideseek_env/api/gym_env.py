@@ -31,10 +31,16 @@ class HideSeekEnv(RoleAdapter, gymnasium.Env[np.ndarray, Any]):
     ) -> None:
         self._set_up(scenario, rules, render_mode, obs_dtype)
         self._match: SingleMatch = SingleMatch(self._world, team_of(role), 1, opponent, teammates)
-        self._agent, self._running = self._match.learners.start, False
-        self._name, self._checked = f"{role}_0", ActionCheck(self.layout)
+        self._set_up_learner(role)
+
+    def _set_up_learner(self, role: str) -> None:
+        self._become(self._world.team(team_of(role)).start)
+        self._running, self._checked = False, ActionCheck(self.layout)
         self.observation_space = self._convert.space()
         self.action_space = self.layout.action_space()
+
+    def _become(self, agent: int) -> None:
+        self._agent, self._name = agent, self.scenario.agents[agent]
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -49,12 +55,15 @@ class HideSeekEnv(RoleAdapter, gymnasium.Env[np.ndarray, Any]):
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         if not self._running:
             raise ResetNeeded("the episode is over or has not begun: call reset()")
-        reward, terminated, truncated = self._match.play(self._checked(action, self._name))
+        reward, terminated, truncated = self._play(self._checked(action, self._name))
         observation, info = self._observe()
         if terminated or truncated:
             self._running = False
             info.update(self._result(0))
         return observation, reward, terminated, truncated, info
+
+    def _play(self, action: int | np.ndarray) -> tuple[float, bool, bool]:
+        return self._match.play(action)
 
     def _observe(self) -> tuple[np.ndarray, dict[str, Any]]:
         if self.render_mode == "human":

@@ -1,6 +1,7 @@
 """Says who plays better: comparisons, the suite, and their tables and reports."""
 
 from hideseek_env.arena.comparison import Comparison, compare
+from hideseek_env.arena.datasets import export_play, export_recordings
 from hideseek_env.arena.suite import run_suite
 
-__all__ = ["Comparison", "compare", "run_suite"]
+__all__ = ["Comparison", "compare", "export_play", "export_recordings", "run_suite"]
