@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from hideseek_env.cli.options import JsonOption, SetOption, parse_rules, print_json, stdout_reserved
+from hideseek_env.web.limits import GAMES
 
 
 def serve(
@@ -35,6 +36,7 @@ def serve(
         typer.Option(metavar="[NAME=]POLICY", help="Also list a file or module:name. Can be repeated."),
     ] = None,
     rules: SetOption = None,
+    games: Annotated[int, typer.Option(metavar="N", min=1, help="The most games at once.")] = GAMES,
     study: Annotated[Path | None, typer.Option(metavar="FILE", help="Run this Turing test.")] = None,
     rehearsal: Annotated[
         bool, typer.Option("--rehearsal", help="Mark the database, for good, as not played by people.")
@@ -56,7 +58,7 @@ def serve(
         hosts = [*LOOPBACK, name, *(public_name or ())] if bound.is_loopback or public_name else ["*"]
         database = database or Path("rehearsal.sqlite" if rehearsal else "hideseek.sqlite")
         with closing(Store(database, rehearsal)) as store:
-            app = create_app(store, menu, hosts)
+            app = create_app(store, menu, hosts, games)
             url = f"http://{socket.gethostname() if bound.is_unspecified else name}:{port}"
             _announce(url, app.state.token, store.path, store.rehearsal, as_json)
             with stdout_reserved():

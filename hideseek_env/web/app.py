@@ -1,7 +1,8 @@
 """The web application, and the server that runs it."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import uvicorn
@@ -13,8 +14,9 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from hideseek_env.web import limits
+from hideseek_env.web import draw, limits, play, records, watch
 from hideseek_env.web.guard import Gate
+from hideseek_env.web.hall import Hall
 from hideseek_env.web.menu import Menu
 from hideseek_env.web.pages import page
 from hideseek_env.web.store import Store
@@ -22,14 +24,20 @@ from hideseek_env.web.store import Store
 LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
 
-def create_app(store: Store, menu: Menu | None = None, hosts: Sequence[str] = LOOPBACK) -> FastAPI:
+def create_app(
+    store: Store, menu: Menu | None = None, hosts: Sequence[str] = LOOPBACK, most_games: int = limits.GAMES
+) -> FastAPI:
     """It answers only under the names `hosts`, so that no other site's name can be pointed at it.
 
-    `app.state` has the `store`, the `menu`, the operator's `token`, and the `links` of the top bar.
+    `app.state` has the `store`, the `menu`, the operator's `token`, the `links` of the top bar,
+    and the `hall` of live games.
     """
-    app = FastAPI(openapi_url=None)
+    app = FastAPI(openapi_url=None, lifespan=_lifespan)
     app.state.store, app.state.menu, app.state.token = store, menu or Menu(), secrets.token_urlsafe(18)
     app.state.links = {"/": "Play", "/watch": "Watch", "/draw": "Draw"}
+    app.state.hall = Hall(store, most_games)
+    for part in (play, watch, draw, records):
+        app.include_router(part.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=limits.BODY_BYTES)
     app.add_middleware(Gate)
@@ -37,6 +45,12 @@ def create_app(store: Store, menu: Menu | None = None, hosts: Sequence[str] = LO
     for kind in (HTTPException, RequestValidationError, ValueError):
         app.add_exception_handler(kind, _refusal)
     return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    yield
+    app.state.hall.close()
 
 
 def server_for(app: FastAPI) -> uvicorn.Server:

@@ -11,6 +11,7 @@ from hideseek_env.policy import load_policy, policy_names
 from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
 from hideseek_env.view import ROLES
 from hideseek_env.web import limits
+from hideseek_env.web.store import NO_POLICY
 
 
 class ListedPolicy(NamedTuple):
@@ -53,15 +54,15 @@ class Menu:
         return self.policies[name]
 
     def _list_policy(self, name: str, source: str) -> str:
-        if name in self.policies and self.policies[name].source != source:
-            raise ValueError(f"two policies would be listed as {name!r}: give one as --policy NAME={source}")
+        if name in NO_POLICY or (name in self.policies and self.policies[name].source != source):
+            raise ValueError(f"the name {name!r} is taken: list the policy as --policy NAME={source}")
         roles = getattr(load_policy(source), "roles", None) or ROLES
         self.policies[name] = ListedPolicy(name, source, tuple(roles))
         return name
 
     def _list_scenario(self, name: str, source: str, rules: Mapping[str, Any]) -> None:
         if name in self.scenarios and source != name:
-            raise ValueError(f"two scenarios would be listed as {name!r}: give one as NAME={source}")
+            raise ValueError(f"the name {name!r} is taken: list the scenario as --scenario NAME={source}")
         found = load_scenario(source)
         try:
             found = found.with_rules(rules) if rules else found

@@ -19,6 +19,9 @@ from hideseek_env.view import ROLES
 VERSION = 1
 _APPLICATION = int.from_bytes(b"hide")
 
+NO_POLICY = ("person", "rehearsal")  # What a recording calls a team that browsers played.
+_REHEARSAL_AND = "rehearsal and "
+
 Pace = Literal["turns", "real-time"]
 
 _SCHEMA = """
@@ -57,6 +60,11 @@ class StoredGame(NamedTuple):
     hider: str
     outcome: Outcome
     players: dict[str, str]
+
+    def policy(self, role: str) -> str:
+        """The name of the policy in that team, or "" if browsers played all of it."""
+        name: str = getattr(self, role)
+        return "" if name in NO_POLICY else name.removeprefix(_REHEARSAL_AND)
 
 
 def now() -> str:
@@ -100,6 +108,10 @@ class Store:
         self.rehearsal = bool(db.execute("SELECT rehearsal FROM settings").fetchone()[0])
         if rehearsal and not self.rehearsal:
             raise ValueError("it is for people's games: give a rehearsal a database of its own")
+
+    @property
+    def players_are(self) -> str:
+        return "rehearsal" if self.rehearsal else "person"
 
     def close(self) -> None:
         with self._lock:
@@ -152,9 +164,9 @@ class Store:
         for role in ROLES:
             played = [agent in players for agent in recording.scenario.agents if agent.startswith(role)]
             if all(played):
-                names[role] = "rehearsal" if self.rehearsal else "person"
+                names[role] = self.players_are
             elif any(played) and self.rehearsal:
-                names[role] = f"rehearsal and {getattr(recording, role)}"
+                names[role] = _REHEARSAL_AND + getattr(recording, role)
         named = replace(recording, seeker=names.get("seeker", recording.seeker))
         named = replace(named, hider=names.get("hider", recording.hider))
         return named if self.rehearsal else replace(named, people=dict(players))
