@@ -81,9 +81,9 @@ class Comparison:
         }
 
     def __repr__(self) -> str:
-        from hideseek_env.arena.terminal import as_text
+        from hideseek_env.arena.terminal import plain_text, tables
 
-        return as_text(self)
+        return plain_text(tables(self))
 
     def _rivals(self) -> Iterator[tuple[str, str, str, str]]:
         for role, team, opponents in (

@@ -20,10 +20,10 @@ def tables(comparison: "Comparison") -> RenderableType:
     return Group(*_sections(comparison))
 
 
-def as_text(comparison: "Comparison") -> str:
+def plain_text(shown: RenderableType) -> str:
     console = Console(width=80, color_system=None, force_jupyter=False)
     with console.capture() as captured:
-        console.print(tables(comparison))
+        console.print(shown)
     return captured.get()
 
 

@@ -16,6 +16,7 @@ _BUILT_IN = {
     "replay": "hideseek_env.cli.replay:replay",
     "compare": "hideseek_env.cli.compare:compare",
     "suite": "hideseek_env.cli.suite:suite",
+    "likeness": "hideseek_env.cli.likeness:likeness",
     "export": "hideseek_env.cli.export:export",
     "bench": "hideseek_env.cli.bench:bench",
     "serve": "hideseek_env.cli.serve:serve",

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from hideseek_env.errors import unknown
 from hideseek_env.maps import GameMap
 from hideseek_env.replay.recording import Recording
 
@@ -63,8 +64,7 @@ class Run:
             raise ValueError("a run's choices must be an x and a y for each of its choice_times")
         if not all(np.isfinite(array).all() for array in arrays.values()) or (np.diff(self.time) < 0).any():
             raise ValueError("a run's numbers must be finite, and its time must never fall")
-        if self.task not in TASKS:
-            raise ValueError(f"a run's task is 'seek' or 'hide', not {self.task!r}")
+        checked_task(self.task)
 
     @property
     def points(self) -> np.ndarray:
@@ -79,6 +79,12 @@ class Run:
     def __repr__(self) -> str:
         counts = f"points={len(self.time)} choices={len(self.choices)}"
         return f"<Run {self.who!r} {self.task} on {self.map_name!r} {counts}>"
+
+
+def checked_task(task: str) -> Task:
+    if task not in TASKS:
+        raise unknown("task", task, TASKS)
+    return task
 
 
 def middles(cells: object) -> np.ndarray:

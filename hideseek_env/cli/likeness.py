@@ -1,0 +1,81 @@
+"""`hideseek likeness`: how much runs, or policies, are like people's runs."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hideseek_env.cli.compare import split_players
+from hideseek_env.cli.options import (
+    JsonOption,
+    SeedOption,
+    SetOption,
+    console,
+    parse_rules,
+    print_json,
+    stdout_reserved,
+)
+from hideseek_env.policy import load_policy, policy_names
+from hideseek_env.replay import load_runs
+from hideseek_env.replay.run import checked_task
+
+_RUNS = "A recording, table or track, a folder or .zip of them, or a policy's name."
+
+
+def likeness(
+    first: Annotated[str, typer.Argument(metavar="FIRST", help=f"The people. {_RUNS}")],
+    second: Annotated[str | None, typer.Argument(metavar="SECOND", help="What to compare, likewise.")] = None,
+    policies: Annotated[
+        list[str] | None,
+        typer.Option("--policies", metavar="P,P", help="More to compare: names, checkpoints or module:name."),
+    ] = None,
+    task: Annotated[
+        str | None, typer.Option(metavar="seek|hide", help="By default seek, unless the people only hid.")
+    ] = None,
+    scenario: Annotated[
+        str | None, typer.Option(metavar="NAME", help="What policies play; by default, what was recorded.")
+    ] = None,
+    opponent: Annotated[str | None, typer.Option(metavar="P", help="Whom policies play against.")] = None,
+    episodes: Annotated[int, typer.Option(metavar="N", help="For each policy.")] = 100,
+    seed: SeedOption = 0,
+    rules: SetOption = None,
+    heatmaps: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the heatmaps side by side: .png, .svg or .pdf.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Measure how much runs, or policies, are like people's runs."""
+    from hideseek_env.arena.likeness import play_like, play_runs, scoring, showing
+
+    if heatmaps is not None:
+        showing.check_picture(heatmaps)
+    named = [name for name in (first, second) if name is not None]
+    players = [name for name in named if name in policy_names() and not os.path.lexists(name)]
+    files = [name for name in named if name not in players]
+    players += split_players(policies, "--policies") or []
+    changes = parse_rules(rules)
+    if not players and (scenario or opponent or changes):
+        raise ValueError("--scenario, --opponent and --set are for policies to play by, and none is named")
+
+    with stdout_reserved():
+        for player in players:
+            load_policy(player)
+        given = [(name, load_runs(name)) for name in files]
+        if not given:
+            lead, chosen = players.pop(0), checked_task(task or "seek")
+            scenario = scenario or "rooms"
+            given = [(lead, play_runs(lead, scenario, chosen, opponent, episodes, seed, **changes))]
+            seed = (seed + 1) % 2**64  # Nobody plays the first set's very episodes.
+        people = next(iter(scoring.sorted_sets(given, task).values()))
+        for player in players:
+            given.append((player, play_like(player, people, scenario, opponent, episodes, seed, **changes)))
+        result = scoring.scored(scoring.sorted_sets(given, people[0].task), seed)
+    try:
+        if as_json:
+            print_json(result.to_dict())
+        else:
+            console().print(showing.tables(result))
+    finally:  # A closed pipe must not cost the picture.
+        if heatmaps is not None:
+            result.draw(heatmaps)
