@@ -11,13 +11,16 @@ from pydantic import BaseModel, ValidationError
 from hideseek_env.layout import Layout
 from hideseek_env.replay.output import replacing
 
-VERSION = 1
+VERSION = 2
 FILE_NAME = "policy.npz"
+
+Kind = Literal["convolution", "halving", "dense", "lstm"]
 
 
 class Metadata(BaseModel):
     version: int = VERSION
-    network: Literal["mlp-relu"] = "mlp-relu"
+    kinds: list[Kind] | None = None  # Of each layer. In version 1 all are dense.
+    masked: bool = True  # Whether it chose among the unmasked as it learned.
     role: Literal["seeker", "hider"]
     layout: dict[str, str]
     scenario: str
@@ -30,10 +33,14 @@ class Metadata(BaseModel):
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """Each layer is a weight [inputs, outputs] and a bias. The first takes an observation's bytes, flat."""
+    """Each layer is a weight [inputs, outputs] and a bias. The first takes an observation's bytes."""
 
     metadata: Metadata
     layers: tuple[tuple[np.ndarray, np.ndarray], ...]
+
+    @property
+    def kinds(self) -> list[Kind]:
+        return self.metadata.kinds or ["dense"] * len(self.layers)
 
     def save(self, file: Path) -> None:
         arrays: dict[str, Any] = {"metadata": self.metadata.model_dump_json().encode()}
@@ -56,18 +63,15 @@ def load_checkpoint(path: Path) -> Checkpoint:
     except PermissionError as error:
         raise ValueError(f"{file}: cannot read the file: {error.strerror}") from None
     except Exception as error:  # Zip, NumPy and JSON each fail in several ways.
-        if file.suffix == ".zip":
-            raise ValueError(
-                f"{file}: not a policy file of ours. Load an SB3 model yourself, and let it play as "
-                "lambda observation: model.predict(observation)[0]"
-            ) from error
         raise ValueError(f"{file}: not a policy file, or a damaged one") from error
-    if version != VERSION:
+    if version not in (1, VERSION):
         raise ValueError(
-            f"{file}: version {version!r} is not one that this release reads: it reads {VERSION}"
+            f"{file}: version {version!r} is not one that this release reads: it reads 1 and {VERSION}"
         )
     try:
-        return Checkpoint(Metadata(**entries), _layers(arrays))
+        checkpoint = Checkpoint(Metadata(**entries), _layers(arrays))
+        _check_shapes(checkpoint)
+        return checkpoint
     except ValidationError as error:
         fault = error.errors()[0]
         raise ValueError(f"{file}: damaged: in its metadata, {fault['loc'][0]}: {fault['msg']}") from None
@@ -81,15 +85,20 @@ def _layers(arrays: dict[str, Any]) -> tuple[tuple[np.ndarray, np.ndarray], ...]
         for name in (f"weight_{i}", f"bias_{i}"):
             if getattr(arrays.get(name), "dtype", None) != np.float32 or not np.isfinite(arrays[name]).all():
                 raise ValueError(f"{name} is missing, or is not all finite float32")
-        weight, bias = arrays[f"weight_{i}"], arrays[f"bias_{i}"]
-        if (
-            weight.ndim != 2
-            or bias.shape != weight.shape[1:]
-            or (layers and len(weight) != len(layers[-1][1]))
-        ):
-            raise ValueError(f"the shapes of layer {i} do not fit")
-        layers.append((weight, bias))
+        layers.append((arrays[f"weight_{i}"], arrays[f"bias_{i}"]))
     return tuple(layers)
+
+
+def _check_shapes(checkpoint: Checkpoint) -> None:
+    """What depends on the layout is left to the player."""
+    if len(checkpoint.kinds) != len(checkpoint.layers):
+        raise ValueError(f"it has {len(checkpoint.layers)} layers, and the kinds of {len(checkpoint.kinds)}")
+    given = None
+    for i, (kind, (weight, bias)) in enumerate(zip(checkpoint.kinds, checkpoint.layers, strict=True)):
+        fed_back = bias.size // 4 * (kind == "lstm")
+        if weight.ndim != 2 or bias.shape != weight.shape[1:] or given not in (None, len(weight) - fed_back):
+            raise ValueError(f"the shapes of layer {i} do not fit")
+        given = {"dense": len(bias), "lstm": fed_back}.get(kind)
 
 
 def describe(layout: Layout) -> dict[str, str]:
@@ -102,3 +111,13 @@ def describe(layout: Layout) -> dict[str, str]:
         **{f"the field {field.name}": f"up to {list(field.highs)}" for field in layout.vector},
         **{f"the action's part {part.name}": f"{part.size} choices" for part in layout.parts},
     }
+
+
+def differences(metadata: Metadata, layout: Layout) -> list[str]:
+    """Between the layout that a network learned, there, and this one."""
+    theirs, ours = metadata.layout, describe(layout)
+    return [
+        f"{what}: {theirs.get(what, 'absent')} there, {ours.get(what, 'absent')} here"
+        for what in {**theirs, **ours}
+        if theirs.get(what) != ours.get(what)
+    ]

@@ -1,130 +1,182 @@
 """`hideseek train`."""
 
 import math
-import secrets
-from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table
 
 from hideseek_env.cli import options
 from hideseek_env.errors import whole_number
-from hideseek_env.policy import load_policy
-from hideseek_env.view import ROLES, team_of
+from hideseek_env.scenarios import Scenario, load_scenario
 
-from .checkpoint import FILE_NAME
-from .settings import Settings
+from .settings import checked_settings, located, read_config, with_files
 
 if TYPE_CHECKING:
-    from . import ppo
+    from .record import Record
+    from .run import Run
 
-_USUAL_MINUTES = 2.0
+_BUDGETS = ("minutes", "steps")
+
+
+def _option(metavar: str, meaning: str) -> Any:
+    return typer.Option(metavar=metavar, help=meaning, show_default=False)
 
 
 def train(
-    scenario: options.ScenarioArgument = "rooms",
+    scenario: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="SCENARIO", help="A scenario's name or file, or a map; else the config's, or rooms."
+        ),
+    ] = None,
     *,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder that becomes the policy.")],
-    role: Annotated[str, typer.Option(metavar="seeker|hider", help="The team that learns.")] = "seeker",
-    opponent: Annotated[
-        str | None, typer.Option(metavar="P", help="The other team's policy; else the scenario's.")
+    out: Annotated[Path, _option("DIR", "The folder that becomes the policy.")],
+    role: Annotated[
+        str | None, _option("seeker|hider|both", "The team that learns; else the seeker.")
     ] = None,
-    minutes: Annotated[
-        float | None, typer.Option(metavar="M", help="Stop after this long. Without --steps, 2.")
-    ] = None,
-    steps: Annotated[int | None, typer.Option(metavar="N", help="Stop after this many agent-steps.")] = None,
-    seed: options.SeedOption = 0,
+    opponent: Annotated[str | None, _option("P", "The other team's policy; else the scenario's.")] = None,
+    minutes: Annotated[float | None, _option("M", "Stop after this long. With no budget given, 2.")] = None,
+    steps: Annotated[int | None, _option("N", "Stop after this many agent-steps.")] = None,
+    config: Annotated[Path | None, _option("FILE", "Settings, which the other options override.")] = None,
+    algorithm: Annotated[str | None, _option("ppo|maskable|recurrent", "Which PPO; else maskable.")] = None,
+    teacher: Annotated[str | None, _option("P", "A policy to imitate first.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in DIR.")] = False,
+    seed: Annotated[int | None, _option("N", "With --steps, it fixes the weights; else 0.")] = None,
     rules: options.SetOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Train a seeker or a hider with PPO. Ctrl-C stops early, and saves what it has learned."""
-    settings = _settings(role, minutes, steps, seed)
-    chosen, other = options.scenario_with(scenario, rules), ROLES[1 - team_of(role)]
-    opponent = getattr(chosen, other) if opponent is None else opponent
+    """Train a seeker, a hider or both with PPO. Ctrl-C stops early, and saves what it has learned."""
+    flags = {"role": role, "opponent": opponent, "algorithm": algorithm, "teacher": teacher}
+    source, changes, told = read_config(config.expanduser()) if config else (None, {}, {})
+    told |= with_files({name: value for name, value in flags.items() if value is not None}, Path())
+    told |= _numbers(minutes, steps, seed)
+    changes |= with_files(options.parse_rules(rules), Path())
+    source, folder = source if scenario is None else located(scenario, Path()), out.expanduser().absolute()
     with options.stdout_reserved():
-        load_policy(opponent, other)
-        trainer, file = _trainer(), _claim(out)
-        last, interrupted = _follow(trainer(chosen, opponent, settings), role)
-    if file.exists():
-        file = file.with_stem(f"{file.stem}-{secrets.token_hex(4)}")
-        options.console(stderr=True).print(f"Another run has written to {out} meanwhile: its policy is kept.")
-    last.checkpoint.save(file)
+        run, interrupted = _train(source, changes, told, folder, resume)
 
-    policy, done = file.parent if file.name == FILE_NAME else file, last.checkpoint.metadata.steps
+    record, role = run.record, run.settings.role
     if as_json:
-        run = {
-            "policy": str(policy),
-            "scenario": chosen.name,
+        about = {
+            "policy": str(folder),
+            "scenario": run.scenario.name,
             "role": role,
-            "opponent": opponent,
-            "seed": seed,
+            "seed": run.settings.seed,
         }
-        result = {"steps": done, "seconds": last.seconds, "return": last.mean_return}
-        options.print_json({**run, **result, "interrupted": interrupted})
+        against = "league" if role == "both" else opponent or run.settings.opponent
+        result = {"opponent": against, "steps": record.steps, "seconds": record.seconds}
+        tests = record.model_dump(include={"curve", "lines", "league"})
+        mean_return = None if role == "both" else run.learner.mean_return
+        options.print_json(about | result | {"return": mean_return, "interrupted": interrupted} | tests)
     else:
-        print(f"Trained the {role} for {last.seconds:.0f} s: {_standing(last, role)}. Policy: {policy}")
+        _show(run)
     if interrupted:
+        options.console(stderr=True).print("Interrupted: --resume goes on from here.")
         raise typer.Exit(130)
 
 
-def _settings(role: str, minutes: float | None, steps: int | None, seed: int) -> Settings:
-    if role == "both":
-        raise ValueError(
-            "--role both (self-play) is not available: train a seeker or a hider, with --opponent"
-        )
+def _numbers(minutes: float | None, steps: int | None, seed: int | None) -> dict[str, Any]:
+    """A budget on the command line replaces both of the config's."""
     if minutes is not None and not 0 < minutes < math.inf:
         raise ValueError(f"--minutes must be a number above 0, not {minutes}")
-    return Settings(
-        role=role,
-        seed=whole_number(seed, "--seed", 0, 2**64 - 1),
-        minutes=_USUAL_MINUTES if minutes is None and steps is None else minutes,
-        steps=None if steps is None else whole_number(steps, "--steps", 1, 10**15),
-    )
+    if steps is not None:
+        whole_number(steps, "--steps", 1, 10**15)
+    budget = {"minutes": minutes, "steps": steps} if minutes or steps else {}
+    return budget if seed is None else budget | {"seed": whole_number(seed, "--seed", 0, 2**64 - 1)}
 
 
-def _trainer() -> Callable[..., Iterator["ppo.Progress"]]:
+def _train(
+    source: str | None, changes: dict[str, Any], told: dict[str, Any], folder: Path, resume: bool
+) -> tuple["Run", bool]:
+    """The run as it ended, and whether Ctrl-C ended it."""
+    settings, chosen = checked_settings(told), None if resume else _scenario(source or "rooms", changes)
     try:
-        from .ppo import train
+        from . import record as records
+        from .run import Run
+        from .selfplay import SelfPlay
     except ModuleNotFoundError as error:
         raise ValueError(f"training needs hideseek's extra 'train' ({error})") from error
-    return train
+
+    if chosen is None:
+        record, states = records.load_state(folder)
+        chosen = _same_run(record, source, changes, told)
+    else:
+        records.require_unused(folder)
+        if settings.role != "both" and settings.opponent is None:
+            usual = chosen.hider if settings.role == "seeker" else chosen.seeker
+            settings = settings.model_copy(update={"opponent": usual})
+        record, states = records.Record(scenario=source or "rooms", rules=changes, settings=settings), {}
+    run = (SelfPlay if record.settings.role == "both" else Run)(chosen, record, states, folder)
+    with records.claimed(folder, record if resume else None):
+        return run, _follow(run)
 
 
-def _claim(out: Path) -> Path:
-    """The policy's file, once it is sure to be new and writable."""
-    file = out.expanduser().absolute() / FILE_NAME
-    try:
-        if file.exists():
-            raise ValueError(f"{out} already holds a policy: choose another folder, or delete {file}")
-        file.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise ValueError(f"{out}: cannot make the folder: {error.strerror}") from None
-    return options.check_writable(file)
+def _scenario(source: str, changes: dict[str, Any]) -> Scenario:
+    return load_scenario(source).with_rules(changes)
 
 
-def _follow(run: Iterator["ppo.Progress"], role: str) -> tuple["ppo.Progress", bool]:
-    """The last update, and whether Ctrl-C made it the last. Without a terminal, a line for each tenth."""
-    terminal, last, tenths = options.console(stderr=True), None, 0
+def _same_run(
+    record: "Record", source: str | None, changes: dict[str, Any], told: dict[str, Any]
+) -> Scenario:
+    """Gives the record any new budget. All else that is told again must be as it was."""
+    chosen, before = _scenario(record.scenario, record.rules), record.settings.model_dump()
+    was = {"the scenario": record.scenario, **before}
+    now = {"the scenario": source or record.scenario, **told}
+    for rule, value in changes.items():
+        was[f"the rule {rule}"] = (chosen.rules.model_dump() | record.rules).get(rule)
+        now[f"the rule {rule}"] = value
+    for what, value in now.items():
+        if value != was[what] and (what not in _BUDGETS or before["role"] == "both"):
+            raise ValueError(f"--resume cannot change {what}: it was {was[what]!r}, and is now {value!r}")
+    record.settings = checked_settings(before | told)
+    return chosen
+
+
+def _follow(run: "Run") -> bool:
+    """Says whether Ctrl-C ended the run. Without a terminal, there is a line for each tenth."""
+    terminal, tenths = options.console(stderr=True), int(10 * run.spent)
     columns = TextColumn("Training"), BarColumn(), TimeRemainingColumn(), TextColumn("{task.description}")
+    bar = Progress(*columns, console=terminal, transient=True, disable=not terminal.is_terminal)
     try:
-        with Progress(*columns, console=terminal, transient=True, disable=not terminal.is_terminal) as bar:
-            task = bar.add_task("starting", total=1)
-            for last in run:
-                bar.update(task, completed=last.spent, description=_standing(last, role))
-                if not terminal.is_terminal and int(10 * last.spent) > tenths:
-                    tenths = int(10 * last.spent)
-                    terminal.print(f"{last.spent:4.0%}  {_standing(last, role)}")
+        with bar, closing(run.updates()) as updates:
+            task = bar.add_task("starting", total=1, completed=run.spent)  # type: ignore[arg-type]
+            for _ in updates:
+                bar.update(task, completed=run.spent, description=_standing(run))
+                if not terminal.is_terminal and int(10 * run.spent) > tenths:
+                    tenths = int(10 * run.spent)
+                    terminal.print(f"{run.spent:4.0%}  {_standing(run)}")
     except KeyboardInterrupt:
-        if last is None:
-            raise
-    assert last is not None
-    return last, last.spent < 1
+        return True
+    return False
 
 
-def _standing(progress: "ppo.Progress", role: str) -> str:
-    steps = f"{progress.checkpoint.metadata.steps:,} steps"
-    if progress.mean_return is None:
+def _standing(run: "Run") -> str:
+    steps, mean_return = f"{run.record.steps:,} steps", run.learner.mean_return
+    if mean_return is None:
         return f"{steps}, no episode has ended"
-    return f"{steps}, {'score' if role == 'seeker' else 'return'} {progress.mean_return:.1f}"
+    return f"{steps}, {'score' if run.learner.role == 'seeker' else 'return'} {mean_return:.1f}"
+
+
+def _show(run: "Run") -> None:
+    record, settings, league = run.record, run.settings, run.record.league
+    if league:
+        table = Table("seekers' score", *(Path(name).name for name in league["hiders"]), box=None)
+        for name, scores in zip(league["seekers"], league["scores"], strict=True):
+            table.add_row(Path(name).name, *(f"{score:.1f}" for score in scores))
+        options.console().print(table)
+        for role, found in league["exploitability"].items():
+            low, high = found["interval"]
+            print(
+                f"A fresh response to the final {role} gains {found['gain']:.1f} ({low:.1f} to {high:.1f})."
+            )
+    elif record.curve and settings.role != "both":
+        scores = {"learned": record.curve[-1].score, **record.lines[settings.role]}
+        listed = ", ".join(f"{name} {score:.1f}" for name, score in scores.items())
+        print(f"Seekers' score on test episodes, by {settings.role}: {listed}")
+    who = "both teams" if settings.role == "both" else f"the {settings.role}"
+    start = f", starting from imitation of {settings.teacher}" if settings.teacher else ""
+    print(f"Trained {who} for {record.seconds:.0f} s{start}: {record.steps:,} steps. Policy: {run.folder}")

@@ -1,71 +1,65 @@
 """A checkpoint as a player, in NumPy alone."""
 
-from itertools import pairwise
-from pathlib import Path
-
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.special import expit
 
-from hideseek_env.engine.chance import scramble
-from hideseek_env.layout import Layout
 from hideseek_env.view import TeamView
 
-from .checkpoint import Checkpoint, describe, load_checkpoint
+from .checkpoint import Checkpoint, differences
+from .sampler import Sampler
 
 
-def load(path: Path) -> "Network":
-    """The entry point `checkpoint`."""
-    return Network(load_checkpoint(path), str(path))
-
-
-class Network:
-    """Samples among the unmasked choices. Chance comes from the view, so the batch does not matter."""
-
+class Network(Sampler):
     def __init__(self, checkpoint: Checkpoint, name: str = "the checkpoint") -> None:
-        self.checkpoint, self._name = checkpoint, name
-        self.roles = (checkpoint.metadata.role,)
+        self.checkpoint, self.name = checkpoint, name
+        self.roles, self.masked = (checkpoint.metadata.role,), checkpoint.metadata.masked
+        self._layers = list(zip(checkpoint.kinds, checkpoint.layers, strict=True))
+        self.memory_size = sum(len(bias) // 2 for kind, (_, bias) in self._layers if kind == "lstm")
 
     def start(self, view: TeamView, seed: int) -> None:
-        self._check(view.layout)
-
-    def act(self, view: TeamView) -> np.ndarray:
-        envs, members = (view.alive & view.acting[:, None]).nonzero()
-        observations = view.observations[envs, members].reshape(len(envs), view.layout.high.size)
-        logits = np.where(view.masks[envs, members], self.logits(observations), -np.inf)
-        luck = scramble(view.seeds[envs], view.steps[envs].astype(np.int64) * view.size + members)
-        actions = np.zeros((view.num_envs, view.size, len(view.layout.parts)), np.int64)
-        for part, (first, end) in enumerate(pairwise(view.layout.part_starts)):
-            actions[envs, members, part] = _sample(
-                logits[:, first:end], scramble(luck, np.full_like(luck, part))
+        metadata = self.checkpoint.metadata
+        if unlike := differences(metadata, view.layout):
+            raise ValueError(
+                f"{self.name} was trained on another layout, in {metadata.scenario!r}: " + "; ".join(unlike)
             )
-        return actions.reshape(view.action_shape)
+        super().start(view, seed)
+        try:
+            fits = self.logits(view.observations[0], self._memory[0].copy()).shape == view.masks[0].shape
+        except ValueError:
+            fits = False
+        if not fits:
+            raise ValueError(f"{self.name}: damaged: its weights do not fit its layout")
 
-    def logits(self, observations: np.ndarray) -> np.ndarray:
-        """From flat uint8 observations, with the parts of an action side by side."""
-        *hidden, (last_weight, last_bias) = self.checkpoint.layers
-        values = observations.astype(np.float32)
-        for weight, bias in hidden:
-            values = np.maximum(values @ weight + bias, 0)
+    def logits(self, observations: np.ndarray, memory: np.ndarray) -> np.ndarray:
+        values = observations.reshape(len(observations), -1).astype(np.float32)
+        *hidden, (_, (last_weight, last_bias)) = self._layers
+        if convolutions := [layer for layer in hidden if layer[0] in ("convolution", "halving")]:
+            values = self._convolved(values, convolutions)
+        for kind, (weight, bias) in hidden[len(convolutions) :]:
+            if kind == "lstm":
+                values = _remember(values, weight, bias, memory)
+            else:
+                values = np.maximum(values @ weight + bias, 0)
         return values @ last_weight + last_bias
 
-    def _check(self, layout: Layout) -> None:
-        theirs, ours = self.checkpoint.metadata.layout, describe(layout)
-        differences = [
-            f"{what}: {theirs.get(what, 'absent')} there, {ours.get(what, 'absent')} here"
-            for what in {**theirs, **ours}
-            if theirs.get(what) != ours.get(what)
-        ]
-        if differences:
-            raise ValueError(
-                f"{self._name} was trained on another layout, in {self.checkpoint.metadata.scenario!r}: "
-                + "; ".join(differences)
-            )
-        layers = self.checkpoint.layers
-        if (len(layers[0][0]), len(layers[-1][1])) != (layout.high.size, layout.part_starts[-1]):
-            raise ValueError(f"{self._name}: damaged: its weights do not fit its layout")
+    def _convolved(self, flat: np.ndarray, layers: list) -> np.ndarray:
+        """The planes after 3 by 3 convolutions, and then the vector, as `GridExtractor` joins them."""
+        layout = self._layout
+        start, entries = layout.vector_start, sum(len(field.highs) for field in layout.vector)
+        planes = flat[:, :start].reshape(len(flat), -1, *layout.plane_shape).transpose(0, 2, 3, 1)
+        for kind, (weight, bias) in layers:
+            stride = 2 if kind == "halving" else 1
+            padded = np.pad(planes, ((0, 0), (1, 1), (1, 1), (0, 0)))
+            patches = sliding_window_view(padded, (3, 3), axis=(1, 2))[:, ::stride, ::stride]
+            planes = np.maximum(patches.reshape(*patches.shape[:3], -1) @ weight + bias, 0)
+        return np.hstack([planes.transpose(0, 3, 1, 2).reshape(len(flat), -1), flat[:, start:][:, :entries]])
 
 
-def _sample(logits: np.ndarray, luck: np.ndarray) -> np.ndarray:
-    """A choice for each row, from a random word each."""
-    odds_so_far = np.exp(logits - logits.max(axis=1, keepdims=True)).cumsum(axis=1, dtype=np.float64)
-    uniform = (luck >> np.uint64(32)) / 2**32
-    return (odds_so_far <= uniform[:, None] * odds_so_far[:, -1:]).sum(axis=1)
+def _remember(values: np.ndarray, weight: np.ndarray, bias: np.ndarray, memory: np.ndarray) -> np.ndarray:
+    """A step of an LSTM. The memory is its last output and then its cells."""
+    output, cells = np.split(memory, 2, axis=1)
+    let_in, kept, news, let_out = np.split(np.hstack([values, output]) @ weight + bias, 4, axis=1)
+    cells[...] = expit(kept) * cells + expit(let_in) * np.tanh(news)
+    output[...] = expit(let_out) * np.tanh(cells)
+    return output

@@ -1,0 +1,28 @@
+"""Scores players on the test pool of maps, always on the same episodes."""
+
+import numpy as np
+
+from hideseek_env.arena.court import Court, episode_seeds
+from hideseek_env.policy import PolicyLike
+from hideseek_env.scenarios import Scenario
+from hideseek_env.view import ROLES, team_of
+
+_SEED = 0x7E57  # Not the usual seed of `compare`, whose episodes thus play no part in a run.
+
+
+def other(role: str) -> str:
+    return ROLES[1 - team_of(role)]
+
+
+class Judge:
+    def __init__(self, scenario: Scenario, episodes: int) -> None:
+        self._court = Court(scenario.with_rules({"pool": "test"}), episodes)
+        self._seeds = episode_seeds(_SEED, episodes)
+
+    def admit(self, role: str, player: PolicyLike) -> None:
+        self._court.admit(player, team_of(role))
+
+    def scores(self, role: str, player: PolicyLike, opponent: PolicyLike) -> np.ndarray:
+        """The seekers' score in each episode, whichever role the player has."""
+        seeker, hider = (player, opponent) if role == "seeker" else (opponent, player)
+        return self._court.play(seeker, hider, self._seeds).outcomes["score"].astype(float)

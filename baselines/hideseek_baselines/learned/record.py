@@ -1,0 +1,94 @@
+"""A run's folder: what it holds, and the one file from which the run resumes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock, Timeout
+from pydantic import BaseModel
+
+from hideseek_env.replay.output import check_writable, replacing
+from hideseek_env.view import ROLES
+
+from .checkpoint import FILE_NAME
+from .settings import Settings
+
+VERSION = 1
+STATE_NAME = "state.pt"
+_OURS = (STATE_NAME, FILE_NAME, "run.json", "curve.png", "generations", *ROLES)
+
+
+class Point(BaseModel):
+    """The seekers' mean score on the test episodes, with its 95% interval."""
+
+    role: str
+    steps: int
+    seconds: float
+    score: float
+    interval: list[float]
+
+
+class Record(BaseModel):
+    """What a run was told, and how far it has come."""
+
+    version: int = VERSION
+    scenario: str  # A name, or an absolute path.
+    rules: dict[str, Any]  # Those that were overridden.
+    settings: Settings
+    steps: int = 0
+    seconds: float = 0.0
+    turn: int = 0  # Self-play's turns that are over.
+    lines: dict[str, dict[str, float]] = {}  # The scripted players' scores, by role and name.
+    curve: list[Point] = []
+    league: dict[str, Any] = {}
+
+
+@contextmanager
+def claimed(folder: Path, resumed: Record | None) -> Iterator[None]:
+    """Makes the folder, and keeps other runs out of it. The system frees the lock of a killed run."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ValueError(f"{folder}: cannot make the folder: {error.strerror}") from None
+    lock = FileLock(check_writable(folder / ".lock"), blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise ValueError(f"{folder}: another run is training there now") from None
+    try:
+        if resumed is None:
+            require_unused(folder)
+        elif load_state(folder)[0].steps != resumed.steps:
+            raise ValueError(f"{folder}: another run has trained there meanwhile: resume again")
+        yield
+    finally:
+        lock.release()
+
+
+def require_unused(folder: Path) -> None:
+    if (folder / STATE_NAME).exists():
+        raise ValueError(f"{folder} already holds a policy or a run: choose another folder, or add --resume")
+    for name in _OURS:
+        if (folder / name).exists():
+            raise ValueError(f"{folder} already holds a policy or results, in {name}: choose another folder")
+
+
+def save_state(folder: Path, record: Record, learners: dict[str, Any]) -> None:
+    with replacing(folder / STATE_NAME) as stream:
+        torch.save({"version": VERSION, "record": record.model_dump_json(), "learners": learners}, stream)
+
+
+def load_state(folder: Path) -> tuple[Record, dict[str, Any]]:
+    """The record, and each learner's weights and optimiser. It holds tensors and text, and runs no code."""
+    file = folder / STATE_NAME
+    if not file.is_file():
+        raise ValueError(f"{folder}: there is no run to resume: it has no file {STATE_NAME}")
+    try:
+        state = torch.load(file, weights_only=True)
+        if (version := state["version"]) == VERSION:
+            return Record.model_validate_json(state["record"]), state["learners"]
+    except Exception as error:  # Zip, torch and pydantic each fail in several ways.
+        raise ValueError(f"{file}: not a run's state, or a damaged one") from error
+    raise ValueError(f"{file}: version {version!r} is not one that this release reads: it reads {VERSION}")

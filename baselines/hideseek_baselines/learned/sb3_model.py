@@ -1,0 +1,73 @@
+"""A user's own Stable-Baselines3 model as a player. Its file holds pickles, so it must be trusted."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.save_util import load_from_zip_file
+
+from hideseek_env.view import TeamView
+
+from .sampler import Sampler
+
+
+class Sb3Model(Sampler):
+    """Only the policy is built: loading the algorithm would reseed the caller's NumPy and torch."""
+
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        try:
+            with file.open("rb") as stream, torch.random.fork_rng(devices=[]):
+                saved: Any = load_from_zip_file(stream, device="cpu")
+                data, weights, _ = saved
+                self._policy = data["policy_class"](
+                    data["observation_space"], data["action_space"], lambda _: 0.0, **data["policy_kwargs"]
+                )
+            self._policy.load_state_dict(weights["policy"])
+        except Exception as error:  # Whatever the pickles in it raise.
+            cause = f"{type(error).__name__}: {error}".partition("\n")[0]
+            raise ValueError(f"{file}: not an SB3 model, or one that cannot be loaded: {cause}") from error
+        if not hasattr(self._policy, "get_distribution"):
+            raise ValueError(
+                f"{file}: only PPO, MaskablePPO, RecurrentPPO and A2C play from a file. Load this model "
+                "yourself, and let it play as lambda observation: model.predict(observation)[0]"
+            )
+        self._policy.set_training_mode(False)
+        self.masked = hasattr(self._policy.action_dist, "apply_masking")
+        self._lstm = getattr(self._policy, "lstm_actor", None)
+        self.memory_size = 2 * self._lstm.num_layers * self._lstm.hidden_size if self._lstm else 0
+
+    def start(self, view: TeamView, seed: int) -> None:
+        observed, layout = self._policy.observation_space, view.layout
+        for what, theirs, ours in (
+            ("the observation's shape", observed.shape, layout.high.shape),
+            ("the actions", self._policy.action_space, layout.action_space()),
+        ):
+            if theirs != ours:
+                raise ValueError(
+                    f"{self._file} was trained on another layout: {what}: {theirs} there, {ours} here"
+                )
+        as_bytes = isinstance(observed, spaces.Box) and observed.dtype == np.uint8
+        self._divisor = np.float32(1) if as_bytes else layout.high.astype(np.float32)
+        super().start(view, seed)
+
+    @torch.no_grad()
+    def logits(self, observations: np.ndarray, memory: np.ndarray) -> np.ndarray:
+        seen = torch.from_numpy(observations / self._divisor)
+        if self._lstm:
+            held = torch.from_numpy(memory).view(len(seen), 2, self._lstm.num_layers, -1).permute(1, 2, 0, 3)
+            choices, state = self._policy.get_distribution(
+                seen, tuple(held.contiguous()), torch.zeros(len(seen))
+            )
+            held.copy_(torch.stack(state))
+        else:
+            choices = self._policy.get_distribution(seen)
+        return torch.cat([part.logits for part in parts_of(choices)], dim=1).numpy()
+
+
+def parts_of(choices: Any) -> list[torch.distributions.Categorical]:
+    """An SB3 distribution's own for each part of the action. Each kind keeps them in its own way."""
+    parts = getattr(choices, "distributions", None) or choices.distribution
+    return parts if isinstance(parts, list) else [parts]
