@@ -1,0 +1,24 @@
+"""`mirrorbot`: the two modules, put together."""
+
+from typing import Any
+
+from .default import Default
+from .manners import CasualStops, ImperfectAim, SmoothTurns
+from .mirroring import Mirroring
+
+
+class PlainBot(SmoothTurns):
+    """`mirrorbot` with mirroring off."""
+
+    def __init__(self) -> None:
+        super().__init__(ImperfectAim(CasualStops(Default())))
+
+
+class MirrorBot(Mirroring):
+    """Mirrors a friendly player that faces it; otherwise hunts or dodges, and votes with the majority.
+
+    It takes the settings of `Mirroring`.
+    """
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(PlainBot(), **settings)
