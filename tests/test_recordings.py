@@ -79,6 +79,16 @@ def test_people_come_back_from_the_file(tmp_path):
     assert reloaded(recording, tmp_path).people == {"seeker_0": "é7"}
 
 
+def test_a_changed_vote_is_noticed(tmp_path):
+    rules = {"votes": True, "turns": "simultaneous", "seed": 0}
+    hider = next(Recording.from_actions(CORRIDOR, [], **rules).scenes()).labels()[1]
+    recording = Recording.from_actions(CORRIDOR, [[[0, 1 + 2 * hider], [0, 0]]], **rules)
+    *_, last = reloaded(recording, tmp_path).scenes()
+    assert last.votes().tolist() == [[0, 1], [0, 0]]
+    with pytest.raises(ValueError, match="differs from the recorded"):
+        texts(replace(recording, actions=recording.actions + np.array([[0, 1], [0, 0]])))
+
+
 def test_a_recording_needs_neither_its_files_nor_a_generator(tmp_path, monkeypatch):
     hs.save_map(CORRIDOR, tmp_path / "mine.toml")
     for scenario, rules in ((tmp_path / "mine.toml", {"spots": 1}), ("rooms", {"boxes": 3, "pool_size": 5})):

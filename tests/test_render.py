@@ -254,3 +254,14 @@ def test_a_copy_of_a_display_erases_nothing_that_it_did_not_draw(clone, waits, m
     clone(display).show(last_scene())
     assert screen.getvalue() == 2 * first
     assert clone(display).tick_seconds == 0.5
+
+
+def test_labels_take_the_place_of_numbers_where_there_are_votes():
+    room = drawn("S.H..X.H")
+    assert [each.mark for each in tableau(last_scene(room)).figures] == ["1", "0", ""]
+    scene = last_scene(room, votes=True, facing=True, seeker_vision=3)
+    letters = ["ABC"[label] for label in scene.labels()]
+    assert [each.mark for each in reversed(tableau(scene).figures)] == letters
+    seen = [(each.mark, each.facing) for each in reversed(tableau(scene, view="seeker_0").figures)]
+    assert seen == [(letters[0], 3), (letters[1], 3)]
+    assert (picture(scene) != picture(last_scene(room, facing=True, seeker_vision=3))).any()

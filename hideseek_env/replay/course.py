@@ -79,4 +79,6 @@ def _facts(scene: Scene) -> bytes:
         sorted(scene.boxes().values()),
         sorted(scene.objects().items()),
     ]
+    if scene.scenario.rules.votes:
+        facts += [scene.labels().tolist(), scene.votes().tolist()]
     return json.dumps(facts).encode()

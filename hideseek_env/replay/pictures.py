@@ -31,7 +31,7 @@ def picture(scene: Scene, agent: Agent = None, view: Agent = None) -> np.ndarray
     board = _board(shown, cell)
     left, top = (width - board.width) // 2, _BORDER + (rows * cell - board.height) // 2
     image.paste(board, (left, top))
-    for sprite, (row, col) in _pieces(shown, cell, scene.scenario.teams):
+    for sprite, (row, col) in _pieces(shown, cell):
         reach = (sprite.width - cell) // 2
         image.paste(sprite, (left + col * cell - reach, top + row * cell - reach), sprite)
     _draw_strip(image, shown, printable(scene.scenario.name))
@@ -92,13 +92,13 @@ def _draw_box(board: Image.Image, box: tuple[int, int, int, int, int], cell: int
         draw.line((x0 + 3, y1 - 2, x1 - 2, y0 + 3), edge)
 
 
-def _pieces(shown: Tableau, cell: int, teams: tuple[int, int]) -> list[tuple[Image.Image, Cell]]:
+def _pieces(shown: Tableau, cell: int) -> list[tuple[Image.Image, Cell]]:
     """From the bottom up. On a large map they are larger than a cell, so as to be found."""
     size = max(cell, _LEAST_FIGURE)
     pieces = [(sprites.hidden_object(size, found), place) for place, found in shown.objects.items()]
     pieces += [(sprites.flare(size), place) for place in shown.flares]
-    for team, member, place, facing, in_spot in shown.figures:
-        figure = sprites.agent(size, team, member if teams[team] > 1 else None, facing, in_spot)
+    for team, _, place, facing, in_spot, mark in shown.figures:
+        figure = sprites.agent(size, team, mark, facing, in_spot)
         pieces.append((figure if 3 * cell >= size else sprites.marker(size, team), place))
     return pieces
 

@@ -10,7 +10,7 @@ from hideseek_env.replay import colours
 from hideseek_env.replay.colours import WHITE, Colour
 
 _UNIT = 64  # A cell's side before scaling. A sprite is two cells wide, round its cell's middle.
-_LEAST_NUMBERED = 16  # Pixels that a figure needs for its number to be legible.
+_LEAST_MARKED = 16  # Pixels that a figure needs for its mark to be legible.
 
 
 @lru_cache(maxsize=32)
@@ -19,7 +19,7 @@ def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 
 
 @lru_cache(maxsize=1024)
-def agent(size: int, team: int, number: int | None, facing: int, in_spot: bool) -> Image.Image:
+def agent(size: int, team: int, mark: str, facing: int, in_spot: bool) -> Image.Image:
     """Seekers are round and hiders square, so that colour is not all that tells them apart."""
     image, draw = _blank()
     colour = colours.TEAMS[team]
@@ -31,8 +31,8 @@ def agent(size: int, team: int, number: int | None, facing: int, in_spot: bool) 
         draw.ellipse(_square(0.5), fill, edge, 4)
     else:
         draw.rounded_rectangle(_square(0.45), 14, fill, edge, 7 if in_spot else 4)
-    if number is not None and size >= _LEAST_NUMBERED:
-        draw.text(_at(0, 0), str(number), edge, font(38 if number < 10 else 32), "mm", stroke_width=1)
+    if mark and size >= _LEAST_MARKED:
+        draw.text(_at(0, 0), mark, edge, font(38 if len(mark) == 1 else 32), "mm", stroke_width=1)
     return _scaled(image, size)
 
 

@@ -1,6 +1,7 @@
 """What a drawing shows of a scene: the truth, or only what one agent knows."""
 
 from dataclasses import dataclass
+from string import ascii_uppercase
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ class Figure(NamedTuple):
     cell: Cell
     facing: int  # A move from 1 to 8, or 0 if it has none or the viewer cannot tell.
     in_spot: bool
+    mark: str  # Its label as a letter where there are votes, and else its number in a team of several.
 
 
 @dataclass(frozen=True)
@@ -54,17 +56,7 @@ def tableau(scene: Scene, agent: Agent = None, view: Agent = None) -> Tableau:
     for each in eyes:
         sight |= scene.sight(each)
 
-    spots = set(scene.game_map.spots)
-    figures = [
-        Figure(
-            team=int(each >= seekers),
-            member=each - seekers * (each >= seekers),
-            cell=cell,
-            facing=int(scene.agents["facing"][each]) if viewer in (None, each) else 0,
-            in_spot=each >= seekers and cell in spots,
-        )
-        for each, cell in reversed(places.items())
-    ]
+    figures = _figures(scene, viewer)
     objects, flares = scene.objects(), scene.flares()
     is_hider = viewer is not None and viewer >= seekers
     if viewer is not None:
@@ -116,6 +108,24 @@ def _eyes(scenario: Scenario, agent: int | None) -> range:
     if agent is not None and not scenario.rules.shared_sight:
         return range(agent, agent + 1)
     return range(seekers) if agent is None or agent < seekers else range(seekers, len(scenario.agents))
+
+
+def _figures(scene: Scene, viewer: int | None) -> list[Figure]:
+    """With votes, a viewer can tell the label and the facing of whoever is in its own sight."""
+    teams, spots, votes = scene.scenario.teams, set(scene.game_map.spots), scene.scenario.rules.votes
+    own_sight = scene.sight(viewer) if votes and viewer is not None else None
+    figures = []
+    for agent, cell in reversed(scene.places().items()):
+        team = int(agent >= teams[SEEKERS])
+        member, in_spot = agent - team * teams[SEEKERS], team == HIDERS and cell in spots
+        is_plain = viewer in (None, agent) or (own_sight is not None and own_sight[cell] and not in_spot)
+        if votes:
+            mark = ascii_uppercase[scene.labels()[agent]] if is_plain else ""
+        else:
+            mark = str(member) if teams[team] > 1 else ""
+        facing = int(scene.agents["facing"][agent]) if is_plain else 0
+        figures.append(Figure(team, member, cell, facing, in_spot, mark))
+    return figures
 
 
 def _knows_of(scene: Scene, viewer: int, eyes: list[int], sight: np.ndarray, figure: Figure) -> bool:

@@ -12,7 +12,16 @@ from hideseek_env.replay.run import TASKS, Run, middles
 from hideseek_env.world.truth import places
 from hideseek_env.world.world import World, members_of
 
-_MOMENT = np.dtype([("steps", "i4"), ("cell", "i2", 2), ("facing", "u1"), ("playing", "?"), ("target", "i2")])
+_MOMENT = np.dtype(
+    [
+        ("steps", "i4"),
+        ("cell", "i2", 2),
+        ("facing", "u1"),
+        ("playing", "?"),
+        ("caught", "?"),
+        ("target", "i2"),
+    ]
+)
 _YAWS = np.arctan2(*offsets(1).T.astype(float))  # By facing.
 
 
@@ -32,13 +41,14 @@ class Tracer:
         now["steps"], now["cell"] = games["steps"][:, None], places(world, slice(now.shape[1]))
         now["facing"], now["playing"] = world.arrays.agents["facing"], games["preparation"][:, None] == 0
         now["playing"][:, world.team(HIDERS)] = members_of(games["present"], world.scenario.teams[HIDERS])
-        now["target"] = -1
+        now["playing"] &= ~games["over"][:, None]
+        now["caught"], now["target"] = world.arrays.agents["caught_by"] > 0, -1
         if actions is not None and self._has_spots and (part := world.layout.part_index("use")) is not None:
             use = actions.reshape(*now.shape, -1)[..., part].astype(int)
             start, end = world.layout.part_starts[part : part + 2]
             allowed = np.take_along_axis(world.arrays.masks, start + use[..., None], axis=2)[..., 0] > 0
             target = use - (end - start - len(self._targets))  # Spots come last among the uses.
-            now["target"] = np.where(allowed & ~games["over"][:, None], target, -1)
+            now["target"] = np.where(allowed & now["playing"], target, -1)
         self._moments.append(now)
 
     @cached_property
@@ -46,15 +56,26 @@ class Tracer:
         return np.stack(self._moments, axis=-1)
 
     def runs(self, env: int, agent: int, **labels: Any) -> list[Run]:
-        """Empty for a seeker whose turn never came."""
-        moments, scenario = self._history[env, agent], self._world.scenario
+        """None for a seeker whose turn never came, and one for each life of a hider who comes back."""
+        moments = self._history[env, agent]
         if not len(playing := np.flatnonzero(moments["playing"])):
             return []
-        moments = moments[playing[0] : playing[-1] + 2]  # With the moment at which a hider left the map.
+        moments = moments[playing[0] : playing[-1] + 2]  # With the moment at which its play ended.
+        returns = (
+            np.flatnonzero(moments["caught"]) if self._world.scenario.rules.respawn else np.zeros(0, int)
+        )
+        lives = np.split(moments, returns)
+        successes = [*[0.0] * len(returns), self._success(env, agent)]
+        return [
+            self._run(life, env, agent, success=success, **labels)
+            for life, success in zip(lives, successes, strict=True)
+            if life["playing"][0]
+        ]
+
+    def _run(self, moments: np.ndarray, env: int, agent: int, **labels: Any) -> Run:
+        scenario = self._world.scenario
         times = (moments["steps"] - moments["steps"][0]) * scenario.rules.tick_seconds
         ticks = np.unique(times, return_index=True)[1]  # Alternating turns have two moments in a tick.
-        if not moments["playing"][-1] and len(times) > 1 and times[-1] == times[-2]:
-            ticks[-1] = len(times) - 1
         game_map = scenario.maps[self._world.arrays.games["map"][env]]
         team, spots = int(agent >= scenario.teams[0]), middles(game_map.spots)
         path = middles(moments["cell"][ticks])
@@ -62,10 +83,10 @@ class Tracer:
             stays = _stays_at(spots, path)
             choices, choice_times = path[stays], times[ticks][stays]
         else:
-            used = moments[moments["target"] >= 0]
-            choices = middles(used["cell"] + self._targets[used["target"]])
-            choice_times = times[moments["target"] >= 0]
-        run = Run(
+            used = moments["target"] >= 0
+            choices = middles(moments["cell"][used] + self._targets[moments["target"][used]])
+            choice_times = times[used]
+        return Run(
             time=times[ticks],
             x=path[:, 0],
             y=path[:, 1],
@@ -74,21 +95,18 @@ class Tracer:
             choices=choices,
             choice_times=choice_times,
             places=spots if len(spots) else None,
-            success=self._success(env, agent),
             game_map=game_map,
             **labels,
         )
-        return [run]
 
     def _success(self, env: int, agent: int) -> float | None:
         game, scenario = self._world.arrays.games[env], self._world.scenario
         if not game["over"]:
             return None
-        seekers, hiders = scenario.teams
-        found = int(game["found"]) / (scenario.rules.objects or hiders)
-        if agent < seekers:
+        found = int(game["found"]) / scenario.to_find if scenario.to_find else None
+        if (hider := agent - scenario.teams[0]) < 0:
             return found
-        return 1 - found if scenario.rules.objects else float(game["free"] >> (agent - seekers) & 1)
+        return 1 - (found or 0) if scenario.rules.objects else float(game["free"] >> hider & 1)
 
 
 def _stays_at(spots: np.ndarray, path: np.ndarray) -> np.ndarray:

@@ -1,0 +1,202 @@
+"""Runs are read alike from recordings, spreadsheets and tracks, or the fault is named."""
+
+import runpy
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hideseek_env as hs
+from hideseek_env.replay import Recording, Run, load_runs, record
+from hideseek_env.replay.runs import runs_of
+
+ROOT = Path(__file__).parents[1]
+VERSION_2 = ROOT / "tests" / "data" / "recording-v2.json"
+HALL = hs.GameMap(np.zeros((2, 6)), [(0, 0)], [(1, 4)], spots=[(1, 1), (1, 5)], name="hall")
+TABLE = "person,time,x,y,choice\nann,0,1.5,2,\nann,0.5,2.25,-3,1\nbo,10,4,5,\nbo,11,4,6,\n"
+
+
+def read(folder, content, name="runs.csv"):
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return load_runs(folder / name)
+
+
+def summary(runs):
+    return [(run.who, run.time.tolist(), run.points.tolist(), run.choices.tolist()) for run in runs]
+
+
+def test_a_recording_gives_each_agents_path_choices_and_success():
+    seeker, hider = load_runs(VERSION_2)
+    assert (seeker.task, seeker.is_person, seeker.success) == ("seek", False, pytest.approx(1 / 3))
+    assert (hider.who, hider.task, hider.is_person) == ("5f3a9c1e", "hide", True)
+    *_, last = seeker.recording.scenes()
+    assert [(int(y), int(x)) for x, y in hider.choices] == list(last.objects())
+    assert seeker.time[[0, -1]].tolist() == [0, 7.5]  # From the end of the hiding.
+    assert seeker.points[-1].tolist() == [last.places()[0][1] + 0.5, last.places()[0][0] + 0.5]
+    assert len(seeker.places) == len(last.game_map.spots)
+
+
+@pytest.mark.parametrize("turns", ["simultaneous", "alternating"])
+def test_a_run_has_a_point_a_tick_and_no_masked_choice(turns):
+    east, south = 3, 5
+    seeker = [[east, east, 1 + east], [0, south, 1 + south], [east, 0, 1 + south]]  # No spot is to the east.
+    hider = [[east, 0, 0], [0, 0, 0], [0, 0, 0]]
+    steps = [{"seeker_0": one, "hider_0": other} for one, other in zip(seeker, hider, strict=True)]
+    steps = np.repeat(steps, 2 if turns == "alternating" else 1)
+    rules = {"turns": turns, "facing": True, "view_angle": 360, "clock": 3, "tick_seconds": 1}
+    seeking, hiding = runs_of(Recording.from_actions(HALL, steps, seed=0, **rules))
+    assert seeking.points.tolist() == [[0.5, 0.5], [1.5, 0.5], [1.5, 0.5], [2.5, 0.5]]
+    assert np.degrees(seeking.yaw).tolist() == [0, 0, 90, 90]
+    assert (seeking.choices.tolist(), seeking.choice_times.tolist()) == ([[1.5, 1.5]] * 2, [1, 2])
+    assert (hiding.choices.tolist(), hiding.choice_times.tolist()) == ([[5.5, 1.5]], [1])
+    assert (seeking.success, hiding.success) == (0, 1)
+
+
+def test_a_hider_who_comes_back_has_a_run_for_each_life():
+    recording = record("crowd", "heatmap", "still", seed=1, clock=80)
+    lives = [run for run in runs_of(recording) if run.task == "hide"]
+    assert sum(run.success == 0 for run in lives) == recording.outcome.caught > 0
+    assert all((run.points == run.points[0]).all() for run in lives)
+
+
+def test_folders_and_archives_hold_the_same_runs_once(tmp_path, caplog):
+    (tmp_path / "deep").mkdir()
+    (tmp_path / "deep" / "game.JSON").write_bytes(VERSION_2.read_bytes())
+    with zipfile.ZipFile(tmp_path / "export.zip", "w") as archive:
+        archive.write(VERSION_2, "games/one.json")
+        archive.writestr("__MACOSX/._one.json", b"\0\5\xff")
+        archive.writestr("votes.csv", "voter,target\n1,2\n")
+    wanted = summary(load_runs(VERSION_2))
+    assert summary(load_runs(tmp_path / "export.zip")) == summary(load_runs([tmp_path, VERSION_2])) == wanted
+    assert "votes.csv: no header" in caplog.text
+
+
+def test_a_broken_file_in_a_folder_is_never_passed_over(tmp_path):
+    (tmp_path / "cut.json").write_bytes(VERSION_2.read_bytes()[:500])
+    with pytest.raises(ValueError, match=r"cut\.json: line \d+"):
+        load_runs(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TABLE,
+        "\ufeff" + TABLE.replace("\n", "\r\n"),
+        TABLE.replace("\n", "\r"),
+        "sep=;\n" + TABLE.replace(",", ";").replace(".", ","),
+        TABLE.replace(",", "\t"),
+        "My study, week 2\n\n" + TABLE.replace("\n", ",,\n,,,\n"),
+        "\n".join(
+            ",".join(f'"{cell.replace(".", ",")}"' for cell in row.split(",")) for row in TABLE.split()
+        ),
+        ' Time (ms), Note, Pos X ,Y,Z [m],Player,Chosen\n0,"a,\nb",1.5,9,2,ann,FALSE\n500,,2.25,9,-3,,TRUE\n'
+        "10000,,4,9,5,bo,no\n11000,,4,9,6\n",
+        "person,time,x,y,choice_x,choice_y\nbo,0:11,4,6,NA,NA\nann,0:00.5,2.25,-3,2.25,-3\nann,0:00,1.5,2\nbo,0:10,4,5",
+        TABLE.replace(",1\n", ",sofa\n"),
+    ],
+    ids=range(10),
+)
+def test_a_table_reads_the_same_however_it_was_saved(content, tmp_path):
+    assert sorted(summary(read(tmp_path, content))) == [
+        ("ann", [0, 0.5], [[1.5, 2], [2.25, -3]], [[2.25, -3]]),
+        ("bo", [0, 1], [[4, 5], [4, 6]], []),
+    ]
+
+
+def test_a_table_can_say_more(tmp_path):
+    header = "trial,map,task,human,success,yaw,time,x,y,choice\n"
+    rows = (
+        "1,den,Hide,no,,90,0,0,0,0\n1,den,Hide,no,50%,180,1,1,0,\n2,den,seek,yes,yes,,0,1,1,0\n2,,,,,,1,4,4,7"
+    )
+    hiding, seeking = read(tmp_path, header + rows)
+    assert (hiding.task, hiding.is_person, hiding.success, hiding.map_name) == ("hide", False, 0.5, "den")
+    assert hiding.yaw.tolist() == [np.pi / 2, np.pi]
+    assert (seeking.is_person, seeking.success, seeking.yaw) == (True, 1, None)
+    assert seeking.choices.tolist() == [[0.5, 0.5], [4, 4]]  # A named place is one place to everyone.
+    assert read(tmp_path, TABLE)[0].is_person is None
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no header with the columns x and y"),
+        ("time,x,y\n", "line 1: there are no rows"),
+        ("x,y\n1,2\n", "no column named time"),
+        ("time,x,y\n0,1,2\n\n1,abc,2\n", "line 4: 'x' must be a number.*'abc'"),
+        ("time,x,y\n0,1,\n", "line 2: 'y' must be a number"),
+        ("time,x,y\n0,1e999,2\n", "must be a number"),
+        ("time,x,y\n0,1,5,2,5\n", "line 2: it has 5 cells"),
+        ("time,x,X,y\n0,1,1,2\n", "'x' and 'X' both give the x"),
+        ("time,x,y,z\n0,1,2,3\n1,1,3,4\n", "both y and z vary"),
+        ("time;x;y\n1.200;1,5;2\n", "differ in decimal mark"),
+        ('time,x,y\n"1,200",1,2\n', "thousands or decimals"),
+        ("time (h),x,y\n0,1,2\n", "must be s, ms or min"),
+        ("time,x,y\n0,1,2\n1,1,2\n0,1,2\n", "line 4: time runs backward"),
+        ("time,x,y,choice\n0,1,2,0\n1,1,2,0\n2,1,2,7\n", "blank where no place is chosen"),
+        ("time,x,y,choice_x,choice_y\n0,1,2,3,\n", "'choice_y' must be a number"),
+        ("time,x,y,task\n0,1,2,run\n", "hide or seek"),
+        ("time,x,y,success\n0,1,2,3\n", "a share from 0 to 1"),
+        ("time,x,y,person\n0,1,2,José".encode("cp1252"), "line 2: not UTF-8"),
+    ],
+)
+def test_a_doubtful_table_is_refused(content, message, tmp_path):
+    with pytest.raises(ValueError, match=f"runs.csv.*{message}"):
+        read(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1.5,-2\n3,4.25\n",
+        "\ufeff(1.5, -2.0)\r\n(3.0, 4.25)\r\n\r\n",
+        "x z\n1.5 -2\n3\t4.25",
+        "1,5; -2\n3; 4,25\n",
+        "1,5, -2\n3, 4,25\n",
+        "X: 1.5, Z: -2\nX: 3, Z: 4.25",
+        "time,x,z\n0,1.5,-2\n0.1,3,4.25",
+    ],
+)
+def test_a_track_has_a_point_every_tenth_of_a_second(content, tmp_path):
+    (run,) = read(tmp_path, content, "track.txt")
+    assert (run.time.tolist(), run.points.tolist()) == ([0, 0.1], [[1.5, -2], [3, 4.25]])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("track.txt", "1,5,2,5\n", "line 1: expected an x and a z"),
+        ("track.txt", "1 2\n3\n", "line 2: expected an x and a z"),
+        ("runs.zip", "PK", "cannot read the archive"),
+        ("runs.xlsx", "PK", "runs are read from"),
+    ],
+)
+def test_other_files_are_refused(name, content, message, tmp_path):
+    with pytest.raises(ValueError, match=f"{name}.*{message}"):
+        read(tmp_path, content, name)
+
+
+def test_nothing_to_read_is_refused(tmp_path):
+    for path, message in ((tmp_path, "no runs here"), (tmp_path / "gone", "cannot read the file")):
+        with pytest.raises(ValueError, match=message):
+            load_runs(path)
+
+
+@pytest.mark.parametrize("change", [{"x": [1]}, {"time": [1, 0]}, {"y": [0, np.nan]}, {"choices": [[1, 2]]}])
+def test_a_run_checks_its_arrays(change):
+    with pytest.raises(ValueError, match="a run's"):
+        replace(Run("ann", [0, 1], [0, 1], [0, 1]), **change)
+
+
+def test_the_first_person_set_becomes_runs_on_our_maps(tmp_path):
+    reader = runpy.run_path(str(ROOT / "baselines" / "first_person.py"))
+    (folder := tmp_path / reader["NAME"] / "maps").mkdir(parents=True)
+    (folder / "test1.csv").write_text("S,D,G,V\nW,,,VV\n", "utf-8-sig")
+    (folder.parent / "trials.csv").write_text("player,map,duration_s,samples,score_total\n7,test1,20,3,2\n")
+    rows = ["7,test1,0,T23595,0.5,0.5,0", "7,test1,1,T23595,1.5,0.5,-90", "7,test1,2,T00000,3.5,1.5,180"]
+    (folder.parent / "paths.csv").write_text("\n".join(["player,map,step,clock,x,z,yaw", *rows]))
+    (run,) = reader["load_people"](tmp_path)
+    assert run.game_map == hs.GameMap([[0, 0, 0, 0], [1, 0, 0, 0]], [(0, 0)], [(0, 3), (1, 3)])
+    assert (run.time.tolist(), np.degrees(run.yaw).tolist(), run.success) == ([0, 5, 10], [90, 0, -90], 0.25)
+    assert [each.tolist() for each in reader["unbroken_stretches"](run)] == [[0, 1], [2]]
