@@ -1,6 +1,7 @@
 """`hideseek likeness`: how much runs, or policies, are like people's runs."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,7 @@ from hideseek_env.cli.options import (
     print_json,
     stdout_reserved,
 )
+from hideseek_env.errors import unknown
 from hideseek_env.policy import load_policy, policy_names
 from hideseek_env.replay import load_runs
 from hideseek_env.replay.run import checked_task
@@ -51,7 +53,9 @@ def likeness(
     if heatmaps is not None:
         showing.check_picture(heatmaps)
     named = [name for name in (first, second) if name is not None]
-    players = [name for name in named if name in policy_names() and not os.path.lexists(name)]
+    players = [name for name in named if re.fullmatch(r"[\w-]+", name) and not os.path.lexists(name)]
+    if misspelt := set(players) - set(policy_names()):
+        raise unknown("file, folder or policy", min(misspelt), policy_names())
     files = [name for name in named if name not in players]
     players += split_players(policies, "--policies") or []
     changes = parse_rules(rules)
