@@ -55,6 +55,18 @@ def test_a_flare_updates_the_odds_by_bayes_rule():
         np.testing.assert_allclose(found, expected / expected.sum(), atol=1e-4)
 
 
+def test_overruled_it_learns_from_the_spot_that_was_really_checked():
+    game = Game(drawn("XXXXX oSoXH XXXXo"), "belief", "still", envs=3, turns="simultaneous", flares=False)
+    actions, policy = game.choose(), game.policies[0]
+    before = policy.probabilities[:, 0, 0, 1]
+    actions[:, 0] = [[0, 1 + 7], [0, 1 + 3], [0, 0]]  # The spot to the west, that to the east, and none.
+    policy.overrule(game.views[0], actions[:, :1])
+    game.batch.step(actions)
+    game.choose()
+    lowered = policy.probabilities[:, 0, 0, 1] < before / 2
+    assert lowered[:, [0, 2]].tolist() == [[True, False], [False, True], [False, False]]
+
+
 def test_a_caught_hider_leaves_the_odds():
     game = Game("level2", "belief", "still", envs=4)
     totals = set()

@@ -96,6 +96,19 @@ class Belief(Walker):
         odds, (rows, cols) = self.memory["odds"], self._shape
         return odds.reshape(*odds.shape[:3], rows, -1)[..., :cols].copy()
 
+    def overrule(self, view: TeamView, actions: np.ndarray) -> None:
+        """After `act`: its team takes these actions instead, so it learns from the spots that they check."""
+        if self.memory is None:
+            raise ValueError("call start(view, seed) first")
+        if view.layout.plane_index("spots") and (use := view.layout.part_index("use")):
+            spots, uses = targets(view.rules.reach), actions[..., use, None].astype(np.int64)
+            target = uses[..., 0] - (view.layout.parts[use].size - len(spots))
+            is_allowed = np.take_along_axis(view.masks, view.layout.part_starts[use] + uses, -1)[..., 0] > 0
+            cells = (view.places + spots[target.clip(0)]) @ (chart_shape(view.maps)[1], 1)
+            self.memory["checked"][view.acting] = np.where(is_allowed & (target >= 0), cells, NOWHERE)[
+                view.acting
+            ]
+
     def kernel_for(self, view: TeamView) -> Kernel:
         return _seek_among_boxes if view.rules.movable_boxes else _seek
 
