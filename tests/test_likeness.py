@@ -39,7 +39,8 @@ def wanderers(prefix, count, seed, sway=0.12, steps=500, each=1):
 
 
 def told_apart(ours, theirs):
-    return Classifier(grounds_of({"ours": ours, "theirs": theirs}), 0).accuracy(ours, theirs, rounds=1)
+    grounds = grounds_of({"ours": ours, "theirs": theirs})
+    return Classifier(grounds, 0).accuracy(ours, theirs, grounds, rounds=1)
 
 
 def against(one, other):
@@ -88,6 +89,13 @@ def test_pairs_are_of_two_players_on_one_map():
     assert (result.ceiling["pairs"], result.sets[0]["pairs"]) == (2 + 2 + 4, 5 * 2 + 3)
     with pytest.raises(ValueError, match="no run of second is on a map of first"):
         likeness(ours[:1], ours[2:])
+
+
+def test_a_run_meets_only_the_people_of_its_fold():
+    ours, theirs = wanderers("p", 4, 0, steps=60), wanderers("q", 2, 1, steps=60)
+    result = likeness(ours, theirs, folds=dict(zip(ours + theirs, [0, 0, 0, 1, 1, 1], strict=True)))
+    assert (result.ceiling["pairs"], result.sets[0]["pairs"]) == (6, 2)
+    assert result.sets[0]["ssim"] == likeness(ours[3:], theirs).sets[0]["ssim"]
 
 
 def test_the_gate_is_on_success():

@@ -95,8 +95,9 @@ def test_a_broken_file_in_a_folder_is_never_passed_over(tmp_path):
         "10000,,4,9,5,bo,no\n11000,,4,9,6\n",
         "person,time,x,y,choice_x,choice_y\nbo,0:11,4,6,NA,NA\nann,0:00.5,2.25,-3,2.25,-3\nann,0:00,1.5,2\nbo,0:10,4,5",
         TABLE.replace(",1\n", ",sofa\n"),
+        TABLE + "# Checked\nTotal,21.5,11.75,10,1\n",
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_table_reads_the_same_however_it_was_saved(content, tmp_path):
     assert sorted(summary(read(tmp_path, content))) == [
@@ -118,6 +119,11 @@ def test_a_table_can_say_more(tmp_path):
     assert read(tmp_path, TABLE)[0].is_person is None
 
 
+def test_names_are_kept_as_people_mean_them(tmp_path):
+    rows = "Zo\u00eb,0,0,0\nZoe\u0308,1,0,0\nNA,0,0,0\n#7,0,0,0"
+    assert [run.who for run in read(tmp_path, f"person,time,x,y\n{rows}")] == ["Zo\u00eb", "NA", "#7"]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -134,6 +140,7 @@ def test_a_table_can_say_more(tmp_path):
         ('time,x,y\n"1,200",1,2\n', "thousands or decimals"),
         ("time (h),x,y\n0,1,2\n", "must be s, ms or min"),
         ("time,x,y\n0,1,2\n1,1,2\n0,1,2\n", "line 4: time runs backward"),
+        ("time,x,y\n0,1,2\n1,1,2\n9,1,2\n4,1,2\n5,1,2", "line 5: time runs backward"),
         ("time,x,y,choice\n0,1,2,0\n1,1,2,0\n2,1,2,7\n", "blank where no place is chosen"),
         ("time,x,y,choice_x,choice_y\n0,1,2,3,\n", "'choice_y' must be a number"),
         ("time,x,y,task\n0,1,2,run\n", "hide or seek"),
@@ -168,6 +175,8 @@ def test_a_track_has_a_point_every_tenth_of_a_second(content, tmp_path):
     [
         ("track.txt", "1,5,2,5\n", "line 1: expected an x and a z"),
         ("track.txt", "1 2\n3\n", "line 2: expected an x and a z"),
+        ("track.txt", "1,(2)\n3,4\n", "line 1: expected an x and a z"),
+        ("track.txt", "#DIV/0!,2\n3,4\n", "line 1: expected an x and a z"),
         ("runs.zip", "PK", "cannot read the archive"),
         ("runs.xlsx", "PK", "runs are read from"),
     ],

@@ -42,6 +42,7 @@ _TASKS = dict.fromkeys(("seek", "seeker", "seeking", "search"), "seek")
 _TASKS |= dict.fromkeys(("hide", "hider", "hiding"), "hide")
 
 _TRACK_SECONDS = 0.1
+_NO_POINT = re.compile(r"#\s|[#,;\s]*$")
 _PLATFORM = 20  # The thesis's ground reaches this far from the origin, each way.
 
 
@@ -58,7 +59,7 @@ def read_table(text: str, name: str) -> list[Run]:
     yaws, choices, successes = _yaws(sheet), _choices(sheet, points), _successes(sheet)
     humans = sheet.words("human", FLAGS, "yes or no")
     tasks: list[Any] = _carried_down(sheet.words("task", _TASKS, "hide or seek"))
-    labels = [_carried_down(sheet.texts(label)) for label in ("person", "map", "session", "run")]
+    labels = [_carried_down(sheet.labels(label)) for label in ("person", "map", "session", "run")]
     groups = defaultdict(list)
     for row, key in enumerate(zip(tasks, *labels, strict=True)):
         groups[key].append(row)
@@ -113,11 +114,10 @@ def _times(sheet: Sheet) -> np.ndarray:
 def _in_order(sheet: Sheet, times: np.ndarray, listed: list[int]) -> np.ndarray:
     """Rows may be sorted in any way, but two runs that are not told apart must not be shuffled together."""
     rows = np.array(listed)
-    if len(falls := np.flatnonzero(np.diff(times[rows]) < 0)):
-        rising = np.split(times[rows], falls + 1)
-        if len(np.unique(times[rows])) < len(rows) or min(map(len, rising)) > 2:
-            cause = "time runs backward: sort the rows by time, or tell the runs apart in a column named run"
-            raise LineError(sheet.lines[rows[falls[0] + 1]], cause)
+    falls = np.flatnonzero(np.diff(times[rows]) < 0)
+    if len(falls) and (4 * len(falls) < len(rows) or len(np.unique(times[rows])) < len(rows)):
+        cause = "time runs backward: sort the rows by time, or tell the runs apart in a column named run"
+        raise LineError(sheet.lines[rows[falls[0] + 1]], cause)
     return rows[np.argsort(times[rows], kind="stable")]
 
 
@@ -164,7 +164,7 @@ def _choices(sheet: Sheet, points: np.ndarray) -> np.ndarray:
     if all(cells) and 2 * cells.count("0") > len(cells):
         raise sheet.fault("choice", cells.index("0"), "blank where no place is chosen, as others are named")
     visits = defaultdict(list)
-    for row, place in enumerate(zip(_carried_down(sheet.texts("map")), cells, strict=True)):
+    for row, place in enumerate(zip(_carried_down(sheet.labels("map")), cells, strict=True)):
         if place[1]:
             visits[place].append(row)
     chosen = np.full(points.shape, np.nan)
@@ -175,7 +175,11 @@ def _choices(sheet: Sheet, points: np.ndarray) -> np.ndarray:
 
 def read_track(text: str, name: str) -> list[Run]:
     """The thesis's file: an x and a z on each line. One with a column of times is a table."""
-    lines = [line for line in lines_of(text.replace("\r\n", "\n").replace("\r", "\n")) if line.text[0] != "#"]
+    lines = [
+        line
+        for line in lines_of(text.replace("\r\n", "\n").replace("\r", "\n"))
+        if not _NO_POINT.match(line.text)
+    ]
     if lines and re.fullmatch(r"\W*x\W+[yz]\W*", lines[0].text, re.IGNORECASE):
         del lines[0]
     pairs = [_pair(line.text) for line in lines]
@@ -191,7 +195,8 @@ def read_track(text: str, name: str) -> list[Run]:
 
 def _pair(line: str) -> list[float]:
     """Empty unless the line is two numbers. They may have brackets, quotes or labels, and decimal commas."""
-    bare = re.sub(r"[()\[\]\"]|\b[xyz]\s*[:=]", " ", line, flags=re.IGNORECASE).strip(" \t,;")
+    bare = re.sub(r'"|\b[xyz]\s*[:=]', " ", line, flags=re.IGNORECASE).strip(" \t,;")
+    bare = bare[1:-1].strip() if bare[:1] + bare[-1:] in ("()", "[]") else bare
     words = re.split(r"\s*[;|]\s*|\s*,\s+|\s+,?", bare)
     values = [number(word) for word in (words if len(words) > 1 else bare.split(","))]
     return values if len(values) == 2 and all(map(math.isfinite, values)) else []

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ FLAGS |= {"0": False, "false": False, "no": False, "n": False}
 _DELIMITERS = ",;\t|"
 _HEADER_LINES = 12  # Titles and notes may stand above the header.
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_ASIDE = re.compile(r"#(\s|$)|(grand )?(totals?|sum|mean|average):?$", re.IGNORECASE)  # Starts no data.
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 _UNIT = re.compile(r"[(\[](.*)[)\]]|[\s_](s|sec|secs|seconds|ms|min|m|cm|px|deg|degrees|rad|radians)$")
@@ -36,7 +38,7 @@ class Sheet:
         self, text: str, names: Mapping[str, Iterable[str]], is_header: Callable[[set[str]], bool]
     ) -> None:
         self._known = {heading: name for name, headings in names.items() for heading in headings}
-        lines = io.StringIO(text, newline=None).readlines()
+        lines = io.StringIO(unicodedata.normalize("NFKC", text), newline=None).readlines()
         top, self._delimiter = self._find_header(lines, is_header)
         self.header_line = top + 1
         reader = csv.reader(lines[top:], delimiter=self._delimiter, skipinitialspace=True)
@@ -45,7 +47,7 @@ class Sheet:
         except csv.Error as error:
             raise LineError(top + reader.line_num, f"{error}: is a quotation mark left open?") from None
         header = rows[0][1]
-        rows = [(line, row) for line, row in rows if any(row) and row != header and row[0][:1] != "#"]
+        rows = [(line, row) for line, row in rows if any(row) and row != header and not _ASIDE.match(row[0])]
         self.lines = [line for line, _ in rows]
         for line, row in rows:
             if any(row[len(header) :]):
@@ -58,8 +60,8 @@ class Sheet:
                 both = f"{shown(self.columns[name].heading)} and {shown(heading)}"
                 raise LineError(self.header_line, f"the columns {both} both give the {name}: rename one")
             if name:
-                cells = (row[index] if index < len(row) else "" for _, row in rows)
-                self.columns[name] = Column(heading, unit, ["" if _is_blank(c) else c for c in cells])
+                cells = [row[index] if index < len(row) else "" for _, row in rows]
+                self.columns[name] = Column(heading, unit, cells)
         self._marks: dict[str, tuple[int, str]] = {}
 
     def _meaning(self, heading: str) -> tuple[str, str]:
@@ -82,7 +84,7 @@ class Sheet:
 
     def numbers(self, name: str) -> np.ndarray:
         """NaN for a blank cell. Minutes and hours may come before colons."""
-        values, cells = np.full(len(self.lines), np.nan), self.columns[name].cells
+        values, cells = np.full(len(self.lines), np.nan), self.texts(name)
         for row, cell in enumerate(cells):
             if cell:
                 parts = [number(part) for part in cell.split(":")]
@@ -108,6 +110,10 @@ class Sheet:
         return [meanings.get(cell) for cell in cells]
 
     def texts(self, name: str) -> list[str]:
+        """With the usual words for a missing value left blank."""
+        return ["" if cell.lower() in _BLANKS else cell for cell in self.labels(name)]
+
+    def labels(self, name: str) -> list[str]:
         return self.columns[name].cells if name in self.columns else [""] * len(self.lines)
 
 
@@ -115,7 +121,3 @@ def number(text: str) -> float:
     """With a decimal point or comma; NaN for anything else."""
     text = text.replace("\N{MINUS SIGN}", "-")
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.nan
-
-
-def _is_blank(cell: str) -> bool:
-    return cell.lower() in _BLANKS

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -23,10 +23,19 @@ class Classifier:
         self._grounds, self._seed = grounds, seed
         self._routes = {run: waypoints(run, ground)[: _MOST_LEGS + 1] for run, ground in grounds.items()}
 
-    def accuracy(self, ours: Sequence[Run], theirs: Sequence[Run], rounds: int = _ROUNDS) -> Figure | None:
-        """The mean of the two sets' shares of runs told rightly, so 0.5 is chance whatever their sizes."""
+    def accuracy(
+        self,
+        ours: Sequence[Run],
+        theirs: Sequence[Run],
+        groups: Mapping[Run, Hashable],
+        rounds: int = _ROUNDS,
+    ) -> Figure | None:
+        """The mean of the two sets' shares of runs told rightly, so 0.5 is chance whatever their sizes.
+
+        The sets are balanced within each group, whose runs share a map.
+        """
         rng = np.random.default_rng(self._seed)
-        examples = [each for sides in self._by_ground(ours, theirs) for each in self._examples(sides, rng)]
+        examples = [each for sides in _grouped(groups, ours, theirs) for each in self._examples(sides, rng)]
         if not examples:
             return None
         features, labels, weights, whos = map(np.array, zip(*examples, strict=True))
@@ -45,7 +54,7 @@ class Classifier:
         for _ in range(_HALVINGS):
             half = set(rng.permutation(players)[::2].tolist())
             ours, theirs = ([run for run in runs if (run.who in half) == side] for side in (True, False))
-            figures += filter(None, [self.accuracy(ours, theirs, rounds=1)])
+            figures += filter(None, [self.accuracy(ours, theirs, self._grounds, rounds=1)])
         if not figures:
             return None
         squares = {who: np.mean([each.pulls.get(who, 0) ** 2 for each in figures]) for who in players}
@@ -56,17 +65,10 @@ class Classifier:
             figures[0].players,
         )
 
-    def _by_ground(self, *sides: Sequence[Run]) -> list[tuple[list[Run], list[Run]]]:
-        split: dict[Ground, tuple[list[Run], list[Run]]] = defaultdict(lambda: ([], []))
-        for side, runs in enumerate(sides):
-            for run in runs:
-                split[self._grounds[run]][side].append(run)
-        return [both for both in split.values() if all(both)]
-
     def _examples(
         self, sides: tuple[list[Run], list[Run]], rng: np.random.Generator
     ) -> list[tuple[np.ndarray, int, float, str]]:
-        """Of one map, on which both sets get routes of the same lengths and, in all, the same weight."""
+        """Of one group, in which both sets get routes of the same lengths and, in all, the same weight."""
         lengths = [np.array([len(self._routes[run]) for run in runs]) for runs in sides]
         cuts = [_cut_to_match(lengths[side], lengths[1 - side], rng) for side in (0, 1)]
         kept = [
@@ -83,6 +85,14 @@ class Classifier:
             for side, own in enumerate(kept)
             for row, (run, _) in zip(features[side], own, strict=True)
         ]
+
+
+def _grouped(groups: Mapping[Run, Hashable], *sides: Sequence[Run]) -> list[tuple[list[Run], list[Run]]]:
+    split: dict[Hashable, tuple[list[Run], list[Run]]] = defaultdict(lambda: ([], []))
+    for side, runs in enumerate(sides):
+        for run in runs:
+            split[groups[run]][side].append(run)
+    return [both for both in split.values() if all(both)]
 
 
 def _cut_to_match(ours: np.ndarray, theirs: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -2,12 +2,12 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 
 from hideseek_env.arena.likeness.classifier import Classifier
-from hideseek_env.arena.likeness.footing import Ground, grounds_of, share_a_rate
+from hideseek_env.arena.likeness.footing import grounds_of, share_a_rate
 from hideseek_env.arena.likeness.jackknife import mean_of_pairs, mean_of_runs
 from hideseek_env.arena.likeness.measures import PAIR_MEASURES, Sketch, compared, sketch
 from hideseek_env.arena.likeness.result import Likeness, Standing
@@ -17,6 +17,7 @@ from hideseek_env.replay import Run, load_runs
 from hideseek_env.replay.run import Task, checked_task
 
 Runs = str | os.PathLike[str] | Iterable[Run | str | os.PathLike[str]]
+_NO_FOLDS: Mapping[Run, int] = {}
 
 
 def likeness(
@@ -26,13 +27,17 @@ def likeness(
     task: Task | None = None,
     seed: int = 0,
     progress: bool = True,
+    folds: Mapping[Run, int] = _NO_FOLDS,
 ) -> Likeness:
-    """Scores one set of runs, or several by name, against the people of the first. A set is runs or paths."""
+    """Scores one set of runs, or several by name, against the people of the first. A set is runs or paths.
+
+    With `folds`, which gives every run a number, a run meets only the first set's runs of the same number.
+    """
     by_name = (
         {} if others is None else others if isinstance(others, Mapping) else {_name(others, "second"): others}
     )
     given = [(_name(first, "first"), first), *by_name.items()]
-    return scored(sorted_sets([(name, _runs(runs)) for name, runs in given], task), seed, progress)
+    return scored(sorted_sets([(name, _runs(runs)) for name, runs in given], task), seed, progress, folds)
 
 
 def _name(runs: Runs, otherwise: str) -> str:
@@ -69,7 +74,12 @@ def sorted_sets(given: Sequence[tuple[str, Sequence[Run]]], task: str | None) ->
     return {lead: sets.pop(lead), **sets}
 
 
-def scored(sets: Mapping[str, Sequence[Run]], seed: int = 0, progress: bool = True) -> Likeness:
+def scored(
+    sets: Mapping[str, Sequence[Run]],
+    seed: int = 0,
+    progress: bool = True,
+    folds: Mapping[Run, int] = _NO_FOLDS,
+) -> Likeness:
     """The first set against itself, which is the ceiling, and then each other set against it."""
     whole_number(seed, "seed", 0, 2**64 - 1)
     grounds = grounds_of(sets)
@@ -88,7 +98,8 @@ def scored(sets: Mapping[str, Sequence[Run]], seed: int = 0, progress: bool = Tr
     classifier, standings = Classifier(grounds, seed), []
     with counting("runs", len(ours) * len(sets), progress) as advance:
         for name, runs in sets.items():
-            values = _pair_values(ours, runs, grounds, sketches, advance)
+            groups = {run: (grounds[run], name != lead and folds.get(run)) for run in (*ours, *runs)}
+            values = _pair_values(ours, runs, groups, sketches, advance)
             figures = {
                 measure: mean_of_pairs(own, [run.who for run in ours], [run.who for run in runs])
                 for measure, own in zip(PAIR_MEASURES, values, strict=True)
@@ -97,7 +108,9 @@ def scored(sets: Mapping[str, Sequence[Run]], seed: int = 0, progress: bool = Tr
             successes = np.array([run.success for run in judged])
             figures["success"] = mean_of_runs(successes, [run.who for run in judged]) if judged else None
             figures["accuracy"] = (
-                classifier.accuracy_between_halves(ours) if name == lead else classifier.accuracy(ours, runs)
+                classifier.accuracy_between_halves(ours)
+                if name == lead
+                else classifier.accuracy(ours, runs, groups)
             )
             heatmaps = {
                 ground: np.mean(own, axis=0)
@@ -112,15 +125,15 @@ def scored(sets: Mapping[str, Sequence[Run]], seed: int = 0, progress: bool = Tr
 def _pair_values(
     ours: Sequence[Run],
     theirs: Sequence[Run],
-    grounds: Mapping[Run, Ground],
+    groups: Mapping[Run, Hashable],
     sketches: Mapping[Run, Sketch],
     advance: Callable[[int], None],
 ) -> np.ndarray:
-    """[measures, ours, theirs]. A pair is two runs on one map by different players; all else is NaN."""
+    """[measures, ours, theirs]. A pair is two runs of one group by different players; all else is NaN."""
     values = np.full((len(PAIR_MEASURES), len(ours), len(theirs)), np.nan)
     for i, one in enumerate(ours):
         for j, other in enumerate(theirs):
-            if grounds[one] is grounds[other] and one.who != other.who:
+            if groups[one] == groups[other] and one.who != other.who:
                 is_known = j < i < len(theirs) and (ours[j], theirs[i]) == (other, one)
                 values[:, i, j] = values[:, j, i] if is_known else compared(sketches[one], sketches[other])
         advance(1)
