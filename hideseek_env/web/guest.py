@@ -55,4 +55,4 @@ def deal(game: Game, guests: Sequence[Guest]) -> None:
         seats = free[guest.wish] or free["seeker"] or free["hider"]
         agent = seats.pop(secrets.randbelow(len(seats)) if game.scenario.rules.votes else 0)
         team, member = game.seat_of(agent)
-        guest.seat = Seat(agent, Senses(game.views[team], member))
+        guest.wish, guest.seat = ROLES[team], Seat(agent, Senses(game.views[team], member))

@@ -14,7 +14,7 @@ from hideseek_env.layout import layout_of
 from hideseek_env.scenarios import Scenario
 from hideseek_env.view import ROLES
 from hideseek_env.web import briefing
-from hideseek_env.web.board import Message
+from hideseek_env.web.board import Message, outlines
 from hideseek_env.web.draw import Grid, drawn_map
 from hideseek_env.web.guard import PLAYER_COOKIE, MaybePlayer
 from hideseek_env.web.guest import Guest
@@ -66,9 +66,13 @@ def home(request: Request, player: MaybePlayer) -> HTMLResponse:
         for table in tables
         if (guest := table.guests.get(player)) and not guest.has_left and not table.has_ended
     ]
-    return page(
-        request, "templates/home.html", menu=request.app.state.menu, player=player, open_games=open_games
-    )
+    shown = {"menu": request.app.state.menu, "player": player, "open_games": open_games}
+    return page(request, "templates/home.html", outlines=outlines, map_names=_map_names, **shown)
+
+
+def _map_names(scenario: Scenario) -> list[str]:
+    """Those that a player may choose from: none, where the pool is generated or furnished at random."""
+    return [each.name for each in scenario.maps] if scenario.maps == scenario.drawn_maps else []
 
 
 @router.post("/consent")
@@ -156,7 +160,7 @@ def _hear(table: Table, guest: Guest, text: str) -> None:
     said = Said.model_validate_json(text)
     if said.type == "act" and guest.seat and not guest.has_left:
         table.choose(guest.seat, said.step, said.action)
-    elif said.type == "wish" and table.plan.is_shared:
+    elif said.type == "wish" and table.plan.is_shared and not guest.seat:
         guest.wish = said.role
         table.stir()
     elif said.type == "start" and guest is table.host:
@@ -166,7 +170,7 @@ def _hear(table: Table, guest: Guest, text: str) -> None:
 
 
 async def _tell(socket: WebSocket, table: Table, guest: Guest, news: asyncio.Event) -> None:
-    """Sends the state as it stands whenever it has changed, so a slow browser skips frames and holds up nobody."""
+    """Sends the state as it stands after each change, so a slow browser skips frames and holds up nobody."""
     knows_setup = False
     while True:
         await news.wait()

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hideseek_env.scenarios import Scenario
+from hideseek_env.view import ROLES
 from hideseek_env.web import limits
 from hideseek_env.web.board import Message, ground_of
 from hideseek_env.web.game import Game
@@ -59,6 +60,16 @@ class Table:
     @property
     def is_attended(self) -> bool:
         return any(guest.news for guest in self.guests.values())
+
+    @property
+    def teams(self) -> dict[str, str]:
+        """Who plays each role, for a watcher."""
+        policies = self.plan.policies
+        names = {role: [policies[role].name] if role in policies else [] for role in ROLES}
+        for role, size in zip(ROLES, self.plan.scenario.teams, strict=True):
+            if guests := sum(guest.wish == role for guest in list(self.guests.values())):
+                names[role] = ["browser", *names[role] * (guests < size)]
+        return {role: " and ".join(each) for role, each in names.items()}
 
     def admit(self, player: str, news: asyncio.Event) -> Guest:
         """A guest, new or back again. A connection that they still had is woken to find itself replaced."""

@@ -6,6 +6,7 @@ nobody gets to watch a live game in which they play.
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +47,7 @@ def listing(request: Request, player: MaybePlayer) -> HTMLResponse:
         request,
         "templates/watch_list.html",
         menu=state.menu,
-        player=player,
+        teams_of=partial(_teams, request, player),
         tables=[table for table in tables if _may_follow(table, player, is_operator)],
         games=stored[::-1][:_MOST_LISTED],
     )
@@ -78,12 +79,25 @@ def _found(visitor: HTTPConnection, game: str, player: str | None) -> Table | St
 @router.get("/watch/{game}")
 def watch(request: Request, game: str, player: MaybePlayer) -> HTMLResponse:
     found = _found(request, game, player)
+    if isinstance(found, Table):
+        scenario, teams, own = found.plan.scenario, found.teams, []
+    else:
+        scenario, teams = request.app.state.store.recording(game).scenario, _teams(request, player, found)
+        own = [agent for agent, each in found.players.items() if each == player]
     is_live = isinstance(found, Table)
-    scenario = (
-        found.plan.scenario if isinstance(found, Table) else request.app.state.store.recording(game).scenario
-    )
-    own = [agent for agent, each in getattr(found, "players", {}).items() if each == player]
-    return page(request, "templates/watch.html", scenario=scenario, is_live=is_live, own=own)
+    return page(request, "templates/watch.html", scenario=scenario, teams=teams, own=own, is_live=is_live)
+
+
+def _teams(request: Request, reader: str | None, game: StoredGame) -> dict[str, str]:
+    others, teams = request.app.state.store.players_are, {}
+    for role in ROLES:
+        names = {
+            "you" if player == reader else others
+            for agent, player in game.players.items()
+            if agent.startswith(role)
+        }
+        teams[role] = " and ".join(filter(None, [*sorted(names, reverse=True), game.policy(role)]))
+    return teams
 
 
 @router.websocket("/watch/{game}")
@@ -93,7 +107,8 @@ async def follow(
     await socket.accept()
     hall = socket.app.state.hall
     if hall.watchers >= limits.WATCHERS:
-        return await refuse(socket, "Too many are watching just now. Try again in a minute.")
+        await refuse(socket, "Too many are watching just now. Try again in a minute.")
+        return
     hall.watchers += 1
     try:
         await converse(socket, _show(socket, game, player, layer, agent), lambda text: None)
@@ -129,7 +144,8 @@ async def _show(socket: WebSocket, game: str, player: str | None, layer: Layer, 
         if table:
             table.listeners.discard(news)
     if isinstance(found, Table):
-        return await socket.send_json(found.ending)
+        await socket.send_json(found.ending)
+        return
     browsers = [source.scenario.agents.index(name) for name in found.players]
     policies = {role: found.policy(role) for role in ROLES}
     await socket.send_json(

@@ -1,0 +1,198 @@
+// Turns keys, the pad and taps on the board into actions.
+//
+// In real time a held direction is sent again after each frame. Turn by turn each press is one turn, and
+// a vote, a flare or a message goes with the next one.
+
+const [N, E, S, W] = [[-1, 0], [0, 1], [1, 0], [0, -1]];
+const DIRECTIONS = {
+  ArrowUp: N, ArrowRight: E, ArrowDown: S, ArrowLeft: W, KeyW: N, KeyD: E, KeyS: S, KeyA: W, Space: [0, 0],
+  Numpad8: N, Numpad6: E, Numpad2: S, Numpad4: W, Numpad5: [0, 0],
+  Numpad9: [-1, 1], Numpad3: [1, 1], Numpad1: [1, -1], Numpad7: [-1, -1],
+};
+const CHORD_MS = 50; // Two keys pressed within this time make one diagonal step.
+const [FIRST_REPEAT_MS, REPEAT_MS] = [260, 110];
+
+const same = (a, b) => Boolean(a && b) && a[0] === b[0] && a[1] === b[1];
+const sumOf = (steps) => [0, 1].map((axis) => Math.sign([...steps].reduce((sum, step) => sum + step[axis], 0)));
+
+export class Controls {
+  held = new Map();
+  modes = { sprint: false, pull: false, strafe: false };
+  extras = {};
+
+  /** `send(action)` takes choices by part, and `changed()` says that marks or buttons need drawing again. */
+  constructor(isRealTime, send, changed) {
+    Object.assign(this, { isRealTime, send, changed });
+    addEventListener("keydown", (event) => this.#keyDown(event));
+    addEventListener("keyup", (event) => {
+      if (event.key === "Shift") this.#setMode("sprint", false);
+      this.release(event.code);
+    });
+    addEventListener("blur", () => [...this.held.keys()].forEach((key) => this.release(key)));
+  }
+
+  update(frame) {
+    const isNew = frame.step !== this.frame?.step;
+    this.frame = frame;
+    this.isMyTurn = frame.turn && (this.isRealTime || !frame.chosen);
+    if (!this.isMyTurn) return;
+    const { waiting } = this;
+    this.waiting = null;
+    if (waiting) waiting();
+    else if (this.isRealTime && isNew && this.held.size) this.#walk(sumOf(this.held.values()), true);
+  }
+
+  allows(part, choice) {
+    const start = this.setup.parts[part];
+    return start !== undefined && choice >= 0 && this.frame.mask[start + choice] === "1";
+  }
+
+  /** Each choice of a verb that is allowed now, nearest first, with its cell. */
+  usable(verb) {
+    const [row, col] = this.frame.place;
+    return this.setup.uses.flatMap(([kind, down, across], use) =>
+      (kind === verb && this.allows("use", use) ? [{ use, cell: [row + down, col + across] }] : []));
+  }
+
+  /** The spot that the key would use. */
+  get aim() {
+    const spots = this.usable("spot");
+    return spots.find(({ cell }) => same(cell, this.aimed)) ?? spots.find(({ cell }) => !same(cell, this.used)) ?? spots[0];
+  }
+
+  hold(key, direction) {
+    if (!this.frame || same(this.held.get(key), direction)) return;
+    this.held.set(key, direction);
+    if (this.isRealTime) return this.#walk(sumOf(this.held.values()));
+    this.chord = new Map([...(this.chord ?? []), ...this.held]);
+    this.#later(CHORD_MS, FIRST_REPEAT_MS);
+  }
+
+  release(key) {
+    if (!this.held.delete(key) || !this.isRealTime || !this.repeated) return;
+    this.send(Object.fromEntries(Object.keys(this.repeated).map((part) => [part, 0])));
+    this.repeated = null;
+    if (this.held.size) this.#walk(sumOf(this.held.values()), true);
+  }
+
+  tap(cell) {
+    const offset = cell.map((x, axis) => x - this.frame.place[axis]);
+    const spot = this.usable("spot").find((each) => same(each.cell, cell));
+    const [move, direction] = [this.#move(offset), offset.map((x) => Math.round(x / (Math.hypot(...offset) || 1) * 1.3))];
+    if (spot) this.#useSpot(spot);
+    else if (move > 8 && this.allows("move", move)) this.#act({ move, ...this.#facing(direction) });
+    else if (!(this.frame.cooldown && this.setup.ground[cell[0]][cell[1]] === "o")) this.#walk(direction);
+  }
+
+  /** What a button with this `data-command` does. */
+  command(name, value) {
+    if (!this.frame) return;
+    if (name in this.modes) this.#setMode(name, !this.modes[name]);
+    else if (name === "turn") this.#turnBy(value);
+    else if (name === "spot" && this.aim) this.#useSpot(this.aim);
+    else if (name === "lock" && this.usable("lock").length) this.#act({ use: this.usable("lock")[0].use });
+    else if (name === "next") this.#aimAtNext();
+    else if (this.allows(name, value)) this.#add(name, value);
+    this.changed();
+  }
+
+  #keyDown(event) {
+    const isForButton = event.code === "Space" && event.target.closest("button, a, summary");
+    if (!this.frame || event.ctrlKey || event.metaKey || event.altKey || isForButton) return;
+    if (event.code in DIRECTIONS) {
+      event.preventDefault();
+      this.hold(event.code, DIRECTIONS[event.code]);
+    } else if (event.key === "Shift") this.#setMode("sprint", true);
+    else if (!event.repeat) document.querySelector(`[data-key="${CSS.escape(event.code || "none")}"]:not([hidden])`)?.click();
+  }
+
+  #later(delay, nextDelay) {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => {
+      const keys = this.chord ?? (this.isMyTurn ? this.held : new Map());
+      this.chord = null;
+      if (keys.size) this.#walk(sumOf(keys.values()));
+      if (this.held.size) this.#later(nextDelay, REPEAT_MS);
+    }, delay);
+  }
+
+  #setMode(name, isOn) {
+    this.modes[name] = isOn;
+    if (this.frame) this.changed();
+  }
+
+  #move(offset) {
+    return this.setup.moves.findIndex((each) => same(each, offset));
+  }
+
+  #facing(direction) {
+    return "turn" in this.setup.parts && !this.modes.strafe ? { turn: this.#move(direction) } : {};
+  }
+
+  /** Into a box is a push. A blocked diagonal slides along the wall. */
+  #walk([down, across], isRepeat = false) {
+    if (!this.isMyTurn) {
+      this.waiting = () => this.#walk([down, across]);
+      return;
+    }
+    const [row, col] = this.frame.place;
+    const box = (verb, cell) => this.usable(verb).find((each) => same(each.cell, cell));
+    const handled = (this.modes.pull && box("pull", [row - down, col - across])) || box("push", [row + down, col + across]);
+    const reach = this.setup.speed * (this.modes.sprint && "stamina" in this.frame ? 2 : 1);
+    const moves = [[down, across], [down, 0], [0, across]].flatMap((step) =>
+      Array.from({ length: reach }, (_, shorter) => this.#move(step.map((x) => x * (reach - shorter)))));
+    const move = moves.find((each) => each > 0 && this.allows("move", each)) ?? 0;
+    const action = { ...(handled ? { use: handled.use } : { move }), ...this.#facing([down, across]) };
+    this.repeated = isRepeat ? action : null;
+    this.#act(action);
+  }
+
+  #turnBy(eighths) {
+    const facing = this.frame.figures.find(([label]) => label === this.setup.label)[4];
+    this.#act({ turn: ((facing - 1 + eighths + 8) % 8) + 1 });
+  }
+
+  #useSpot({ use, cell }) {
+    [this.used, this.aimed] = [cell, null];
+    this.#act({ use });
+  }
+
+  #aimAtNext() {
+    const spots = this.usable("spot");
+    this.aimed = spots[(spots.findIndex(({ use }) => use === this.aim.use) + 1) % spots.length]?.cell;
+  }
+
+  #add(part, choice) {
+    if (this.isRealTime) this.send({ [part]: choice });
+    else this.extras[part] = this.extras[part] === choice ? 0 : choice;
+  }
+
+  #act(action) {
+    if (!this.isMyTurn) return;
+    this.send({ ...this.extras, ...action });
+    if (this.isRealTime) return;
+    [this.extras, this.isMyTurn] = [{}, false];
+    this.changed();
+  }
+}
+
+/** A thumb may slide from one of the pad's buttons to the next. */
+export function wirePad(pad, controls) {
+  const directionAt = (target) => pad.contains(target) && target.dataset.step?.split(",").map(Number);
+  const follow = (event) => {
+    const direction = directionAt(document.elementFromPoint(event.clientX, event.clientY));
+    if (direction && pad.hasPointerCapture(event.pointerId)) controls.hold("pad", direction);
+  };
+  pad.onpointerdown = (event) => {
+    pad.setPointerCapture(event.pointerId);
+    follow(event);
+  };
+  pad.onpointermove = follow;
+  pad.onlostpointercapture = () => controls.release("pad");
+  pad.oncontextmenu = (event) => event.preventDefault();
+  pad.onclick = (event) => {
+    if (event.pointerType || !directionAt(event.target)) return; // What is left is the keyboard's click.
+    controls.hold("pad", directionAt(event.target));
+    controls.release("pad");
+  };
+}

@@ -1,0 +1,108 @@
+// The player of a live game or a stored one. Each choice of view streams the game again from its start.
+import { byId, socketTo } from "./api.js";
+import { Board } from "./board.js";
+import { letter, showVerdicts } from "./result.js";
+
+const game = JSON.parse(byId("viewer").dataset.game);
+const [board, form, scrub] = [new Board(byId("board")), byId("view"), byId("scrub")];
+let [frames, at, isPlaying, isWhole] = [[], 0, true, false];
+let [isAtEdge, socket, timer, view] = [game.is_live];
+
+function connect() {
+  const agent = Number(form.elements.agent.value);
+  const belief = form.querySelector("[value=belief]");
+  belief.disabled = agent >= game.seekers;
+  if (belief.disabled && belief.checked) form.elements.layer.value = "heat";
+  view = { layer: form.elements.layer.value, agent };
+  for (const each of document.querySelectorAll("[data-layer]")) each.hidden = each.dataset.layer !== view.layer;
+  if (socket) {
+    socket.onmessage = socket.onclose = null;
+    socket.close();
+  }
+  [frames, isWhole] = [[], false];
+  byId("note").textContent = "Getting it ready. What is used for the first time compiles, which can take a minute.";
+  socket = socketTo(`${location.pathname}?${new URLSearchParams([...new URLSearchParams(location.search), ...Object.entries(view)])}`);
+  socket.onmessage = ({ data }) => {
+    const message = JSON.parse(data);
+    hear[message.type](message);
+  };
+  socket.onclose = () => {
+    if (isWhole) return;
+    byId("note").textContent = "The connection has dropped. Trying again…";
+    setTimeout(() => socket.readyState === WebSocket.CLOSED && !isWhole && connect(), 2000);
+  };
+}
+
+const hear = {
+  setup(setup) {
+    board.setMap(setup);
+    view.own = view.layer === "truth" ? null : setup.labels[view.agent];
+    board.nameOf = game.votes ? letter : (label, team) => `${label - team * game.seekers}`;
+    if (game.votes) [...form.elements.agent.options].forEach((option, i) => (option.text = `${game.agents[i]} (${letter(setup.labels[i])})`));
+  },
+  frames(message) {
+    const had = frames.length;
+    frames.push(...message.frames);
+    scrub.max = Math.max(frames.length - 1, scrub.max);
+    if (isAtEdge && frames.length > at) show(frames.length - 1, frames.length - had < 3);
+    else if (had <= at && at < frames.length) show(at);
+  },
+  end({ players }) {
+    [isWhole, byId("live").hidden] = [true, true];
+    if (isAtEdge) setPlaying(false);
+    byId("viewer").dataset.whole = view.layer;
+    showVerdicts(players);
+  },
+  closed({ reason }) {
+    [isWhole, byId("live").hidden, byId("note").textContent] = [true, true, reason];
+  },
+};
+
+function show(index, glide = false) {
+  scrub.value = at = Math.max(index, 0);
+  const frame = frames[at];
+  if (!frame) return;
+  byId("note").textContent = "";
+  board.show({ ...frame, fog: view.layer === "sight", tintKind: view.layer, own: view.own }, glide);
+  byId("status").textContent = scrub.ariaValueText = frame.status.replaceAll("   ", " · ");
+}
+
+/** The two halves of an alternating tick share its length. */
+function advance() {
+  if (!isAtEdge && at + 1 < frames.length) show(at + 1, true);
+  else if (!isAtEdge && isWhole) return setPlaying(false);
+  const isHalf = frames[at] && [at - 1, at + 1].some((other) => frames[other]?.steps === frames[at].steps);
+  timer = setTimeout(advance, (1000 * game.tick_seconds) / (isHalf ? 2 : 1) / byId("speed").value);
+}
+
+function setPlaying(playing) {
+  clearTimeout(timer);
+  [isPlaying, isAtEdge] = [playing, false];
+  byId("toggle").textContent = playing ? "Pause" : "Play";
+  if (playing && isWhole && at === frames.length - 1) show(0);
+  if (playing) timer = setTimeout(advance, 100);
+}
+
+function goTo(index) {
+  setPlaying(false);
+  show(Math.min(index, Number(scrub.max)));
+}
+
+form.onchange = connect;
+scrub.oninput = () => goTo(Number(scrub.value));
+byId("back").onclick = () => goTo(at - 1);
+byId("forth").onclick = () => goTo(at + 1);
+byId("toggle").onclick = () => setPlaying(!isPlaying);
+byId("live").onclick = () => {
+  setPlaying(true);
+  isAtEdge = true;
+  show(frames.length - 1);
+};
+addEventListener("keydown", (event) => {
+  const button = { ArrowLeft: "back", ArrowRight: "forth", Space: "toggle" }[event.code];
+  if (!button || event.altKey || event.target.closest(event.code === "Space" ? "button, select, a" : "input, select")) return;
+  event.preventDefault();
+  byId(button).click();
+});
+connect();
+timer = setTimeout(advance, 500);
