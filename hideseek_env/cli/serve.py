@@ -49,6 +49,7 @@ def serve(
     from hideseek_env.web.app import LOOPBACK, create_app, server_for
     from hideseek_env.web.menu import Menu
     from hideseek_env.web.store import Store
+    from hideseek_env.web.study import add_study
 
     with _listening(host, port) as listener:
         with stdout_reserved():
@@ -59,8 +60,9 @@ def serve(
         database = database or Path("rehearsal.sqlite" if rehearsal else "hideseek.sqlite")
         with closing(Store(database, rehearsal)) as store:
             app = create_app(store, menu, hosts, games)
+            add_study(app, study)
             url = f"http://{socket.gethostname() if bound.is_unspecified else name}:{port}"
-            _announce(url, app.state.token, store.path, store.rehearsal, as_json)
+            _announce(url, app.state.token, store.path, store.rehearsal, "/study" in app.state.links, as_json)
             with stdout_reserved():
                 server_for(app).run([listener])
 
@@ -73,12 +75,15 @@ def _listening(host: str, port: int) -> socket.socket:
         raise ValueError(f"cannot listen on {host}, port {port}: {cause}") from None
 
 
-def _announce(url: str, token: str, database: Path, rehearsal: bool, as_json: bool) -> None:
+def _announce(url: str, token: str, database: Path, rehearsal: bool, has_study: bool, as_json: bool) -> None:
     if as_json:
         print_json({"url": url, "token": token, "database": str(database), "rehearsal": rehearsal})
     else:
         print(f"For players:   {url}/")
         print(f"For you alone: {url}/records?token={token}")
+        if has_study:
+            print(f"For judges:    {url}/study")
+            print(f"Study set-up:  {url}/study/setup?token={token}")
         print(f"Games are kept in {database}{', as a rehearsal: not as played by people' * rehearsal}.")
         print("Ctrl-C stops the server.")
     sys.stdout.flush()

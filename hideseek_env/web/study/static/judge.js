@@ -1,0 +1,111 @@
+// Takes a judge through a study. The server knows how far they have got, so a reload loses nothing.
+
+import { byId, post } from "/static/api.js";
+import { Projector } from "./projector.js";
+
+const [known, tests, trials] = ["known", "tests", "trials"].map((name) => Number(byId("stage").dataset[name]));
+const projector = new Projector(byId("clip"));
+const ANSWERS = ["human", "computer", "seen"];
+let position, watched;
+
+function show(section) {
+  for (const id of ["welcome", "stage", "thanks"]) byId(id).hidden = id !== section;
+}
+
+function allowAnswers(allowed) {
+  for (const id of ANSWERS) byId(id).disabled = !allowed;
+}
+
+/** Does something with the server. If that fails, it says why and offers to try again. */
+async function attempt(action) {
+  byId("trouble").hidden = true;
+  try {
+    await action();
+  } catch (error) {
+    byId("cause").textContent = error.message;
+    byId("retry").onclick = () => attempt(action);
+    byId("trouble").hidden = false;
+  }
+}
+
+function doing(task, objects) {
+  if (!objects) return task === "hide" ? "The large blue player hides." : "The large red player seeks.";
+  const things = objects === 1 ? "an object" : `${objects} objects`;
+  return task === "hide" ? `The player hides ${things} under the tiles.` : `The player looks under the tiles for ${things}.`;
+}
+
+async function next(afterBreak) {
+  const response = await fetch("/study/next").catch(() => {
+    throw new Error("The server cannot be reached. Your answers so far are safe.");
+  });
+  const found = await response.json();
+  if (!response.ok) throw new Error(found.detail);
+  if (!found) return show("thanks");
+
+  position = found.place.position;
+  watched = 0;
+  const trial = Math.floor(position / (known + tests)), place = position % (known + tests), example = place < known;
+  const texts = {
+    trial: `Round ${trial + 1} of ${trials}`,
+    heading: example ? `Example ${place + 1} of ${known}` : `Clip ${place - known + 1} of ${tests}`,
+    doing: doing(found.place.task, found.clip.objects),
+    prompt: example ? "This is how a person played." : "Who played?",
+    coming: example ? "First, see how people play." : "Now it may be a person or a computer.",
+  };
+  for (const [id, text] of Object.entries(texts)) byId(id).textContent = text;
+  for (const id of ANSWERS) byId(id).hidden = example !== (id === "seen");
+  byId("overall").value = position;
+  byId("shown").value = 0;
+  byId("again").disabled = true;
+  allowAnswers(false);
+  show("stage");
+  projector.load(found.clip);
+  byId("curtain").hidden = !(afterBreak || place === 0 || place === known);
+  if (byId("curtain").hidden) play();
+  else byId("start").focus({ preventScroll: true });
+}
+
+function play() {
+  byId("curtain").hidden = byId("again").disabled = true;
+  projector.play((share) => {
+    byId("shown").value = share;
+    if (share < 1) return;
+    byId("again").disabled = false;
+    if (++watched === 1) allowAnswers(true);
+  });
+}
+
+function answer(vote) {
+  const body = { position, vote, watched };
+  allowAnswers(false);
+  attempt(async () => {
+    await post("/study/answers", body);
+    await next(false);
+  });
+}
+
+function onSubmit(id, action) {
+  byId(id).onsubmit = (event) => {
+    event.preventDefault();
+    attempt(action);
+  };
+}
+
+onSubmit("welcome", async () => {
+  byId("join").disabled = true;
+  await post("/study/judges", { name: byId("name").value }).finally(() => (byId("join").disabled = false));
+  await next(true);
+});
+onSubmit("thanks", async () => {
+  await post("/study/comment", { comment: byId("comment").value });
+  byId("saved").textContent = "Your comment is saved.";
+});
+byId("comment").oninput = () => (byId("saved").textContent = "");
+byId("start").onclick = byId("again").onclick = play;
+for (const id of ANSWERS) byId(id).onclick = () => answer(id === "seen" ? null : id);
+addEventListener("keydown", ({ key, repeat, ctrlKey, metaKey, altKey }) => {
+  if (repeat || ctrlKey || metaKey || altKey) return;
+  const buttons = [...byId("stage").querySelectorAll("[aria-keyshortcuts]")];
+  buttons.find((button) => button.offsetParent && button.getAttribute("aria-keyshortcuts") === key.toUpperCase())?.click();
+});
+if (byId("welcome").hidden) attempt(() => next(true));

@@ -1,0 +1,74 @@
+"""Tests of judges' scores. A judge's votes hang together, so the judge is the unit and not the vote."""
+
+import math
+from collections.abc import Sequence
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+LEVEL, POWER = 0.05, 0.8
+JUDGES_SPREAD = 0.1  # The standard deviation of true accuracy between judges that the power allows for.
+
+
+class TTest(NamedTuple):
+    t: float
+    freedom: int
+    p: float  # Two-sided.
+
+
+def against_chance(scores: np.ndarray, votes: int) -> TTest | None:
+    """Student's test that the mean score is half the votes. None unless the scores differ."""
+    if len(set(scores)) < 2:
+        return None
+    result = stats.ttest_1samp(scores, votes / 2)
+    return TTest(float(result.statistic), len(scores) - 1, float(result.pvalue))
+
+
+def between(first: np.ndarray, second: np.ndarray) -> TTest | None:
+    """Student's test that two groups of judges score alike. None unless there is a spread to go by."""
+    if min(len(first), len(second)) < 2 or not first.var() + second.var():
+        return None
+    summaries = [
+        figure for group in (first, second) for figure in (group.mean(), group.std(ddof=1), len(group))
+    ]
+    t, p = stats.ttest_ind_from_stats(*summaries)
+    return TTest(float(t), len(first) + len(second) - 2, float(p))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's correction for making all of these tests."""
+    order = np.argsort(p_values)
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
+    return corrected.clip(max=1).tolist()
+
+
+def guessing(votes: int) -> np.ndarray:
+    """The share of guessing judges with each score from 0 to `votes`."""
+    return stats.binom.pmf(np.arange(votes + 1), votes, 0.5)
+
+
+def spread_p(scores: np.ndarray, votes: int) -> float:
+    """The chi-squared test that scores lie no farther from half the votes than guessing puts them.
+
+    It finds an agent that all judges tell from people but half of them mislabel, which the mean does not.
+    """
+    return float(stats.chi2.sf(((2 * scores - votes) ** 2).sum() / votes, len(scores)))
+
+
+def judges_needed(accuracy: float, votes: int) -> int:
+    """The fewest judges with whom `against_chance` finds a true `accuracy` with the chance `POWER`."""
+    deviation = math.sqrt(accuracy * (1 - accuracy) / votes + JUDGES_SPREAD**2)
+    return sample_size((accuracy - 0.5) / deviation)
+
+
+def sample_size(effect: float) -> int:
+    """Of a one-sample t-test, for an effect in standard deviations. The search starts at the z-test's."""
+    least = (stats.norm.isf(LEVEL / 2) + stats.norm.ppf(POWER)) ** 2 / effect**2
+    return next(
+        size
+        for size in count(max(int(least), 2))
+        if stats.nct.sf(stats.t.isf(LEVEL / 2, size - 1), size - 1, effect * math.sqrt(size)) >= POWER
+    )
