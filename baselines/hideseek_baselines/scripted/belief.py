@@ -1,6 +1,8 @@
 """`belief`, a seeker that keeps the odds of where each hider is, and clears them as fast as it can."""
 
 import math
+import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,8 @@ import numpy as np
 from hideseek_env.engine.bundle import Bundle
 from hideseek_env.engine.geometry import cones, targets
 from hideseek_env.engine.jit import Kernel, inline
+from hideseek_env.maps import GameMap
+from hideseek_env.scenarios.placement import Placement, placement_of, with_odds
 from hideseek_env.view import TeamView
 
 from .charts import NOWHERE, YARD, chart_shape, update_chart
@@ -71,15 +75,19 @@ class Belief(Walker):
 
     Args:
         prior: How likely a hider, or an object, is to start on each cell: weights of shape [rows, cols],
-            or [maps, rows, cols] for the pool. Without it all cells are alike.
+            or [maps, rows, cols] for the pool, or whatever the keyword `placement` takes. Without it, the
+            maps' own odds, and failing those all cells are alike.
     """
 
     roles = ("seeker",)
     kernel = _seek
     senses = ("acting", "places", "sightings", "flares", "locks")
+    _placement: Placement | None = None
 
     def __init__(self, prior: Any = None) -> None:
-        self.prior = weights = None if prior is None else np.array(prior, np.float64)
+        places = isinstance(prior, str | os.PathLike) or callable(getattr(prior, "placement", prior))
+        self._placement = placement_of(prior, Path()) if places else None
+        self.prior = weights = None if prior is None or places else np.array(prior, np.float64)
         if weights is not None and not (
             np.isfinite(weights).all() and (weights >= 0).all() and weights.any()
         ):
@@ -129,9 +137,18 @@ class Belief(Walker):
             "chases": np.zeros(each, CHASE),
         }
 
+    def _odds_on(self, maps: tuple[GameMap, ...]) -> np.ndarray:
+        """[maps, rows, cols], or for no map at all if none has odds."""
+        if self._placement:
+            maps = tuple(with_odds(each, self._placement) for each in maps)
+        odds = np.ones((len(maps) * any(each.odds is not None for each in maps), *self._shape))
+        for layer, each in zip(odds, maps, strict=False):
+            layer[: each.shape[0], : each.shape[1]] = 1 if each.odds is None else each.odds
+        return odds
+
     def members(self, view: TeamView) -> dict[str, Any]:
         rules, (rows, width) = view.rules, chart_shape(view.maps)
-        given = np.zeros((0, *self._shape)) if self.prior is None else self.prior / self.prior.max()
+        given = self._odds_on(view.maps) if self.prior is None else self.prior / self.prior.max()
         prior = np.pad(given.reshape(-1, *self._shape), ((0, 0), (0, 0), (0, width - self._shape[1])))
         return {
             **super().members(view),

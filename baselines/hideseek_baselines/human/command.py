@@ -1,0 +1,63 @@
+"""`hideseek fit`: a prior from recordings."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hideseek_env.cli.options import JsonOption, check_writable, console, print_json
+from hideseek_env.replay.runs import load_runs
+
+from .fitting import ChoiceFit, Fit, fit_prior
+from .prior import is_prior
+
+_RUNS = "Recordings, CSV tables or text files of x and z; or folders or zip archives of them."
+
+
+def fit(
+    paths: Annotated[list[Path], typer.Argument(metavar="RUNS...", help=_RUNS)],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The prior to write, such as prior.json.")],
+    everyone: Annotated[bool, typer.Option("--everyone", help="Fit policies' runs too.")] = False,
+    paper: Annotated[bool, typer.Option("--paper", help="Fit only distance, turn and recency.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace a prior that is already there.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Fit how people choose places and move, and write a prior that plays as a policy."""
+    if (file := check_writable(out)).is_file() and not (force and is_prior(file)):
+        advice = ", or add --force" if is_prior(file) else ""
+        raise ValueError(f"{out}: the file is already there: choose another name{advice}")
+    found = load_runs(paths)
+    if not (runs := [run for run in found if everyone or run.is_person is not False]):
+        raise ValueError(f"policies played all {len(found)} runs, and no person: add --everyone to fit those")
+    fitted = fit_prior(runs, paper)
+    fitted.prior.save(out)
+    notes = [_on_choices("Seeking", fitted.seek), _on_choices("Hiding", fitted.hide), _on_moving(fitted)]
+    if left_out := len(found) - len(runs):
+        notes.append(f"Left out: {left_out:,} runs of policies. --everyone takes them in.")
+    if as_json:
+        parts = {"seek": asdict(fitted.seek), "hide": asdict(fitted.hide), "segments": fitted.segments}
+        print_json({"prior": str(out), "runs": len(runs), "left_out": left_out, **parts, "notes": notes})
+    else:
+        console().print(f"Wrote {out}, from {fitted.prior.source}.", *notes, sep="\n")
+
+
+def _on_choices(task: str, fitted: ChoiceFit) -> str:
+    if fitted.fitted is None:
+        cause = f"{fitted.choices} choices are too few" if fitted.runs else "no run shows it"
+        instead = (
+            "It keeps the shipped choices" if task == "Seeking" else "It hides by its model of searching"
+        )
+        return f"{task}: not fitted, as {cause}. {instead}."
+    passed = f" Of those, {fitted.passed:,} are places passed, in runs with no choices." * bool(fitted.passed)
+    return (
+        f"{task}: fitted on {fitted.choices:,} choices.{passed} They cost {fitted.fitted:.2f} nats each as "
+        f"fitted, {fitted.shipped:.2f} by the shipped prior and {fitted.uniform:.2f} by uniform choice."
+    )
+
+
+def _on_moving(fitted: Fit) -> str:
+    if not fitted.segments:
+        return "Moving: not fitted, as no path gave a segment. It keeps the shipped shapes."
+    few = " They are few, so the shipped shapes stay beside them." * bool(fitted.prior.shapes)
+    return f"Moving: {fitted.segments:,} segments of the paths are in its library.{few}"

@@ -1,0 +1,129 @@
+"""A prior: how people choose places and how they move, and its file."""
+
+import json
+import os
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import AfterValidator, Field, ValidationError
+
+from hideseek_env.errors import unknown
+from hideseek_env.maps import GameMap
+from hideseek_env.replay.output import replacing
+from hideseek_env.replay.run import TASKS
+
+from .choosing import Tables
+from .factors import FACTORS
+from .moving import Library
+from .placing import hiding_weights
+from .segments import Part, Segment, Shapes
+
+FORMAT, VERSION = "hideseek-prior", 1
+FITTED = Path(__file__).with_name("fitted")
+SHIPPED = ("default", "walking", "looking")
+_SAMPLED = 100  # Segments from each distribution of shapes.
+
+
+def _fitting_their_knots(tables: dict[str, list[float]]) -> dict[str, list[float]]:
+    for name, table in tables.items():
+        if name not in FACTORS:
+            raise unknown("factor", name, FACTORS)
+        if len(table) != len(FACTORS[name].knots):
+            raise ValueError(f"the factor {name} needs {len(FACTORS[name].knots)} numbers, not {len(table)}")
+    return tables
+
+
+_Tables = Annotated[
+    dict[str, list[Annotated[float, Field(ge=-1e3, le=1e3)]]], AfterValidator(_fitting_their_knots)
+]
+
+
+class Prior(Part):
+    """With no factors it chooses by L1, and with neither segments nor shapes it moves by M1.
+
+    Attributes:
+        source: Whom it was fitted on.
+        seek: Each factor's log-odds at its knots.
+        hide: The same, or None if nobody was seen hiding. It then hides by `seek`.
+        segments: Those of M2's library that people walked.
+        shapes: Distributions that the rest of the library is sampled from.
+    """
+
+    source: str = ""
+    seek: _Tables = Field({})
+    hide: _Tables | None = None
+    segments: list[Segment] = Field([], repr=False)
+    shapes: list[Shapes] = Field([], repr=False, max_length=100)
+
+    def tables(self, task: Literal["seek", "hide"]) -> Tables:
+        if task not in TASKS:
+            raise unknown("task", task, TASKS)
+        return self.hide if task == "hide" and self.hide is not None else self.seek
+
+    @cached_property
+    def library(self) -> Library | None:
+        rng = np.random.default_rng(0)
+        segments = self.segments + [each for shapes in self.shapes for each in shapes.sample(rng, _SAMPLED)]
+        return Library(segments) if segments else None
+
+    def placement(self, game_map: GameMap) -> np.ndarray:
+        """Weights for [rows, cols]: where it hides. Without `hide`, that is where people search first."""
+        return hiding_weights(
+            game_map, tuple((name, tuple(t)) for name, t in self.tables("hide").items())
+        ).copy()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        entries = {"format": FORMAT, "version": VERSION, **self.model_dump()}
+        lines = ",\n".join(f"{json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
+        with replacing(path) as stream:
+            stream.write(f"{{\n{lines}\n}}\n".encode())
+
+
+PriorLike = Prior | str | os.PathLike[str]
+
+
+def load_prior(prior: PriorLike = "default") -> Prior:
+    """A shipped one by its name, or a file."""
+    if isinstance(prior, Prior):
+        return prior
+    if prior in SHIPPED:
+        return _shipped(str(prior))
+    file = Path(prior).expanduser()
+    if not file.suffix and len(file.parts) <= 1 and not file.is_file():
+        raise unknown("prior", os.fspath(prior), SHIPPED)
+    return _read(file)
+
+
+def is_prior(file: Path) -> bool:
+    try:
+        return bool(_read(file))
+    except ValueError:
+        return False
+
+
+@cache
+def _shipped(name: str) -> Prior:
+    return _read(FITTED / f"{name}.json")
+
+
+def _read(file: Path) -> Prior:
+    try:
+        entries = json.loads(file.read_bytes())
+    except OSError as error:
+        raise ValueError(f"{file}: cannot read the file: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{file}: not a prior, or a damaged one: {error}") from None
+    if not isinstance(entries, dict) or entries.pop("format", None) != FORMAT:
+        raise ValueError(f"{file}: not a prior; `hideseek fit` makes one from recordings")
+    if (version := entries.pop("version", None)) != VERSION:
+        raise ValueError(
+            f"{file}: version {version!r} is not one that this release reads: it reads {VERSION}"
+        )
+    try:
+        return Prior.model_validate(entries)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where, cause = ".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")
+        raise ValueError(f"{file}: damaged: at {where!r}, {cause}") from None

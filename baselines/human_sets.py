@@ -1,0 +1,127 @@
+"""Reads the public sets of people searching, for `fit_priors.py` and `score_priors.py`.
+
+Each reader gives pairs of a person's id and one trial. `first_person.py` reads the fourth set.
+"""
+
+import csv
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from hideseek_baselines.human.choosing import Choices
+from hideseek_baselines.human.cloned.features import NOWHERE, STEPS, Cases, features_of
+from hideseek_baselines.human.factors import Places
+from hideseek_baselines.human.softmax import Decisions
+
+WALKING, LOOKING, MAZES = "wu_minecraft_foraging", "green_tree_foraging", "kryven_maze_search"
+_WALL, _EXIT, _START, _SHOWN = 3, 2, 5, 6
+_FOUR_WAYS = (0, 2, 4, 6)  # Among the eight steps.
+
+
+def _rows(file: Path, delimiter: str = ",") -> list[dict[str, str]]:
+    with file.open(encoding="utf-8-sig", newline="") as stream:
+        return list(csv.DictReader(stream, delimiter=delimiter))
+
+
+def _grouped(rows: Sequence[dict[str, str]], *keys: str) -> dict[tuple[str, ...], list[dict[str, str]]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[tuple(row[key] for key in keys)].append(row)
+    return groups
+
+
+def walking(folder: Path) -> Iterator[tuple[str, Choices]]:
+    """The solo rounds with random rewards, among all 400 blocks."""
+    blocks = Places(np.array([complex(x, z) for x in range(20) for z in range(20)]))
+    rows = [row for row in _rows(folder / "blocks.csv") if (row["type"], row["env"]) == ("solo", "random")]
+    for (session, name, _), opened in _grouped(rows, "session", "name", "round").items():
+        opened.sort(key=lambda row: float(row["time"]))
+        yield f"{session} {name}", Choices(blocks, [int(r["x"]) // 3 * 20 + int(r["z"]) // 3 for r in opened])
+
+
+def looking(folder: Path) -> Iterator[tuple[str, Choices]]:
+    """The trials with random fruit and no fading, among all 30 trees. Those with no layout are left out."""
+    layouts = {
+        name: (
+            [tree["tile"] for tree in trees],
+            Places(np.array([complex(int(t["col"]), int(t["row"])) for t in trees])),
+        )
+        for (name,), trees in _grouped(_rows(folder / "layouts.csv"), "layout").items()
+    }
+    rows = [row for row in _rows(folder / "visits.csv") if (row["fade"], row["resources"]) == ("0", "random")]
+    for (person, _, layout), visits in _grouped(rows, "pid", "trial", "layout").items():
+        if layout in layouts:
+            tiles, trees = layouts[layout]
+            visits.sort(key=lambda row: int(row["visit"]))
+            yield person, Choices(trees, [tiles.index(visit["tile"]) for visit in visits])
+
+
+class Maze:
+    """A cell is in sight when the rectangle between it and the player holds no wall."""
+
+    def __init__(self, grid: np.ndarray) -> None:
+        self.width, free = grid.shape[1], grid != _WALL
+        self.hidden = (free & (grid != _START) & (grid != _SHOWN)).ravel()
+        self.is_exit = (grid == _EXIT).ravel()
+        padded = np.pad(free, 1)
+        self.exits = sum(
+            (np.roll(padded, -STEPS[move], (0, 1))[1:-1, 1:-1] & free).astype(np.uint8) << move
+            for move in _FOUR_WAYS
+        ).reshape(1, -1)
+        self.sight = np.zeros((*grid.shape, *grid.shape), bool)
+        for row, col in np.argwhere(free):
+            for down, right in ((1, 1), (1, -1), (-1, 1), (-1, -1)):
+                quadrant = np.s_[row::down, col::right]
+                self.sight[row, col][quadrant] = free[quadrant].cumprod(axis=0).cumprod(axis=1)
+
+    def cases(self, path: np.ndarray) -> tuple[Cases, np.ndarray]:
+        """What the player knew before each move from the second on, and which of the eight that move was."""
+        cells = path @ [self.width, 1]
+        moves = (np.diff(path, axis=0)[:, None] == STEPS).all(axis=2).argmax(axis=1)
+        unseen = self.hidden & ~np.logical_or.accumulate(self.sight[*path.T].reshape(len(path), -1))
+        trodden = np.logical_or.accumulate(cells[:, None] == np.arange(len(self.hidden)))
+        exit_seen = self.is_exit & ~unseen
+        now = np.s_[1:-1]
+        cases = Cases(
+            exits=self.exits,
+            width=self.width,
+            maps=np.zeros(len(cells[now]), int),
+            boxes=np.zeros((len(cells[now]), 0, 4), int),
+            here=cells[now],
+            quarry=np.where(exit_seen.any(axis=1), exit_seen.argmax(axis=1), NOWHERE)[now],
+            unseen=unseen[now],
+            trodden=trodden[now],
+            last_move=moves[:-1] + 1,
+            news=(unseen[now] != unseen[:-2]).any(axis=1),
+        )
+        return cases, moves[1:]
+
+
+@cache
+def _maze(file: Path) -> Maze:
+    _, _, *lines = file.read_text("utf-8-sig").split()
+    return Maze(np.array([[int(digit) for digit in line] for line in lines]))
+
+
+def mazes(folder: Path) -> tuple[np.ndarray, list[str], Decisions]:
+    """Who made each move, the features' names, and the legal moves. A second go at a maze is left out."""
+    people, features, legal, taken = [], [], [], []
+    for file in sorted(folder.glob("*/plandata.tsv")):
+        for (person, world), (trial, *_) in _grouped(_rows(file, "\t"), "subject", "world").items():
+            path = np.array(re.findall(r"p\((\d+),(\d+)\)", trial["path"]), int)[:, ::-1]
+            if len(path) < 3:
+                continue
+            cases, moves = _maze(file.parent / "mazes" / f"{world}.txt").cases(path)
+            options = np.unpackbits(cases.exits[0, cases.here, None], axis=1, bitorder="little").astype(bool)
+            measured = features_of(cases)
+            people += [person] * len(moves)
+            features.append(np.stack([values[options] for values in measured.values()], axis=1))
+            legal.append(options.sum(axis=1))
+            taken.append((moves[:, None] == np.arange(8))[options])
+    made = np.concatenate(taken)
+    decisions = Decisions(np.concatenate(features), np.concatenate(legal), made, np.ones(len(made)))
+    return np.array(people), list(measured), decisions
