@@ -211,6 +211,12 @@ class Page(HTMLParser):
         return [Image.open(io.BytesIO(base64.b64decode(link.partition(",")[2]))) for link in self.links]
 
 
+@pytest.mark.parametrize(("budget", "played"), [(1, 1), (3 * 10 * 7, 3), (2**31, 5)])
+def test_a_report_on_long_games_on_large_maps_plays_fewer_episodes(budget, played, monkeypatch):
+    monkeypatch.setattr("hideseek_env.arena.report._OCCUPANCY_CELL_TICKS", budget)
+    assert f"in {played} more" in report_html(hs.compare(CORRIDOR, "still", "still", episodes=5, clock=10))
+
+
 def test_the_report_holds_its_pictures_and_names_stay_text():
     page = Page(
         report_html(hs.compare(CORRIDOR, {ODD_NAMES[0]: east}, {'"><img src=x>': "still"}, episodes=1))

@@ -16,6 +16,8 @@ from hideseek_env.arena.progress import counting
 from hideseek_env.replay import record
 
 _OCCUPANCY_EPISODES = 100
+# Policies such as `heatmap` read the whole map every tick, so long games on large maps get fewer episodes.
+_OCCUPANCY_CELL_TICKS = 2**31
 _FRAMES_IN_ALL, _FEWEST_FRAMES, _MOST_FRAMES = 900, 15, 100
 _CHART_WIDTH, _CHART_HEIGHT = 300, 160
 # Okabe and Ito's colours, which colour-blind readers can tell apart; then the same again, dashed.
@@ -29,6 +31,7 @@ def report_html(comparison: Comparison, progress: bool = True) -> str:
     template = page.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
     scenario, first_match = comparison.scenario, next(iter(comparison.played.values()))
     map_index = int(first_match.outcomes["map"][0])
+    seeds = comparison.seeds[: _occupancy_episodes(comparison)]
     return template.render(
         result=comparison.to_dict(),
         scenario=scenario,
@@ -40,9 +43,15 @@ def report_html(comparison: Comparison, progress: bool = True) -> str:
         pens=dict(zip(comparison.seekers, cycle(_PENS))),
         chart=_survival_chart(comparison),
         map_index=map_index,
-        occupancy_episodes=min(len(comparison.seeds), _OCCUPANCY_EPISODES),
-        samples=_samples(comparison, map_index, progress),
+        occupancy_episodes=len(seeds),
+        samples=_samples(comparison, seeds, map_index, progress),
     )
+
+
+def _occupancy_episodes(comparison: Comparison) -> int:
+    ticks = max(1, *(match.outcomes["ticks"].mean() for match in comparison.played.values()))
+    affordable = int(_OCCUPANCY_CELL_TICKS / (ticks * math.prod(comparison.scenario.shape)))
+    return min(max(affordable, 1), _OCCUPANCY_EPISODES)
 
 
 def _survival_chart(comparison: Comparison) -> dict[str, Any]:
@@ -58,9 +67,11 @@ def _survival_chart(comparison: Comparison) -> dict[str, Any]:
     return {"width": _CHART_WIDTH, "height": _CHART_HEIGHT, "paths": paths, "marks": marks}
 
 
-def _samples(comparison: Comparison, map_index: int, progress: bool) -> list[dict[str, Any]]:
+def _samples(
+    comparison: Comparison, seeds: np.ndarray, map_index: int, progress: bool
+) -> list[dict[str, Any]]:
     """For each match: both teams' heatmaps on one map, and the episode of median score."""
-    scenario, seeds = comparison.scenario, comparison.seeds[:_OCCUPANCY_EPISODES]
+    scenario = comparison.scenario
     court, game_map = Court(scenario, len(seeds)), scenario.maps[map_index]
     frames = min(max(_FRAMES_IN_ALL // len(comparison.played), _FEWEST_FRAMES), _MOST_FRAMES)
     samples = []
