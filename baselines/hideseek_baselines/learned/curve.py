@@ -23,8 +23,8 @@ def draw_curve(record: Record, scenario: str, file: Path) -> None:
         axes.fill_between(millions, *([point.interval[end] for point in points] for end in (0, 1)), alpha=0.2)
         for number, (name, score) in enumerate(lines.items(), 1):
             axes.axhline(score, color=f"C{number}", linestyle="--", linewidth=1, label=_short(name))
-        against = "the scripted players" if settings.role == "both" else _short(settings.opponent or "")
-        axes.set_title(f"{_short(scenario)}: the {role} against {against}")
+        against = ", ".join(map(_short, settings.opponents)) or "the scripted players"
+        axes.set_title(f"{_short(scenario)}: the {role} against {against}", size="medium", wrap=True)
         axes.set_xlabel("million steps")
         axes.set_ylabel(
             "seekers' score on test episodes" + " (lower is better)" * (role == "hider"), size="small"

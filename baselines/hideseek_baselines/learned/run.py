@@ -1,7 +1,7 @@
 """A training run: updates until the budget is spent, with tests and checkpoints on the way."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +10,14 @@ import torch
 from torch.utils.tensorboard import SummaryWriter
 
 from hideseek_env.arena.intervals import estimate
+from hideseek_env.policy import Policy, PolicyLike, load_policy
 from hideseek_env.replay.output import replacing
 from hideseek_env.scenarios import Scenario
 
 from .checkpoint import FILE_NAME, Checkpoint
 from .curve import draw_curve
 from .judge import Judge, other
+from .league import League
 from .network import Network
 from .ppo import Learner
 from .record import Point, Record, save_state
@@ -39,19 +41,23 @@ class Run:
 
     def prepare(self) -> None:
         role = self.settings.role
-        self.opponent = self.settings.opponent or getattr(self.scenario, other(role))
         self.learner = self.new_learner(role, role)
-        self.learner.face(self.opponent, self.seed())
-        self.draw_lines(role, [self.opponent])
+        self.learner.face(self._opponent(), self.seed())
+        self.draw_lines(role, [self._opponent()])
+
+    def _opponent(self) -> Policy:
+        """A new one, for a seat of its own."""
+        members = [load_policy(name, other(self.learner.role)) for name in self.settings.opponents]
+        return members[0] if len(members) == 1 else League(members, np.full(len(members), 1 / len(members)))
 
     def train(self) -> Iterator[None]:
-        role = self.learner.role
+        role, names = self.learner.role, ", ".join(self.settings.opponents)
         while (spent := self.spent) < 1 or self._test_is_due():
             if spent < 1:
-                self.update(role, spent, self.folder, self.opponent)
+                self.update(role, spent, self.folder, names)
             if self._test_is_due():
-                player = Network(self.learner.checkpoint(self.opponent))
-                self.add_point(role, self.judge.scores(role, player, self.opponent))
+                player = Network(self.learner.checkpoint(names))
+                self.add_point(role, self.judge.scores(role, player, self._opponent()))
             yield
 
     def updates(self) -> Iterator[None]:
@@ -101,7 +107,7 @@ class Run:
             if value is not None:
                 self._log.add_scalar(f"{name}/{key.removeprefix('train/')}", value, record.steps)
 
-    def draw_lines(self, role: str, opponents: list[str]) -> None:
+    def draw_lines(self, role: str, opponents: Sequence[PolicyLike]) -> None:
         if role not in self.record.lines:
             self.record.lines[role] = {
                 name: float(np.mean([self.judge.scores(role, name, each) for each in opponents]))

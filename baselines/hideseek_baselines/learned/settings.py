@@ -33,7 +33,9 @@ class Settings(BaseModel):
     role: Literal["seeker", "hider", "both"] = _setting(
         "seeker", "The team that learns; `both` is self-play."
     )
-    opponent: str | None = _setting(None, "The other team's policy. None: the scenario's.")
+    opponent: str | Annotated[list[str], Field(min_length=1)] | None = _setting(
+        None, "The other team's policy, or a list to draw from for each episode. None: the scenario's."
+    )
     seed: int = _setting(0, "With a budget of steps alone, it fixes the weights.", ge=0, lt=2**64)
     minutes: float | None = _setting(None, "Time, without the start-up. With no budget given, 2.", gt=0)
     steps: int | None = _setting(None, "Steps, rounded up to whole rollouts.", ge=1, le=10**15)
@@ -47,12 +49,12 @@ class Settings(BaseModel):
     )
     memory: Width = _setting(64, "The size of the LSTM of `recurrent`.")
     slots: int = _setting(512, "Members that play at once, rounded down to whole teams.", ge=1)
-    rollout: int = _setting(8, "Steps of each slot between updates.", ge=2)
+    rollout: int = _setting(16, "Steps of each slot between updates.", ge=2)
     minibatch: int = _setting(512, "Steps for each change of the weights.", ge=2)
     epochs: int = _setting(1, "Passes over each rollout.", ge=1)
-    learning_rate: float = _setting(3e-3, "At the start. It falls to 0 as the budget is spent.", gt=0, le=1)
-    discount: Share = _setting(0.95, "Of rewards, for each tick.")
-    gae_lambda: Share = _setting(0.7, "Lower values lean more on the critic.")
+    learning_rate: float = _setting(2e-3, "At the start. It falls to 0 as the budget is spent.", gt=0, le=1)
+    discount: Share = _setting(0.97, "Of rewards, for each tick.")
+    gae_lambda: Share = _setting(0.8, "Lower values lean more on the critic.")
     entropy: Weight = _setting(0.01, "The weight of the bonus for exploring.")
 
     teacher: str | None = _setting(None, "A policy to imitate first.")
@@ -85,6 +87,10 @@ class Settings(BaseModel):
             if self.role == "both" and getattr(self, name) is not None:
                 raise ValueError(f"self-play takes no {name}: its league is set by seekers and hiders")
         return self
+
+    @property
+    def opponents(self) -> list[str]:
+        return [self.opponent] if isinstance(self.opponent, str) else self.opponent or []
 
     def spent(self, steps: int, seconds: float) -> float:
         """The share of the budget that is used."""
