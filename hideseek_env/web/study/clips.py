@@ -91,7 +91,7 @@ def _trimmed(frames: list[Frame]) -> list[Frame]:
 
 
 def _one_deed_each(frames: list[Frame]) -> list[Frame]:
-    """Turn by turn, a key either moves or chooses. Where the player alone does both, they get a frame each."""
+    """Turn by turn, a key either moves or chooses. Both at once get a frame each, if no other moves."""
     parted = frames[:1]
     for before, frame in pairwise(frames):
         if frame.choice and frame.cell != before.cell and frame.others == before.others:
