@@ -73,7 +73,8 @@ def read_table(text: str, name: str) -> list[Run]:
         run = Run(
             person or name,
             time,
-            *points[rows].T,
+            points[rows, 0],
+            points[rows, 1],
             yaw=None if np.isnan(yaws[rows]).any() else yaws[rows],
             is_person=all(said) if said else None,
             task=task or "seek",

@@ -50,7 +50,7 @@ class Classifier:
     def accuracy_between_halves(self, runs: Sequence[Run]) -> Figure | None:
         """The mean over random halvings of the players, with the interval that a single one has."""
         rng, players = np.random.default_rng(self._seed), sorted({run.who for run in runs})
-        figures = []
+        figures: list[Figure] = []
         for _ in range(_HALVINGS):
             half = set(rng.permutation(players)[::2].tolist())
             ours, theirs = ([run for run in runs if (run.who in half) == side] for side in (True, False))

@@ -54,7 +54,7 @@ def grounds_of(sets: Mapping[str, Sequence[Run]]) -> dict[Run, Ground]:
         for run in listed:
             maps = [run.game_map] if run.game_map else list(named[run.map_name].values())
             members[_terrain(maps[0]) if len(maps) == 1 else run.map_name][name].append(run)
-    grounds = {}
+    grounds: dict[Run, Ground] = {}
     for key, by_set in members.items():
         ground = _ground(by_set, named[""].get(key))
         grounds |= {run: ground for listed in by_set.values() for run in listed}
