@@ -137,11 +137,11 @@ class Store:
         """Notes a consent. Gives the player's id, and the key that only their browser will hold."""
         player, key = random_id(), secrets.token_urlsafe(24)
         with self.transaction() as db:
-            db.execute("INSERT INTO players VALUES (?, ?, ?)", (player, _hashed(key), now()))
+            db.execute("INSERT INTO players VALUES (?, ?, ?)", (player, hashed(key), now()))
         return player, key
 
     def player_with(self, key: str) -> str | None:
-        found = self.query("SELECT id FROM players WHERE key_hash = ?", (_hashed(key),))
+        found = self.query("SELECT id FROM players WHERE key_hash = ?", (hashed(key),))
         return found[0]["id"] if found else None
 
     def add_game(
@@ -190,5 +190,5 @@ class Store:
         return Recording(**file_format.read(self.recording_text(game).encode()))
 
 
-def _hashed(key: str) -> str:
+def hashed(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()

@@ -1,13 +1,12 @@
 """Judges in the database: each one's programme is drawn as they join, and answered clip by clip."""
 
-import hashlib
 import json
 import secrets
 from datetime import UTC, datetime, timedelta
 from random import Random
 from typing import Any, Literal, NamedTuple
 
-from hideseek_env.web.store import Store, now, random_id
+from hideseek_env.web.store import Store, hashed, now, random_id
 from hideseek_env.web.study import design
 from hideseek_env.web.study.studies import PERSON, Study
 
@@ -44,7 +43,7 @@ def enrol(store: Store, study: Study, name: str, player: str | None, chance: Ran
             raise ValueError(f"This study is full: it takes {MOST_JUDGES:,} judges.")
         db.execute(
             "INSERT INTO judges (id, study, key_hash, agent, name, started) VALUES (?, ?, ?, ?, ?, ?)",
-            (judge, study.id, _hashed(key), design.assign(definition.agents, places, chance), name, now()),
+            (judge, study.id, hashed(key), design.assign(definition.agents, places, chance), name, now()),
         )
         db.executemany(
             "INSERT INTO showings (judge, position, trial, game, human, known) VALUES (?, ?, ?, ?, ?, ?)",
@@ -55,7 +54,7 @@ def enrol(store: Store, study: Study, name: str, player: str | None, chance: Ran
 
 def judge_with(store: Store, study: Study, key: str) -> Judge | None:
     sql = "SELECT id, agent, comment FROM judges WHERE study = ? AND key_hash = ?"
-    return next(map(Judge._make, store.query(sql, (study.id, _hashed(key)))), None)
+    return next(map(Judge._make, store.query(sql, (study.id, hashed(key)))), None)
 
 
 def next_clip(store: Store, study: Study, judge: Judge) -> tuple[dict[str, Any], str] | None:
@@ -99,7 +98,3 @@ def answer(store: Store, judge: Judge, position: int, vote: Vote | None, watched
 def keep_comment(store: Store, judge: Judge, comment: str) -> None:
     with store.transaction() as db:
         db.execute("UPDATE judges SET comment = ? WHERE id = ?", (comment, judge.id))
-
-
-def _hashed(key: str) -> str:
-    return hashlib.sha256(key.encode()).hexdigest()

@@ -82,7 +82,8 @@ def join(
     if not _judge_of(request, study):
         state = request.app.state
         key = judges.enrol(state.store, study, body.name, player, state.study_chance)
-        response.set_cookie(COOKIE, key, _COOKIE_SECONDS, path="/study", httponly=True, samesite="lax")
+        is_secure = request.url.scheme == "https"
+        response.set_cookie(COOKIE, key, _COOKIE_SECONDS, path="/study", httponly=True, secure=is_secure)
     return {"joined": True}
 
 
