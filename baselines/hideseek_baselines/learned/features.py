@@ -92,9 +92,8 @@ def layers_of(policy: Any) -> tuple[list[Kind], tuple[tuple[np.ndarray, np.ndarr
     memory = [policy.lstm_actor] if hasattr(policy, "lstm_actor") else []
     for module in (*extractor.modules(), *memory, *policy.mlp_extractor.policy_net, policy.action_net):
         if isinstance(module, nn.Conv2d | nn.Linear):
-            kinds.append(
-                {(1, 1): "convolution", (2, 2): "halving"}.get(getattr(module, "stride", None), "dense")
-            )  # type: ignore[arg-type]
+            halves = getattr(module, "stride", None) == (2, 2)
+            kinds.append("dense" if isinstance(module, nn.Linear) else "halving" if halves else "convolution")
             layers.append((module.weight.flatten(1).T.clone(), module.get_parameter("bias").clone()))
         elif isinstance(module, nn.LSTM):
             inward, around, *biases = module.parameters()

@@ -32,7 +32,7 @@ class League:
             member.start(share, seed)
 
     def act(self, view: TeamView) -> np.ndarray:
-        luck = scramble(view.seeds, np.full(view.num_envs, _DRAW))
+        luck = scramble(view.seeds, np.full(view.num_envs, _DRAW))  # type: ignore[arg-type]
         drawn, acting = np.searchsorted(self._bounds, luck / 2.0**64, "right"), view.acting
         actions = np.zeros(view.action_shape, np.int64)
         for index in np.unique(drawn[acting]):

@@ -52,7 +52,7 @@ class _OneOf(ABC):
 
 class _BothTeams(_OneOf):
     def __init__(self, networks: list[Network]) -> None:
-        self._by_role = {network.roles[0]: network for network in networks}
+        self._by_role: dict[str, Network] = {network.roles[0]: network for network in networks}
         self.roles = tuple(self._by_role)
 
     def choose(self, view: TeamView) -> Network:

@@ -1,7 +1,7 @@
 """A training run: updates until the budget is spent, with tests and checkpoints on the way."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +60,7 @@ class Run:
                 self.add_point(role, self.judge.scores(role, player, self._opponent()))
             yield
 
-    def updates(self) -> Iterator[None]:
+    def updates(self) -> Generator[None, None, None]:
         """Yields after each update. However it ends, the folder then holds the last whole one."""
         self._log = SummaryWriter(str(self.folder / "tensorboard"), purge_step=self.record.steps + 1)
         self._began = self._saved = time.monotonic()

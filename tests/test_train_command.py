@@ -1,0 +1,236 @@
+"""`hideseek train`: its config, its folder, resuming and self-play."""
+
+# ruff: noqa: F811
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from filelock import FileLock
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import hideseek_env as hs
+from api_support import assert_same
+from hideseek_baselines.learned.checkpoint import load_checkpoint
+from hideseek_baselines.learned.judge import Judge
+from hideseek_baselines.learned.ppo import Learner
+from hideseek_baselines.learned.record import load_state
+from hideseek_baselines.learned.settings import Settings, checked_settings, read_config
+from train_support import STORED, command, one_torch_thread, tiny_config  # noqa: F401
+
+ROOT = Path(__file__).parents[1]
+UPDATE = 12 * 16
+
+
+@pytest.fixture
+def interrupt(monkeypatch):
+    """Ctrl-C after so many updates, once the next has changed the weights."""
+    update = Learner.update
+
+    def after(count):
+        left = iter(range(count, -(10**6), -1))
+
+        def interrupted(learner, progress):
+            diagnostics = update(learner, progress)
+            if next(left) == 0:
+                raise KeyboardInterrupt
+            return diagnostics
+
+        monkeypatch.setattr(Learner, "update", interrupted)
+
+    return after
+
+
+def test_ctrl_c_saves_the_last_whole_update_and_the_run_resumes(command, interrupt, monkeypatch, tmp_path):
+    out, config = tmp_path / "run", tiny_config(tmp_path, steps=5 * UPDATE, seed=2**63 - 1)
+    interrupt(2)
+    status, printed, _ = command("--config", config, "--set", "clock=9", "--out", out, "--json")
+    assert status == 130 and json.loads(printed)["interrupted"]
+    stopped = load_checkpoint(out)
+    assert stopped.metadata.steps == 2 * UPDATE
+
+    started_from, update = [], Learner.update
+    monkeypatch.setattr(Learner, "update", lambda *a: started_from.append(a[0].checkpoint("")) or update(*a))
+    status, printed, _ = command("--resume", "--out", out, "--json")
+    result, (record, states) = json.loads(printed), load_state(out)
+    assert (status, result["steps"], load_checkpoint(out).metadata.rules["clock"]) == (0, 5 * UPDATE, 9)
+    assert_same(started_from[0].layers, stopped.layers)
+    assert states["seeker"]["optimiser"]["state"][0]["step"] == 5 * 3  # Minibatches, in both sittings.
+    assert json.loads((out / "run.json").read_text()) == record.model_dump()
+    assert (out / "curve.png").read_bytes().startswith(b"\x89PNG")
+    logged = EventAccumulator(str(out / "tensorboard")).Reload().Scalars("seeker/test_score")
+    assert (
+        [event.step for event in logged]
+        == [point.steps for point in record.curve]
+        == [192, 384, 576, 768, 960]
+    )
+
+    assert "cannot change seed" in command("--resume", "--out", out, "--seed", 1)[2]
+    assert (
+        "the rule clock: it was 9, and is now 8" in command("--resume", "--out", out, "--set", "clock=8")[2]
+    )
+    assert "cannot change the scenario" in command("rooms", "--resume", "--out", out)[2]
+    assert command("--config", config, "--set", "clock=9", "--out", out, "--resume", "--steps", 1000)[0] == 0
+    assert load_checkpoint(out).metadata.steps == 6 * UPDATE
+
+
+def test_a_killed_run_resumes_from_anywhere(command, tmp_path):
+    (tmp_path / "map.txt").write_text("S....\n....H\n")
+    config = tiny_config(tmp_path, scenario="map.txt", opponent="random", checkpoint_seconds=0, steps=10**6)
+    program = """
+import os, signal
+from hideseek_baselines.learned import run
+from hideseek_env.cli import main
+
+def save_or_die(folder, record, states, save=run.save_state):
+    if record.steps > 400:
+        run.torch.save = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+    save(folder, record, states)
+
+run.save_state = save_or_die
+main(["train", "--config", "tiny.toml", "--set", "clock=9", "--out", "run"])
+"""
+    assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == -9
+    config.unlink()
+    assert load_state(tmp_path / "run")[0].steps == 2 * UPDATE
+    status, printed, _ = command("--resume", "--steps", 700, "--out", tmp_path / "run", "--json")
+    assert (status, json.loads(printed)["steps"]) == (0, 4 * UPDATE)
+
+
+def test_a_stored_version_1_run_still_resumes(command, tmp_path):
+    shutil.copy(STORED.with_name("state-v1.pt"), tmp_path / "state.pt")
+    assert command("--resume", "--steps", 3 * UPDATE, "--out", tmp_path)[0] == 0
+    assert load_checkpoint(tmp_path).metadata.steps == 3 * UPDATE
+
+
+class Trap:
+    def __reduce__(self):
+        return Path.touch, (Path("sprung"),)
+
+
+@pytest.mark.parametrize(
+    ("state", "message"), [({"version": 2}, "version 2 is not one"), ({"version": Trap()}, "a damaged one")]
+)
+def test_a_wrong_state_is_refused_and_runs_no_code(command, monkeypatch, tmp_path, state, message):
+    monkeypatch.chdir(tmp_path)
+    torch.save(state, "state.pt")
+    status, _, log = command("--resume", "--out", ".")
+    assert status == 2 and message in log and not Path("sprung").exists()
+
+
+def test_self_play_resumes_and_reports_what_its_folder_plays(command, interrupt, tmp_path):
+    out, panel = tmp_path / "run", {"seekers": ["random"], "hiders": ["still", "random"]}
+    config = tiny_config(
+        tmp_path, role="both", generations=2, responses=1 / 3, steps=12 * UPDATE - 1, **panel
+    )
+    for arguments in ([], ["--resume"]):
+        interrupt(5 - len(arguments))  # In a generation, and then in a response.
+        assert command("--config", config, "--set", "spawn=random", "--out", out, *arguments)[0] == 130
+    assert "cannot change steps" in command("--resume", "--steps", 10**6, "--out", out)[2]
+    status, printed, _ = command("--resume", "--out", out, "--json")
+    result = json.loads(printed)
+    league = result["league"]
+    assert (status, result["steps"]) == (0, 12 * UPDATE)
+    assert [point["role"] for point in result["curve"]] == ["seeker", "hider"] * 2
+    assert league["hiders"] == ["still", "random", "generations/hider-1", "generations/hider-2"]
+    assert np.shape(league["scores"]) == (3, 4)
+    snapshots = ("generations/seeker-1", "generations/hider-2", "responses/seeker", "responses/hider")
+    assert [load_checkpoint(out / name).metadata.steps // UPDATE for name in snapshots] == [2, 4, 2, 2]
+
+    judge, both = Judge(hs.load_scenario("level3", spawn="random"), 8), hs.load_policy(out)
+    final = judge.scores("seeker", both, both).mean()
+    gains = {
+        "hider": judge.scores("seeker", out / "responses/seeker", both).mean() - final,
+        "seeker": final - judge.scores("hider", out / "responses/hider", both).mean(),
+    }
+    assert league["scores"][-1][-1] == final
+    assert {role: found["gain"] for role, found in league["exploitability"].items()} == pytest.approx(gains)
+    assert "A fresh response to the final hider gains" in command("--resume", "--out", out)[1]
+
+
+def test_a_warm_start_is_always_told(command, tmp_path):
+    config, out = tiny_config(tmp_path, minutes=1e-9, opponent=["still", "random"]), tmp_path / "run"
+    status, printed, _ = command("--config", config, "--teacher", "heatmap", "--out", out)
+    assert status == 0 and "imitation of heatmap" in printed
+    metadata = load_checkpoint(out).metadata
+    assert (metadata.settings["teacher"], metadata.opponent) == ("heatmap", "still, random")
+
+
+def test_no_run_overwrites_another(command, tmp_path):
+    arguments = "--config", tiny_config(tmp_path, steps=1), "--out", tmp_path
+    with FileLock(tmp_path / ".lock"):
+        assert "another run is training there" in command(*arguments)[2]
+    (tmp_path / "policy.npz").write_text("a rival run")
+    status, _, log = command(*arguments)
+    assert status == 2 and "already holds a policy" in log
+    assert (tmp_path / "policy.npz").read_text() == "a rival run"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--role", "both", "--opponent", "random"], "self-play takes no opponent"),
+        (["--algorithm", "recurent"], "did you mean 'recurrent'"),
+        (["--teacher", "coldest"], "cannot play the seeker"),
+        (["--role", "hider", "--teacher", "builder"], "builder needs"),
+        (["--config", "absent.toml"], "absent.toml: cannot read"),
+        (["--resume"], "no run to resume"),
+        (["--role", "seker"], "did you mean 'seeker'"),
+        (["--opponent", "randm"], "did you mean 'random'"),
+        (["--opponent", STORED], "cannot play the hider"),
+        (["--minutes", "0"], "--minutes"),
+        (["--minutes", "nan"], "--minutes"),
+        (["--steps", "0"], "--steps"),
+        (["--seed", "-1"], "--seed"),
+        (["--set", "clok=3"], "did you mean 'clock'"),
+        (["--out", STORED], "cannot make the folder"),
+        (["--out", STORED / "below"], "cannot make the folder"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_made(command, tmp_path, arguments, message):
+    status, printed, log = command("level3", "--out", tmp_path / "run", *arguments)
+    assert (status, printed, log.count("\n")) == (2, "", 1) and message in log
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("epoch = 3", "c.toml: unknown setting 'epoch': did you mean 'epochs'"),
+        ("epochs = 0", "c.toml: epochs should be greater than or equal to 1, not 0"),
+        ("hidden = []", "hidden should have at least 1 item"),
+        ("minutes = inf", "minutes should be a finite number"),
+        ("version = 2", "version 2 is not one"),
+        ("clock = 3", "the rule clock belongs under the heading [rules]"),
+        ("[rules]\nepochs = 3", "epochs belongs above the heading [rules]"),
+        ("[rules]\nclok = 3", "did you mean 'clock'"),
+        ("seed = 1\nrole = hider", "line 2"),
+        ("anchor = 'still'", "it has no move_odds"),
+        ("seekers = ['heatmap', 'beleif']", "did you mean 'belief'"),
+    ],
+)
+def test_a_bad_config_is_refused_by_name(command, tmp_path, text, message):
+    (tmp_path / "c.toml").write_text(text)
+    status, _, log = command("level3", "--config", tmp_path / "c.toml", "--out", tmp_path / "run")
+    assert (status, log.count("\n")) == (2, 1) and message in log and not (tmp_path / "run").exists()
+
+
+def test_a_config_reads_the_same_as_windows_saves_it(tmp_path):
+    stored, saved = STORED.with_name("train-v1.toml"), tmp_path / "c.toml"
+    saved.write_bytes(b"\xef\xbb\xbf" + stored.read_bytes().replace(b"\n", b"\r\n"))
+    settings = {"role": "hider", "opponent": "heatmap", "steps": 3_000_000, "hidden": [64], "entropy": 0}
+    assert read_config(saved) == read_config(stored) == ("level3", {"spawn": "random"}, settings)
+
+
+def test_the_configs_are_sound_and_every_setting_is_documented():
+    files = sorted(ROOT.glob("configs/train-*.toml"))
+    assert len(files) >= 8
+    for scenario, rules, settings in map(read_config, files):
+        assert hs.load_scenario(scenario, **rules).maps and checked_settings(settings).steps
+    page = (ROOT / "docs" / "training.md").read_text("utf-8")
+    assert [name for name in Settings.model_fields if f"| `{name}` |" not in page] == []
