@@ -13,7 +13,7 @@ const CHORD_MS = 50; // Two keys pressed within this time make one diagonal step
 const [FIRST_REPEAT_MS, REPEAT_MS] = [260, 110];
 
 const same = (a, b) => Boolean(a && b) && a[0] === b[0] && a[1] === b[1];
-const sumOf = (steps) => [0, 1].map((axis) => Math.sign([...steps].reduce((sum, step) => sum + step[axis], 0)));
+const sumOf = (keys) => [0, 1].map((axis) => Math.sign([...keys.values()].reduce((sum, step) => sum + step[axis], 0)));
 
 export class Controls {
   held = new Map();
@@ -39,7 +39,7 @@ export class Controls {
     const { waiting } = this;
     this.waiting = null;
     if (waiting) waiting();
-    else if (this.isRealTime && isNew && this.held.size) this.#walk(sumOf(this.held.values()), true);
+    else if (this.isRealTime && isNew && this.held.size) this.#walk(sumOf(this.held), true);
   }
 
   allows(part, choice) {
@@ -63,7 +63,7 @@ export class Controls {
   hold(key, direction) {
     if (!this.frame || same(this.held.get(key), direction)) return;
     this.held.set(key, direction);
-    if (this.isRealTime) return this.#walk(sumOf(this.held.values()));
+    if (this.isRealTime) return this.#walk(sumOf(this.held));
     this.chord = new Map([...(this.chord ?? []), ...this.held]);
     this.#later(CHORD_MS, FIRST_REPEAT_MS);
   }
@@ -72,7 +72,7 @@ export class Controls {
     if (!this.held.delete(key) || !this.isRealTime || !this.repeated) return;
     this.send(Object.fromEntries(Object.keys(this.repeated).map((part) => [part, 0])));
     this.repeated = null;
-    if (this.held.size) this.#walk(sumOf(this.held.values()), true);
+    if (this.held.size) this.#walk(sumOf(this.held), true);
   }
 
   tap(cell) {
@@ -80,7 +80,7 @@ export class Controls {
     const spot = this.usable("spot").find((each) => same(each.cell, cell));
     const [move, direction] = [this.#move(offset), offset.map((x) => Math.round(x / (Math.hypot(...offset) || 1) * 1.3))];
     if (spot) this.#useSpot(spot);
-    else if (move > 8 && this.allows("move", move)) this.#act({ move, ...this.#facing(direction) });
+    else if (move > (this.modes.pull ? 8 : 0) && this.allows("move", move)) this.#act({ move, ...this.#facing(direction) });
     else if (!(this.frame.cooldown && this.setup.ground[cell[0]][cell[1]] === "o")) this.#walk(direction);
   }
 
@@ -111,7 +111,7 @@ export class Controls {
     this.timer = setTimeout(() => {
       const keys = this.chord ?? (this.isMyTurn ? this.held : new Map());
       this.chord = null;
-      if (keys.size) this.#walk(sumOf(keys.values()));
+      if (keys.size) this.#walk(sumOf(keys));
       if (this.held.size) this.#later(nextDelay, REPEAT_MS);
     }, delay);
   }

@@ -7,6 +7,7 @@ const form = byId("order");
 followScenario(form, (scenario, isNew) => {
   const { map } = form.elements;
   if (!map || !isNew) return;
+  byId("about").textContent = scenario.about;
   const names = JSON.parse(scenario.maps);
   map.replaceChildren(new Option("Any", ""), ...names.map((name, index) => new Option(name, index)));
   map.closest("label").hidden = names.length < 2;

@@ -28,6 +28,8 @@ export class Panel {
     const seconds = Math.ceil(left * rules.tick_seconds);
     write("clock-name", frame.preparation ? "Head start" : `${rules.real_time ? "Time" : "Turns"}${rules.clock ? " left" : ""}`);
     write("clock", rules.real_time ? `${Math.floor(seconds / 60)}:${`${seconds % 60}`.padStart(2, "0")}` : `${left}`);
+    if (frame.score !== (this.score ?? frame.score)) this.scoredAt = frame.step;
+    this.score = frame.score;
     write("score", `${+frame.score.toFixed(2)}`);
     write("who", `${setup.role}${rules.votes ? ` ${letter(setup.label)}` : ""}`);
     byId("who").className = setup.role;
@@ -55,6 +57,9 @@ export class Panel {
     if (!frame.awake && role === "seeker") return "The hiders are hiding. You cannot look yet.";
     if (!frame.awake) return this.rules.objects ? "The search is on." : "You were caught. The others play on.";
     if (this.rules.objects && role === "hider" && !frame.carried) return "All hidden. Walk back to the dashed square.";
+    if (this.rules.respawn && frame.step < this.scoredAt + (this.rules.real_time ? 15 : 1)) {
+      return role === "seeker" ? "A catch!" : "You were caught, and are back here.";
+    }
     if (this.rules.real_time) return "Go!";
     return this.controls.isMyTurn || !this.rules.shared ? "Your turn." : "Waiting for the others…";
   }
@@ -69,7 +74,7 @@ export class Panel {
     return [...(seen.length ? seen : ["Nobody in sight."]), ...rooms, ...said, ...flares];
   }
 
-  /** A row for every other player, so that no button moves while a thumb is on its way. */
+  /** A place for every other player, so that no button moves while a thumb is on its way. */
   #ballot(setup, frame) {
     const list = byId("ballot");
     if (!list.children.length) {
@@ -83,7 +88,7 @@ export class Panel {
       const label = Number(row.dataset.label);
       const votes = frame.votes.filter(([, target]) => target === label);
       const others = votes.filter(([voter]) => voter !== setup.label);
-      row.lastChild.textContent = others.map(([voter, , vote]) => `${letter(voter)}: ${VOTES[vote]}`).join(", ");
+      row.lastChild.textContent = others.map(([voter, , vote]) => `${letter(voter)}: ${VOTES[vote]}`).join("\n");
       row.querySelectorAll("button").forEach((button, i) => {
         button.dataset.cast = votes.some(([voter, , vote]) => voter === setup.label && vote === i + 1);
         button.dataset.key = label === nearest?.[0] ? ["KeyH", "KeyB"][i] : "";

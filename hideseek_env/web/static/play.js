@@ -10,6 +10,7 @@ const rules = JSON.parse(byId("game").dataset.rules);
 const board = new Board(byId("board"));
 const controls = new Controls(rules.real_time, (action) => say({ type: "act", step: frame.step, action }), draw);
 const panel = new Panel(rules, controls);
+const IS_WIDE = innerWidth > 860;
 const NEAR_CELL = 24; // Pixels, enough for a finger.
 let socket, setup, frame, hasEnded;
 
@@ -79,10 +80,12 @@ const hear = {
   },
 
   frame(message) {
+    const isFirst = !frame;
     frame = message;
     byId("game").dataset.step = frame.step;
     controls.update(frame);
     draw(true);
+    if (isFirst && !IS_WIDE) byId("playing").scrollIntoView(); // So that the pad fits under the board.
   },
 
   end({ winner, caught, ticks, players, truncated }) {
@@ -108,7 +111,7 @@ byId("whole").onchange = ({ target }) => {
   board.paint();
   byId("board").focus({ preventScroll: true });
 };
-byId("whole").checked = innerWidth > 860;
+byId("whole").checked = IS_WIDE;
 byId("controls").onmousedown = (event) => event.preventDefault(); // The keys stay with the board.
 wirePad(byId("pad"), controls);
 if (rules.shared) byId("invite").value = location.origin + location.pathname;

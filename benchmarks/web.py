@@ -1,0 +1,95 @@
+"""Holds many real-time games on the real server, and counts the ticks that reach their players late.
+
+Each game is `crowd` at 10 ticks a second, with five policies' agents and one scripted player on a WebSocket,
+who answers every frame. The database is a rehearsal's, in a temporary folder.
+"""
+
+import argparse
+import asyncio
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import httpx
+import numpy as np
+import psutil
+from websockets.asyncio.client import connect
+from websockets.typing import Origin
+
+TICK = 0.1
+LATE = 0.025  # A tick is late if its frame comes more than this long after TICK has passed since the last.
+TARGET = 0.01
+
+
+async def play(url: str, http: httpx.AsyncClient, number: int, all_ready: asyncio.Barrier) -> np.ndarray:
+    """The seconds before each tick's frame. They are infinite for a frame that was skipped."""
+    chance, role = random.Random(number), ("seeker", "hider")[number % 2]
+    cookie = {"Cookie": (await http.post("/consent", headers={"Cookie": ""})).headers["set-cookie"]}
+    opened = await http.post("/games", json={"scenario": "crowd", "role": role}, headers=cookie)
+    address, arrivals = f"ws{url[4:]}/play/{opened.raise_for_status().json()['game']}", {}
+    async with connect(address, origin=Origin(url), additional_headers=cookie, proxy=None) as socket:
+        while not json.loads(await socket.recv())["ready"]:
+            pass
+        await all_ready.wait()
+        await asyncio.sleep(chance.random())
+        await socket.send('{"type": "start"}')
+        while (message := json.loads(await socket.recv()))["type"] != "end":
+            if message["type"] == "frame" and not message["countdown"]:
+                arrivals[message["step"]] = time.perf_counter()
+                action = dict.fromkeys(("move", "turn"), chance.randint(1, 8))
+                if message["turn"]:
+                    await socket.send(json.dumps({"type": "act", "action": action}))
+    del arrivals[message["ticks"]]  # The last frame waits for the disk, as the game's end is told with it.
+    gaps = np.diff(list(arrivals.values()))
+    return np.append(gaps, np.full(message["ticks"] - 1 - len(gaps), np.inf))
+
+
+async def hold(url: str, games: int, server: psutil.Process) -> tuple[np.ndarray, float]:
+    """Every tick's gap, and the share of a core that the server took while the games ran."""
+    all_ready = asyncio.Barrier(games + 1)
+    async with (
+        httpx.AsyncClient(base_url=url, timeout=300, trust_env=False) as http,
+        asyncio.TaskGroup() as group,
+    ):
+        players = [group.create_task(play(url, http, number, all_ready)) for number in range(games)]
+        await all_ready.wait()
+        await asyncio.sleep(3)  # The starts, and their countdown.
+        server.cpu_percent()
+        await asyncio.wait(players, return_when=asyncio.FIRST_COMPLETED)
+        load = server.cpu_percent() / 100
+    return np.concatenate([player.result() for player in players]), load
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--games", type=int, default=50)
+    parser.add_argument("--seconds", type=int, default=30)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "hideseek_env.cli", "serve", "--rehearsal", "--json", "--port", "0"]
+        command += ["--database", str(Path(folder, "games.sqlite")), "--games", str(options.games)]
+        command += ["--set", f"clock={round(options.seconds / TICK)}", "--set", f"tick_seconds={TICK}"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+            assert server.stdout
+            try:
+                url = json.loads("".join(iter(server.stdout.readline, "}\n")) + "}")["url"]
+                gaps, load = asyncio.run(hold(url, options.games, psutil.Process(server.pid)))
+            finally:
+                server.terminate()
+    late, came = np.mean(gaps > TICK + LATE), gaps[np.isfinite(gaps)]
+    median, most, longest = np.percentile(1000 * came, [50, 99, 100])
+    print(f"{os.cpu_count()} cores, {options.games} games, {len(gaps):,} ticks")
+    print(f"Each game ran at {1 / came.mean():.2f} ticks a second")
+    print(f"Late, over {(TICK + LATE) * 1000:.0f} ms after the last: {late:.2%} (target: under {TARGET:.0%})")
+    print(f"Between ticks: median {median:.1f} ms, 99% within {most:.1f} ms, longest {longest:.1f} ms")
+    print(f"The server took {load:.0%} of one core")
+    sys.exit(int(late >= TARGET))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,247 @@
+"""The pages, in real Chromium."""
+
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+import hideseek_env as hs
+from hideseek_env.web import table
+from hideseek_env.web.app import create_app
+from hideseek_env.web.menu import Menu
+from hideseek_env.web.store import Store
+from web_players import listed, write_map
+from web_support import PHONE, chromium, serving, visitor
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def app(browser, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("web")
+    write_map(folder / "hall.toml", "..... " * 5)  # Everyone is always in sight, and no catch costs a vote.
+    rules = 'map = "hall.toml"\nclock = 4\nview_angle = 360\ncapture = "none"'
+    head = 'version = 1\nbase = "crowd"\nseeker = "heatmap"\nhider = "coldest"'
+    (folder / "small-crowd.toml").write_text(f"{head}\n[rules]\n{rules}")
+    menu = Menu([*listed(folder), str(folder / "small-crowd.toml")])
+    return create_app(Store(folder / "games.sqlite", rehearsal=True), menu)
+
+
+@pytest.fixture(scope="module")
+def server(app):
+    with serving(app) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def page(browser, server):
+    with visitor(browser, server.url) as desktop:
+        desktop.request.post("/consent")
+        yield desktop
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def order(page, scenario, role="Seek", pace="Turn by turn", shared=False):
+    page.goto("/")
+    page.check(f"[name=scenario][value={scenario}]")
+    for choice in (role, pace):
+        page.get_by_label(choice, exact=True).check()
+    page.set_checked("[name=shared]", shared)
+    button(page, "Play").click()
+
+
+def start(page):
+    button(page, "Start").click()
+    reaches(page, 0)
+
+
+def reaches(page, step):
+    expect(page.locator("#game")).to_have_attribute("data-step", str(step))
+
+
+def press(page, *keys):
+    """Each key takes one turn."""
+    for key in keys:
+        step = page.get_attribute("#game", "data-step")
+        page.keyboard.press(key)
+        expect(page.locator("#game")).not_to_have_attribute("data-step", step)
+
+
+def spot_on(page, row, col, cols):
+    side = page.locator("#board").bounding_box()["width"] / cols
+    return {"x": (col + 0.5) * side, "y": (row + 0.5) * side}
+
+
+def actions_of(app, page, agent):
+    expect(page.locator("#detail")).to_contain_text("saved")
+    return app.state.store.recording(page.url.rpartition("/")[2]).actions[:, agent].tolist()
+
+
+def test_a_new_visitor_consents_plays_by_touch_to_the_end_and_scrubs_the_replay(app, browser, server):
+    with visitor(browser, server.url, PHONE) as phone:
+        order(phone, "den")
+        button(phone, "No, thanks").tap()
+        assert phone.context.cookies() == []
+        button(phone, "Play").tap()
+        button(phone, "I agree").tap()
+        start(phone)
+        button(phone, "East").tap()
+        reaches(phone, 1)
+        button(phone, "Sprint").tap()
+        for step, col in enumerate((3, 5, 6, 7), 2):  # The last is a spot in reach: tapping it checks it.
+            phone.tap("#board", position=spot_on(phone, 0, col, 8))
+            reaches(phone, step)
+        expect(phone.get_by_role("heading", name="You won!")).to_be_visible()
+        assert actions_of(app, phone, 0) == [[3, 3, 0], [13, 3, 0], [13, 3, 0], [3, 3, 0], [0, 0, 4]]
+
+        phone.get_by_role("link", name="Watch the replay").tap()
+        expect(phone.locator("#viewer")).to_have_attribute("data-whole", "truth")
+        phone.fill("#scrub", "3")
+        button(phone, "One step back").tap()
+        expect(phone.locator("#status")).to_contain_text("tick 2 ")
+        truth = phone.evaluate("board.toDataURL()")
+        phone.get_by_label("Sight", exact=True).check()
+        expect(phone.locator("#viewer")).to_have_attribute("data-whole", "sight")
+        expect(phone.locator("#status")).to_contain_text("tick 2 ")
+        assert phone.evaluate("board.toDataURL()") != truth
+        for path in (phone.url, "/", "/watch", "/draw", f"/records?token={server.token}"):
+            phone.goto(path)
+            assert phone.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+
+
+def test_a_held_key_walks_in_real_time(page, monkeypatch):
+    monkeypatch.setattr(table, "COUNTDOWN_SECONDS", 0)
+    order(page, "lane", pace="Real time")
+    button(page, "Start").click()
+    expect(page.locator("#doing")).to_have_text("Go!")
+    page.keyboard.down("ArrowRight")
+    expect(page.get_by_role("heading", name="You won!")).to_be_visible()
+    page.keyboard.up("ArrowRight")
+
+
+def test_the_keys_reach_every_part_of_an_action_and_a_reload_rejoins(app, page):
+    order(page, "kit", role="Hide")
+    start(page)
+    press(page, "d", "d", "l", "l")
+    page.reload()
+    reaches(page, 4)
+    page.keyboard.press("g")
+    press(page, "a")
+    page.keyboard.press("2")
+    press(page, "q", "Numpad3")
+    page.keyboard.down("Space")
+    expect(page.locator("#clock-name")).to_have_text("Turns left")
+    page.keyboard.up("Space")
+    expect(page.get_by_role("button", name="Flare")).to_be_enabled()
+    page.keyboard.press("f")
+    page.keyboard.down("Space")
+    actions = actions_of(app, page, 1)
+    page.keyboard.up("Space")
+    assert actions[:7] == [
+        *([3, 3, 0, 0, 0], [0, 3, 2, 0, 0]),  # A step, and a push.
+        *([0, 0, 10, 0, 0], [0, 0, 10, 0, 0], [0, 7, 6, 0, 0]),  # It locks the box, unlocks it and pulls it.
+        *([0, 6, 0, 0, 2], [4, 4, 0, 0, 0]),  # A turn with a message, and a diagonal step.
+    ]
+    assert sum(action[3] for action in actions) == 1
+
+
+def test_a_map_is_drawn_looked_at_saved_and_played(app, page, tmp_path):
+    page.goto("/draw")
+    button(page, "Clear").click()
+    for name, cells in (("Rows", "3"), ("Columns", "5")):
+        page.get_by_label(name).fill(cells)
+        page.keyboard.press("Tab")
+    board = page.locator("#board")
+    board.drag_to(board, source_position=spot_on(page, 1, 0, 5), target_position=spot_on(page, 1, 3, 5))
+    strokes = (("Seeker", 0, 0), ("Hider", 0, 2), ("Box", 2, 0), ("Spot", 2, 4), ("Wall", 0, 1))
+    for tool, row, col in strokes:
+        page.get_by_label(tool, exact=True).check()
+        board.click(position=spot_on(page, row, col, 5))
+    button(page, "Undo").click()
+    page.get_by_label("Look").check()
+    board.click(position=spot_on(page, 0, 0, 5))
+    with page.expect_download() as download:
+        button(page, "Save as a file").click()
+    download.value.save_as(tmp_path / "saved.toml")
+    write_map(tmp_path / "meant.toml", "S.H.. XXXX. B...o")
+    saved = hs.load_map(tmp_path / "saved.toml")
+    assert saved == hs.load_map(tmp_path / "meant.toml")
+    expect(page.locator("#seen")).to_contain_text(f" {hs.visible(saved.walls, (0, 0), 3).sum()} cells")
+
+    page.select_option("[name=scenario]", "lane")
+    page.get_by_label("Turn by turn").check()
+    button(page, "Play this map").click()
+    start(page)
+    press(page, "d", "d")
+    assert actions_of(app, page, 0) == [[3, 0], [3, 0]]
+    assert app.state.store.recording(page.url.rpartition("/")[2]).scenario.maps == (saved,)
+
+
+def test_a_hidden_hiders_place_is_in_no_message(page):
+    """Wherever the hider is, out of sight, the browser gets the very same bytes."""
+
+    def all_that_is_sent(grid):
+        entries = {"scenario": "lane", "grid": grid, "role": "seeker", "pace": "turns"}
+        opened = page.request.post("/games", data=entries).json()
+        heard = []
+        with page.expect_websocket() as socket:
+            html = page.goto(f"/play/{opened['game']}").text()
+        socket.value.on("framereceived", lambda text: heard.append(text))
+        start(page)
+        press(page, "d", "s", "a")
+        button(page, "Leave the game").click()
+        expect(page.locator("#end")).to_be_visible()
+        played = [text for text in heard if json.loads(text)["type"] != "lobby"]
+        assert len(played) == 6
+        return list(opened), html.replace(opened["game"], ""), played
+
+    behind_the_wall = all_that_is_sent(["S.XH...", "..X....", "..X...."])
+    assert all_that_is_sent(["S.X....", "..X...H", "..X...."]) == behind_the_wall
+    assert all_that_is_sent(["S.X....", "..X....", "H.X...."])[2] != behind_the_wall[2]  # In plain sight.
+
+
+def test_two_browsers_and_four_bots_finish_a_crowd_game_with_votes(app, browser, server, page):
+    heard = []
+    with visitor(browser, server.url, PHONE) as phone:
+        phone.on("websocket", lambda socket: socket.on("framereceived", lambda text: heard.append(text)))
+        order(page, "small-crowd", role="Hide", shared=True)
+        expect(page.locator("#players")).to_contain_text("1 player")
+        phone.goto(page.input_value("#invite"))
+        button(phone, "I agree").tap()
+        expect(page.locator("#players")).to_contain_text("2 players")
+        start(page)
+        reaches(phone, 0)
+        hider, seeker = (each.inner_text("#who")[-1] for each in (page, phone))
+        bot, other_bot, *_ = sorted(set("ABCDEF") - {hider, seeker})
+        votes = {
+            page: [f"{seeker} is a bot", f"{bot} is human", f"{seeker} is human"],
+            phone: [f"{bot} is a bot", f"{hider} is a bot", f"{other_bot} is a bot"],
+        }
+        for step in range(4):
+            if step == 3:
+                expect(page.locator("#judged")).to_contain_text(f"{seeker} calls you bot.")
+                expect(phone.locator("#ballot")).to_contain_text(f"{hider}: human")
+            for each, cast in votes.items():
+                reaches(each, step)
+                if step < len(cast):
+                    button(each, cast[step]).click()
+                button(each, "Wait").click()
+        for each in votes:
+            expect(each.locator("#verdicts tbody tr")).to_have_count(6)
+        rows = {
+            text[0]: text.split("\t")[1:] for text in phone.locator("#verdicts tbody tr").all_inner_texts()
+        }
+    assert rows[hider] == ["rehearsal player", "0% (0 of 1)", "50% (1 of 2)"]
+    assert rows[seeker] == ["rehearsal player", "100% (1 of 1)", "67% (2 of 3)"]
+    assert (rows[bot][1], rows[other_bot][1]) == ("50% (1 of 2)", "0% (0 of 1)")
+    assert sorted(row[0] for row in rows.values())[:4] == ["bot (coldest)"] * 3 + ["bot (heatmap)"]
+    assert not re.search(r"bot|person|coldest|heatmap|[re]r_\d", "".join(heard[:-1]))
+    assert len(app.state.store.games(scenario="small-crowd")[0].players) == 2

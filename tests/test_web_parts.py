@@ -1,0 +1,165 @@
+"""The server's parts that need no server: what a player is sent, the votes, the store and the menu."""
+
+import shutil
+import socket
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hideseek_env as hs
+from hideseek_env.cli import main
+from hideseek_env.replay import Recording
+from hideseek_env.replay.tableau import tableau
+from hideseek_env.web.game import Game
+from hideseek_env.web.guard import Allowance
+from hideseek_env.web.menu import Menu
+from hideseek_env.web.senses import Senses
+from hideseek_env.web.store import Store
+from hideseek_env.web.verdicts import tally
+
+DATA = Path(__file__).with_name("data")
+SMALL = {"rows": 12, "cols": 12, "pool_size": 1, "clock": 25}
+
+
+@pytest.mark.parametrize(
+    ("name", "rules"),
+    [
+        ("level3", {"clock": 25, "spawn": "random", "seeker_vision": 8}),
+        ("level4", {"clock": 15, "preparation": 15, "locks": True, "seeker_vision": 15, "spawn": "random"}),
+        ("rooms", {**SMALL, "spots": 9, "hiders": 6, "facing": True}),
+        ("rooms", {**SMALL, "spots": 9, "hiders": 6, "shared_sight": True, "capture": "adjacent"}),
+        ("objects", {"clock": 30, "preparation": 20, "objects": 30, "cooldown": 0}),
+        ("objects", {"clock": 10, "preparation": 10, "observation": "map"}),
+        ("crowd", {"clock": 25}),
+    ],
+)
+def test_a_frame_has_what_a_picture_from_that_agents_view_has(name, rules, monkeypatch):
+    monkeypatch.setattr("secrets.randbits", lambda bits: 5)
+    game, chance = Game(hs.load_scenario(name, **rules), None, {}), np.random.default_rng(0)
+    seats = [game.seat_of(agent) for agent in range(len(game.scenario.agents))]
+    everyone = [Senses(game.views[team], member) for team, member in seats]
+    scene, starts, sightings = game.course.scene, game.views[0].layout.part_starts, 0
+    while not game.over:
+        chosen = {}
+        for agent, senses in enumerate(everyone):
+            frame, shown = senses.frame(), tableau(scene, view=agent)
+            labels = dict(zip(seats, scene.labels().tolist(), strict=True))
+            known = sorted([labels[each.team, each.member], each.team, *each.cell] for each in shown.figures)
+            assert frame["sight"] == np.flatnonzero(shown.sight).tolist()
+            if senses.is_awake:
+                assert [figure[:4] for figure in frame["figures"]] == known
+                assert frame.get("boxes", []) == [list(box) for box in shown.boxes]
+                assert frame.get("flares", []) == sorted(map(list, shown.flares))
+                assert [tuple(each[:2]) for each in frame["objects"]] == sorted(shown.objects)
+            else:
+                assert len(frame["figures"]) == 1
+            sightings += len(frame["figures"]) - 1
+            parts = np.split(np.array(list(frame["mask"])) == "1", starts[1:-1])
+            chosen[agent] = [int(chance.choice(np.flatnonzero(part))) for part in parts]
+        game.step(chosen)
+        for senses in everyone:
+            senses.remember()
+    assert sightings
+
+
+def test_humanness_counts_peoples_votes_alone_and_accuracy_anyones():
+    votes = np.array([[0, 1, 1, 2], [2, 0, 2, 0], [1, 1, 0, 1], [0, 0, 0, 0]])
+    counted = tally(votes, np.array([True, True, False, False]))
+    assert [each["humanness"] for each in counted] == [(0, 1), (1, 1), (1, 2), (0, 1)]
+    assert [each["accuracy"] for each in counted] == [(2, 3), (1, 2), (2, 3), (0, 0)]
+
+
+def test_an_allowance_refills_at_its_rate_up_to_its_burst():
+    times = iter([0, 0, 0, 0, 0.5, 0.5, 60, 60, 60])
+    allowance = Allowance(2, 2, lambda: next(times))
+    assert [allowance.take() for _ in range(8)] == [True, True, False, True, False, True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("rehearsal", "names"), [(False, ("person", "still")), (True, ("rehearsal", "rehearsal and still"))]
+)
+def test_a_stored_recording_claims_people_unless_it_is_a_rehearsal(tmp_path, rehearsal, names):
+    Store(tmp_path / "games.sqlite", rehearsal).close()
+    store = Store(tmp_path / "games.sqlite")  # The file remembers.
+    players = {"seeker_0": store.add_player()[0], "hider_1": store.add_player()[0]}
+    played = Recording.from_actions("level3", [[3, 0, 0, 0]], seed=0, seeker="still", hider="still")
+    kept = store.recording(store.add_game(played, players, "turns"))
+    assert (kept.seeker, kept.hider) == names
+    assert kept.people == ({} if rehearsal else players)
+    (game,) = store.games(player=players["hider_1"], scenario="level3")
+    assert (game.players, game.policy("seeker"), game.policy("hider")) == (players, "", "still")
+    with pytest.raises(sqlite3.IntegrityError):
+        store.add_game(played, {"seeker_0": "nobody"}, "turns")
+    assert len(store.games()) == 1
+
+
+def test_a_database_of_version_1_opens(tmp_path):
+    store = Store(shutil.copy(DATA / "web-v1.sqlite", tmp_path))
+    (game,) = store.games()
+    assert store.rehearsal and (game.scenario, game.hider, list(game.players)) == (
+        "level1",
+        "still",
+        ["seeker_0"],
+    )
+    assert list(store.recording(game.id).scenes())[-1].game["found"] == game.outcome.caught == 1
+
+
+def test_a_file_that_is_not_ours_to_use_is_refused_and_left_alone(tmp_path):
+    (tmp_path / "notes").write_text("My notes. " * 30)
+    for name in ("people", "newer"):
+        Store(tmp_path / name).close()
+    for name, change in (("newer", "PRAGMA user_version = 2"), ("other", "CREATE TABLE mine (x)")):
+        with closing(sqlite3.connect(tmp_path / name)) as db:
+            db.execute(change)
+    causes = {
+        "notes": "not a database",
+        "people": "of its own",
+        "newer": "upgrade",
+        "other": "hideseek serve",
+    }
+    for name, cause in causes.items():
+        before = (tmp_path / name).read_bytes()
+        with pytest.raises(ValueError, match=f"{name}: .*{cause}"):
+            Store(tmp_path / name, rehearsal=True)
+        assert (tmp_path / name).read_bytes() == before
+
+
+def test_the_menu_lists_files_by_name_and_a_scenarios_own_policy_too(tmp_path):
+    (tmp_path / "mine.toml").write_text('version = 1\nbase = "level3"\nhider = "operator:neg"')
+    menu = Menu([str(tmp_path / "mine.toml")], ["plus=operator:pos"], {"clock": 7})
+    assert (menu.scenario("mine").hider, menu.scenario("house").rules.clock) == ("neg", 7)
+    assert [menu.policy(name, "hider").source for name in ("neg", "plus")] == ["operator:neg", "operator:pos"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--policy", "runs/none.npz"], "no such checkpoint"),
+        (["--policy", "still=operator:neg"], "the name 'still' is taken"),
+        (["--policy", "person=still"], "the name 'person' is taken"),
+        (["--scenario", "level1=level2"], "the name 'level1' is taken"),
+        (["--scenario", "=level2"], "give a name and a source"),
+        (["--set", "window=2"], "window must be odd"),
+        (["--database", "no/folder.sqlite"], "there is no folder"),
+        (["--port", "taken"], "cannot listen on 127.0.0.1"),
+    ],
+)
+def test_serve_refuses_bad_options_in_one_line_and_makes_no_file(
+    options, cause, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(SystemExit) as ended:
+        main(
+            [
+                "serve",
+                "--port",
+                "0",
+                *(each.replace("taken", str(taken.getsockname()[1])) for each in options),
+            ]
+        )
+    (line,) = capsys.readouterr().err.splitlines()
+    assert ended.value.code == 2 and cause in line
+    assert list(tmp_path.iterdir()) == []

@@ -1,0 +1,305 @@
+"""The server, through the protocol that its pages speak."""
+
+import base64
+import csv
+import io
+import json
+import zipfile
+
+import numpy as np
+import pytest
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+
+import hideseek_env as hs
+from hideseek_env.replay.runs import load_runs
+from hideseek_env.web import guest, limits, table
+from hideseek_env.web.app import create_app
+from hideseek_env.web.menu import Menu
+from hideseek_env.web.pages import REHEARSAL_NOTE
+from hideseek_env.web.store import Store
+from web_players import Player, listed
+from web_support import served, serving
+
+FORMULA = "@<b>SUM(1)"
+
+
+def grumpy(observation):
+    raise ValueError("test_web_server:grumpy will not move")
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("web")
+    files = listed(folder)
+    menu = Menu([*files, f"{FORMULA}={files[0]}"], ["test_web_server:grumpy"])
+    return create_app(Store(folder / "games.sqlite", rehearsal=True), menu, most_games=8)
+
+
+@pytest.fixture(scope="module")
+def server(app):
+    with serving(app) as running:
+        yield running
+
+
+@pytest.fixture
+def player(server):
+    return Player(server)
+
+
+def test_a_finished_game_is_stored_under_the_players_id_and_replays(app, player):
+    game = player.win()
+    (stored,) = app.state.store.games(player=player.id)
+    assert (stored.id, stored.players, stored.pace) == (game, {"seeker_0": player.id}, "turns")
+    recording = app.state.store.recording(game)
+    assert [scene.places()[0] for scene in recording.scenes()] == [(0, 0), (0, 1), (0, 2), (0, 3)]
+    assert (recording.seeker, recording.hider, recording.people) == ("rehearsal", "still", {})
+
+
+def test_two_players_take_turns_and_a_stale_choice_is_dropped(app, server, player):
+    friend, path = Player(server), f"/play/{(game := player.open('duel', shared=True))}"
+    with player.line(path) as seeker, friend.line(path) as hider:
+        assert hider.hear("lobby", ready=True) == {
+            "type": "lobby", "ready": True, "host": False, "wish": "hider", "players": 2
+        }  # fmt: skip
+        with Player(server).line(path) as third:
+            assert "full" in third.hear("closed")["reason"]
+        seeker.start()
+        for tick in range(3):
+            if tick:
+                seeker.hear("frame", step=2 * tick, turn=True)
+            seeker.act(2 * tick - 1, move=5)
+            seeker.act(2 * tick, **({"move": 3} if tick else {}))
+            hider.hear("frame", step=2 * tick + 1, turn=True)
+            hider.act(2 * tick + 1, move=1)
+        assert seeker.hear("end")["winner"] == hider.hear("end")["winner"] == "hider"
+    actions = app.state.store.recording(game).actions.tolist()
+    assert actions == [[0, 0], [0, 1], [3, 0], [0, 0], [3, 0], [0, 0]]  # The hider's next two are masked.
+
+
+def test_a_player_who_is_away_holds_up_no_other(server, player, monkeypatch):
+    monkeypatch.setattr(guest, "GRACE_SECONDS", 0)
+    path = f"/play/{player.open('lane', shared=True)}"
+    with player.line(path) as seeker:
+        with Player(server).line(path) as hider:
+            hider.hear("lobby")
+            seeker.start()
+        seeker.act(0, move=3)
+        assert seeker.hear("frame", step=1)["place"] == [0, 1]
+        with Player(server).line(path) as late:
+            assert "already started" in late.hear("closed")["reason"]
+        seeker.say("leave")
+
+
+def test_real_time_pauses_without_its_player_and_goes_on_when_they_rejoin(player, monkeypatch):
+    monkeypatch.setattr(table, "COUNTDOWN_SECONDS", 0.3)
+    path = f"/play/{player.open('nook', pace='real-time')}"
+    with player.line(path) as line:
+        assert line.start()["countdown"]
+        line.act(0, move=5)
+        line.hear("frame", place=[1, 0])
+    player.win()
+    with player.line(path) as line:
+        assert line.hear("setup")["ground"] == ["..X.", "..XX"]
+        assert line.hear("frame")["place"] == [1, 0]
+        assert line.heard[-1]["countdown"] and line.heard[-1]["step"] < 40
+        assert line.hear("end")["ticks"] == 40
+
+
+def test_a_second_tab_takes_over(player):
+    path = f"/play/{player.open('lane')}"
+    with player.line(path) as first:
+        first.start()
+        with player.line(path) as second:
+            assert "another tab" in first.hear("closed")["reason"]
+            assert second.hear("frame")["turn"]
+            second.say("leave")
+
+
+def test_a_frozen_seeker_waits_for_no_preparation_and_an_idle_game_is_not_kept(app, player, monkeypatch):
+    with player.line(f"/play/{player.open('kit')}") as line:
+        line.hear("lobby", ready=True)
+        monkeypatch.setattr(limits, "IDLE_SECONDS", 0.2)
+        line.say("start")
+        assert line.hear("frame", turn=True)["step"] == 30
+        assert "Nobody played" in line.hear("closed")["reason"]
+    assert app.state.store.games(player=player.id) == []
+
+
+def test_a_policy_that_cannot_play_says_so_without_its_source(player):
+    with player.line(f"/play/{player.open('lane', hider='grumpy')}") as line:
+        assert line.hear("closed")["reason"] == "grumpy cannot play the hider here: grumpy will not move"
+
+
+def test_a_live_game_is_watched_only_with_the_token_and_never_by_its_player(server, player):
+    game, stranger = player.open("nook"), Player(server, consents=False)
+    with player.line(f"/play/{game}") as line:
+        line.start()
+        for who, query in ((stranger, ""), (player, ""), (player, f"?token={server.token}")):
+            assert game not in who.http.get(f"/watch{query}").text
+            assert who.http.get(f"/watch/{game}{query}").status_code == 403
+            with who.line(f"/watch/{game}{query}") as watcher:
+                watcher.hear("closed")
+            assert len(watcher.heard) == 1
+        with stranger.line(f"/watch/{game}?token={server.token}") as watcher:
+            assert watcher.hear("frames")["frames"][0]["figures"] == [[1, 1, 0, 3, 0], [0, 0, 0, 0, 0]]
+            line.act(0, move=5)
+            assert watcher.hear("frames")["frames"][0]["place"] == [1, 0]
+            line.say("leave")
+            watcher.hear("closed")
+
+
+def test_a_stored_game_is_for_its_players_and_the_operator_and_policies_are_for_all(server, player):
+    game, stranger = player.win(), Player(server)
+    asked = [(player, ""), (stranger, f"?token={server.token}"), (stranger, "")]
+    assert [who.http.get(f"/watch/{game}{query}").status_code for who, query in asked] == [200, 200, 403]
+    with stranger.line(f"/watch/{(match := player.open('nook', role=None))}") as watcher:
+        assert watcher.hear("end")["winner"] == "hider"
+    assert sum(len(message.get("frames", ())) for message in watcher.heard) == 41
+    assert match in (listing := stranger.http.get("/watch").text) and game not in listing
+
+
+def test_each_layer_of_a_replay(player):
+    game = player.win(grid=["S..H.XXXX", "XXXXXXXXX"])
+
+    def first_frame(layer, agent=0):
+        with player.line(f"/watch/{game}?layer={layer}&agent={agent}") as watcher:
+            frame = watcher.hear("frames")["frames"][0]
+        return frame, np.frombuffer(base64.b64decode(frame.get("tint", "")), np.int8)[:5].tolist()
+
+    assert len(first_frame("truth")[0]["figures"]) == 2
+    assert first_frame("sight", agent=1)[0]["figures"] == [[1, 1, 0, 3, 0]]  # A hider sees two cells far.
+    assert first_frame("heat")[1] == [-1, -1, -1, 10, 0]
+    assert first_frame("belief")[1] == [0, 0, 0, 127, 0]
+    with player.line(f"/watch/{game}?layer=belief&agent=1") as watcher:
+        assert "Only a seeker" in watcher.hear("closed")["reason"]
+
+
+def test_the_exports_hold_the_games_as_text_and_say_that_it_is_a_rehearsal(server, player, tmp_path):
+    game, query = player.win(FORMULA), {"token": server.token, "scenario": FORMULA}
+    (archive := tmp_path / "games.zip").write_bytes(
+        player.http.get("/records/games.zip", params=query).content
+    )
+    assert zipfile.ZipFile(archive).namelist() == [f"{game}.json", "REHEARSAL.md"]
+    assert [run.is_person for run in load_runs(archive)] == [False, False]
+    rows = list(csv.DictReader(io.StringIO(player.http.get("/records/games.csv", params=query).text)))
+    told = [(row["played_by"], row["player"], row["policy"]) for row in rows]
+    assert told == [("rehearsal", player.id, ""), ("policy", "", "still")]
+    assert {(row["scenario"], row["score"], row["note"]) for row in rows} == {
+        (f"'{FORMULA}", "17.0", REHEARSAL_NOTE)
+    }
+    for path in ("/", "/watch", f"/watch/{game}", "/draw", "/records", f"/play/{game}"):
+        text = player.http.get(path, params={"token": server.token}).text
+        assert REHEARSAL_NOTE in text and "@&lt;b&gt;SUM(1)" in text and FORMULA not in text
+
+
+@pytest.mark.parametrize("path", ["/records", "/records/games.zip", "/records/games.csv"])
+def test_records_need_the_token(server, player, path):
+    player.win()
+    refused = [player.http.get(path, params=query) for query in ({}, {"token": ""}, {"token": "wröng"})]
+    assert [response.status_code for response in refused] == [403] * 3
+    assert player.http.get(path, headers={"Authorization": f"Bearer {server.token}"}).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("entries", "cause"),
+    [
+        ({"scenario": "configs/scenario-custom.toml"}, "unknown scenario"),
+        ({"hider": "tests/data/seeker-v1.npz"}, "unknown hider policy"),
+        ({"hider": "test_web_server:grumpy"}, "unknown hider policy"),
+        ({"hider": "belief"}, "unknown hider policy"),
+        ({"rules": {"map": "mine.toml"}}, "rules: extra inputs"),
+        ({"map": 1}, "map must be a whole number from 0 to 0"),
+        ({"grid": ['S"""']}, "grid.0: string should match"),
+        ({"grid": ["." * 49]}, "at most 48"),
+        ({"grid": ["XX"]}, "the map has no free cell"),
+        ({"grid": ["S.", "H"]}, "row"),
+    ],
+)
+def test_an_order_names_only_what_is_listed(player, entries, cause):
+    response = player.order(**{"scenario": "lane", **entries})
+    assert response.status_code == 400 and cause in response.json()["detail"]
+
+
+def test_nobody_plays_without_consent_or_in_anothers_game(server, player):
+    assert Player(server, consents=False).order("lane").status_code == 403
+    path = f"/play/{player.open('lane')}"
+    for stranger, cause in ((Player(server), "not open to other"), (Player(server, False), "cookie")):
+        with stranger.line(path) as line:
+            assert cause in line.hear("closed")["reason"]
+    with player.line(path) as line:
+        line.say("leave")
+
+
+def test_other_sites_are_refused(player):
+    with pytest.raises(InvalidStatus, match="403"), player.line("/watch/any", origin="http://other.example"):
+        pass
+    assert player.http.post("/consent", headers={"Origin": "http://other.example"}).status_code == 403
+    assert player.http.get("/", headers={"Host": "other.example"}).status_code == 400
+    assert player.http.post("/games", content=" " * (limits.BODY_BYTES + 1)).status_code == 413
+
+
+@pytest.mark.parametrize(
+    ("messages", "cause"),
+    [
+        (["{"], "did not understand"),
+        ([b"{}"], "did not understand"),
+        (['{"type": "act", "action": {"move": 1.5}}'], "did not understand"),
+        (['{"type": "act", "action": {"move": 9}}'], "move must be a whole number from 0 to 8"),
+        (['{"type": "act", "action": {"vote": 1}}'], "unknown part of an action"),
+        (['{"type": "start"}'] * 5, "messages a second"),
+        ([json.dumps({"type": "start", "pad": " " * limits.MESSAGE_BYTES})], None),
+    ],
+)
+def test_a_bad_message_ends_the_connection_but_not_the_game(player, messages, cause, monkeypatch):
+    monkeypatch.setattr(limits, "MESSAGE_BURST", 5)
+    monkeypatch.setattr(limits, "MESSAGES_PER_SECOND", 0.01)
+    path = f"/play/{player.open('lane')}"
+    with player.line(path) as line:
+        line.start()
+        for message in messages:
+            line.socket.send(message)
+        if cause:
+            assert cause in line.hear("closed")["reason"]
+        else:
+            with pytest.raises(ConnectionClosed, match="1009"):
+                line.hear("closed")
+    with player.line(path) as line:
+        assert line.hear("frame")["step"] == 0
+        line.say("leave")
+
+
+def test_the_number_of_games_is_limited(app, server, player):
+    games = [player.open("lane") for _ in range(limits.GAMES_PER_PLAYER + 1)]
+    assert [app.state.hall.tables[game].has_ended for game in games] == [True, False, False, False]
+    others = [Player(server) for _ in range(8)]
+    answers = [other.order("lane") for other in others]
+    assert answers[-1].status_code == 503 and len(app.state.hall.live()) == 8
+    opened = [(other, answer.json().get("game")) for other, answer in zip(others, answers, strict=True)]
+    for owner, game in [*opened, *((player, game) for game in games[1:])]:
+        if game:
+            with owner.line(f"/play/{game}") as line:
+                line.say("leave")
+                line.hear("closed")
+
+
+def test_a_drawing_is_checked_and_seen_as_the_engine_does(player):
+    grid = ["S.BB.", "..X..", "o...H"]
+    drawn = player.http.post("/draw/map", json={"grid": grid}).json()
+    game_map = hs.maps.parse_map(drawn["file"])
+    assert (game_map.boxes, game_map.spots, drawn["boxes"]) == ([(0, 2, 0, 3)], [(2, 0)], [[0, 2, 0, 3]])
+    seen = player.http.post("/draw/sight", json={"grid": grid, "cell": [0, 0], "radius": 4}).json()["sight"]
+    assert [cell for cell in seen if cell < 5] == [0, 1, 2]
+    assert (
+        player.http.post("/draw/sight", json={"grid": grid, "cell": [3, 0], "radius": 4}).status_code == 400
+    )
+
+
+def test_a_kill_loses_no_game_whose_end_was_told(tmp_path):
+    with served(tmp_path / "games.sqlite", "--scenario", listed(tmp_path)[0]) as running:
+        player = Player(running)
+        games = [player.win() for _ in range(3)]
+        running.process.kill()
+    store = Store(tmp_path / "games.sqlite")
+    assert [game.id for game in store.games()] == games
+    assert store.recording(games[-1]).outcome.won
+    assert store.player_with(player.http.cookies["hideseek_player"]) == player.id
