@@ -3,9 +3,11 @@ PYTHON ?= python3
 RUN := runs/demo
 DEMO := .venv-demo/bin
 TEST := .venv-test/bin
+RLLIB := .venv-rllib/bin
+TRAINERS := .venv-trainers/bin
 GAME := level3 --set spawn=random
 
-.PHONY: demo test bench
+.PHONY: demo test bench peers rllib trainers
 
 demo: $(DEMO)/.installed
 	rm -rf $(RUN)
@@ -24,6 +26,15 @@ bench: $(TEST)/.installed
 	$(TEST)/python benchmarks/speed.py
 	$(TEST)/python benchmarks/scaling.py
 
+peers: $(TEST)/.installed
+	$(TEST)/python benchmarks/peers.py
+
+rllib: $(RLLIB)/.installed
+	$(RLLIB)/pytest -q -s tests/bridges/check_rllib.py
+
+trainers: $(TRAINERS)/.installed
+	$(TRAINERS)/pytest -q tests/bridges/check_trainers.py
+
 $(DEMO)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-demo
 	$(DEMO)/pip install -q -c constraints.txt -e ".[train]"
@@ -32,4 +43,14 @@ $(DEMO)/.installed: pyproject.toml constraints.txt
 $(TEST)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-test
 	$(TEST)/pip install -q -c constraints.txt -e ".[all,dev]"
+	touch $@
+
+$(RLLIB)/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(dir $(RLLIB))
+	$(RLLIB)/pip install -q -c constraints.txt -e ".[rllib]" pytest
+	touch $@
+
+$(TRAINERS)/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(dir $(TRAINERS))
+	$(TRAINERS)/pip install -q -c constraints.txt -e ".[train]" pytest supersuit torchrl
 	touch $@

@@ -1,0 +1,160 @@
+"""RLlib, on a real cluster: `make rllib`. It needs its own environment, so `make test` leaves it out."""
+
+import os
+import re
+import runpy
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+from ray_cluster import LOOPBACK, settings, two_nodes
+
+import hideseek_env as hs
+from api_support import EAST, GAMES, corridor, draw, every_game
+
+ROOT = Path(__file__).parents[2]
+CONFIG = ROOT / "configs" / "rllib_both_teams.py"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def folder():
+    """Ray reads some settings as it is imported, so it is imported only after this."""
+    assert "ray" not in sys.modules
+    with tempfile.TemporaryDirectory() as short, pytest.MonkeyPatch.context() as patch:  # For sockets' paths.
+        for name, value in settings(short).items():
+            patch.setenv(name, value)
+        yield Path(short)
+
+
+@pytest.fixture(scope="module")
+def address(folder):
+    with two_nodes(folder) as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
+def ray(address):
+    import ray
+
+    ray.init(address)
+    yield ray
+    ray.shutdown()
+
+
+def multi_agent_env(**options):
+    from hideseek_env.api.rllib import HideSeekMultiAgentEnv
+
+    return HideSeekMultiAgentEnv(options)
+
+
+@every_game
+def test_rllibs_episodes_hold_the_pettingzoo_game(game):
+    from ray.rllib.env.multi_agent_episode import MultiAgentEpisode
+    from ray.rllib.utils.pre_checks.env import check_multiagent_environments
+
+    env, zoo, rng = multi_agent_env(**game), hs.parallel_env(**game), np.random.default_rng(0)
+    check_multiagent_environments(env)
+    for seed in range(40):
+        episode, (observations, infos) = MultiAgentEpisode(), env.reset(seed=seed)
+        episode.add_env_reset(observations=observations, infos=infos)
+        seen, earned, cut, theirs = {}, dict.fromkeys(zoo.possible_agents, 0), {}, zoo.reset(seed)[0]
+        while zoo.agents:
+            assert not episode.is_done and episode.get_agents_to_act() == set(zoo.acting())
+            actions = {agent: draw(rng, zoo.layout) for agent in zoo.acting()}
+            for agent in actions:
+                seen.setdefault(agent, []).append(theirs[agent])
+            observations, rewards, terminateds, truncateds, infos = env.step(actions)
+            episode.add_env_step(
+                observations, actions, rewards, infos, terminateds=terminateds, truncateds=truncateds
+            )
+            theirs, rewards, _, truncations, _ = zoo.step(actions)
+            cut |= truncations
+            earned |= {agent: earned[agent] + reward for agent, reward in rewards.items()}
+        assert episode.is_done and episode.agent_episodes.keys() == seen.keys()
+        for agent, own in episode.agent_episodes.items():
+            np.testing.assert_array_equal(own.get_observations()[:-1], seen[agent])
+            assert (own.get_return(), own.is_done, own.is_terminated) == (earned[agent], True, not cut[agent])
+
+
+def test_a_hider_caught_before_its_first_turn_has_no_episode():
+    env = multi_agent_env(scenario=corridor(1, 5))
+    env.reset(seed=0)
+    observations, rewards, terminated, *_ = env.step({"seeker_0": EAST})
+    assert (list(observations), rewards, terminated["__all__"]) == (["hider_1"], {"seeker_0": 20}, False)
+
+
+def test_both_teams_learn_from_env_runners_on_both_nodes(ray):
+    algorithm = runpy.run_path(str(CONFIG))["config"](2).build_algo()
+    try:
+        before = weights(algorithm.get_module)
+        results = [algorithm.train() for _ in range(2)]
+        after = weights(algorithm.get_module)
+        runners = algorithm.env_runner_group.foreach_env_runner(
+            lambda runner: (
+                ray.get_runtime_context().get_node_id(),
+                int(runner.env.unwrapped.envs[0].unwrapped.game._world.arrays.games["episodes"][0]),
+                {role: runner.module[role].get_state() for role in ("seeker", "hider")},
+            ),
+            local_env_runner=False,
+        )
+        assert_all_sockets_are_on_loopback()
+    finally:
+        algorithm.stop()
+    assert len(ray.nodes()) == 2 and {node for node, *_ in runners} == {
+        node["NodeID"] for node in ray.nodes()
+    }
+    for node, episodes, states in runners:
+        print(f"node {node[:8]}: its runner's first env has begun {episodes} episodes")
+        assert episodes > 2
+        for role, state in states.items():
+            np.testing.assert_array_equal(flat(state), after[role])
+    for role in before:
+        trained = results[-1]["learners"][role]["num_module_steps_trained_lifetime"]
+        change = np.linalg.norm(after[role] - before[role])
+        print(f"{role}: trained on {trained:,.0f} samples, weights moved by {change:.2f}")
+        assert trained > 0 and 0 < change < np.inf
+
+
+def flat(state):
+    return np.concatenate([np.ravel(state[name]) for name in sorted(state)])
+
+
+def weights(get_module):
+    return {role: flat(get_module(role).get_state()) for role in ("seeker", "hider")}
+
+
+def assert_all_sockets_are_on_loopback():
+    ours = {os.getpid(), *(child.pid for child in psutil.Process().children(recursive=True))}
+    sockets = [each for each in psutil.net_connections() if each.pid in ours]
+    hosts = {end.ip.removeprefix("::ffff:") for each in sockets for end in (each.laddr, each.raddr) if end}
+    assert hosts == {LOOPBACK}
+
+
+@pytest.mark.parametrize("name", ["alternating-capped", "simultaneous-parts"])
+def test_ppo_trains_with_truncation_and_with_actions_of_several_parts(ray, name):
+    config = runpy.run_path(str(CONFIG))["config"](0).training(train_batch_size_per_learner=500)
+    config.env_config = GAMES[name]
+    algorithm = config.build_algo()
+    try:
+        losses = algorithm.train()["learners"]
+    finally:
+        algorithm.stop()
+    assert np.isfinite([losses[role]["total_loss"] for role in ("seeker", "hider")]).all()
+
+
+def test_the_config_runs_as_a_command_and_its_policy_plays(address, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command = [sys.executable, CONFIG, "--address", address, "--iterations", "1", "--out", "runs/rllib"]
+    assert (
+        "2 env runners on 2 nodes"
+        in subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    )
+    exec(
+        "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "rllib.md").read_text("utf-8"), re.S)),
+        names := {},
+    )
+    assert names["comparison"].to_dict()["matches"][0]["episodes"] == 20
