@@ -33,7 +33,7 @@ __all__ = [
 
 
 def parallel_env(scenario: ScenarioLike = "rooms", **options: Any) -> HideSeekParallelEnv:
-    """PettingZoo Parallel. Takes any rule, and `render_mode`, `obs_dtype`, `keep_caught` and `max_cycles`."""
+    """PettingZoo Parallel. Takes any rule, and the options of `HideSeekParallelEnv`."""
     return HideSeekParallelEnv(scenario, **options)
 
 

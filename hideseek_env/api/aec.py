@@ -13,7 +13,7 @@ from hideseek_env.scenarios import ScenarioLike
 # What is the Parallel env's.
 _SHARED = frozenset(
     {"possible_agents", "observation_spaces", "action_spaces", "state_space", "render_mode"}
-    | {"scenario", "layout", "set_rules", "set_maps"}
+    | {"scenario", "layout", "set_rules", "set_maps", "np_random"}
 )
 
 

@@ -1,6 +1,7 @@
 """PettingZoo's Parallel API."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -19,7 +20,7 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
     """With alternating turns, a step is one team's turn, and the other team's actions may be left out.
 
     `keep_caught` keeps a caught hider in `agents` until the game ends, blind, unpaid and masked.
-    `max_cycles` truncates after so many steps.
+    `max_cycles` truncates after so many steps. `array_masks` gives masks as TorchRL takes them.
     """
 
     metadata = {"name": "hideseek_v0", "render_modes": RENDER_MODES, "is_parallelizable": True}  # noqa: RUF012
@@ -31,6 +32,7 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
         obs_dtype: Any = "float32",
         keep_caught: bool = False,
         max_cycles: int | None = None,
+        array_masks: bool = False,
         **rules: Any,
     ) -> None:
         self._set_up(scenario, rules, render_mode, obs_dtype)
@@ -42,7 +44,14 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
         self.action_spaces = {agent: self.layout.action_space() for agent in self.possible_agents}
         self._index = {agent: index for index, agent in enumerate(self.possible_agents)}
         self._parts = [slice(*ends) for ends in pairwise(self.layout.part_starts.tolist())]
+        rows = (len(self._parts),) if len({part.size for part in self.layout.parts}) == 1 else ()
+        self._array_shape = (len(self.possible_agents), *rows, -1) if array_masks else None
         self._cycles = self._found = 0
+
+    @cached_property
+    def np_random(self) -> np.random.Generator:
+        """For wrappers, as those that skip frames. The seed decides it, and the game never draws on it."""
+        return np.random.default_rng(self._world.arrays.games["root_seed"])
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -54,7 +63,9 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
         self, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[dict[str, np.ndarray], dict[str, dict[str, Any]]]:
         """`options["map"]` picks an index of the pool."""
-        self._world.reset(seed, maps=(options or {}).get("map"))
+        self._world.reset(seed := self._or_fresh(seed), maps=(options or {}).get("map"))
+        if seed is not None:
+            vars(self).pop("np_random", None)
         self.agents, self._cycles, self._found = list(self.possible_agents), 0, 0
         return self._observe()
 
@@ -116,7 +127,9 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
         if self.render_mode == "human":
             self.render()
         entries, masks = self._convert(self._world.obs), self._world.arrays.masks[0].copy()
-        if len(self._parts) > 1:  # As `MultiDiscrete.sample` takes them.
+        if len(self._parts) > 1 and self._array_shape:
+            masks = masks.reshape(self._array_shape)
+        elif len(self._parts) > 1:  # As `MultiDiscrete.sample` takes them.
             masks = list(zip(*[masks[:, part] for part in self._parts], strict=True))
         observations, infos = {}, {}
         for agent in self.agents:
