@@ -205,6 +205,7 @@ def test_bad_input_is_refused_before_anything_is_made(command, tmp_path, argumen
         ("epochs = 0", "c.toml: epochs should be greater than or equal to 1, not 0"),
         ("hidden = []", "hidden should have at least 1 item"),
         ("minutes = inf", "minutes should be a finite number"),
+        ("version = '1'", "without quotes"),
         ("version = 2", "version 2 is not one"),
         ("clock = 3", "the rule clock belongs under the heading [rules]"),
         ("[rules]\nepochs = 3", "epochs belongs above the heading [rules]"),

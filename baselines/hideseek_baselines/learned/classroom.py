@@ -29,8 +29,10 @@ class Classroom(VecEnvWrapper):
             raise ValueError(f"{settings.anchor!r} cannot be an anchor: it has no move_odds(view)")
         self.advice = slice(layout.high.size, layout.high.size + len(layout.parts) * bool(self._teacher))
         self.log_odds = slice(self.advice.stop, self.advice.stop + layout.parts[0].size * bool(self._anchor))
-        dtype: Any = np.float32 if self._anchor or self._teacher else np.uint8
-        super().__init__(env, spaces.Box(-255 * (dtype != np.uint8), 255, (self.log_odds.stop,), dtype))
+        as_bytes = not self._anchor and not (self._teacher and max(part.size for part in layout.parts) > 256)
+        shape = (self.log_odds.stop,)
+        space = spaces.Box(0, 255, shape, np.uint8) if as_bytes else spaces.Box(-np.inf, np.inf, shape)
+        super().__init__(env, space)
         self._largest_reward = (
             max(map(abs, (rules.catch_reward, rules.tick_reward, rules.timeout_reward))) or 1
         )
@@ -63,7 +65,7 @@ class Classroom(VecEnvWrapper):
         flat = observations.reshape(len(observations), -1)
         if flat.shape[1] == self.log_odds.stop:
             return flat
-        wide = np.zeros((len(flat), self.log_odds.stop), np.float32)
+        wide = np.zeros((len(flat), self.log_odds.stop), self.observation_space.dtype)
         wide[:, : flat.shape[1]] = flat
         return wide
 

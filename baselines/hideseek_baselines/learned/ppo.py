@@ -90,7 +90,7 @@ class Learner:
 
 def _check_memory(entries: int, slots: int, settings: Settings) -> None:
     """Counts what grows with the observation: a rollout, a minibatch, and two first layers under Adam."""
-    steps, entry_bytes = slots * settings.rollout, 4 if settings.teacher or settings.anchor else 1
+    steps, entry_bytes = slots * settings.rollout, 4 if settings.anchor else 1
     by_minibatch = (12 + 4 * settings.channels) * min(settings.minibatch, steps)
     needed = entries * (2 * entry_bytes * steps + by_minibatch + 32 * settings.hidden[0])
     if needed > (memory := psutil.virtual_memory().total):

@@ -124,7 +124,9 @@ def read_config(file: Path) -> tuple[str | None, dict[str, Any], dict[str, Any]]
         table = tomllib.loads(text)
         version, scenario = table.pop("version", VERSION), table.pop("scenario", None)
         rules = table.pop("rules", {})
-        if type(version) is not int or version != VERSION:
+        if type(version) is not int:
+            raise ValueError(f"version should be a whole number, without quotes, not {version!r}")
+        if version != VERSION:
             raise ValueError(f"version {version!r} is not one that this release reads: it reads {VERSION}")
         if not isinstance(scenario, str | None):
             raise ValueError(f"scenario should be text in quotes, not {scenario!r}")
