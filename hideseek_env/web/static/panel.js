@@ -89,8 +89,9 @@ export class Panel {
       const votes = frame.votes.filter(([, target]) => target === label);
       const others = votes.filter(([voter]) => voter !== setup.label);
       row.lastChild.textContent = others.map(([voter, , vote]) => `${letter(voter)}: ${VOTES[vote]}`).join("\n");
+      const isChanging = Math.floor((this.controls.extras.vote - 1) / 2) === label;
       row.querySelectorAll("button").forEach((button, i) => {
-        button.dataset.cast = votes.some(([voter, , vote]) => voter === setup.label && vote === i + 1);
+        button.dataset.cast = !isChanging && votes.some(([voter, , vote]) => voter === setup.label && vote === i + 1);
         button.dataset.key = label === nearest?.[0] ? ["KeyH", "KeyB"][i] : "";
       });
     }
