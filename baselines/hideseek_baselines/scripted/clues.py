@@ -11,6 +11,7 @@ from .charts import BOX, NOWHERE, SPOT, WALL, YARD, cell_at, is_free, on_map, pl
 from .search import begin, end, flood
 from .tracking import forget, normalise, pin, predict, rule_out_sight, sighting
 
+_CERTAIN = 0.99
 _DOUBT = 1e-7  # Added to each cell's odds when a flare is explained, as the model of moves may be wrong.
 
 
@@ -26,6 +27,10 @@ def update_odds(team: Bundle, e: int, m: int, fresh: bool) -> tuple[bool, float]
     else:
         _rule_out_checks(team, e, m)
     news = _retire_caught(team, e, m)
+    for hider in range(len(tracks) * team.respawn):
+        if odds[hider, here] > _CERTAIN:  # It has stepped onto that hider, who comes back anywhere.
+            _spread_evenly(team, e, m, hider)
+            news = True
     if not fresh:
         tail = flood(team.search, team.exits[e, m], begin(team.search, here, 0), team.hider_vision + 1)
         for hider in range(len(tracks)):

@@ -39,6 +39,7 @@ def tracking_members(view: TeamView) -> dict[str, Any]:
     return {
         "sight": view.sight,
         "shared_sight": view.rules.shared_sight,
+        "respawn": view.rules.respawn,
         "spare": np.zeros(rows * width, np.float32),
         "outflow": np.zeros((rows + 2) * width + 2, np.float32),
     }
