@@ -54,6 +54,7 @@ function finish(headline, detail) {
   byId("link").textContent = "";
   byId("end").hidden = false;
   byId("headline").focus();
+  scrollTo(0, 0);
 }
 
 const hear = {
