@@ -47,14 +47,15 @@ class Default(Player):
         ground, company = self._ground, observe(turn, mind)
         mind.goal[company.caught] = NOWHERE
         self._keep_target(turn, mind, company)
-        self._pick_target(turn, mind, company)
+        if turn.seeks or turn.hunted:
+            self._pick_target(turn, mind, company)
         engaged = mind.target != NOBODY
         if (in_sight := engaged & company.seen[turn.rows, mind.target]).any():
             mind.focus = np.where(in_sight, _lead(turn, ground, mind, company), mind.focus)
 
         if turn.seeks:
             head_for(turn, ground, mind, turn.rows[engaged], mind.focus[engaged])
-        elif turn.engaged.any():
+        elif turn.hunted and turn.engaged.any():
             hidden = ground.marks(turn, turn.place) & SPOT > 0
             threats = mind.opponent & (turn.step[:, None] - mind.seen_at <= turn.ticks(self.grudge))
             if len(rows := turn.rows[turn.engaged & threats.any(axis=1) & ~hidden]):

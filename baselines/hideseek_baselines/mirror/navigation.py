@@ -12,6 +12,7 @@ from .turn import NEVER, NOWHERE, Turn
 
 # A goal's worth is counted in steps of walking.
 _PER_ROOT_OF_HEAT = 20.0
+_TRIP = 8  # The steps to a goal that it likes best.
 _WHIM = 6.0  # How far from the way ahead the place may lie that it is drawn to.
 _SPOT_WORTH = 500.0  # To a hider.
 _SAFE = 14  # Steps from a seeker beyond which a refuge is no better.
@@ -64,7 +65,7 @@ def roam(turn: Turn, ground: Ground, mind: Mind, free: np.ndarray) -> None:
     heat[:, 1:-1, 1:-1] = turn.view.heat[turn.envs[rows], turn.members[rows]]
     heat = np.minimum(heat, 1) if turn.seeks else -heat
     whim = turn.place + _WHIM * (unit(mind.course) + turned(WAYS[1], 360 * turn.chance("whim")))
-    worth = _PER_ROOT_OF_HEAT * np.sign(heat) * np.sqrt(abs(heat)) - steps
+    worth = _PER_ROOT_OF_HEAT * np.sign(heat) * np.sqrt(abs(heat)) - abs(steps - _TRIP)
     worth = worth - abs(ground.cells - whim[rows, None, None]) / 2
     worth += _SPOT_WORTH * (charts & SPOT > 0) * (not turn.seeks)
     worth -= FAR * ((steps == 0) + 2.0 * (steps >= FAR))
@@ -95,7 +96,7 @@ def walk(turn: Turn, ground: Ground, mind: Mind) -> np.ndarray:
     left = np.where(legal, at(mind.steps_left, ends), FAR + 1)
     crooked = abs(ends - mind.goal[:, None]) / turn.rules.top_speed / 8
     cost = left + crooked - alignment(turn.moves, mind.course[:, None]) / 8
-    if not turn.seeks:  # Any cell is better than one that a seeker in sight can move to.
+    if turn.hunted:  # Any cell is better than one that a seeker in sight can move to.
         gaps = span(ends[..., None] - turn.opponents[:, None])
         cost += 100.0 * (gaps <= turn.rules.seeker_speed).any(axis=2) + 100.0 * (gaps == 0).any(axis=2)
     moves = np.where(legal, cost.round(6), np.inf).argmin(axis=1)

@@ -21,6 +21,7 @@ NOWHERE = -1 - 1j
 class Turn:
     def __init__(self, view: TeamView) -> None:
         self.view, self.rules, self.seeks = view, view.rules, view.role == "seeker"
+        self.hunted = not (self.seeks or self.rules.objects)
         self.envs, self.members = np.nonzero(view.alive & view.acting[:, None])
         self.rows = np.arange(len(self.envs))
         self.seed, self.step = view.seeds[self.envs], view.steps[self.envs].astype(np.int64)
