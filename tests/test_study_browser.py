@@ -1,11 +1,21 @@
 """A study in Chromium, rehearsed from its start to its results."""
 
+import re
+from contextlib import closing, contextmanager
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 
+from hideseek_baselines.human.command import fit
+from hideseek_env.web.app import create_app
+from hideseek_env.web.menu import Menu
+from hideseek_env.web.store import Store
+from hideseek_env.web.study import add_study
 from study_support import ROOMS, Rehearsal, add_games
-from web_support import PHONE, chromium, visitor
+from web_support import PHONE, chromium, serving, visitor
 
+SMALL_STUDY = Path(__file__).parents[1] / "configs" / "study-small.toml"
 PICTURE = "document.getElementById('clip').toDataURL()"
 
 
@@ -85,3 +95,69 @@ def test_a_judge_goes_through_a_whole_study(browser, tmp_path):
         with operator.expect_download() as download:
             operator.get_by_role("link", name="accuracy.csv").click()
         assert download.value.suggested_filename == "rehearsal-1-accuracy.csv"
+
+
+def play(page, role, keys, against=None):
+    page.goto("/")
+    for name, value in {"scenario": "objects", "role": role, "pace": "turns"}.items():
+        page.check(f"[name={name}][value={value}]")
+    if against:
+        page.select_option("select[name=hider]", against)
+    is_new = not page.context.cookies()
+    page.get_by_role("button", name="Play", exact=True).click()
+    if is_new:
+        page.get_by_role("button", name="I agree").click()
+    page.click("#start")
+    step = ""
+    for key in keys:
+        expect(page.locator("#game")).to_have_attribute("data-step", re.compile(rf"^(?!{step}$)\d"))
+        step = page.get_attribute("#game", "data-step")
+        page.keyboard.press(key)
+    expect(page.locator("#detail")).to_contain_text("The game is saved")
+
+
+@contextmanager
+def server(folder, policies=(), study=None):
+    """As `hideseek serve --rehearsal`, with games of four ticks for each player."""
+    with closing(Store(folder / "rehearsal.sqlite", rehearsal=True)) as store:
+        app = create_app(store, Menu(policies=policies, rules={"preparation": 4, "clock": 4}))
+        add_study(app, study)
+        with serving(app) as running:
+            yield running
+
+
+def test_play_ten_games_fit_a_prior_play_against_it_and_judge_it(browser, tmp_path):
+    games, prior = tmp_path / "games.zip", tmp_path / "prior.json"
+    with server(tmp_path) as (url, token, _), visitor(browser, url) as player:
+        for role in ("hider", "seeker") * 5:
+            play(player, role, "wwxd")
+        player.goto(f"/records?token={token}")
+        with player.expect_download() as download:
+            player.get_by_role("link", name="All recordings").click()
+        download.value.save_as(games)
+        cookies = player.context.cookies()
+
+    fit([games], prior, everyone=True)
+
+    with (
+        server(tmp_path, [str(prior)], SMALL_STUDY) as (url, token, _),
+        visitor(browser, url) as player,
+        visitor(browser, url) as friend,
+    ):
+        player.context.add_cookies(cookies)
+        play(player, "seeker", "wwxa", against="prior")
+        player.goto(f"/study/setup?token={token}")
+        player.get_by_role("button", name="Start the study").click()
+        results = player.get_by_role("link", name="See the results").get_attribute("href")
+        player.get_by_role("link", name="Judge").click()
+        player.click("#join")
+        expect(player.locator("#cause")).to_contain_text("never see their own games")
+
+        friend.goto("/study")
+        friend.click("#join")
+        for button in ("start", "seen", "start", "human", "computer", "human", "computer") * 2:
+            friend.click(f"#{button}")
+        expect(friend.locator("#thanks")).to_be_visible()
+        player.goto(results)
+        expect(player.locator("#too-few")).to_contain_text("prior has 1.")
+        expect(player.get_by_role("note")).to_contain_text("not people")

@@ -58,7 +58,12 @@ def test_the_histogram_is_beside_the_binomial():
     assert np.array(panel([0, 2, 2, 4] * 4, votes=4).histogram) == pytest.approx(
         np.array([(4, 1), (0, 4), (8, 6), (0, 4), (4, 1)])
     )
-    assert statistics.spread_p(np.array([60]), 100) == pytest.approx(0.0455, abs=5e-5)  # Two deviations.
+
+
+def test_the_spread_is_exact_for_few_votes_and_chi_squared_for_many():
+    exact = [statistics.spread_p(np.array(scores), 4) for scores in ([2], [3], [4], [0, 4], [1, 4])]
+    assert exact == pytest.approx([1, 10 / 16, 1 / 8, 1 / 64, 1 / 64 + 2 * (1 / 8) * (1 / 2)])
+    assert statistics.spread_p(np.array([220]), 400) == pytest.approx(0.0455, abs=5e-5)  # Two deviations.
 
 
 def test_holms_correction():

@@ -10,6 +10,7 @@ from scipy import stats
 
 LEVEL, POWER = 0.05, 0.8
 JUDGES_SPREAD = 0.1  # The standard deviation of true accuracy between judges that the power allows for.
+_MOST_EXACT_SUMS = 100_000  # With more, there are votes enough for the chi-squared distribution.
 
 
 class TTest(NamedTuple):
@@ -51,11 +52,16 @@ def guessing(votes: int) -> np.ndarray:
 
 
 def spread_p(scores: np.ndarray, votes: int) -> float:
-    """The chi-squared test that scores lie no farther from half the votes than guessing puts them.
+    """The chance that guessing puts scores as far from half the votes, by the sum of squared distances.
 
     It finds an agent that all judges tell from people but half of them mislabel, which the mean does not.
     """
-    return float(stats.chi2.sf(((2 * scores - votes) ** 2).sum() / votes, len(scores)))
+    observed, sums = int(((2 * scores - votes) ** 2).sum()), len(scores) * votes**2 + 1
+    if sums > _MOST_EXACT_SUMS:
+        return float(stats.chi2.sf(observed / votes, len(scores)))
+    one_judge = np.bincount((2 * np.arange(votes + 1) - votes) ** 2, guessing(votes))
+    all_judges = np.fft.irfft(np.fft.rfft(one_judge, sums) ** len(scores), sums)  # Their convolution.
+    return float(all_judges[observed:].sum().clip(0, 1))
 
 
 def judges_needed(accuracy: float, votes: int) -> int:

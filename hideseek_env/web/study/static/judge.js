@@ -16,15 +16,17 @@ function allowAnswers(allowed) {
   for (const id of ANSWERS) byId(id).disabled = !allowed;
 }
 
-/** Does something with the server. If that fails, it says why and offers to try again. */
-async function attempt(action) {
+/** Does something with the server. If that fails, it says why. A form's own button tries again. */
+async function attempt(action, isForm = false) {
   byId("trouble").hidden = true;
   try {
     await action();
   } catch (error) {
     byId("cause").textContent = error.message;
     byId("retry").onclick = () => attempt(action);
+    byId("retry").hidden = isForm;
     byId("trouble").hidden = false;
+    byId("trouble").scrollIntoView({ block: "nearest" });
   }
 }
 
@@ -87,7 +89,7 @@ function answer(vote) {
 function onSubmit(id, action) {
   byId(id).onsubmit = (event) => {
     event.preventDefault();
-    attempt(action);
+    attempt(action, true);
   };
 }
 
