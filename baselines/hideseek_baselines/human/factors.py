@@ -70,12 +70,10 @@ class Situation:
 
     @cached_property
     def angles(self) -> np.ndarray:
-        """The turn to each place, in degrees. An about-turn is +180."""
+        """The turn to each place, in degrees from -180 to 180."""
         if not len(self.legs):
             return self.unknown
-        return np.where(
-            self.elsewhere, 180 - (180 - np.angle(self.ways / self.legs[-1], deg=True) + 1e-9) % 360, np.nan
-        )
+        return np.where(self.elsewhere, np.angle(self.ways / self.legs[-1], deg=True), np.nan)
 
     def turn(self) -> np.ndarray:
         sizes, known = abs(self.angles), ~np.isnan(self.angles)

@@ -84,7 +84,9 @@ def _fit_choices(
         return None, summary
     made, factors = [found[index][1] for index in order], PAPER if paper else FULL
     decisions = decisions_of(made, factors, again)
-    tables = fit_tables(decisions, factors, {} if paper else shipped, _FIRMNESS)
+    tables = (
+        fit_tables(decisions, factors, {}) if paper else fit_tables(decisions, factors, shipped, _FIRMNESS)
+    )
     as_shipped = decisions_of(made, FULL, again) if paper else decisions
     return tables, replace(
         summary,
@@ -127,4 +129,7 @@ def _choices_on_one_map(runs: list[Run]) -> Iterator[Choices]:
             distances, indices = nearest.query(run.points)
             indices = indices[distances <= PASSING]
             indices = indices[np.diff(indices, prepend=-1) != 0]
-        yield Choices(places, indices.tolist(), start, None if run.yaw is None else run.yaw[0])
+        if len(run.choices) and (run.choices[0] == run.points[0]).all():  # A log that begins at a choice.
+            yield Choices(places, indices.tolist())
+        else:
+            yield Choices(places, indices.tolist(), start, None if run.yaw is None else run.yaw[0])

@@ -13,6 +13,7 @@ KNOTS = 12
 ALONG = np.linspace(0, 1, KNOTS)
 _CUTS = (3, 6, 12, 24)  # The cells walked in turn between cuts, in a path with no choices to cut it at.
 _SHORTEST, _MOST_WINDING = 1.0, 3.0  # Of a segment's chord, and of its length over its chord.
+_FARTHEST = 20  # In chords, of any knot from the start.
 _WAVES = np.sin(np.pi * np.outer(ALONG, [1, 2, 3]))
 _GLANCES = np.column_stack([np.interp(ALONG, [0, 0.5, 1], peak) for peak in np.eye(3)])
 _TRAITS = 10  # The log of the chord, each wave along and across it, and the glances.
@@ -42,7 +43,11 @@ class Segment(Part):
     @model_validator(mode="after")
     def _from_0_to_1(self) -> Self:
         ends = (self.x[0], self.y[0], self.time[0], self.x[-1], self.y[-1])
-        if ends != (0, 0, 0, 1, 0) or (np.diff(self.time) < 0).any() or np.hypot(self.x, self.y).max() > 10:
+        if (
+            ends != (0, 0, 0, 1, 0)
+            or (np.diff(self.time) < 0).any()
+            or np.hypot(self.x, self.y).max() > _FARTHEST
+        ):
             raise ValueError(
                 "a segment must run from (0, 0) to (1, 0), near them, in a time that rises from 0"
             )
@@ -59,6 +64,13 @@ class Shapes(Part):
 
     mean: _Traits
     spread: Annotated[list[_Traits], Field(min_length=_TRAITS, max_length=_TRAITS)]
+
+    @model_validator(mode="after")
+    def _near_its_chord(self) -> Self:
+        widest = np.abs(self.mean) + 5 * np.linalg.norm(self.spread, axis=1)
+        if np.hypot(widest[1:4], widest[4:7]).sum() > _FARTHEST - 1 or widest[0] > 7:
+            raise ValueError("its segments would be too long, or stray too far from their chords")
+        return self
 
     def sample(self, rng: np.random.Generator, count: int) -> Iterator[Segment]:
         for traits in self.mean + rng.normal(size=(count, _TRAITS)) @ np.transpose(self.spread):

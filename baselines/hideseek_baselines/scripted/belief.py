@@ -2,6 +2,7 @@
 
 import math
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,6 @@ import numpy as np
 from hideseek_env.engine.bundle import Bundle
 from hideseek_env.engine.geometry import cones, targets
 from hideseek_env.engine.jit import Kernel, inline
-from hideseek_env.maps import GameMap
 from hideseek_env.scenarios.placement import Placement, placement_of, with_odds
 from hideseek_env.view import TeamView
 
@@ -137,10 +137,13 @@ class Belief(Walker):
             "chases": np.zeros(each, CHASE),
         }
 
-    def _odds_on(self, maps: tuple[GameMap, ...]) -> np.ndarray:
+    def _odds_on(self, view: TeamView) -> np.ndarray:
         """[maps, rows, cols], or for no map at all if none has odds."""
+        maps = list(view.maps)
         if self._placement:
-            maps = tuple(with_odds(each, self._placement) for each in maps)
+            if view.rules.objects:  # It is not told the hiders' starts, and takes its own door for theirs.
+                maps = [replace(m, hiders=[cell for cell in m.seekers if not m.yard[cell]]) for m in maps]
+            maps = [with_odds(each, self._placement) for each in maps]
         odds = np.ones((len(maps) * any(each.odds is not None for each in maps), *self._shape))
         for layer, each in zip(odds, maps, strict=False):
             layer[: each.shape[0], : each.shape[1]] = 1 if each.odds is None else each.odds
@@ -148,7 +151,7 @@ class Belief(Walker):
 
     def members(self, view: TeamView) -> dict[str, Any]:
         rules, (rows, width) = view.rules, chart_shape(view.maps)
-        given = self._odds_on(view.maps) if self.prior is None else self.prior / self.prior.max()
+        given = self._odds_on(view) if self.prior is None else self.prior / self.prior.max()
         prior = np.pad(given.reshape(-1, *self._shape), ((0, 0), (0, 0), (0, width - self._shape[1])))
         return {
             **super().members(view),

@@ -1,7 +1,9 @@
 """`cloned`, a seeker that takes each step with the odds that people took its like in mazes."""
 
 import json
+from copy import copy
 from functools import cache
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
@@ -52,6 +54,10 @@ class Cloned:
     def move_odds(self, view: TeamView) -> np.ndarray:
         """float32[envs, members, moves], while another policy moves the team. Call it in place of `act`."""
         return self._think(view, Controls(view))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Unpickled arrays may be read-only, or lie in the sender's buffers."""
+        vars(self).update({name: copy(value) for name, value in state.items()})
 
     def _think(self, view: TeamView, controls: Controls) -> np.ndarray:
         if not hasattr(self, "_minds"):
