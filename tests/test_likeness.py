@@ -201,7 +201,8 @@ def test_only_people_are_called_people(hideseek):
     claim, played = "people against other people", ["--scenario", "level3", "--episodes", "3"]
     assert claim in hideseek("games")[1]
     assert claim in hideseek("still", "games", *played)[1]
-    assert claim not in hideseek("random", "still", *played)[1]
+    status, out, _ = hideseek("random", "still", *played, "--set", "map=level2")
+    assert status == 0 and claim not in out
     status, out, _ = hideseek("[far] $x$.txt", "--heatmaps", "heat.svg")
     assert status == 0 and claim not in out and "[far] $x$.txt" in out
 

@@ -15,12 +15,14 @@ from hideseek_env.cli.options import (
     console,
     parse_rules,
     print_json,
+    scenario_with,
     stdout_reserved,
 )
 from hideseek_env.errors import unknown
 from hideseek_env.policy import load_policy, policy_names
 from hideseek_env.replay import load_runs
 from hideseek_env.replay.run import checked_task
+from hideseek_env.scenarios import load_scenario
 
 _RUNS = "A recording, table or track, a folder or .zip of them, or a policy's name."
 
@@ -65,15 +67,16 @@ def likeness(
     with stdout_reserved():
         for player in players:
             load_policy(player)
+        game = None if scenario is None else load_scenario(scenario)
         given = [(name, load_runs(name)) for name in files]
         if not given:
             lead, chosen = players.pop(0), checked_task(task or "seek")
-            scenario = scenario or "rooms"
-            given = [(lead, play_runs(lead, scenario, chosen, opponent, episodes, seed, **changes))]
+            game, changes = scenario_with(scenario or "rooms", rules), {}
+            given = [(lead, play_runs(lead, game, chosen, opponent, episodes, seed))]
             seed = (seed + 1) % 2**64  # Nobody plays the first set's very episodes.
         people = next(iter(scoring.sorted_sets(given, task).values()))
         for player in players:
-            given.append((player, play_like(player, people, scenario, opponent, episodes, seed, **changes)))
+            given.append((player, play_like(player, people, game, opponent, episodes, seed, **changes)))
         result = scoring.scored(scoring.sorted_sets(given, people[0].task), seed)
     try:
         if as_json:

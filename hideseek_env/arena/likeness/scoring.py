@@ -36,8 +36,10 @@ def likeness(
     by_name = (
         {} if others is None else others if isinstance(others, Mapping) else {_name(others, "second"): others}
     )
-    given = [(_name(first, "first"), first), *by_name.items()]
-    return scored(sorted_sets([(name, _runs(runs)) for name, runs in given], task), seed, progress, folds)
+    ours = _runs(first)
+    given = [(_name(first, "people" if all(run.is_person for run in ours) else "first"), ours)]
+    given += [(name, _runs(runs)) for name, runs in by_name.items()]
+    return scored(sorted_sets(given, task), seed, progress, folds)
 
 
 def _name(runs: Runs, otherwise: str) -> str:

@@ -1,0 +1,109 @@
+"""Sets the seekers against the first-person set's people, and prints the tables of likeness.md."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+import first_person
+from hideseek_baselines.human.agents import A3, A4
+from hideseek_baselines.human.prior import Prior, load_prior
+from hideseek_baselines.human.segments import fit_shapes, segments_of
+from hideseek_env import load_scenario
+from hideseek_env.arena.likeness import likeness, play_like
+from hideseek_env.arena.likeness.showing import HEADINGS, check_picture, is_clear, shown
+from hideseek_env.replay import Run
+from hideseek_env.scenarios import Scenario
+
+Folder = Annotated[
+    Path, typer.Argument(metavar="DIR", help="The first-person set, or the folder that holds it.")
+]
+
+SEEKERS = ("a1", "a2", "a3", "a4", "cloned", "heatmap", "random")
+FOLDS, EPISODES_A_RUN = 2, 2
+
+
+def people_in(folder: Path) -> list[Run]:
+    try:
+        return first_person.load_people(folder)
+    except (OSError, ValueError) as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+def game_of(people: Sequence[Run]) -> Scenario:
+    """The set's task, with as many ticks as its people walked cells. They walked about one a second."""
+    walked = np.mean([np.hypot(np.diff(run.x), np.diff(run.y)).sum() for run in people])
+    maps = list(dict.fromkeys(run.game_map for run in people))
+    rules = {"seekers": 1, "hiders": first_person.VICTIMS, "spawn": "map", "flares": False, "facing": True}
+    rules |= {
+        "seeker_vision": 7,
+        "clock": round(walked),
+        "tick_seconds": 1.0,
+        "tick_reward": 0,
+        "catch_reward": 1,
+    }
+    return replace(load_scenario("rooms", map=maps, **rules), hider="still")
+
+
+def prior_from(people: Iterable[Run]) -> Prior:
+    """The default prior, with its shapes fitted on these people. Its choices come from other sets."""
+    stretches = (
+        replace(run, time=run.time[part], x=run.x[part], y=run.y[part], yaw=run.yaw[part])
+        for run in people
+        for part in first_person.unbroken_stretches(run)
+    )
+    shapes = fit_shapes(segment for run in stretches for segment in segments_of(run))
+    return Prior(seek=load_prior().seek, shapes=shapes)
+
+
+def markdown(first: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [[*first, *HEADINGS.values()], ["---", *["--:"] * (len(first) + len(HEADINGS) - 1)], *rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def figures(row: Mapping[str, Any], sign: str = "") -> list[str]:
+    """Bold for a success that fails the gate, and for a difference whose interval leaves out 0."""
+    cells = []
+    for measure in HEADINGS:
+        value, interval = shown(row, measure, sign)
+        is_bold = is_clear(row, measure) if sign else measure == "success" and row.get("passes_gate") is False
+        cells.append(f"{f'**{value}**' if is_bold else value} ({interval.replace('..', ' to ')})")
+    return cells
+
+
+def main(folder: Folder, heatmaps: Path | None = None) -> None:
+    if heatmaps:
+        check_picture(heatmaps)
+    people = people_in(folder)
+    game, sets = game_of(people), {name: [] for name in SEEKERS}
+    fold_of = {who: number % FOLDS for number, who in enumerate(dict.fromkeys(run.who for run in people))}
+    folds = {run: fold_of[run.who] for run in people}
+    for fold in range(FOLDS):
+        left_out = [run for run in people if folds[run] == fold]
+        prior = prior_from(run for run in people if folds[run] != fold)
+        for name in SEEKERS:
+            policy = {"a3": A3(prior), "a4": A4(prior)}.get(name, name)
+            runs = play_like(policy, left_out, game, episodes=EPISODES_A_RUN * len(left_out), seed=fold)
+            sets[name] += runs
+            folds |= dict.fromkeys(runs, fold)
+
+    result = likeness(people, sets, folds=folds)
+    rows = [
+        ["People", *figures(result.ceiling)],
+        *([f"`{row['name']}`", *figures(row)] for row in result.sets),
+    ]
+    print(f"{game.rules.clock} ticks\n\n{markdown(['Against people'], rows)}\n")
+    gaps = [row for row in result.differences if row["second"] == "a1" and row["first"] in SEEKERS[:5]]
+    print(markdown(["Difference"], ([f"`{row['first']}` less `a1`", *figures(row, "+")] for row in gaps)))
+    if heatmaps:
+        result.draw(heatmaps)
+
+
+if __name__ == "__main__":
+    typer.run(main)
