@@ -4,7 +4,10 @@ import base64
 import csv
 import io
 import json
+import os
+import time
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,7 +21,7 @@ from hideseek_env.web.menu import Menu
 from hideseek_env.web.pages import REHEARSAL_NOTE
 from hideseek_env.web.store import Store
 from web_players import Player, listed
-from web_support import served, serving
+from web_support import PATIENCE, served, serving
 
 FORMULA = "@<b>SUM(1)"
 
@@ -27,12 +30,24 @@ def grumpy(observation):
     raise ValueError("test_web_server:grumpy will not move")
 
 
+def sleepy(observation):
+    """Takes as long to get ready as the test wants, and notes the first process that called it."""
+    gate = Path(os.environ["HIDESEEK_TEST_GATE"])
+    if not gate.exists():
+        gate.with_suffix(".pid").write_text(str(os.getpid()))
+    while not gate.exists():
+        time.sleep(0.01)
+    return 0
+
+
 @pytest.fixture(scope="module")
 def app(tmp_path_factory):
     folder = tmp_path_factory.mktemp("web")
     files = listed(folder)
-    menu = Menu([*files, f"{FORMULA}={files[0]}"], ["test_web_server:grumpy"])
-    return create_app(Store(folder / "games.sqlite", rehearsal=True), menu, most_games=8)
+    menu = Menu([*files, f"{FORMULA}={files[0]}"], ["test_web_server:grumpy", "test_web_server:sleepy"])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HIDESEEK_TEST_GATE", str(folder / "gate"))
+        yield create_app(Store(folder / "games.sqlite", rehearsal=True), menu, most_games=8)
 
 
 @pytest.fixture(scope="module")
@@ -128,6 +143,22 @@ def test_a_frozen_seeker_waits_for_no_preparation_and_an_idle_game_is_not_kept(a
 def test_a_policy_that_cannot_play_says_so_without_its_source(player):
     with player.line(f"/play/{player.open('lane', hider='grumpy')}") as line:
         assert line.hear("closed")["reason"] == "grumpy cannot play the hider here: grumpy will not move"
+
+
+def test_a_policy_gets_ready_in_another_process_while_other_games_go_on(server, player):
+    gate, other = Path(os.environ["HIDESEEK_TEST_GATE"]), Player(server)
+    other.win()
+    with player.line(f"/play/{player.open('lane', hider='sleepy')}") as line:
+        assert not line.hear("lobby")["ready"]
+        for _ in range(100 * PATIENCE):
+            if gate.with_suffix(".pid").exists():
+                break
+            time.sleep(0.01)
+        other.win()
+        gate.touch()
+        line.start()
+        line.say("leave")
+    assert int(gate.with_suffix(".pid").read_text()) != os.getpid()
 
 
 def test_a_live_game_is_watched_only_with_the_token_and_never_by_its_player(server, player):
@@ -236,6 +267,14 @@ def test_other_sites_are_refused(player):
     assert player.http.post("/consent", headers={"Origin": "http://other.example"}).status_code == 403
     assert player.http.get("/", headers={"Host": "other.example"}).status_code == 400
     assert player.http.post("/games", content=" " * (limits.BODY_BYTES + 1)).status_code == 413
+
+
+def test_requests_beyond_the_rate_are_refused(app, monkeypatch):
+    monkeypatch.setattr(limits, "REQUEST_BURST", 2)
+    monkeypatch.setattr(limits, "REQUESTS_PER_SECOND", 0)
+    with serving(create_app(app.state.store, app.state.menu)) as strict:
+        http = Player(strict, consents=False).http
+        assert [http.get("/draw").status_code for _ in range(3)] == [200, 200, 429]
 
 
 @pytest.mark.parametrize(
