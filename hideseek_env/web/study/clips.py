@@ -46,7 +46,8 @@ def clip_of(recording: Recording, agent: int, pace: Pace, speed: float) -> dict[
 def _frames(recording: Recording, agent: int) -> list[Frame]:
     scenario, actions = recording.scenario, iter(recording.actions)
     seekers, hides_objects = scenario.teams[0], scenario.rules.objects and agent >= scenario.teams[0]
-    tracer, settings, first = None, {}, 0
+    tracer, first = None, 0
+    settings: dict[int, tuple[list[list[int]], list[tuple[int, ...]]]] = {}  # Others and boxes, by tick.
     for scene in recording.scenes():
         tracer = tracer or Tracer(scene.world)
         tracer.note(next(actions, None))

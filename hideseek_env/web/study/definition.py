@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from hideseek_env.errors import unknown
+from hideseek_env.errors import unknown, whole_number
 from hideseek_env.maps.files import read_text
 from hideseek_env.scenarios import Scenario, load_scenario
 from hideseek_env.web.menu import Menu
@@ -82,7 +82,7 @@ def read_study(path: Path, menu: Menu) -> StudyFile:
     text = read_text(path)
     try:
         values = tomllib.loads(text)
-        if (version := values.pop("version", VERSION)) != VERSION:
+        if whole_number(version := values.pop("version", VERSION), "version", 1, 1000) != VERSION:
             raise ValueError(f"version {version!r} is not one that this release reads: it reads {VERSION}")
         definition = _checked(values)
         for agent in definition.policies.keys() - definition.agents:
