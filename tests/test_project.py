@@ -12,7 +12,16 @@ import hideseek_env as hs
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("baselines/results/*.md")])
 LAYERS = [
-    *({"errors", "limits"}, {"lookup"}, {"engine"}, {"maps"}, {"scenarios"}, {"layout"}, {"world"}, {"view"}),
+    *(
+        {"documents", "errors", "limits"},
+        {"lookup"},
+        {"engine"},
+        {"maps"},
+        {"scenarios"},
+        {"layout"},
+        {"world"},
+        {"view"},
+    ),
     *({"batch", "policy"}, {"replay"}, {"api"}, {"arena"}, {"web"}, {"cli"}),
 ]
 

@@ -2,13 +2,13 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Iterable
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, StrictInt, ValidationError
 
+from hideseek_env.documents import toml_table
 from hideseek_env.maps.checks import area, cells_of, mask_of
 from hideseek_env.maps.game_map import CELL_LISTS, GameMap
 from hideseek_env.maps.text import Line, LineError, any_of, build, drawn_boxes, lines_of, read_grid
@@ -90,8 +90,8 @@ def read_own_format(text: str, name: str) -> GameMap:
 
 def _checked(text: str) -> _MapFile:
     try:
-        data = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+        data = toml_table(text)
+    except ValueError as error:
         found = re.search(r"at line (\d+)", str(error))
         number = int(found[1]) if found else text.rstrip().count("\n") + 1
         raise LineError(number, f"not valid TOML: {error}") from None

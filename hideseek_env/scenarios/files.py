@@ -1,13 +1,13 @@
 """Finds a scenario by name, or reads one from a scenario file or a map file."""
 
 import os
-import tomllib
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
+from hideseek_env.documents import versioned_table
 from hideseek_env.errors import unknown
 from hideseek_env.maps import GameMap, is_scenario_text, load_map
 from hideseek_env.maps.files import read_text
@@ -66,17 +66,13 @@ def _read(path: Path, reading: tuple[Path, ...]) -> Scenario:
     try:
         if path.resolve() in reading:
             raise ValueError("it is its own base")
-        return _scenario(tomllib.loads(text), path, (*reading, path.resolve()))
+        return _scenario(versioned_table(text, VERSION), path, (*reading, path.resolve()))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
 
 def _scenario(table: dict[str, Any], path: Path, reading: tuple[Path, ...]) -> Scenario:
-    version, rules = table.pop("version", VERSION), table.pop("rules", {})
-    if type(version) is not int:
-        raise ValueError(f"version should be a whole number, without quotes, not {version!r}")
-    if version != VERSION:
-        raise ValueError(f"version {version!r} is not one that this release reads: it reads {VERSION}")
+    rules = table.pop("rules", {})
     if not isinstance(rules, dict):
         raise ValueError("rules should be a table, under the heading [rules]")
     for key, value in table.items():

@@ -1,13 +1,13 @@
 """A study as its file defines it. The defaults are the design of Cenkner, Bulitko and Spetch."""
 
 import os
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from hideseek_env.documents import versioned_table
 from hideseek_env.errors import unknown, whole_number
 from hideseek_env.maps.files import read_text
 from hideseek_env.scenarios import Scenario, load_scenario
@@ -81,10 +81,7 @@ def read_study(path: Path, menu: Menu) -> StudyFile:
     """A name that the server lists means what it does to players, with any rules that the server sets."""
     text = read_text(path)
     try:
-        values = tomllib.loads(text)
-        if whole_number(version := values.pop("version", VERSION), "version", 1, 1000) != VERSION:
-            raise ValueError(f"version {version!r} is not one that this release reads: it reads {VERSION}")
-        definition = _checked(values)
+        definition = _checked(versioned_table(text, VERSION))
         for agent in definition.policies.keys() - definition.agents:
             raise unknown("agent in policies", agent, definition.agents)
         scenarios = {
