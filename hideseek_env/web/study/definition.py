@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from hideseek_env.documents import versioned_table
-from hideseek_env.errors import unknown, whole_number
+from hideseek_env.errors import unknown
 from hideseek_env.maps.files import read_text
 from hideseek_env.scenarios import Scenario, load_scenario
 from hideseek_env.web.menu import Menu
