@@ -36,7 +36,8 @@ class Turn:
 
     def chance(self, purpose: str, held: int = 1) -> np.ndarray:
         """Between 0 and 1, from the episode's seed alone. It changes once in `held` ticks."""
-        luck = scramble(self.seed, self.step // held * self.view.size + self.members)
+        draws: Any = self.step // held * self.view.size + self.members
+        luck = scramble(self.seed, draws)
         luck = scramble(luck, np.full_like(luck, crc32(purpose.encode())))
         return ((luck >> np.uint64(32)) + 0.5) / 2**32
 
