@@ -20,7 +20,7 @@ def config(env_runners: int) -> PPOConfig:
         PPOConfig()
         .environment(HideSeekMultiAgentEnv, env_config={"scenario": "level3", "spawn": "random"})
         .multi_agent(policies=set(ROLES), policy_mapping_fn=role_of)
-        .env_runners(num_env_runners=env_runners, num_envs_per_env_runner=8)
+        .env_runners(num_env_runners=env_runners, num_envs_per_env_runner=8, sample_timeout_s=600)
         .rl_module(model_config=DefaultModelConfig(fcnet_hiddens=[128, 128], fcnet_activation="relu"))
         # Returns span about 100, so RLlib's usual clip of 10 on the squared error would stall the critic.
         .training(train_batch_size_per_learner=4000, minibatch_size=500, num_epochs=4, lr=5e-4)

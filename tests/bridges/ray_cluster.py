@@ -1,14 +1,13 @@
 """A Ray head and a second node that talk to loopback alone. As a script, it is their `ray` command."""
 
-import os
 import secrets
-import signal
 import socket
-import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 LOOPBACK = "127.0.0.1"
 
@@ -55,7 +54,7 @@ def _node(log, options):
         *options,
     ]
     with log.open("w") as output:
-        node = subprocess.Popen(command, stdout=output, stderr=output, process_group=0)
+        node = psutil.Popen(command, stdout=output, stderr=output)
     try:
         deadline = time.monotonic() + 180
         while "Ray runtime started" not in log.read_text():
@@ -63,11 +62,12 @@ def _node(log, options):
             time.sleep(0.2)
         yield
     finally:  # `ray stop` would end every Ray process of the machine.
-        node.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            node.wait(30)
-        with suppress(ProcessLookupError):
-            os.killpg(node.pid, signal.SIGKILL)
+        ours = [node, *node.children(recursive=True)] if node.poll() is None else []
+        with suppress(psutil.NoSuchProcess):
+            node.terminate()
+        for left in psutil.wait_procs(ours, timeout=10)[1]:
+            with suppress(psutil.NoSuchProcess):
+                left.kill()
 
 
 if __name__ == "__main__":
