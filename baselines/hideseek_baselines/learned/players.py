@@ -1,6 +1,7 @@
 """Learned players by path and by name: a run's folder, a policy file, an SB3 model, and the pretrained."""
 
 from abc import ABC, abstractmethod
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from hideseek_env.policy import Policy
 from hideseek_env.view import ROLES, TeamView
 
-from .checkpoint import FILE_NAME, differences, load_checkpoint
+from .checkpoint import FILE_NAME, Checkpoint, differences, load_checkpoint
 from .network import Network
 
 PRETRAINED = Path(__file__).with_name("pretrained")
@@ -67,9 +68,8 @@ class _Pretrained(_OneOf):
 
     def choose(self, view: TeamView) -> Network:
         name = f"ppo-{self.roles[0]}"
-        shipped = [load_checkpoint(file) for file in sorted(PRETRAINED.glob(f"*-{self.roles[0]}.npz"))]
         best = min(
-            shipped,
+            _shipped(self.roles[0]),
             key=lambda each: (
                 len(differences(each.metadata, view.layout)),
                 each.metadata.scenario != view.maps[0].name,
@@ -77,6 +77,11 @@ class _Pretrained(_OneOf):
             ),
         )
         return Network(best, name)
+
+
+@cache
+def _shipped(role: str) -> list[Checkpoint]:
+    return [load_checkpoint(file) for file in sorted(PRETRAINED.glob(f"*-{role}.npz"))]
 
 
 class PpoSeeker(_Pretrained):
