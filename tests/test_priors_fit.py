@@ -142,6 +142,13 @@ def test_a_damaged_prior_is_refused_by_file_and_key(change, message, tmp_path):
         hs.load_policy(file)
 
 
+def test_a_prior_that_has_lost_its_factors_does_not_play_as_a_uniform_one(tmp_path):
+    entries = {key: value for key, value in json.loads(PINNED.read_text()).items() if key != "seek"}
+    (file := tmp_path / "bad.json").write_text(json.dumps(entries))
+    with pytest.raises(ValueError, match="it has no 'seek'"):
+        hs.load_policy(file)
+
+
 @pytest.fixture
 def script(monkeypatch):
     monkeypatch.setattr(sys, "path", [str(ROOT / "baselines"), *sys.path])

@@ -118,7 +118,7 @@ class _Turn:
         self.reach = min(rules.reach, rules.hider_vision if self.hiding else rules.seeker_vision)
         self.points, self.boxes = (view.places @ [1j, 1] + (0.5 + 0.5j)).tolist(), view.boxes
         self.sightings, self.fields = view.sightings, view.layout.split(view.observations)
-        self.sees_hider = (self.sightings[..., 0] >= 0).any(axis=2) & (not self.hiding)
+        self.sees_hider = (self.sightings[..., 0].max(axis=2) >= 0) & (not self.hiding)
         self.move_to, self.target_at = (
             {offset: index for index, offset in enumerate((cells @ [1j, 1]).tolist())}
             for cells in (self.controls.moves, self.controls.targets)

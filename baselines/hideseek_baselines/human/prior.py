@@ -121,6 +121,8 @@ def _read(file: Path) -> Prior:
         raise ValueError(
             f"{file}: version {version!r} is not one that this release reads: it reads {VERSION}"
         )
+    if missing := Prior.model_fields.keys() - entries.keys():
+        raise ValueError(f"{file}: damaged: it has no {min(missing)!r}")
     try:
         return Prior.model_validate(entries)
     except ValidationError as error:

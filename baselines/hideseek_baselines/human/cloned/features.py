@@ -3,7 +3,7 @@
 A case is one searcher at one time. A cell is `row * width + col`, and its exits have a bit for each move.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,7 +40,7 @@ def features_of(cases: Cases) -> dict[str, np.ndarray]:
     onward, back = np.maximum(cosines, 0), np.maximum(-cosines, 0)
     beside = (cases.here[:, None] + STEPS @ [cases.width, 1]) % cases.exits.shape[1]
     trodden = np.take_along_axis(cases.trodden, beside, axis=1)
-    found, news = to_quarry.any(axis=1, keepdims=True), cases.news[:, None]
+    found, news = np.any(to_quarry, axis=1, keepdims=True), cases.news[:, None]
     useful = (extra <= _HORIZON) & ~found
     shares = pulls / np.maximum(pulls.max(axis=2, keepdims=True), 1e-30) * ~found[:, None]
     features = {
@@ -120,7 +120,7 @@ def _search(survey: Bundle) -> None:
             if extra > _HORIZON and (quarry == NOWHERE or 0 < rings[quarry] < ring):
                 break
             pulling = survey.unseen[case, cell] and extra <= _HORIZON
-            moves = np.int64(ways[cell]) if pulling or cell == quarry else 0
+            moves: Any = np.int64(ways[cell]) if pulling or cell == quarry else 0
             while moves:
                 move, moves = pop(moves)
                 survey.to_quarry[case, move] |= cell == quarry

@@ -44,7 +44,7 @@ class Cloned:
     def act(self, view: TeamView) -> np.ndarray:
         controls = Controls(view)
         odds = self._think(view, controls)[..., :9].cumsum(axis=2, dtype=np.float64)
-        turns = view.steps[:, None].astype(np.int64) * view.size + np.arange(view.size)
+        turns: Any = view.steps[:, None].astype(np.int64) * view.size + np.arange(view.size)
         uniform = (scramble(view.seeds[:, None], turns) >> np.uint64(32)) / 2**32
         controls.actions[..., 0] = (odds <= uniform[..., None] * odds[..., -1:]).sum(axis=2)
         if controls.turn_part:
