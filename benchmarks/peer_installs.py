@@ -43,7 +43,10 @@ def installed(name: str, folder: Path, newer_python: str) -> Path:
     if base is None:
         raise ValueError("it needs Python {}.{}: give --newer-python".format(*install.python))
     print(f"Installing {name} in {home}", file=sys.stderr, flush=True)
-    commands = [[base, "-m", "venv", home], [python, "-m", "pip", "install", *install.requirements]]
+    commands: list[list[str | Path]] = [
+        [base, "-m", "venv", home],
+        [python, "-m", "pip", "install", *install.requirements],
+    ]
     if install.build:
         commands.append([python, SCRIPTS / install.build])
     with log.open("w") as output:

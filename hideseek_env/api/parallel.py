@@ -65,7 +65,7 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
         """`options["map"]` picks an index of the pool."""
         self._world.reset(seed := self._or_fresh(seed), maps=(options or {}).get("map"))
         if seed is not None:
-            vars(self).pop("np_random", None)
+            self.__dict__.pop("np_random", None)
         self.agents, self._cycles, self._found = list(self.possible_agents), 0, 0
         return self._observe()
 

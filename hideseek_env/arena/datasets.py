@@ -45,7 +45,8 @@ def export_play(
 ) -> "MinariDataset":
     """Lets two players play, and stores an episode for each member of the team `role` in each game."""
     with _new_dataset(dataset_id) as folder:
-        chosen, players = load_scenario(scenario, **rules), []
+        chosen = load_scenario(scenario, **rules)
+        players: list[tuple[str, PolicyLike]] = []
         for side, player in zip(ROLES, (seeker, hider), strict=True):
             players += named([getattr(chosen, side) if player is None else player], side).items()
             if isinstance(player, str | os.PathLike):
