@@ -105,6 +105,18 @@ def test_a_player_who_is_away_holds_up_no_other(server, player, monkeypatch):
         seeker.say("leave")
 
 
+def test_the_turns_of_a_player_who_is_away_leave_the_server_time_for_others(server, player, monkeypatch):
+    monkeypatch.setattr(guest, "GRACE_SECONDS", 0)
+    path = f"/play/{player.open('kit', shared=True)}"
+    with player.line(path) as seeker:
+        with Player(server).line(path) as hider:
+            hider.hear("lobby")
+            seeker.start()
+        seeker.hear("frame", step=30)  # The seeker is frozen until then, so nobody is waited for.
+        assert any(0 < message.get("step", 0) < 30 for message in seeker.heard)
+        seeker.say("leave")
+
+
 def test_real_time_pauses_without_its_player_and_goes_on_when_they_rejoin(player, monkeypatch):
     monkeypatch.setattr(table, "COUNTDOWN_SECONDS", 0.3)
     path = f"/play/{player.open('nook', pace='real-time')}"

@@ -166,6 +166,7 @@ class Table:
                 await asyncio.sleep(0)  # Nobody sees this step, so only other games wait for it.
             elif self.plan.pace == "turns":
                 self._tell()
+                await asyncio.sleep(0)  # If the turn is of someone who is away, nothing else here waits.
                 await self._until(self._have_all_chosen)
             else:
                 due = await self._next_tick(due)
