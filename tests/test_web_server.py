@@ -255,6 +255,7 @@ def test_records_need_the_token(server, player, path):
         ({"grid": ['S"""']}, "grid.0: string should match"),
         ({"grid": ["." * 49]}, "at most 48"),
         ({"grid": ["XX"]}, "the map has no free cell"),
+        ({"scenario": "objects", "grid": ["S.oH"]}, "draw at least 3"),
         ({"grid": ["S.", "H"]}, "row"),
     ],
 )

@@ -113,6 +113,8 @@ def _plan(menu: Menu, order: Order) -> Plan:
 def _on_drawn_map(scenario: Scenario, grid: list[str]) -> Scenario:
     """Under a name of its own, so that its games are never taken for the listed scenario's."""
     game_map = drawn_map(grid)
+    if len(game_map.spots) < (objects := scenario.rules.objects):
+        raise ValueError(f"By these rules the map needs a spot for each object: draw at least {objects}.")
     teams = {
         team: len(getattr(game_map, team)) or getattr(scenario.rules, team) for team in ("seekers", "hiders")
     }
