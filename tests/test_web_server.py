@@ -1,6 +1,7 @@
 """The server, through the protocol that its pages speak."""
 
 import base64
+import codecs
 import csv
 import io
 import json
@@ -224,7 +225,9 @@ def test_the_exports_hold_the_games_as_text_and_say_that_it_is_a_rehearsal(serve
     )
     assert zipfile.ZipFile(archive).namelist() == [f"{game}.json", "REHEARSAL.md"]
     assert [run.is_person for run in load_runs(archive)] == [False, False]
-    rows = list(csv.DictReader(io.StringIO(player.http.get("/records/games.csv", params=query).text)))
+    sheet = player.http.get("/records/games.csv", params=query).content
+    rows = list(csv.DictReader(io.StringIO(sheet.decode("utf-8-sig"))))
+    assert sheet.startswith(codecs.BOM_UTF8) and {row["version"] for row in rows} == {"1"}
     told = [(row["played_by"], row["player"], row["policy"]) for row in rows]
     assert told == [("rehearsal", player.id, ""), ("policy", "", "still")]
     assert {(row["scenario"], row["score"], row["note"]) for row in rows} == {

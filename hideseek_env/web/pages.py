@@ -5,13 +5,14 @@ import io
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from fastapi import Request
+from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hideseek_env.arena.spreadsheet import as_text
 from hideseek_env.web.guard import has_token
 
+SHEET_VERSION = 1
 REHEARSAL_NOTE = "Rehearsal: the players and judges here were not people."
 
 _TEMPLATES = Environment(
@@ -38,12 +39,20 @@ def page(request: Request, template: str, status: int = 200, **context: Any) -> 
     return HTMLResponse(_TEMPLATES.get_template(template).render(shared | context), status)
 
 
-def csv_text(columns: Sequence[str], rows: Iterable[Sequence[Any]], rehearsal: bool) -> str:
+def download(content: bytes, name: str, kind: str) -> Response:
+    return Response(
+        content, headers={"Content-Disposition": f'attachment; filename="{name}"'}, media_type=kind
+    )
+
+
+def spreadsheet(
+    name: str, columns: Sequence[str], rows: Iterable[Sequence[Any]], rehearsal: bool
+) -> Response:
     """Text stays text in a spreadsheet. A rehearsal's rows end in a `note` that says what they are."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([*columns, *["note"] * rehearsal])
+    writer.writerow([*columns, "version", *["note"] * rehearsal])
     for row in rows:
         cells = (as_text(cell) if isinstance(cell, str) else cell for cell in row)
-        writer.writerow([*cells, *[REHEARSAL_NOTE] * rehearsal])
-    return text.getvalue()
+        writer.writerow([*cells, SHEET_VERSION, *[REHEARSAL_NOTE] * rehearsal])
+    return download(text.getvalue().encode("utf-8-sig"), name, "text/csv")  # Excel needs the mark.

@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse
 
 from hideseek_env.view import ROLES
 from hideseek_env.web.guard import require_token
-from hideseek_env.web.pages import REHEARSAL_NOTE, csv_text, page
+from hideseek_env.web.pages import REHEARSAL_NOTE, download, page, spreadsheet
 from hideseek_env.web.store import Store, StoredGame
 
 router = APIRouter(prefix="/records", dependencies=[Depends(require_token)])
@@ -46,7 +46,7 @@ def archive(request: Request, scenario: str | None = None) -> Response:
             zipped.writestr(f"{game.id}.json", store.recording_text(game.id))
         if store.rehearsal:
             zipped.writestr("REHEARSAL.md", f"{REHEARSAL_NOTE}\n")
-    return _download(store, content.getvalue(), "zip", "application/zip")
+    return download(content.getvalue(), _file_name(store, "zip"), "application/zip")
 
 
 @router.get("/games.csv")
@@ -58,7 +58,7 @@ def sheet(request: Request, scenario: str | None = None) -> Response:
         for game in store.games(scenario=scenario)
         for seat in _seats(game, store)
     )
-    return _download(store, csv_text(_COLUMNS + _OUTCOME, rows, store.rehearsal).encode(), "csv", "text/csv")
+    return spreadsheet(_file_name(store, "csv"), _COLUMNS + _OUTCOME, rows, store.rehearsal)
 
 
 def _seats(game: StoredGame, store: Store) -> Iterator[tuple[Any, ...]]:
@@ -72,8 +72,3 @@ def _seats(game: StoredGame, store: Store) -> Iterator[tuple[Any, ...]]:
 
 def _file_name(store: Store, suffix: str) -> str:
     return f"{'rehearsal' if store.rehearsal else 'games'}.{suffix}"
-
-
-def _download(store: Store, content: bytes, suffix: str, kind: str) -> Response:
-    headers = {"Content-Disposition": f'attachment; filename="{_file_name(store, suffix)}"'}
-    return Response(content, headers=headers, media_type=kind)

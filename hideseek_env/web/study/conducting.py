@@ -95,12 +95,6 @@ def results_page(request: Request, study: Numbered) -> HTMLResponse:
 
 @router.get("/{number}/{name}.csv")
 def results_sheet(request: Request, study: Numbered, name: str) -> Response:
-    store = request.app.state.store
     if name not in sheets.COLUMNS:
         raise HTTPException(404, f"The sheets are {', '.join(sheets.COLUMNS)}.")
-    saved_as = f"{'rehearsal' if store.rehearsal else 'study'}-{study.id}-{name}.csv"
-    return Response(
-        sheets.sheet(name, store, study).encode("utf-8-sig"),  # Without the mark, Excel garbles names.
-        media_type="text/csv",
-        headers={"Content-Disposition": f'attachment; filename="{saved_as}"'},
-    )
+    return sheets.sheet(name, request.app.state.store, study)

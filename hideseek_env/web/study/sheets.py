@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from fastapi import Response
+
 from hideseek_env.arena.intervals import Estimate
-from hideseek_env.web.pages import csv_text
+from hideseek_env.web.pages import spreadsheet
 from hideseek_env.web.store import Store
 from hideseek_env.web.study.analysis import Panel, Record, contrasts_of, judges_of, panels_of, votes_of
 from hideseek_env.web.study.studies import Study
-
-VERSION = 1
 
 COLUMNS = {
     "accuracy": "agent task judges judges_needed votes accuracy accuracy_low accuracy_high t freedom p "
@@ -22,7 +22,7 @@ COLUMNS = {
 }
 
 
-def sheet(name: str, store: Store, study: Study) -> str:
+def sheet(name: str, store: Store, study: Study) -> Response:
     votes = votes_of(store, study)
     panels = panels_of(study.definition, votes)
     rows: dict[str, Iterator[Sequence[Any]]] = {
@@ -36,8 +36,9 @@ def sheet(name: str, store: Store, study: Study) -> str:
         "judges": map(_judge, judges_of(store, study, votes)),
         "votes": (_vote(vote, store.players_are) for vote in votes),
     }
-    columns = ["study", *COLUMNS[name].split(), "version"]
-    return csv_text(columns, ((study.id, *row, VERSION) for row in rows[name]), store.rehearsal)
+    saved_as = f"{'rehearsal' if store.rehearsal else 'study'}-{study.id}-{name}.csv"
+    columns = ["study", *COLUMNS[name].split()]
+    return spreadsheet(saved_as, columns, ((study.id, *row) for row in rows[name]), store.rehearsal)
 
 
 def _accuracy(panel: Panel) -> Sequence[Any]:
