@@ -3,14 +3,16 @@
 import shutil
 import socket
 import sqlite3
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import hideseek_env as hs
 from hideseek_env.cli import main
+from hideseek_env.cli.serve import serve
 from hideseek_env.replay import Recording
 from hideseek_env.replay.tableau import tableau
 from hideseek_env.web.game import Game
@@ -19,6 +21,8 @@ from hideseek_env.web.menu import Menu
 from hideseek_env.web.senses import Senses
 from hideseek_env.web.store import Store
 from hideseek_env.web.verdicts import tally
+from web_players import Player
+from web_support import serving
 
 DATA = Path(__file__).with_name("data")
 SMALL = {"rows": 12, "cols": 12, "pool_size": 1, "clock": 25}
@@ -127,6 +131,23 @@ def test_a_file_that_is_not_ours_to_use_is_refused_and_left_alone(tmp_path):
         assert (tmp_path / name).read_bytes() == before
 
 
+def test_the_printed_address_is_answered_beside_a_public_name(tmp_path, monkeypatch, capsys):
+    """The socket only claims to listen everywhere: the app is then served on loopback."""
+    apps = []
+    listener = nullcontext(SimpleNamespace(getsockname=lambda: ("0.0.0.0", 8000)))
+    monkeypatch.setattr("socket.create_server", lambda *address, **options: listener)
+    monkeypatch.setattr("socket.gethostname", lambda: "lab")
+    monkeypatch.setattr(
+        "hideseek_env.web.app.server_for", lambda app: SimpleNamespace(run=lambda sockets: apps.append(app))
+    )
+    serve(host="0.0.0.0", public_name=["play.example"], database=tmp_path / "games.sqlite", rehearsal=True)
+    assert "http://lab:8000/" in capsys.readouterr().out
+    monkeypatch.undo()
+    with serving(apps[0]) as running:
+        http, names = Player(running, consents=False).http, ("lab:8000", "play.example", "other.example")
+        assert [http.get("/draw", headers={"Host": name}).status_code for name in names] == [200, 200, 400]
+
+
 def test_the_menu_lists_files_by_name_and_a_scenarios_own_policy_too(tmp_path):
     (tmp_path / "mine.toml").write_text('version = 1\nbase = "level3"\nhider = "operator:neg"')
     menu = Menu([str(tmp_path / "mine.toml")], ["plus=operator:pos"], {"clock": 7})
@@ -144,6 +165,8 @@ def test_the_menu_lists_files_by_name_and_a_scenarios_own_policy_too(tmp_path):
         (["--scenario", "=level2"], "give a name and a source"),
         (["--set", "window=2"], "window must be odd"),
         (["--database", "no/folder.sqlite"], "there is no folder"),
+        (["--public-name", "https://play.example.org"], "a host's name alone"),
+        (["--public-name", "play.example.org:8443"], "a host's name alone"),
         (["--port", "taken"], "cannot listen on 127.0.0.1"),
     ],
 )

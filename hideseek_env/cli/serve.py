@@ -1,6 +1,7 @@
 """`hideseek serve`: play, watch, draw and record in a browser."""
 
 import ipaddress
+import re
 import socket
 import sys
 from contextlib import closing
@@ -51,20 +52,28 @@ def serve(
     from hideseek_env.web.store import Store
     from hideseek_env.web.study import add_study
 
+    public_names = [_host_name(each) for each in public_name or ()]
     with _listening(host, port) as listener:
         with stdout_reserved():
             menu = Menu(scenario or (), policy or (), parse_rules(rules))
         address, port = listener.getsockname()[:2]
-        bound, name = ipaddress.ip_address(address), f"[{host}]" if ":" in host else host
-        hosts = [*LOOPBACK, name, *(public_name or ())] if bound.is_loopback or public_name else ["*"]
+        bound = ipaddress.ip_address(address)
+        name = socket.gethostname() if bound.is_unspecified else f"[{host}]" if ":" in host else host
+        hosts = [*LOOPBACK, name, *public_names] if bound.is_loopback or public_names else ["*"]
         database = database or Path("rehearsal.sqlite" if rehearsal else "hideseek.sqlite")
         with closing(Store(database, rehearsal)) as store:
             app = create_app(store, menu, hosts, games)
             add_study(app, study)
-            url = f"http://{socket.gethostname() if bound.is_unspecified else name}:{port}"
+            url = f"http://{name}:{port}"
             _announce(url, app.state.token, store.path, store.rehearsal, "/study" in app.state.links, as_json)
             with stdout_reserved():
                 server_for(app).run([listener])
+
+
+def _host_name(given: str) -> str:
+    if not re.fullmatch(r"[\w.-]+|\[[\da-fA-F:]+\]", given, re.ASCII):
+        raise ValueError(f"--public-name takes a host's name alone, such as play.example.org, not {given!r}")
+    return given
 
 
 def _listening(host: str, port: int) -> socket.socket:
