@@ -99,7 +99,11 @@ def test_the_judges_needed_have_the_stated_power():
         ([15, 17] * 3, "told from people"),
         ([3, 5] * 3, "told from people, but mislabelled"),
         ([0, 20] * 10, "scores unlike guessing"),  # The paper's tell, which leaves the mean at chance.
-        ([20] * 20, "scores unlike guessing"),
+        ([20] * 20, "told from people"),
+        ([12] * 20, "told from people"),
+        ([0] * 20, "told from people, but mislabelled"),
+        ([10] * 20, "not told from people"),
+        ([11, 11], "too few judges"),
     ],
 )
 def test_verdicts(scores, verdict):

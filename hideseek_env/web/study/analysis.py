@@ -69,8 +69,8 @@ class Panel:
 
     @property
     def verdict(self) -> str:
-        if (test := self.against_chance) and test.p < LEVEL:
-            return "told from people" if test.t > 0 else "told from people, but mislabelled"
+        if statistics.differs_from_chance(self.scores, self.votes):
+            return "told from people" + ", but mislabelled" * bool(self.scores.mean() < self.votes / 2)
         if (spread := self.spread_p) is not None and spread < LEVEL:
             return "scores unlike guessing"
         return "too few judges" if self.judges < self.needed else "not told from people"

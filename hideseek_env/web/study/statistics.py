@@ -27,6 +27,13 @@ def against_chance(scores: np.ndarray, votes: int) -> TTest | None:
     return TTest(float(result.statistic), len(scores) - 1, float(result.pvalue))
 
 
+def differs_from_chance(scores: np.ndarray, votes: int) -> bool:
+    """By `against_chance`. Judges who all score the same do not differ, so there the votes are the units."""
+    if test := against_chance(scores, votes):
+        return test.p < LEVEL
+    return len(scores) > 1 and stats.binomtest(int(scores.sum()), len(scores) * votes).pvalue < LEVEL
+
+
 def between(first: np.ndarray, second: np.ndarray) -> TTest | None:
     """Student's test that two groups of judges score alike. None unless there is a spread to go by."""
     if min(len(first), len(second)) < 2 or not first.var() + second.var():
