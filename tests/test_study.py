@@ -85,7 +85,7 @@ def test_a_room_has_the_rules_that_the_server_sets(tmp_path):
     "text, cause",
     [
         ("version = 2", "version 2 is not one that this release reads"),
-        ('version = "1"', "version must be a whole number"),
+        ('version = "1"', "version should be a whole number"),
         ("agent = []", "unknown key 'agent': did you mean 'agents'"),
         ("agents = []", "agents: List should have at least 1"),
         ('agents = "a1"', "agents: Input should be a valid list"),
