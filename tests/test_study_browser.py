@@ -137,7 +137,7 @@ def test_play_ten_games_fit_a_prior_play_against_it_and_judge_it(browser, tmp_pa
         download.value.save_as(games)
         cookies = player.context.cookies()
 
-    fit([games], prior, everyone=True)
+    fit([games], prior, played_by="rehearsal")
 
     with (
         server(tmp_path, [str(prior)], SMALL_STUDY) as (url, token, _),

@@ -15,6 +15,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 import hideseek_env as hs
+from hideseek_baselines.human.command import fit
 from hideseek_env.replay.runs import load_runs
 from hideseek_env.web import guest, limits, table
 from hideseek_env.web.app import create_app
@@ -236,6 +237,18 @@ def test_the_exports_hold_the_games_as_text_and_say_that_it_is_a_rehearsal(serve
     for path in ("/", "/watch", f"/watch/{game}", "/draw", "/records", f"/play/{game}"):
         text = player.http.get(path, params={"token": server.token}).text
         assert REHEARSAL_NOTE in text and "@&lt;b&gt;SUM(1)" in text and FORMULA not in text
+
+
+def test_a_rehearsals_players_are_fitted_without_their_opponents(server, player, tmp_path, capsys):
+    player.win()
+    query = {"token": server.token, "scenario": "lane"}
+    (archive := tmp_path / "all.zip").write_bytes(player.http.get("/records/games.zip", params=query).content)
+    games = len(zipfile.ZipFile(archive).namelist()) - 1
+    fit([archive], tmp_path / "prior.json", played_by="rehearsal", as_json=True)
+    said = json.loads(capsys.readouterr().out)
+    assert (said["runs"], said["left_out"]) == (games, games)
+    with pytest.raises(ValueError, match="unknown player 'rehersal'"):
+        fit([archive], tmp_path / "other.json", played_by="rehersal")
 
 
 @pytest.mark.parametrize("path", ["/records", "/records/games.zip", "/records/games.csv"])

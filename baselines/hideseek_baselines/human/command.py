@@ -1,5 +1,6 @@
 """`hideseek fit`: a prior from recordings."""
 
+from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +8,8 @@ from typing import Annotated
 import typer
 
 from hideseek_env.cli.options import JsonOption, check_writable, console, print_json
-from hideseek_env.replay.runs import load_runs
+from hideseek_env.errors import unknown
+from hideseek_env.replay.runs import Run, load_runs
 
 from .fitting import ChoiceFit, Fit, fit_prior
 from .prior import is_prior
@@ -22,24 +24,46 @@ def fit(
     paper: Annotated[bool, typer.Option("--paper", help="Fit only distance, turn and recency.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace a prior that is already there.")] = False,
     as_json: JsonOption = False,
+    played_by: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Fit only this policy's runs, or a rehearsal's players'."),
+    ] = None,
 ) -> None:
     """Fit how people choose places and move, and write a prior that plays as a policy."""
     if (file := check_writable(out)).is_file() and not (force and is_prior(file)):
         advice = ", or add --force" if is_prior(file) else ""
         raise ValueError(f"{out}: the file is already there: choose another name{advice}")
     found = load_runs(paths)
-    if not (runs := [run for run in found if everyone or run.is_person is not False]):
+    if played_by is not None:
+        runs = _played_by(played_by, found)
+    elif not (runs := [run for run in found if everyone or run.is_person is not False]):
         raise ValueError(f"policies played all {len(found)} runs, and no person: add --everyone to fit those")
     fitted = fit_prior(runs, paper)
     fitted.prior.save(out)
     notes = [_on_choices("Seeking", fitted.seek), _on_choices("Hiding", fitted.hide), _on_moving(fitted)]
     if left_out := len(found) - len(runs):
-        notes.append(f"Left out: {left_out:,} runs of policies. --everyone takes them in.")
+        whose = "other players." if played_by else "policies. --everyone takes them in."
+        notes.append(f"Left out: {left_out:,} runs of {whose}")
     if as_json:
         parts = {"seek": asdict(fitted.seek), "hide": asdict(fitted.hide), "segments": fitted.segments}
         print_json({"prior": str(out), "runs": len(runs), "left_out": left_out, **parts, "notes": notes})
     else:
         console().print(f"Wrote {out}, from {fitted.prior.source}.", *notes, sep="\n")
+
+
+def _played_by(name: str, runs: list[Run]) -> list[Run]:
+    """The runs that no person played, in the teams that recordings call so."""
+    by_name = defaultdict(list)
+    for run in runs:
+        if run.recording and not run.is_person:
+            by_name[run.recording.seeker if run.task == "seek" else run.recording.hider].append(run)
+    if name not in by_name:
+        raise (
+            unknown("player", name, by_name)
+            if by_name
+            else ValueError("no recording here has a policy's run")
+        )
+    return by_name[name]
 
 
 def _on_choices(task: str, fitted: ChoiceFit) -> str:
