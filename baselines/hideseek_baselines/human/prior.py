@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import AfterValidator, Field, ValidationError
 
+from hideseek_env.documents import check_version
 from hideseek_env.errors import unknown
 from hideseek_env.maps import GameMap
 from hideseek_env.replay.output import replacing
@@ -117,15 +118,12 @@ def _read(file: Path) -> Prior:
         raise ValueError(f"{file}: not a prior, or a damaged one: {error}") from None
     if not isinstance(entries, dict) or entries.pop("format", None) != FORMAT:
         raise ValueError(f"{file}: not a prior; `hideseek fit` makes one from recordings")
-    if (version := entries.pop("version", None)) != VERSION:
-        raise ValueError(
-            f"{file}: version {version!r} is not one that this release reads: it reads {VERSION}"
-        )
-    if missing := Prior.model_fields.keys() - entries.keys():
-        raise ValueError(f"{file}: damaged: it has no {min(missing)!r}")
     try:
+        check_version(entries.pop("version", None), VERSION)
         return Prior.model_validate(entries)
     except ValidationError as error:
         fault = error.errors()[0]
         where, cause = ".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")
         raise ValueError(f"{file}: damaged: at {where!r}, {cause}") from None
+    except ValueError as error:
+        raise ValueError(f"{file}: {error}") from None
