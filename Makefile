@@ -25,6 +25,7 @@ test: $(TEST)/.installed
 bench: $(TEST)/.installed
 	$(TEST)/python benchmarks/speed.py
 	$(TEST)/python benchmarks/scaling.py
+	$(TEST)/python benchmarks/memory.py
 	$(TEST)/python benchmarks/web.py
 
 peers: $(TEST)/.installed

@@ -140,19 +140,20 @@ def main() -> None:
     report = Report()
     report.row("Minigrid FourRooms, steps/s", yardstick)
     report.row("`BatchEnv(copy=False)`, 256 envs, agent-steps/s", batch)
-    report.row("The same, over Minigrid", batch / yardstick, least=2000)
+    report.row("The same, over Minigrid", batch / yardstick, least=3500)
     report.row(
-        "The same, over `np.copyto` of its observations", batch / rates["copy"].agent_steps, least=1 / 8
+        "The same, over `np.copyto` of its observations", batch / rates["copy"].agent_steps, least=1 / 5
     )
-    report.row("Two threads over one, 256 envs", rates["two"].agent_steps / batch, least=1.6)
+    report.row("Two threads over one, 256 envs", rates["two"].agent_steps / batch, least=1.7)
     threads = rates["two of 1024"].agent_steps / rates["one of 1024"].agent_steps
-    report.row("Two threads over one, 1,024 envs", threads, least=1.6)
+    report.row("Two threads over one, 1,024 envs", threads, least=1.7)
     apart = rates["processes"].env_steps / rates["one of 1024"].env_steps
     report.row("Two separate processes over one, 1,024 envs", apart)
-    report.row("Two threads over one, 256 envs, all cores busy", _threads_when_busy(one, workloads["two"]))
+    busy = _threads_when_busy(one, workloads["two"])
+    report.row("Two threads over one, 256 envs, all cores busy", busy, least=0.7)
     report.row("One Gymnasium env, over Minigrid", rates["gymnasium"].env_steps / yardstick, least=15)
-    report.row("One Parallel env, over Minigrid", rates["parallel"].env_steps / yardstick)
-    report.row("`make_vec`, 1,024 envs, over Minigrid", rates["vector"].env_steps / yardstick)
+    report.row("One Parallel env, over Minigrid", rates["parallel"].env_steps / yardstick, least=15)
+    report.row("`make_vec`, 1,024 envs, over Minigrid", rates["vector"].env_steps / yardstick, least=300)
     report.row(
         "`heatmap` against `coldest`, ticks over Minigrid", rates["scripted"].env_steps / yardstick, least=25
     )
