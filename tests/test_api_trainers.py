@@ -94,6 +94,12 @@ def test_copies_of_an_env_that_was_never_reset_differ(make):
     assert (first.unwrapped.state() != second.unwrapped.state()).any()
 
 
+@pytest.mark.parametrize("make", [hs.BatchEnv, hs.sb3_env])
+def test_copies_of_a_batch_that_was_never_reset_differ(make):
+    pickled = pickle.dumps(make(num_envs=4))
+    assert (pickle.loads(pickled).reset() != pickle.loads(pickled).reset()).any()
+
+
 @pytest.mark.parametrize("make", [hs.parallel_env, hs.env])
 @pytest.mark.parametrize(("rule", "joined"), [("facing", np.stack), ("chosen_flares", np.concatenate)])
 def test_array_masks_join_the_parts(make, rule, joined):

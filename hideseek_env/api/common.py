@@ -1,6 +1,5 @@
 """What all adapters share: the observations' type, drawing, reset options, results and curricula."""
 
-import secrets
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -96,10 +95,6 @@ class Adapter(WorldHolder):
     @cached_property
     def _convert_state(self) -> Converter:
         return Converter(truth.state_high(self._world), self._dtype)
-
-    def _or_fresh(self, seed: Any) -> Any:
-        """A first reset without a seed draws one, so that copies made before it play different games."""
-        return secrets.randbits(64) if seed is None and not self._world.started else seed
 
     def _states(self) -> np.ndarray:
         self._world.require_started()

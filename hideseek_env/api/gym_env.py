@@ -47,7 +47,7 @@ class HideSeekEnv(RoleAdapter, gymnasium.Env[np.ndarray, Any]):
     ) -> tuple[np.ndarray, dict[str, Any]]:
         """`options["map"]` picks an index of the pool."""
         seed = None if seed is None else whole_number(seed, "a seed", 0, 2**64 - 1)
-        self._match.reset(self._or_fresh(seed), maps=(options or {}).get("map"))
+        self._match.reset(seed, maps=(options or {}).get("map"))
         super().reset(seed=seed)
         self._running = True
         return self._observe()

@@ -55,7 +55,7 @@ class HideSeekVectorEnv(RoleAdapter, VectorEnv[np.ndarray, Any, np.ndarray]):
     ) -> tuple[np.ndarray, dict[str, Any]]:
         """The option `reset_mask` picks envs, and `map` an index of the pool, for all or for each."""
         mask = (options or {}).get("reset_mask")
-        self._match.reset(self._or_fresh(seed), mask, (options or {}).get("map"))
+        self._match.reset(seed, mask, (options or {}).get("map"))
         if isinstance(seed, int):
             super().reset(seed=seed)
         chosen = np.ones(self.num_envs, bool) if mask is None else np.array(mask)

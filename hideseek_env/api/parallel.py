@@ -63,8 +63,9 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
         self, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[dict[str, np.ndarray], dict[str, dict[str, Any]]]:
         """`options["map"]` picks an index of the pool."""
-        self._world.reset(seed := self._or_fresh(seed), maps=(options or {}).get("map"))
-        if seed is not None:
+        first = not self._world.started
+        self._world.reset(seed, maps=(options or {}).get("map"))
+        if seed is not None or first:
             self.__dict__.pop("np_random", None)
         self.agents, self._cycles, self._found = list(self.possible_agents), 0, 0
         return self._observe()

@@ -16,7 +16,7 @@ from hideseek_env.layout import layout_of
 from hideseek_env.maps import GameMap
 from hideseek_env.policy import PolicyLike
 from hideseek_env.replay import Recording, file_format
-from hideseek_env.replay.runs import _files as files_in
+from hideseek_env.replay.runs import files_in
 from hideseek_env.replay.tableau import printable
 from hideseek_env.scenarios import BUILT_IN, Scenario, load_scenario
 

@@ -34,7 +34,7 @@ def load_runs(paths: Paths) -> list[Run]:
     seen: set[object] = set()
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         named, has_runs = Path(path).expanduser(), False
-        for file, content in _files(named):
+        for file, content in files_in(named):
             if found := _runs_in(file, content, was_named=file == named):
                 has_runs, made = True, found[0].recording
                 key = (made.checksum, made.seed, *sorted(made.people.items())) if made else file.resolve()
@@ -62,12 +62,12 @@ def _runs_in(file: Path, content: bytes, was_named: bool) -> list[Run]:
         raise ValueError(printable(f"{file}{',' if isinstance(error, LineError) else ':'} {error}")) from None
 
 
-def _files(path: Path) -> Iterator[tuple[Path, bytes]]:
+def files_in(path: Path) -> Iterator[tuple[Path, bytes]]:
     """Each file's path, which may lead into an archive, and its content."""
     if os.path.isdir(path):  # noqa: PTH112
         for file in sorted(path.rglob("*")):
             if _is_wanted(file.relative_to(path)) and file.is_file():
-                yield from _files(file)
+                yield from files_in(file)
         return
     try:
         yield from _members(path) if path.suffix.lower() == ".zip" else [(path, file_format.content_of(path))]

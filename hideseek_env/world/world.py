@@ -42,7 +42,6 @@ class World:
         }
         require_memory(scenario, self.frame, self.envs, sum(self.bytes_per_env.values()))
         self._arrays = allocate(scenario, self.layout, self.frame, self.envs)
-        self._arrays["games"]["root_seed"] = np.random.SeedSequence().generate_state(self.envs, np.uint64)
         self._bind()
 
     def _bind(self) -> None:
@@ -128,6 +127,8 @@ class World:
             )
         seeded, roots = _root_seeds(seed, self.envs)
         games = self.arrays.games
+        if not self.started:  # Not before, or copies made until now would all play the same games.
+            games["root_seed"] = np.random.SeedSequence().generate_state(self.envs, np.uint64)
         games["chosen_map"][chosen] = np.broadcast_to(wanted, self.envs)[chosen]
         games["root_seed"][chosen & seeded] = roots[chosen & seeded]
         games["episodes"][chosen & seeded] = 0
