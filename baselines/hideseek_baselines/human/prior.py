@@ -120,6 +120,8 @@ def _read(file: Path) -> Prior:
         raise ValueError(f"{file}: not a prior; `hideseek fit` makes one from recordings")
     try:
         check_version(entries.pop("version", None), VERSION)
+        if missing := Prior.model_fields.keys() - entries.keys():
+            raise ValueError(f"damaged: it has no {min(missing)!r}")
         return Prior.model_validate(entries)
     except ValidationError as error:
         fault = error.errors()[0]
