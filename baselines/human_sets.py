@@ -22,9 +22,12 @@ _WALL, _EXIT, _START, _SHOWN = 3, 2, 5, 6
 _FOUR_WAYS = (0, 2, 4, 6)  # Among the eight steps.
 
 
-def _rows(file: Path, delimiter: str = ",") -> list[dict[str, str]]:
+def _rows(file: Path, columns: str) -> list[dict[str, str]]:
     with file.open(encoding="utf-8-sig", newline="") as stream:
-        return list(csv.DictReader(stream, delimiter=delimiter))
+        reader = csv.DictReader(stream, delimiter="\t" if file.suffix == ".tsv" else ",")
+        if missing := set(columns.split()) - set(reader.fieldnames or ()):
+            raise ValueError(f"{file}: it has no column {min(missing)!r}")
+        return list(reader)
 
 
 def _grouped(rows: Sequence[dict[str, str]], *keys: str) -> dict[tuple[str, ...], list[dict[str, str]]]:
@@ -37,7 +40,8 @@ def _grouped(rows: Sequence[dict[str, str]], *keys: str) -> dict[tuple[str, ...]
 def walking(folder: Path) -> Iterator[tuple[str, Choices]]:
     """The solo rounds with random rewards, among all 400 blocks."""
     blocks = Places(np.array([complex(x, z) for x in range(20) for z in range(20)]))
-    rows = [row for row in _rows(folder / "blocks.csv") if (row["type"], row["env"]) == ("solo", "random")]
+    rows = _rows(folder / "blocks.csv", "session name round type env time x z")
+    rows = [row for row in rows if (row["type"], row["env"]) == ("solo", "random")]
     for (session, name, _), opened in _grouped(rows, "session", "name", "round").items():
         opened.sort(key=lambda row: float(row["time"]))
         yield f"{session} {name}", Choices(blocks, [int(r["x"]) // 3 * 20 + int(r["z"]) // 3 for r in opened])
@@ -50,9 +54,10 @@ def looking(folder: Path) -> Iterator[tuple[str, Choices]]:
             [tree["tile"] for tree in trees],
             Places(np.array([complex(int(t["col"]), int(t["row"])) for t in trees])),
         )
-        for (name,), trees in _grouped(_rows(folder / "layouts.csv"), "layout").items()
+        for (name,), trees in _grouped(_rows(folder / "layouts.csv", "layout tile row col"), "layout").items()
     }
-    rows = [row for row in _rows(folder / "visits.csv") if (row["fade"], row["resources"]) == ("0", "random")]
+    rows = _rows(folder / "visits.csv", "pid fade resources trial layout visit tile")
+    rows = [row for row in rows if (row["fade"], row["resources"]) == ("0", "random")]
     for (person, _, layout), visits in _grouped(rows, "pid", "trial", "layout").items():
         if layout in layouts:
             tiles, trees = layouts[layout]
@@ -111,7 +116,8 @@ def mazes(folder: Path) -> tuple[np.ndarray, list[str], Decisions]:
     """Who made each move, the features' names, and the legal moves. A second go at a maze is left out."""
     people, features, legal, taken = [], [], [], []
     for file in sorted(folder.glob("*/plandata.tsv")):
-        for (person, world), (trial, *_) in _grouped(_rows(file, "\t"), "subject", "world").items():
+        trials = _grouped(_rows(file, "subject world path"), "subject", "world")
+        for (person, world), (trial, *_) in trials.items():
             path = np.array(re.findall(r"p\((\d+),(\d+)\)", trial["path"]), int)[:, ::-1]
             if len(path) < 3:
                 continue
@@ -122,6 +128,8 @@ def mazes(folder: Path) -> tuple[np.ndarray, list[str], Decisions]:
             features.append(np.stack([values[options] for values in measured.values()], axis=1))
             legal.append(options.sum(axis=1))
             taken.append((moves[:, None] == np.arange(8))[options])
+    if not people:
+        raise ValueError(f"{folder}: no plandata.tsv in its folders has a trial of two moves or more")
     made = np.concatenate(taken)
     decisions = Decisions(np.concatenate(features), np.concatenate(legal), made, np.ones(len(made)))
     return np.array(people), list(measured), decisions

@@ -84,14 +84,28 @@ def test_a_table_fits_the_same_in_any_unit_and_a_text_file_fits_too(hideseek):
     assert "places passed" in hideseek("fit", "walk.txt", "--out", "walk.json")[1]
 
 
+def test_with_too_few_choices_fit_says_how_many_it_takes(hideseek):
+    Path("short.csv").write_text("time,x,y,choice\n0,1,1,\n1,5,5,1\n")
+    status, out, _ = hideseek("fit", "short.csv", "--out", "mine.json")
+    said = " ".join(out.split())
+    assert status == 0
+    assert "from 1 run. Seeking: not fitted, as it takes 10 choices" in said
+    assert "has 1 segment of" in said
+    assert load_prior("mine.json").seek == load_prior().seek
+
+
 def test_fit_refuses_what_it_cannot_do_and_replaces_nothing_unasked(hideseek, tmp_path):
     save_games(tmp_path / "bots", "level3", "heatmap", "still", [], count=1)
     Path("still.csv").write_text("time,x,y\n0,1,1\n1,1,1\n")
+    Path("one-place.csv").write_text("time,x,y,choice\n" + "".join(f"{t},1,1,1\n" for t in range(20)))
     assert hideseek("fit", "bots", "--everyone", "--out", "prior.json")[0] == 0
     before = {file: file.read_bytes() for file in tmp_path.rglob("*.json")}
     for arguments, message in (
         (["bots", "--out", "new.json"], "--everyone"),
         (["still.csv", "--out", "new.json"], "nothing to fit"),
+        (["one-place.csv", "--out", "new.json"], "nothing to fit"),
+        (["bots", "--everyone", "--out", "a4"], "try a4.json"),
+        (["bots", "--everyone", "--out", "default"], "try default.json"),
         (["absent.csv", "--out", "new.json"], "absent.csv"),
         (["bots", "--everyone", "--out", "no/new.json"], "no folder"),
         (["bots", "--everyone", "--out", "prior.json"], "--force"),
@@ -202,6 +216,20 @@ def test_scores_are_over_the_stated_choices(script, tmp_path, monkeypatch):
     assert scoring.score(tmp_path) == pytest.approx(uniform, abs=1e-4)
     with pytest.raises(ValueError, match="none of the folders"):
         scoring.score(tmp_path / sets.MAZES)
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("wu_minecraft_foraging/blocks.csv", "session,name,round,type,time,x,z", "blocks.csv: .* 'env'"),
+        ("kryven_maze_search/one/plandata.tsv", "subject\tworld\tpath", "kryven_maze_search: no .*trial"),
+    ],
+)
+def test_a_set_that_cannot_be_scored_is_named(file, content, message, script, tmp_path):
+    write_sets(tmp_path)
+    (tmp_path / file).write_text(content)
+    with pytest.raises(ValueError, match=message):
+        script("score_priors").score(tmp_path)
 
 
 def test_the_maze_model_knows_neither_an_unseen_exit_nor_later_moves(script):

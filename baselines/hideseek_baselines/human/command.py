@@ -9,10 +9,11 @@ import typer
 
 from hideseek_env.cli.options import JsonOption, check_writable, console, print_json
 from hideseek_env.errors import unknown
+from hideseek_env.policy import policy_names
 from hideseek_env.replay.runs import Run, load_runs
 
-from .fitting import ChoiceFit, Fit, fit_prior
-from .prior import is_prior
+from .fitting import FEWEST_CHOICES, ChoiceFit, Fit, counted, fit_prior
+from .prior import SHIPPED, is_prior
 
 _RUNS = "Recordings, CSV tables or text files of x and z; or folders or zip archives of them."
 
@@ -30,6 +31,8 @@ def fit(
     ] = None,
 ) -> None:
     """Fit how people choose places and move, and write a prior that plays as a policy."""
+    if str(out) in (*policy_names(), *SHIPPED):
+        raise ValueError(f"{out}: that name would play a shipped policy or prior, not yours: try {out}.json")
     if (file := check_writable(out)).is_file() and not (force and is_prior(file)):
         advice = ", or add --force" if is_prior(file) else ""
         raise ValueError(f"{out}: the file is already there: choose another name{advice}")
@@ -37,13 +40,13 @@ def fit(
     if played_by is not None:
         runs = _played_by(played_by, found)
     elif not (runs := [run for run in found if everyone or run.is_person is not False]):
-        raise ValueError(f"policies played all {len(found)} runs, and no person: add --everyone to fit those")
+        raise ValueError("policies played every run, and no person: add --everyone to fit those")
     fitted = fit_prior(runs, paper)
     fitted.prior.save(out)
     notes = [_on_choices("Seeking", fitted.seek), _on_choices("Hiding", fitted.hide), _on_moving(fitted)]
     if left_out := len(found) - len(runs):
         whose = "other players." if played_by else "policies. --everyone takes them in."
-        notes.append(f"Left out: {left_out:,} runs of {whose}")
+        notes.append(f"Left out: {counted(left_out, 'run')} of {whose}")
     if as_json:
         parts = {"seek": asdict(fitted.seek), "hide": asdict(fitted.hide), "segments": fitted.segments}
         print_json({"prior": str(out), "runs": len(runs), "left_out": left_out, **parts, "notes": notes})
@@ -68,7 +71,10 @@ def _played_by(name: str, runs: list[Run]) -> list[Run]:
 
 def _on_choices(task: str, fitted: ChoiceFit) -> str:
     if fitted.fitted is None:
-        cause = f"{fitted.choices} choices are too few" if fitted.runs else "no run shows it"
+        too_few = (
+            f"it takes {FEWEST_CHOICES} choices among several places, and the runs show {fitted.choices}"
+        )
+        cause = too_few if fitted.runs else "no run shows it"
         instead = (
             "It keeps the shipped choices" if task == "Seeking" else "It hides by its model of searching"
         )
@@ -83,5 +89,5 @@ def _on_choices(task: str, fitted: ChoiceFit) -> str:
 def _on_moving(fitted: Fit) -> str:
     if not fitted.segments:
         return "Moving: not fitted, as no path gave a segment. It keeps the shipped shapes."
-    few = " They are few, so the shipped shapes stay beside them." * bool(fitted.prior.shapes)
-    return f"Moving: {fitted.segments:,} segments of the paths are in its library.{few}"
+    few = " That is few, so the shipped shapes stay too." * bool(fitted.prior.shapes)
+    return f"Moving: its library has {counted(fitted.segments, 'segment')} of the paths.{few}"

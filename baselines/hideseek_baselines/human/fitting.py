@@ -59,11 +59,11 @@ def fit_prior(runs: Sequence[Run], paper: bool = False) -> Fit:
     )
     segments = [segment for run, _ in found for segment in segments_of(run)]
     if not (seek or hide or segments):
-        raise ValueError(f"nothing to fit: these {len(runs)} runs hardly move, and choose too few places")
+        raise ValueError("nothing to fit: the runs hardly move as time passes, and choose too few places")
     kept = np.sort(np.random.default_rng(0).permutation(len(segments))[:_MOST_SEGMENTS])
     policies = sum(run.is_person is False for run in runs)
     prior = Prior(
-        source=f"{len(runs):,} runs" + f", {policies:,} of them played by policies" * bool(policies),
+        source=counted(len(runs), "run") + f", {policies:,} of them played by policies" * bool(policies),
         seek=seek or shipped.seek,
         hide=hide,
         segments=[segments[index] for index in kept],
@@ -72,11 +72,16 @@ def fit_prior(runs: Sequence[Run], paper: bool = False) -> Fit:
     return Fit(prior, seek_fit, hide_fit, len(kept))
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def _fit_choices(
     found: list[tuple[Run, Choices]], shipped: Tables, paper: bool, again: bool
 ) -> tuple[dict[str, list[float]] | None, ChoiceFit]:
     counts = np.array([max(len(made.chosen) - 2 * (made.start is None), 0) for _, made in found], int)
-    order = np.random.default_rng(0).permutation(len(found))
+    among_several = np.flatnonzero([len(made.places) > 1 for _, made in found])
+    order = np.random.default_rng(0).permutation(among_several)
     order = np.sort(order[counts[order].cumsum() - counts[order] < _MOST_CHOICES])
     passed = sum(counts[index] for index in order if not len(found[index][0].choices))
     summary = ChoiceFit(len(found), int(counts[order].sum()), int(passed))
