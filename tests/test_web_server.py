@@ -8,6 +8,7 @@ import json
 import os
 import time
 import zipfile
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -229,6 +230,7 @@ def test_the_exports_hold_the_games_as_text_and_say_that_it_is_a_rehearsal(serve
     sheet = player.http.get("/records/games.csv", params=query).content
     rows = list(csv.DictReader(io.StringIO(sheet.decode("utf-8-sig"))))
     assert sheet.startswith(codecs.BOM_UTF8) and {row["version"] for row in rows} == {"1"}
+    assert datetime.fromisoformat(rows[0]["finished"]).tzinfo == UTC
     told = [(row["played_by"], row["player"], row["policy"]) for row in rows]
     assert told == [("rehearsal", player.id, ""), ("policy", "", "still")]
     assert {(row["scenario"], row["score"], row["note"]) for row in rows} == {

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from hideseek_env.web.guard import has_token
 SHEET_VERSION = 1
 REHEARSAL_NOTE = "Rehearsal: the players and judges here were not people."
 
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT[\d:]{8}\+00:00")  # A spreadsheet leaves it as it is.
 _TEMPLATES = Environment(
     loader=PackageLoader("hideseek_env", "web"),
     autoescape=True,
@@ -53,6 +55,8 @@ def spreadsheet(
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow([*columns, "version", *["note"] * rehearsal])
     for row in rows:
-        cells = (as_text(cell) if isinstance(cell, str) else cell for cell in row)
+        cells = (
+            as_text(cell) if isinstance(cell, str) and not _MOMENT.fullmatch(cell) else cell for cell in row
+        )
         writer.writerow([*cells, SHEET_VERSION, *[REHEARSAL_NOTE] * rehearsal])
     return download(text.getvalue().encode("utf-8-sig"), name, "text/csv")  # Excel needs the mark.
