@@ -12,7 +12,8 @@ from hideseek_baselines.mirror import (
     ReactionDelay,
     SmoothTurns,
 )
-from hideseek_baselines.mirror.ground import sight_lines
+from hideseek_baselines.mirror.compass import nearest_way
+from hideseek_baselines.mirror.ground import sight_lines, way_out
 from hideseek_baselines.scripted.charts import WALL
 from mirror_support import NE, NW, SE, STAY, SW, E, Encounter, N, S, Script, W, field
 from policy_support import Game, drawn
@@ -108,6 +109,11 @@ def test_rays_free_it_when_a_box_is_moved_into_its_way():
     assert (np.max(cells, axis=0) > 7).all()
 
 
+def test_rays_push_away_from_what_they_hit():
+    room = np.pad(np.zeros((4, 11, 11), bool), ((0, 0), (1, 1), (1, 1)), constant_values=True)
+    assert nearest_way(way_out(room, np.array([0, 5 + 10j, 10 + 5j, 5 + 5j]))).tolist() == [SE, W, N, STAY]
+
+
 def test_it_votes_with_the_majority_that_it_saw_and_again_when_that_changes():
     seekers = [(14, 14), (14, 15), (14, 16), (13, 15), (5, 15)]  # The last is behind it.
     encounter = Encounter(Default(), field(seekers, [(10, 15)]), votes=True, hider_speed=0)
@@ -139,9 +145,19 @@ def test_it_does_not_count_votes_cast_behind_its_back():
 def test_reactions_to_an_opponent_come_late(seconds, ticks):
     script = [(E, S), (W, SE), (STAY, SW), (W, S), (E, 0), (STAY, 0)]
     watched = Encounter(ReactionDelay(Script(*script), seconds), field([(13, 15)], [(10, 15)]))
-    assert watched.run(6 + ticks)[:, 0, 0].tolist() == [[0, 0]] * ticks + [list(each) for each in script]
+    played = [watched.step([S, N][tick % 2])[0, 0].tolist() for tick in range(6 + ticks)]
+    assert played == [[0, 0]] * ticks + [list(each) for each in script]
     alone = Encounter(ReactionDelay(Script(*script), seconds), ALONE)
     assert alone.run(6)[:, 0, 0].tolist() == [list(each) for each in script]
+
+
+def test_a_standing_opponent_takes_one_late_reaction():
+    encounter = Encounter(ReactionDelay(Script(E, W, E, W, E), 0.2), field([(13, 15)], [(10, 15)]))
+    assert encounter.run(5)[:, 0, 0, 0].tolist() == [STAY, STAY, E, W, E]
+
+
+def test_a_late_seeker_catches_hiders_that_stand_still():
+    assert Game("level3", ReactionDelay("heatmap"), "still", envs=8, clock=150).outcomes()["won"].all()
 
 
 @pytest.mark.parametrize(("degrees", "share"), [(0, 0), (15, 0.134), (45, 0.617)])

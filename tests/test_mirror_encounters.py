@@ -230,11 +230,12 @@ def test_it_stops_after_eight_seconds_and_rests_from_that_player(tick, ticks):
     assert encounter.partner == 0
 
 
-def test_it_turns_away_when_the_player_does_and_stops_three_seconds_later():
-    encounter = meeting()
+@pytest.mark.parametrize(("tick", "ticks"), [(0.1, 30), (0.25, 12)])
+def test_it_turns_away_when_the_player_does_and_stops_three_seconds_later(tick, ticks):
+    encounter = meeting(rules={"tick_seconds": tick})
     encounter.run(2, STAY, S)
     assert encounter.view.facings[0, 0] == N
-    assert ticks_until_it_stops(encounter, STAY, S) == 30
+    assert ticks_until_it_stops(encounter, STAY, S) == ticks
 
 
 def test_a_short_spell_out_of_sight_does_not_stop_it():

@@ -10,15 +10,16 @@ from hideseek_env.view import TeamView
 
 from .base import Choice, Mind, Wrapper, setting, take_over_moves
 from .compass import WAYS, bend, nearest_legal, nearest_way, turned
-from .turn import NEVER, Turn
+from .turn import NEVER, NOWHERE, Turn
 
 _WOBBLE = 0.3  # Seconds for which one error of aim lasts.
 
 
 class ReactionDelay(Wrapper):
-    """While an opponent is in sight, the moves and turns of `policy` come `seconds` late.
+    """When an opponent appears or moves in its sight, the moves and turns of `policy` come `seconds` late.
 
-    A walk alone is not delayed: people plan theirs ahead, and a late one would overshoot every doorway.
+    Other walks are not delayed: people plan theirs ahead, and a late one would overshoot every doorway,
+    and circle for ever round a hider that stands still.
     """
 
     def __init__(self, policy: PolicyLike, seconds: float = 0.2) -> None:
@@ -26,13 +27,19 @@ class ReactionDelay(Wrapper):
         self.seconds = setting(seconds, "seconds", 10)
 
     def blank(self, view: TeamView) -> dict[str, Any]:
-        return {"queue": np.zeros((Turn(view).ticks(self.seconds) + 1, 2), np.int64), "engaged_at": NEVER}
+        return {
+            "queue": np.zeros((Turn(view).ticks(self.seconds) + 1, 2), np.int64),
+            "opponents": np.full(view.sightings.shape[2], NOWHERE),  # Where it last saw each.
+            "stirred_at": NEVER,
+        }
 
     def choose(self, turn: Turn, mind: Mind, choice: Choice) -> None:
         mind.queue = np.roll(mind.queue, 1, axis=1)
         mind.queue[:, 0, 0], mind.queue[:, 0, 1] = choice.move, choice.turn
-        mind.engaged_at = np.where(turn.engaged, turn.step, mind.engaged_at)
-        late = turn.step - mind.engaged_at < mind.queue.shape[1]
+        opponents = np.where(np.isnan(turn.opponents), mind.opponents, turn.opponents)
+        mind.stirred_at = np.where((opponents != mind.opponents).any(axis=1), turn.step, mind.stirred_at)
+        mind.opponents = opponents
+        late = turn.step - mind.stirred_at < turn.ticks(self.seconds)
         move, facing = mind.queue[:, -1].T
         move = nearest_legal(turn.moves[move], turn.moves, turn.legal("move"))
         choice.move, choice.turn = np.where(late, move, choice.move), np.where(late, facing, choice.turn)
