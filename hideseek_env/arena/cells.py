@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from hideseek_env.scenarios import Rules
+
 HEADINGS = {
     "score": "score",
     "win_rate": "wins",
@@ -11,6 +13,11 @@ HEADINGS = {
     "survival": "survival",
 }
 _DECIMALS = {"score": 2, "caught": 2, "ticks": 1, "survival": 1}
+
+
+def headings(rules: Rules) -> dict[str, str]:
+    """Of the measures that tell players apart. With `respawn` nobody wins, and all games are as long."""
+    return {key: HEADINGS[key] for key in ("score", "caught", "survival")} if rules.respawn else HEADINGS
 
 
 def figure(row: Mapping[str, Any], measure: str) -> tuple[str, str]:

@@ -57,6 +57,9 @@ class Comparison:
 
     @cached_property
     def ratings(self) -> list[dict[str, Any]]:
+        """There are none with `respawn`, as nobody wins."""
+        if self.scenario.rules.respawn:
+            return []
         wins = np.array([match.outcomes["won"].sum() for match in self.played.values()])
         players = [*product(["seeker"], self.seekers), *product(["hider"], self.hiders)]
         rated = ratings(wins.reshape(len(self.seekers), -1), len(self.seeds))

@@ -33,11 +33,20 @@ class Episodes:
     outcomes: np.ndarray  # Records of `score`, `ticks`, `caught`, `won` and `map`.
     capped: np.ndarray  # Whether `max_steps` cut it short.
     found_at: np.ndarray  # [episodes, hiders or objects]: the tick of the first catch, the second...; or 0.
+    respawn: bool = False  # Then `found_at` has only as many catches as there are hiders.
 
     @property
     def lifetimes(self) -> np.ndarray:
         """Like `found_at`, with the episode's length for each one never found."""
         return np.where(self.found_at > 0, self.found_at, self.outcomes["ticks"][:, None])
+
+    @property
+    def survival(self) -> np.ndarray:
+        """The mean length of a life. With `respawn`, each catch begins one more."""
+        if not self.respawn:
+            return self.lifetimes.mean(axis=1)
+        hiders = self.found_at.shape[1]
+        return self.outcomes["ticks"] / (1 + self.outcomes["caught"] / hiders)
 
     def measures(self) -> dict[str, np.ndarray]:
         return {
@@ -45,7 +54,7 @@ class Episodes:
             "win_rate": self.outcomes["won"],
             "caught": self.outcomes["caught"],
             "ticks": self.outcomes["ticks"],
-            "survival": self.lifetimes.mean(axis=1),
+            "survival": self.survival,
         }
 
 
@@ -85,6 +94,7 @@ class Court:
             np.zeros(len(seeds), OUTCOME),
             np.zeros(len(seeds), bool),
             np.zeros((len(seeds), to_find), np.int32),
+            world.scenario.rules.respawn,
         )
         episode_of, playing = np.zeros(world.envs, np.int64), np.zeros(world.envs, bool)
         world.reset(int(seeds[0]))  # Envs that get no episode must look the same in every match.

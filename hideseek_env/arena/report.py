@@ -40,6 +40,7 @@ def report_html(comparison: Comparison, progress: bool = True) -> str:
         hiders=list(comparison.hiders),
         cross={(match["seeker"], match["hider"]): match for match in comparison.matches},
         cells=cells,
+        headings=cells.headings(scenario.rules),
         pens=dict(zip(comparison.seekers, cycle(_PENS))),
         chart=_survival_chart(comparison),
         map_index=map_index,

@@ -34,7 +34,7 @@ def _episode_rows(comparison: Comparison) -> Iterator[dict[str, Any]]:
         columns = {
             "seed": comparison.seeds,
             **{name: match.outcomes[name] for name in ("map", "score", "caught", "ticks")},
-            "survival": match.measures()["survival"],
+            "survival": match.survival,
             "won": match.outcomes["won"].astype(int),
             "capped": match.capped.astype(int),
         }

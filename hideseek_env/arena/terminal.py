@@ -7,7 +7,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from hideseek_env.arena.cells import HEADINGS, figure, gap, margin
+from hideseek_env.arena.cells import figure, gap, headings, margin
 from hideseek_env.replay.tableau import printable
 
 if TYPE_CHECKING:
@@ -54,14 +54,16 @@ def _sections(comparison: "Comparison") -> Iterator[RenderableType]:
     if comparison.differences:
         yield "\nPaired differences (* where the interval leaves out 0)"
         yield _differences(comparison)
-    yield "\nBradley-Terry ratings, from wins (a lead of 400 is odds of 10 to 1)"
-    yield _ratings(comparison)
+    if comparison.ratings:
+        yield "\nBradley-Terry ratings, from wins (a lead of 400 is odds of 10 to 1)"
+        yield _ratings(comparison)
 
 
 def _matches(comparison: "Comparison") -> Table:
-    table = new_table(["seeker", "hider"], [*HEADINGS.values(), "capped"])
+    shown = headings(comparison.scenario.rules)
+    table = new_table(["seeker", "hider"], [*shown.values(), "capped"])
     for match in comparison.matches:
-        figures = (figure(match, measure) for measure in HEADINGS)
+        figures = (figure(match, measure) for measure in shown)
         table.add_row(
             name_cell(match["seeker"]),
             name_cell(match["hider"]),
@@ -72,7 +74,9 @@ def _matches(comparison: "Comparison") -> Table:
 
 
 def _differences(comparison: "Comparison") -> Table:
-    table = new_table(["first - second", "against"], [f"{HEADINGS[measure]} " for measure in _COMPARED])
+    shown = headings(comparison.scenario.rules)
+    compared = _COMPARED if "win_rate" in shown else tuple(shown)
+    table = new_table(["first - second", "against"], [f"{shown[measure]} " for measure in compared])
     role = None
     for row in comparison.differences:
         if role != (role := row["role"]):
@@ -80,7 +84,7 @@ def _differences(comparison: "Comparison") -> Table:
         table.add_row(
             name_cell(f"{row['first']} - {row['second']}"),
             name_cell(row["against"]),
-            *(gap(row, measure) for measure in _COMPARED),
+            *(gap(row, measure) for measure in compared),
         )
     return table
 
