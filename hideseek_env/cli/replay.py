@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import typer
 
 from hideseek_env.cli.options import JsonOption, check_writable, print_json, progress
 from hideseek_env.replay import Display, Recording, export
 from hideseek_env.replay.tableau import agent_index, printable
 from hideseek_env.scenarios import Scenario
+from hideseek_env.web.verdicts import tally
 
 GifOption = Annotated[Path | None, typer.Option("--gif", metavar="FILE", help="Write a .gif.")]
 VideoOption = Annotated[
@@ -73,6 +75,9 @@ class Outputs:
             for scene in recording.scenes():
                 display.show(scene, self.heat, self.view)
         print(printable(_sentence(recording)))
+        for agent, shares in _verdicts(recording).items():
+            counts = (f"{name} {part} of {whole}" for name, (part, whole) in shares.items())
+            print(f"{agent}, {'a person' if agent in recording.people else 'a bot'}: {', '.join(counts)}")
         for path in self.files:
             print(printable(f"Wrote {path}"))
 
@@ -101,7 +106,17 @@ def _summary(recording: Recording) -> dict[str, object]:
         "seed": recording.seed,
         **recording.outcome._asdict(),
         "checksum": recording.checksum,
+        **({"verdicts": verdicts} if (verdicts := _verdicts(recording)) else {}),
     }
+
+
+def _verdicts(recording: Recording) -> dict[str, dict[str, tuple[int, int]]]:
+    """Each agent's humanness and judging accuracy, where people could vote."""
+    if not (recording.scenario.rules.votes and recording.people):
+        return {}
+    *_, last = recording.scenes()
+    agents = recording.scenario.agents
+    return dict(zip(agents, tally(last.votes(), np.isin(agents, list(recording.people))), strict=True))
 
 
 def _sentence(recording: Recording) -> str:
