@@ -55,7 +55,7 @@ def test_the_readme_example_runs():
 
 
 def test_the_public_names_are_the_listed_ones():
-    (row,) = re.findall(r"\| `hideseek_env` \|(.*)", (ROOT / "docs" / "architecture.md").read_text("utf-8"))
+    (row,) = re.findall(r"\| `hideseek_env` \|(.*)", (ROOT / "docs" / "public.md").read_text("utf-8"))
     assert sorted(re.findall(r"`(\w+)`", row)) == sorted(hs.__all__)
 
 
