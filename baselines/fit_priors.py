@@ -5,6 +5,7 @@ DIR holds a folder for each set. The parameters go into hideseek_baselines/human
 
 import argparse
 import json
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,8 +17,9 @@ from hideseek_baselines.human.choosing import decisions_of, fit_tables
 from hideseek_baselines.human.cloned.player import WEIGHTS
 from hideseek_baselines.human.factors import FULL
 from hideseek_baselines.human.prior import FITTED, Prior
-from hideseek_baselines.human.segments import fit_shapes, segments_of
+from hideseek_baselines.human.segments import Shapes, fit_shapes, segments_of
 from hideseek_baselines.human.softmax import Decisions, fit_softmax, joined
+from hideseek_env.replay import Run
 
 WU = (
     "Wu, Deffner, Kahl, Meder, Ho and Kurvers (2025), Adaptive mechanisms of social and asocial learning in "
@@ -36,15 +38,20 @@ def fit_moves(decisions: Decisions) -> np.ndarray:
     return fit_softmax(decisions, np.zeros(count), np.eye(count))
 
 
+def shapes_of(people: Iterable[Run]) -> list[Shapes]:
+    """Of the first-person set's paths, between the gaps in its log."""
+    stretches = (
+        replace(run, time=run.time[part], x=run.x[part], y=run.y[part], yaw=run.yaw[part])
+        for run in people
+        for part in first_person.unbroken_stretches(run)
+    )
+    return fit_shapes(segment for run in stretches for segment in segments_of(run))
+
+
 def fit_priors(folder: Path) -> dict[str, Prior]:
     walks = [choices for _, choices in human_sets.walking(folder / human_sets.WALKING)]
     looks = decisions_of([choices for _, choices in human_sets.looking(folder / human_sets.LOOKING)], FULL)
-    stretches = [
-        replace(run, time=run.time[part], x=run.x[part], y=run.y[part], yaw=run.yaw[part])
-        for run in first_person.load_people(folder)
-        for part in first_person.unbroken_stretches(run)
-    ]
-    shapes = fit_shapes(segment for run in stretches for segment in segments_of(run))
+    shapes = shapes_of(first_person.load_people(folder))
     sets = {
         "walking": (WU, decisions_of(walks, FULL)),
         "looking": (GREEN, looks),

@@ -12,9 +12,9 @@ import typer
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import first_person
+from fit_priors import shapes_of
 from hideseek_baselines.human.agents import A3, A4
 from hideseek_baselines.human.prior import Prior, load_prior
-from hideseek_baselines.human.segments import fit_shapes, segments_of
 from hideseek_env import load_scenario
 from hideseek_env.arena.likeness import likeness, play_like
 from hideseek_env.arena.likeness.showing import HEADINGS, check_picture, is_clear, shown
@@ -51,17 +51,6 @@ def game_of(people: Sequence[Run]) -> Scenario:
     return replace(load_scenario("rooms", map=maps, **rules), hider="still")
 
 
-def prior_from(people: Iterable[Run]) -> Prior:
-    """The default prior, with its shapes fitted on these people. Its choices come from other sets."""
-    stretches = (
-        replace(run, time=run.time[part], x=run.x[part], y=run.y[part], yaw=run.yaw[part])
-        for run in people
-        for part in first_person.unbroken_stretches(run)
-    )
-    shapes = fit_shapes(segment for run in stretches for segment in segments_of(run))
-    return Prior(seek=load_prior().seek, shapes=shapes)
-
-
 def markdown(first: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [[*first, *HEADINGS.values()], ["---", *["--:"] * (len(first) + len(HEADINGS) - 1)], *rows]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
@@ -86,7 +75,8 @@ def main(folder: Folder, heatmaps: Path | None = None) -> None:
     folds = {run: fold_of[run.who] for run in people}
     for fold in range(FOLDS):
         left_out = [run for run in people if folds[run] == fold]
-        prior = prior_from(run for run in people if folds[run] != fold)
+        shapes = shapes_of(run for run in people if folds[run] != fold)
+        prior = Prior(seek=load_prior().seek, shapes=shapes)  # Its choices come from other sets.
         for name in SEEKERS:
             policy = {"a3": A3(prior), "a4": A4(prior)}.get(name, name)
             runs = play_like(policy, left_out, game, episodes=EPISODES_A_RUN * len(left_out), seed=fold)
