@@ -216,6 +216,7 @@ def test_only_people_are_called_people(hideseek):
         (["games", "--heatmaps", "no/heat.png"], "no folder"),
         (["games", "--task", "seeking"], "did you mean 'seek'"),
         (["games", "--set", "clock=3"], "none is named"),
+        (["games", "prior.json", "--scenario", "house"], "goes after --policies"),
         (["games", "random", "--set", "map=house"], "plays on the maps of the runs"),
         (["games", "[far] $x$.txt"], "is off the map 'level3'"),
         (["[far] $x$.txt", "random"], "name a scenario"),

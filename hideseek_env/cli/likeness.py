@@ -32,7 +32,9 @@ def likeness(
     second: Annotated[str | None, typer.Argument(metavar="SECOND", help="What to compare, likewise.")] = None,
     policies: Annotated[
         list[str] | None,
-        typer.Option("--policies", metavar="P,P", help="More to compare: names, checkpoints or module:name."),
+        typer.Option(
+            "--policies", metavar="P,P", help="More to compare: names, policy files or module:name."
+        ),
     ] = None,
     task: Annotated[
         str | None, typer.Option(metavar="seek|hide", help="By default seek, unless the people only hid.")
@@ -62,7 +64,10 @@ def likeness(
     players += split_players(policies, "--policies") or []
     changes = parse_rules(rules)
     if not players and (scenario or opponent or changes):
-        raise ValueError("--scenario, --opponent and --set are for policies to play by, and none is named")
+        raise ValueError(
+            "--scenario, --opponent and --set are for policies to play by, and none is named: "
+            "a prior's or a checkpoint's file goes after --policies"
+        )
 
     with stdout_reserved():
         for player in players:
