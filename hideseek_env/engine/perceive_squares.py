@@ -83,10 +83,11 @@ def perceive_squares(world: Bundle, e: int, following: int) -> None:
     for i in range(looking):
         a = lookers[i]
         team = int(a >= rules.seekers)
-        if rules.agents > 8 or not alone(world, e, a, SQUARE_RADIUS):
+        vision = rules.hider_vision if team else rules.seeker_vision
+        if rules.agents > 8 or not alone(world, e, a, vision):
             row, col = place(world, e, a)
-            seekers = near(world, e, SEEKERS, row, col, SQUARE_RADIUS)
-            hiders = near(world, e, HIDERS, row, col, SQUARE_RADIUS)
+            seekers = near(world, e, SEEKERS, row, col, vision)
+            hiders = near(world, e, HIDERS, row, col, vision)
             if count(seekers) + count(hiders) > 1:
                 _add_others(world, e, team, a, sights[i], seekers, hiders & game.exposed)
     for i in range(looking, rules.agents):
@@ -100,14 +101,27 @@ def perceive_squares(world: Bundle, e: int, following: int) -> None:
 
 
 @inline
+def open_pages(world: Bundle, e: int) -> None:
+    """Touches the pages of all agents' views and heat at once, so that the processor finds them together."""
+    for a in range(world.rules.agents):
+        row, col = place(world, e, a)
+        prefetch(world.views, (world.games[e].map, row, col, 0))
+        if world.rules.tiled_heat:
+            prefetch(world.heat, (e, a, row - SQUARE_RADIUS, col))
+            prefetch(world.heat, (e, a, row + SQUARE_RADIUS, col))
+            prefetch(world.warmed, (e, a, row // HEAT_TILE, col // HEAT_TILE))
+    if not world.rules.tiled_heat:
+        prefetch(world.heat, (e, 0, 0, 0))
+        prefetch(world.heat, (e, world.rules.agents - 1, 0, 0))
+
+
+@inline
 def _prefetch(world: Bundle, e: int, a: int) -> None:
     """A batch's heat does not fit the nearer caches. One agent at a time: a burst would be dropped."""
     if world.rules.agents > 4:  # In place of a caught hider's, ask for what is there already.
         a *= a < world.rules.seekers or has(world.games[e].present, (a - world.rules.seekers) & 63)
+        prefetch(world.agents, (e, a))
     row, col = place(world, e, a)
-    prefetch(world.views, (world.games[e].map, row, col, 0))
-    if world.rules.tiled_heat:
-        prefetch(world.warmed, (e, a, row // HEAT_TILE, col // HEAT_TILE))
     for i in range(-SQUARE_RADIUS, SQUARE_RADIUS + 1):
         prefetch(world.heat, (e, a, row + i, col + i))  # From corner to corner.
 

@@ -9,7 +9,7 @@ import numpy as np
 from .bundle import Bundle, as_usual
 from .jit import Kernel, helper, inline
 from .perceive import perceive
-from .perceive_squares import perceive_squares
+from .perceive_squares import open_pages, perceive_squares
 from .reset import reset
 from .state import RESET, SKIP, STEP_AND_RESTART
 from .tick import play
@@ -100,6 +100,8 @@ def _loop(world: Bundle, first: int, end: int) -> None:
     for e in range(first, end + 1):
         if e < end and world.orders[e] != SKIP:
             _play_or_reset(world, e)
+            if world.rules.square_frame:
+                open_pages(world, e)
         last = e - 1
         pending = last >= first and world.orders[last] != SKIP
         while pending:

@@ -11,7 +11,7 @@ from .bundle import Bundle
 from .jit import helper, inline
 from .squares import SQUARE_RADIUS, SQUARE_SIDE, store_rows
 from .state import TRUTH, WALLS
-from .words import acquire, has, load_word, pop, release, scratch
+from .words import acquire, has, load_word, pop, release, scratch, signed
 
 _CAST = 1 << 62  # In a packed frame's spare byte: tells a cast frame from memory never written.
 
@@ -40,7 +40,8 @@ def look_at_square(world: Bundle, e: int, team: int, a: int) -> tuple[int, int]:
     index = (world.games[e].map, row, col, 0)
     if not acquire(world.views, index):
         _cast_walls(world, e, row, col)
-    seen = load_word(world.views, index) & world.square_cones[team, world.agents[e, a].facing]
+    facing = signed(world.agents[e, a].facing) if world.rules.turn_part else 0
+    seen = load_word(world.views, index) & world.square_cones[team, facing]
     walls = load_word(world.views, (world.games[e].map, row, col, 8))
     boxes = square(world.box_cells, e, TRUTH, row, col) if world.rules.boxes else 0
     if boxes:
