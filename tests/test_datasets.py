@@ -101,6 +101,16 @@ def test_more_games_than_a_batch_holds_are_those_that_compare_plays():
     assert np.mean([episode.rewards.sum() for episode in dataset]) == pytest.approx(match["score"])
 
 
+@pytest.mark.parametrize(("name", "rules"), [("level3", {"spawn": "random"}), ("rooms", {"pool_size": 3})])
+def test_games_with_a_placement_are_stored_as_they_were_played(name, rules):
+    rules = rules | {"pool": "train", "placement": lambda drawn: np.indices(drawn.shape)[0] ** 8}
+    dataset = export_play(ID, name, "heatmap", "still", games=4, **rules)
+    (played,) = hs.compare(name, "heatmap", "still", 4, **rules).played.values()
+    returns = np.reshape([episode.rewards.sum() for episode in dataset], (4, -1))
+    assert returns[:, 0].tolist() == played.outcomes["score"].tolist()
+    assert_replays(dataset)
+
+
 def test_a_hider_caught_before_its_first_turn_has_one_step():
     dataset = export_play(ID, corridor(1), Always(EAST), "still", games=1, role="hider")
     assert (dataset[0].rewards.tolist(), dataset[0].terminations.tolist()) == ([-20], [True])

@@ -15,6 +15,7 @@ from hideseek_env.engine.state import STEP
 from hideseek_env.errors import unknown
 from hideseek_env.maps import format_map, parse_map
 from hideseek_env.policy import PolicyLike
+from hideseek_env.replay.file_format import POOL_RULES
 from hideseek_env.scenarios import Scenario
 from hideseek_env.scenarios.rules import checked_rules
 from hideseek_env.view import ROLES, team_of
@@ -25,10 +26,13 @@ def spec_of(scenario: Scenario, role: str, obs_dtype: str) -> EnvSpec:
     """Holds the whole scenario as JSON can, so that it needs none of its files."""
     team = team_of(role)
     players = (scenario.seeker, scenario.hider)
+    rules, maps = scenario.rules.model_dump(), scenario.drawn_maps
+    if scenario.placement:  # A function cannot be stored, but the maps with the odds that it gave them can.
+        rules, maps = scenario.rules.model_dump(exclude=POOL_RULES), scenario.maps
     arguments = {
         "name": scenario.name,
-        "rules": scenario.rules.model_dump() | dict(zip(("seekers", "hiders"), scenario.teams, strict=True)),
-        "maps": [[drawn.name, format_map(drawn)] for drawn in scenario.drawn_maps],
+        "rules": rules | dict(zip(("seekers", "hiders"), scenario.teams, strict=True)),
+        "maps": [[drawn.name, format_map(drawn)] for drawn in maps],
         "role": role,
         "opponent": players[1 - team],
         "teammates": players[team],
