@@ -27,6 +27,7 @@ bench: $(TEST)/.installed
 	$(TEST)/python benchmarks/scaling.py
 	$(TEST)/python benchmarks/memory.py
 	$(TEST)/python benchmarks/web.py
+	$(TEST)/python benchmarks/training.py
 
 peers: $(TEST)/.installed
 	$(TEST)/python benchmarks/peers.py

@@ -15,7 +15,11 @@ import hideseek_env as hs
 from api_support import GAMES, assert_same, corridor, single, vector
 from hideseek_baselines.learned.checkpoint import Checkpoint, load_checkpoint
 from hideseek_baselines.learned.network import Network
+from hideseek_baselines.learned.players import PRETRAINED
+from hideseek_baselines.learned.settings import read_config
+from hideseek_baselines.scripted.cornering import Cornering
 from hideseek_env.arena.court import Court, episode_seeds
+from hideseek_env.engine.geometry import offsets
 from train_support import STORED, mean_score, one_torch_thread, trained  # noqa: F401
 
 RECURRENT = STORED.with_name("seeker-v2.npz")
@@ -197,3 +201,39 @@ def test_an_sb3_file_that_cannot_play_says_why(tmp_path):
     file.write_text("text")
     with pytest.raises(ValueError, match=r"model\.zip: not an SB3 model"):
         hs.load_policy(file)
+
+
+@pytest.mark.parametrize("scenario", ["level3", "level4", "rooms", "house"])
+@pytest.mark.parametrize("role", ["seeker", "hider"])
+def test_the_pretrained_have_weights_for_each_game_made_by_its_config(scenario, role):
+    player, batch = hs.load_policy(f"ppo-{role}", role), hs.BatchEnv(scenario, 1, pool_size=1)
+    batch.reset(seed=0)
+    player.start(batch.view(role), 0)
+    metadata = player.network.checkpoint.metadata
+    _, rules, settings = read_config(Path(__file__).parents[1] / "configs" / f"train-{scenario}-{role}.toml")
+    assert (metadata.scenario, metadata.role) == (scenario, role) and metadata.steps >= settings["steps"]
+    assert settings.items() <= metadata.settings.items() and rules.items() <= metadata.rules.items()
+
+
+def test_the_pretrained_beat_the_scripts_and_are_small():
+    assert mean_score("ppo-seeker", "coldest") > mean_score("heatmap", "coldest") + 20
+    assert mean_score("heatmap", "ppo-hider") < mean_score("heatmap", "coldest") - 20
+    assert sum(file.stat().st_size for file in PRETRAINED.iterdir()) < 5_000_000
+
+
+def test_on_a_new_map_the_pretrained_play_as_in_rooms_and_refuse_a_new_layout():
+    player = hs.load_policy("ppo-seeker")
+    assert hs.compare(corridor(3), player, "still", 20, clock=30).matches[0]["win_rate"] > 0.8
+    assert player.network.checkpoint.metadata.scenario == "rooms"
+    with pytest.raises(ValueError, match=r"ppo-seeker was trained .* 7x7 there, 9x9 here"):
+        hs.compare("level3", player, "still", 2, window=9)
+
+
+def test_cornering_steps_straight_at_a_hider_two_cells_away():
+    room = hs.GameMap(np.zeros((7, 7), bool), seekers=[(3, 1)], hiders=[(3, 3)])
+    batch, seeker = hs.BatchEnv(room, 50, spawn="random"), Cornering()
+    batch.reset(seed=0)
+    seeker.start(view := batch.view("seeker"), 0)
+    gaps = view.sightings[:, 0, 0] - view.places[:, 0]
+    close = (view.sightings[:, 0, 0, 0] >= 0) & (np.abs(gaps).max(axis=1) == 2)
+    assert close.sum() > 5 and (offsets(1)[seeker.act(view)[close, 0]] == np.sign(gaps[close])).all()
