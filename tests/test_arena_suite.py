@@ -146,6 +146,7 @@ def test_the_command_enters_every_registered_policy_and_writes_both_files(
         ("seed = 2", "seed = 2\nsead = 3", "games.long.sead"),
         ("seed = 2", "seed = 1", "a seed of its own"),
         ("clock = 40", "clock = 0", "games.long: it needs the rule clock"),
+        ("clock = 40", "clock = 40, respawn = true", "games.long: respawn has no place"),
         ("clock = 40", "clok = 40", "games.long: unknown rule 'clok'"),
         ('hiders = ["still"]', "hiders = []", "games.short.hiders"),
         ('hiders = ["still"]', 'hiders = ["stil"]', "the opponent 'stil' in short: unknown policy"),

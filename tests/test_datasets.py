@@ -117,6 +117,14 @@ def test_a_hider_caught_before_its_first_turn_has_one_step():
     assert_replays(dataset)
 
 
+def test_a_checkpoint_given_by_a_relative_path_is_found_from_another_folder(store, monkeypatch):
+    shutil.copy(ROOT / "tests" / "data" / "seeker-v1.npz", "mine.npz")
+    dataset = export_play(ID, "level3", "mine.npz", "still", games=1, role="hider", clock=3)
+    monkeypatch.chdir(store)
+    assert dataset.recover_environment().reset(seed=0)[0].any()
+    assert notes_of(dataset)[0]["seeker"] == "mine.npz"
+
+
 def test_a_script_too_long_for_an_hdf5_array_attribute():
     dataset = export_play(ID, corridor(*[5] * 12), "still", "still", games=1, clock=2600, window=1)
     assert len(notes_of(dataset)[0]["options"]["script"]) > 2**16 and dataset.total_steps == 2600

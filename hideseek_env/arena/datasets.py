@@ -16,8 +16,9 @@ from hideseek_env.arena.court import MAX_EPISODES, episode_seeds
 from hideseek_env.arena.games import Game, Recordings, played_games, recorded_games
 from hideseek_env.arena.players import named
 from hideseek_env.arena.progress import counting
+from hideseek_env.documents import located
 from hideseek_env.errors import whole_number
-from hideseek_env.policy import PolicyLike
+from hideseek_env.policy import PolicyLike, policy_names
 from hideseek_env.replay.tableau import printable
 from hideseek_env.scenarios import Scenario, ScenarioLike, load_scenario
 from hideseek_env.view import ROLES, team_of
@@ -50,7 +51,8 @@ def export_play(
         for side, player in zip(ROLES, (seeker, hider), strict=True):
             players += named([getattr(chosen, side) if player is None else player], side).items()
             if isinstance(player, str | os.PathLike):
-                chosen = replace(chosen, **{side: os.fspath(player)})  # type: ignore[arg-type]
+                found = located(os.fspath(player), Path(), policy_names())
+                chosen = replace(chosen, **{side: found})  # type: ignore[arg-type]
         seeds = episode_seeds(seed, whole_number(games, "games", 1, MAX_EPISODES))
         played = played_games(chosen, players, seeds)
         _write(folder, dataset_id, chosen, played, games, role, obs_dtype, False, progress)
@@ -89,7 +91,8 @@ def _new_dataset(dataset_id: str) -> Iterator[Path]:
 
     if not _ID.fullmatch(dataset_id):
         raise ValueError(
-            f"a data set's id ends in its version, as in hideseek/mine-v0, unlike {dataset_id!r}"
+            f"a data set's id ends in its version, as in hideseek/mine-v0, unlike {dataset_id!r}; "
+            "it has only letters, digits, - and _, and two or more of them before a slash"
         )
     try:
         if (target := get_dataset_path(dataset_id)).exists():

@@ -1,7 +1,6 @@
 """A suite as data: its games, and each game's seed, episodes and frozen opponents."""
 
 import os
-import tomllib
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from hideseek_env.arena.court import MAX_EPISODES
+from hideseek_env.documents import located, versioned_table
 from hideseek_env.errors import unknown
 from hideseek_env.maps.files import read_text
 from hideseek_env.policy import policy_names
@@ -67,10 +67,7 @@ def load_suite(suite: str | os.PathLike[str]) -> Suite:
         raise ValueError(f"{path}: scores are cited by a suite's name, and this one is ours: rename the file")
     text = read_text(path)
     try:
-        values = tomllib.loads(text)
-        if (version := values.pop("version", VERSION)) != VERSION:
-            raise ValueError(f"version {version!r} is not one that this release reads: it reads {VERSION}")
-        table = _SuiteTable(**values)
+        table = _SuiteTable(**versioned_table(text, VERSION))
         games = tuple(_game(name, game, path.parent) for name, game in table.games.items())
         if len({game.seed for game in games}) < len(games):
             raise ValueError("each game needs a seed of its own, as the interval takes games as independent")
@@ -86,19 +83,17 @@ def load_suite(suite: str | os.PathLike[str]) -> Suite:
 
 
 def _game(name: str, table: _GameTable, folder: Path) -> Game:
-    def located(entry: str, registered: list[str]) -> str:
-        is_file = entry not in registered and os.path.exists(folder / entry)  # noqa: PTH110
-        return str(folder / entry) if is_file else entry
-
     try:
-        scenario = load_scenario(located(table.scenario, scenario_names()))
+        scenario = load_scenario(located(table.scenario, folder, scenario_names()))
         scenario = scenario.with_rules({"pool": "test", **table.rules}, folder)
         if not scenario.rules.clock:
             raise ValueError("it needs the rule clock, as scores are shares of the clock")
+        if scenario.rules.respawn:
+            raise ValueError("respawn has no place here, as scores count the ticks until a hider is out")
     except ValueError as error:
         raise ValueError(f"games.{name}: {error}") from None
     opponents = {
-        role: [located(entry, policy_names()) for entry in dict.fromkeys(entries)]
+        role: [located(entry, folder, policy_names()) for entry in dict.fromkeys(entries)]
         for role, entries in (("seeker", table.hiders), ("hider", table.seekers))
     }
     return Game(name, scenario, table.seed, table.episodes, opponents)

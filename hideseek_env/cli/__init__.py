@@ -29,8 +29,8 @@ _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 1
 def main(arguments: Sequence[str] | None = None) -> None:
     """Runs one command, and exits with its status."""
     arguments = sys.argv[1:] if arguments is None else list(arguments)
-    if any(":" in argument for argument in arguments):
-        sys.path.append("")  # A policy given as module:name may lie in the current folder.
+    if "" not in sys.path:  # A policy's module:name, here or in a file, may lie in the current folder.
+        sys.path.append("")
     try:
         try:
             _app(arguments[0] if arguments else None)(arguments or ["--help"], prog_name="hideseek")
