@@ -36,7 +36,7 @@ def percept(batch, env, agent):
     hiding = hider and scene.game["preparation"]
     noticed = [
         (places.get(agent), sorted(sight), scene.game["preparation"], scene.game["turn"]),
-        {other: cell for other, cell in exposed.items() if cell in sight},
+        {other: (cell, scene.agents["facing"][other]) for other, cell in exposed.items() if cell in sight},
         {index: box for index, box in scene.boxes().items() if rectangle(*box[:4]) & sight},
         sorted(scene.flares()),
         sorted(cell for cell, found in scene.objects().items() if found or hiding),
