@@ -30,6 +30,9 @@ class Eastward:
     def act(self, view):
         return np.full(view.action_shape, 3)
 
+    def overrule(self, view, actions):
+        self.taken = actions.copy()
+
     def move_odds(self, view):
         self.calls += 1
         return np.broadcast_to(np.array([1, 1, 1, 12, 1, 1, 1, 1, 1]) / 20, (view.num_envs, view.size, 9))
@@ -130,6 +133,12 @@ def test_imitation_learns_the_teachers_choice_and_then_ends(algorithm):
     assert learner.env.imitating and not learner.env.teacher_share
     learner.update(0.95), learner.update(0.5)
     assert not learner.env.imitating
+
+
+def test_the_teacher_is_told_what_was_played():
+    env = learner_after(0, {"scenario": "level3"}, teacher="test_train:Eastward").env
+    env.step(np.arange(12) % 9)
+    assert env._teacher.taken.tolist() == [[slot % 9] for slot in range(12)]
 
 
 def test_the_teacher_plays_first():

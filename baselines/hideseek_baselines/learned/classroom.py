@@ -50,6 +50,8 @@ class Classroom(VecEnvWrapper):
         if self.teacher_share:
             taken_over, actions = np.random.random(len(actions)) < self.teacher_share, actions.copy()
             actions[taken_over] = self._advised.reshape(actions.shape)[taken_over]
+        if self.imitating and (overrule := getattr(self._teacher, "overrule", None)):
+            overrule(self._view, actions.reshape(self._advised.shape))  # Its advice may not have been taken.
         self.venv.step_async(actions)
 
     def step_wait(self) -> Any:
