@@ -159,7 +159,7 @@ def test_an_anchor_pulls_the_moves_toward_its_odds(algorithm):
 
 
 def test_training_beyond_the_machines_memory_is_refused():
-    with pytest.raises(ValueError, match="GiB"):
+    with pytest.raises(ValueError, match="GiB: lower slots or rollout"):
         trained({"scenario": "level3"}, rollout=10**12)
 
 

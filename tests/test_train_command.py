@@ -102,10 +102,33 @@ main(["train", "--config", "tiny.toml", "--set", "clock=9", "--out", "run"])
     assert (status, json.loads(printed)["steps"]) == (0, 4 * UPDATE)
 
 
+def test_a_module_in_the_current_folder_serves_a_config_and_a_resumed_run(command, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    Path("idler.py").write_text("def act(observation):\n    return 0\n")
+    tiny_config(tmp_path, opponent="idler:act", steps=1)
+    for arguments in (["--config", "tiny.toml", "--set", "clock=3"], ["--resume"]):
+        monkeypatch.setattr(sys, "path", [each for each in sys.path if each])
+        status, _, log = command(*arguments, "--out", "run")
+        assert status == 0, log
+        del sys.modules["idler"]
+
+
 def test_a_stored_version_1_run_still_resumes(command, tmp_path):
     shutil.copy(STORED.with_name("state-v1.pt"), tmp_path / "state.pt")
     assert command("--resume", "--steps", 3 * UPDATE, "--out", tmp_path)[0] == 0
     assert load_checkpoint(tmp_path).metadata.steps == 3 * UPDATE
+
+
+def test_a_run_does_not_resume_in_a_scenario_that_was_edited(command, tmp_path):
+    scenario, drawn, out = tmp_path / "mine.toml", tmp_path / "map.txt", tmp_path / "run"
+    drawn.write_text("S....\n....H\n")
+    scenario.write_text("[rules]\nmap = 'map.txt'\nclock = 3")
+    assert command(scenario, "--config", tiny_config(tmp_path, steps=1), "--out", out)[0] == 0
+    drawn.write_text("S.B..\n....H\n")
+    status, _, log = command("--resume", "--out", out)
+    assert status == 2 and "before 'mine' changed: the plane boxes" in log
+    scenario.write_text("[rules]\nmap = 'map.txt'\nclock = 4")
+    assert "the rule clock: 3 there, 4 here" in command("--resume", "--out", out)[2]
 
 
 class Trap:
@@ -157,8 +180,23 @@ def test_a_warm_start_is_always_told(command, tmp_path):
     config, out = tiny_config(tmp_path, minutes=1e-9, opponent=["still", "random"]), tmp_path / "run"
     status, printed, _ = command("--config", config, "--teacher", "heatmap", "--out", out)
     assert status == 0 and "imitation of heatmap" in printed
+    assert json.loads(command("--resume", "--out", out, "--json")[1])["teacher"] == "heatmap"
     metadata = load_checkpoint(out).metadata
     assert (metadata.settings["teacher"], metadata.opponent) == ("heatmap", "still, random")
+
+
+def test_a_narrow_screen_cuts_nothing_from_the_cross_table(command, monkeypatch, tmp_path):
+    monkeypatch.setenv("COLUMNS", "20")
+    config = tiny_config(tmp_path, role="both", generations=1, responses=0, steps=1)
+    printed = command("--config", config, "--set", "clock=3", "--out", tmp_path / "run")[1]
+    assert printed.splitlines()[0].split() == ["seekers'", "score", "random", "coldest", "hider-1"]
+
+
+def test_an_earlier_policys_score_is_not_told_as_the_saved_ones(command, interrupt, tmp_path):
+    config = tiny_config(tmp_path, steps=4 * UPDATE, evaluations=2)
+    interrupt(3)
+    status, printed, _ = command("--config", config, "--set", "clock=3", "--out", tmp_path / "run")
+    assert status == 130 and len(load_state(tmp_path / "run")[0].curve) == 1 and "learned" not in printed
 
 
 def test_no_run_overwrites_another(command, tmp_path):
@@ -226,6 +264,20 @@ def test_a_config_reads_the_same_as_windows_saves_it(tmp_path):
     saved.write_bytes(b"\xef\xbb\xbf" + stored.read_bytes().replace(b"\n", b"\r\n"))
     settings = {"role": "hider", "opponent": "heatmap", "steps": 3_000_000, "hidden": [64], "entropy": 0}
     assert read_config(saved) == read_config(stored) == ("level3", {"spawn": "random"}, settings)
+
+
+def test_every_file_that_a_config_names_is_made_absolute(monkeypatch, tmp_path):
+    """Beside it, or else in the current folder. A run may be called as its scenario is."""
+    monkeypatch.chdir(tmp_path := tmp_path.resolve())
+    for name in ("configs/level3", "configs/prior.json", "earlier", "still"):
+        Path(name).mkdir(parents=True)
+    text = "scenario = 'level3'\nopponent = ['level3', 'earlier', 'still']\nrules.placement = 'prior.json'"
+    Path("configs/c.toml").write_text(text)
+    assert read_config(Path("configs/c.toml")) == (
+        "level3",
+        {"placement": str(tmp_path / "configs/prior.json")},
+        {"opponent": [str(tmp_path / "configs/level3"), str(tmp_path / "earlier"), "still"]},
+    )
 
 
 def test_the_configs_are_sound_and_every_setting_is_documented():

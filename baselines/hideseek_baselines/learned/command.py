@@ -1,6 +1,7 @@
 """`hideseek train`."""
 
 import math
+import sys
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,7 +12,7 @@ from rich.table import Table
 
 from hideseek_env.cli import options
 from hideseek_env.errors import whole_number
-from hideseek_env.scenarios import Scenario, load_scenario
+from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
 
 from .settings import checked_settings, located, read_config, with_files
 
@@ -55,7 +56,8 @@ def train(
     told |= with_files({name: value for name, value in flags.items() if value is not None}, Path())
     told |= _numbers(minutes, steps, seed)
     changes |= with_files(options.parse_rules(rules), Path())
-    source, folder = source if scenario is None else located(scenario, Path()), out.expanduser().absolute()
+    source = source if scenario is None else located(scenario, Path(), scenario_names())
+    folder = out.expanduser().absolute()
     with options.stdout_reserved():
         run, interrupted = _train(source, changes, told, folder, resume)
 
@@ -66,6 +68,7 @@ def train(
             "scenario": run.scenario.name,
             "role": role,
             "seed": run.settings.seed,
+            "teacher": run.settings.teacher,
         }
         against = "league" if role == "both" else opponent or run.settings.opponent
         result = {"opponent": against, "steps": record.steps, "seconds": record.seconds}
@@ -104,6 +107,7 @@ def _train(
     if chosen is None:
         record, states = records.load_state(folder)
         chosen = _same_run(record, source, changes, told)
+        records.require_same_game(folder, chosen)
     else:
         records.require_unused(folder)
         if settings.role != "both" and settings.opponent is None:
@@ -167,13 +171,15 @@ def _show(run: "Run") -> None:
         table = Table("seekers' score", *(Path(name).name for name in league["hiders"]), box=None)
         for name, scores in zip(league["seekers"], league["scores"], strict=True):
             table.add_row(Path(name).name, *(f"{score:.1f}" for score in scores))
-        options.console().print(table)
+        terminal = options.console()
+        terminal.width = sys.maxsize  # To fit a screen, Rich would cut names and numbers short.
+        terminal.print(table)
         for role, found in league["exploitability"].items():
             low, high = found["interval"]
             print(
                 f"A fresh response to the final {role} gains {found['gain']:.1f} ({low:.1f} to {high:.1f})."
             )
-    elif record.curve and settings.role != "both":
+    elif record.curve and record.curve[-1].steps == record.steps and settings.role != "both":
         scores = {"learned": record.curve[-1].score, **record.lines[settings.role]}
         listed = ", ".join(f"{name} {score:.1f}" for name, score in scores.items())
         print(f"Seekers' score on test episodes, by {settings.role}: {listed}")

@@ -19,9 +19,6 @@ class Judge:
         self._court = Court(scenario.with_rules({"pool": "test"}), episodes)
         self._seeds = episode_seeds(_SEED, episodes)
 
-    def admit(self, role: str, player: PolicyLike) -> None:
-        self._court.admit(player, team_of(role))
-
     def scores(self, role: str, player: PolicyLike, opponent: PolicyLike) -> np.ndarray:
         """The seekers' score in each episode, whichever role the player has."""
         seeker, hider = (player, opponent) if role == "seeker" else (opponent, player)

@@ -96,5 +96,6 @@ def _check_memory(entries: int, slots: int, settings: Settings) -> None:
     if needed > (memory := psutil.virtual_memory().total):
         raise ValueError(
             f"training on observations of {entries:,} entries needs {needed / 2**30:,.1f} GiB, "
-            f"and this machine has {memory / 2**30:,.1f} GiB: observe a smaller window or map"
+            f"and this machine has {memory / 2**30:,.1f} GiB: "
+            "lower slots or rollout, or observe a smaller window or map"
         )

@@ -9,10 +9,12 @@ import torch
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
+from hideseek_env.layout import layout_of
 from hideseek_env.replay.output import check_writable, replacing
+from hideseek_env.scenarios import Scenario
 from hideseek_env.view import ROLES
 
-from .checkpoint import FILE_NAME
+from .checkpoint import FILE_NAME, differences, load_checkpoint
 from .settings import Settings
 
 VERSION = 1
@@ -73,6 +75,19 @@ def require_unused(folder: Path) -> None:
     for name in _OURS:
         if (folder / name).exists():
             raise ValueError(f"{folder} already holds a policy or results, in {name}: choose another folder")
+
+
+def require_same_game(folder: Path, scenario: Scenario) -> None:
+    """A scenario's files may have been edited since the run's policy was saved."""
+    for home in (folder, folder / ROLES[0]):
+        if (home / FILE_NAME).is_file():
+            was, now = load_checkpoint(home).metadata, scenario.rules.model_dump(mode="json")
+            edited = [rule for rule, value in now.items() if was.rules.get(rule, value) != value]
+            unlike = [f"the rule {rule}: {was.rules[rule]!r} there, {now[rule]!r} here" for rule in edited]
+            if unlike := unlike or differences(was, layout_of(scenario)):
+                raise ValueError(
+                    f"{folder} was trained before {scenario.name!r} changed: " + "; ".join(unlike)
+                )
 
 
 def save_state(folder: Path, record: Record, learners: dict[str, Any]) -> None:

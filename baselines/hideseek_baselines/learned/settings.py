@@ -1,7 +1,6 @@
 """What a training run can be told, and the config file that tells it."""
 
 import os
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -104,7 +103,7 @@ def checked_settings(values: Mapping[str, Any]) -> Settings:
     """The settings, or a ValueError of one line that names the one at fault."""
     for name in values:
         if name not in Settings.model_fields:
-            if name in Rules.model_fields or name == "map":
+            if name in Rules.model_fields or name in ("map", "placement"):
                 raise ValueError(f"the rule {name} belongs under the heading [rules]")
             raise unknown("setting", name, [*Settings.model_fields, "version", "scenario", "rules"])
     try:
@@ -121,7 +120,7 @@ def read_config(file: Path) -> tuple[str | None, dict[str, Any], dict[str, Any]]
     """A config's scenario, rules and settings. Files that it names are looked for beside it."""
     text = read_text(file)
     try:
-        table = tomllib.loads(text)
+        table = versioned_table(text, VERSION)
         version, scenario = table.pop("version", VERSION), table.pop("scenario", None)
         rules = table.pop("rules", {})
         if type(version) is not int:
@@ -137,24 +136,26 @@ def read_config(file: Path) -> tuple[str | None, dict[str, Any], dict[str, Any]]
         checked_settings(table)
     except ValueError as error:
         raise ValueError(f"{file}: {error}") from None
-    return located(scenario, file.parent), with_files(rules, file.parent), with_files(table, file.parent)
+    scenario = located(scenario, file.parent, scenario_names())
+    return scenario, with_files(rules, file.parent), with_files(table, file.parent)
 
 
 def with_files(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """Rules or settings, with the files that they name made absolute, so that a run resumes from anywhere."""
-    naming = ("map", "opponent", "teacher", "anchor", "seekers", "hiders")
-    return {key: located(value, folder) if key in naming else value for key, value in table.items()}
+    naming = dict.fromkeys(
+        ("placement", "opponent", "teacher", "anchor", "seekers", "hiders"), policy_names()
+    )
+    naming["map"] = scenario_names()
+    return {
+        key: located(value, folder, naming[key]) if key in naming else value for key, value in table.items()
+    }
 
 
-def located(name: Any, folder: Path) -> Any:
+def located(name: Any, folder: Path, registered: list[str]) -> Any:
+    """A registered name goes before a file, and a file in the folder before one in the current folder."""
     if isinstance(name, list):
-        return [located(each, folder) for each in name]
-    if not isinstance(name, str) or name in _registered_names():
+        return [located(each, folder, registered) for each in name]
+    if not isinstance(name, str) or not name or name in registered:
         return name
-    path = folder / os.path.expanduser(name)  # noqa: PTH111
-    return str(path.resolve()) if name and os.path.exists(path) else name  # noqa: PTH110
-
-
-def _registered_names() -> list[str]:
-    """A name goes before a file of that name."""
-    return [*policy_names(), *scenario_names()]
+    paths = (each / os.path.expanduser(name) for each in (folder, Path()))  # noqa: PTH111
+    return next((str(path.resolve()) for path in paths if os.path.exists(path)), name)  # noqa: PTH110
