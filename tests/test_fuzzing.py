@@ -6,9 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import fuzzing
+import hideseek_env as hs
 from hideseek_env.scenarios import BUILT_IN
 
 EVERY_GAME = """
@@ -45,6 +47,13 @@ def test_lists_nested_without_end_are_refused(reader, tmp_path):
     (file := Path(tmp_path, f"deep{suffix}")).write_bytes(b"deep = " + b"[" * 2000 + b"\n" + sound[0])
     with pytest.raises(ValueError, match=r"deep\.\w+.*nested too deeply"):
         use(file)
+
+
+def test_weights_that_would_overflow_are_refused(tmp_path):
+    arrays = dict(np.load(fuzzing.DATA / "seeker-v1.npz"))
+    np.savez(tmp_path / "huge.npz", **arrays | {"weight_0": np.sign(arrays["weight_0"]) * np.float32(3e38)})
+    with pytest.raises(ValueError, match=r"huge\.npz: damaged: weight_0 has a number above"):
+        hs.load_policy(tmp_path / "huge.npz")
 
 
 def test_every_game_stays_within_its_arrays():

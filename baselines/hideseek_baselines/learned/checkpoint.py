@@ -8,11 +8,13 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
+from hideseek_env.documents import check_version
 from hideseek_env.layout import Layout
 from hideseek_env.replay.output import replacing
 
 VERSION = 2
 FILE_NAME = "policy.npz"
+_LARGEST_WEIGHT = 10**6  # Far above what training gives. Much larger ones overflow into NaN.
 
 Kind = Literal["convolution", "halving", "dense", "lstm"]
 
@@ -64,10 +66,10 @@ def load_checkpoint(path: Path) -> Checkpoint:
         raise ValueError(f"{file}: cannot read the file: {error.strerror}") from None
     except Exception as error:  # Zip, NumPy and JSON each fail in several ways.
         raise ValueError(f"{file}: not a policy file, or a damaged one") from error
-    if version not in (1, VERSION):
-        raise ValueError(
-            f"{file}: version {version!r} is not one that this release reads: it reads 1 and {VERSION}"
-        )
+    try:
+        check_version(version, VERSION)
+    except ValueError as error:
+        raise ValueError(f"{file}: {error}") from None
     try:
         checkpoint = Checkpoint(Metadata(**entries), _layers(arrays))
         _check_shapes(checkpoint)
@@ -85,6 +87,8 @@ def _layers(arrays: dict[str, Any]) -> tuple[tuple[np.ndarray, np.ndarray], ...]
         for name in (f"weight_{i}", f"bias_{i}"):
             if getattr(arrays.get(name), "dtype", None) != np.float32 or not np.isfinite(arrays[name]).all():
                 raise ValueError(f"{name} is missing, or is not all finite float32")
+            if np.abs(arrays[name]).max(initial=0) > _LARGEST_WEIGHT:
+                raise ValueError(f"{name} has a number above {_LARGEST_WEIGHT:,}")
         layers.append((arrays[f"weight_{i}"], arrays[f"bias_{i}"]))
     return tuple(layers)
 

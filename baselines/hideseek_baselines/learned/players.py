@@ -85,12 +85,12 @@ def _shipped(role: str) -> list[Checkpoint]:
 
 
 class PpoSeeker(_Pretrained):
-    """Trained with PPO for `level3`, `level4`, `rooms` and `house`."""
+    """Trained with PPO for `level3`, `level4` and `rooms`, and after imitating a script for `house`."""
 
     roles = ("seeker",)
 
 
 class PpoHider(_Pretrained):
-    """Trained with PPO for `level3`, `level4`, `rooms` and `house`."""
+    """Trained with PPO for `level3` and `rooms`, and after imitating a script for `level4` and `house`."""
 
     roles = ("hider",)

@@ -1,12 +1,12 @@
 """What a training run can be told, and the config file that tells it."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from hideseek_env import documents
 from hideseek_env.errors import unknown
 from hideseek_env.maps.files import read_text
 from hideseek_env.policy import policy_names
@@ -120,13 +120,8 @@ def read_config(file: Path) -> tuple[str | None, dict[str, Any], dict[str, Any]]
     """A config's scenario, rules and settings. Files that it names are looked for beside it."""
     text = read_text(file)
     try:
-        table = versioned_table(text, VERSION)
-        version, scenario = table.pop("version", VERSION), table.pop("scenario", None)
-        rules = table.pop("rules", {})
-        if type(version) is not int:
-            raise ValueError(f"version should be a whole number, without quotes, not {version!r}")
-        if version != VERSION:
-            raise ValueError(f"version {version!r} is not one that this release reads: it reads {VERSION}")
+        table = documents.versioned_table(text, VERSION)
+        scenario, rules = table.pop("scenario", None), table.pop("rules", {})
         if not isinstance(scenario, str | None):
             raise ValueError(f"scenario should be text in quotes, not {scenario!r}")
         if not isinstance(rules, dict):
@@ -155,7 +150,6 @@ def located(name: Any, folder: Path, registered: list[str]) -> Any:
     """A registered name goes before a file, and a file in the folder before one in the current folder."""
     if isinstance(name, list):
         return [located(each, folder, registered) for each in name]
-    if not isinstance(name, str) or not name or name in registered:
+    if not isinstance(name, str):
         return name
-    paths = (each / os.path.expanduser(name) for each in (folder, Path()))  # noqa: PTH111
-    return next((str(path.resolve()) for path in paths if os.path.exists(path)), name)  # noqa: PTH110
+    return documents.located(documents.located(name, folder, registered), Path(), registered)
