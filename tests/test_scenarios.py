@@ -52,6 +52,7 @@ def test_the_usual_games_get_the_fastest_copy_of_the_step():
         "level3": 2,
         "rooms": 2,
         "level4": 0,
+        "crowd": 0,
         "house": 0,
         "objects": 0,
     }
