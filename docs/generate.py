@@ -106,7 +106,8 @@ def game(scenario: Scenario) -> str:
     actions = [(f"`{part.name}`", part.size, part.meaning) for part in layout_of(scenario).parts]
     return (
         f"![{seeker} against {hider}]({scenario.name}.gif)\n\n"
-        f"`hideseek run {scenario.name} --seeker {seeker} --hider {hider} --seed {seed} --speed {speed}{short}`\n\n"
+        f"`hideseek run {scenario.name} --seeker {seeker} --hider {hider} --seed {seed} --speed {speed}"
+        f"{short}`\n\n"
         f"Its [rules](../scenarios.md#rules), where they are not the defaults: {settings}.\n\n"
         f"## Actions\n\n{_table(('Part', 'Choices', 'Meaning'), actions)}\n"
         f"## Observations\n\n{observations(scenario)}\n"
