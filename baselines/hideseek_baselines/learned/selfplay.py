@@ -14,6 +14,10 @@ from .judge import other
 from .league import League, hardness
 from .run import Run
 
+# The share of episodes that the scripted players get evenly. By hardness alone, opponents that cannot be
+# beaten take nearly all, and the team stops learning.
+_STAPLE = 0.5
+
 
 class Turn(NamedTuple):
     role: str
@@ -52,6 +56,8 @@ class SelfPlay(Run):
         *earlier, snapshot = _generations(role, turn.generation)
         returns = [self._scores(role, earlier[-1], each).mean() if earlier else 0.0 for each in members]
         odds = hardness(returns if role == "seeker" else [-each for each in returns])
+        scripted = np.arange(len(members)) < len(self.scripted(rival))
+        odds = (1 - _STAPLE) * odds + _STAPLE * scripted / scripted.sum()
         self.learner = self._learners[role]
         self.learner.face(League([load_policy(self._player(each)) for each in members], odds), self.seed())
         for progress in self._progress(turn):
