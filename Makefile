@@ -22,12 +22,9 @@ test: $(TEST)/.installed
 	$(TEST)/mypy
 	$(TEST)/pytest -q -n 2
 
+# A missed target fails it, once all have run.
 bench: $(TEST)/.installed
-	$(TEST)/python benchmarks/speed.py
-	$(TEST)/python benchmarks/scaling.py
-	$(TEST)/python benchmarks/memory.py
-	$(TEST)/python benchmarks/web.py
-	$(TEST)/python benchmarks/training.py
+	status=0; for name in speed scaling memory training web; do $(TEST)/python benchmarks/$$name.py || status=1; done; exit $$status
 
 peers: $(TEST)/.installed
 	$(TEST)/python benchmarks/peers.py
