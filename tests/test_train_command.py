@@ -245,6 +245,7 @@ def test_bad_input_is_refused_before_anything_is_made(command, tmp_path, argumen
         ("minutes = inf", "minutes should be a finite number"),
         ("version = '1'", "without quotes"),
         ("version = 2", "version 2 is not one"),
+        ('teacher = "heatmap"\nimitation = 0', "a teacher needs imitation above 0"),
         ("clock = 3", "the rule clock belongs under the heading [rules]"),
         ("[rules]\nepochs = 3", "epochs belongs above the heading [rules]"),
         ("[rules]\nclok = 3", "did you mean 'clock'"),

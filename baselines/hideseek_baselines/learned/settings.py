@@ -85,6 +85,8 @@ class Settings(BaseModel):
         for name in ("opponent", "teacher", "anchor"):
             if self.role == "both" and getattr(self, name) is not None:
                 raise ValueError(f"self-play takes no {name}: its league is set by seekers and hiders")
+        if self.teacher is not None and not self.imitation:
+            raise ValueError("a teacher needs imitation above 0")
         return self
 
     @property
