@@ -26,6 +26,7 @@ def browser():
 
 
 def fits(page):
+    page.wait_for_load_state()  # Its text is there before its stylesheets are.
     return page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
 
 
