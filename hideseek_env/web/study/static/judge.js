@@ -110,4 +110,5 @@ addEventListener("keydown", ({ key, repeat, ctrlKey, metaKey, altKey }) => {
   const buttons = [...byId("stage").querySelectorAll("[aria-keyshortcuts]")];
   buttons.find((button) => button.offsetParent && button.getAttribute("aria-keyshortcuts") === key.toUpperCase())?.click();
 });
+byId("join").disabled = false; // Until now, the form would only have reloaded the page.
 if (byId("welcome").hidden) attempt(() => next(true));
