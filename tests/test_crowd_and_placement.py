@@ -35,6 +35,8 @@ def test_every_agent_gets_every_label_as_often():
 def test_crowd_lasts_its_clock_and_nobody_leaves():
     env = hs.parallel_env("crowd", clock=200, capture="sight")
     env.reset(seed=0)
+    for seed, agent in enumerate(env.agents):
+        env.action_space(agent).seed(seed)
     for _ in range(200):
         assert len(env.agents) == 6
         *_, infos = env.step({agent: env.action_space(agent).sample() for agent in env.agents})
