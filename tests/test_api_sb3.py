@@ -3,7 +3,6 @@
 import gymnasium
 import numpy as np
 import pytest
-import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.evaluation import evaluate_policy
@@ -12,16 +11,9 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 import hideseek_env as hs
 from api_support import EAST, GAMES, Always, assert_same, both_roles, both_turns, corridor, single
+from train_support import one_torch_thread  # noqa: F401
 
 QUICK = {"n_steps": 32, "batch_size": 32, "n_epochs": 1, "seed": 0, "device": "cpu"}
-
-
-@pytest.fixture(autouse=True)
-def one_torch_thread():
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(before)
 
 
 def assert_trains(model, steps):

@@ -11,9 +11,8 @@ import typer.main
 
 from hideseek_env.cli import _app
 from hideseek_env.replay import record
+from test_project import PAGES, ROOT
 
-ROOT = Path(__file__).parents[1]
-PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("baselines/results/*.md")])
 RUN_ELSEWHERE = {
     "extending.md": "test_outside_package.py",
     "datasets.md": "test_datasets.py",

@@ -38,16 +38,8 @@ USUAL_SHAPES = (
 )
 _USUALLY_OFF = (
     *("boxes", "movable_boxes", "spots", "yard", "lock_plane", "object_plane", "objects", "longer_vector"),
-    *(
-        "shared_sight",
-        "sprint",
-        "signals",
-        "chosen_flares",
-        "sight_reward",
-        "respawn",
-        "turn_part",
-        "vote_part",
-    ),
+    *("shared_sight", "sprint", "signals", "chosen_flares", "sight_reward"),
+    *("respawn", "turn_part", "vote_part"),
 )
 _USUAL_RULES = (
     {
@@ -96,15 +88,8 @@ def settings(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, Any]
         **rules.model_dump(
             include={
                 *("seeker_speed", "hider_speed", "sprint", "signals", "shared_sight", "messages", "nearest"),
-                *(
-                    "chosen_flares",
-                    "preparation",
-                    "cooldown",
-                    "objects",
-                    "respawn",
-                    "seeker_vision",
-                    "hider_vision",
-                ),
+                *("chosen_flares", "preparation", "cooldown", "objects", "respawn"),
+                *("seeker_vision", "hider_vision"),
             }
         ),
         **{name: float(getattr(rules, name)) for name in ("tick_reward", "catch_reward", "timeout_reward")},
