@@ -110,7 +110,7 @@ def test_our_characters_and_lists():
         ("type octile\nheight 1\nwidth 3\n...", 4, "expected type, height, width or map"),
         ("type octile\nheight 50000\nwidth 3\nmap", 2, "sides must be"),
         ('# mine\nbase = "level3"', 2, "looks like a scenario"),
-        (own("..").replace("= 1", "= 3") + "new = 1", 2, "hideseek-map version 3.*upgrade"),
+        (own("..").replace("= 1", "= 3") + "new = 1", 2, "version 3.*upgrade"),
         (own("..\n."), 5, "ragged row"),
         (own(""), 3, "grid is empty"),
         (HEAD, 1, "grid: field required"),

@@ -83,6 +83,14 @@ def test_a_file_finds_its_base_and_its_maps_beside_itself(tmp_path):
     assert (scenario.shape, scenario.teams) == ((3, 5), (1, 2))
 
 
+def test_a_checkpoint_beside_the_file_wins_only_if_it_is_written_like_a_path(tmp_path):
+    for name in ("mine", "mine.npz", "still"):
+        (tmp_path / name).touch()
+    entries = ["./mine", "mine.npz", "mine", "still", "elsewhere.npz"]
+    found = [hs.load_scenario(write(tmp_path, f'base = "rooms"\nhider = "{each}"')).hider for each in entries]
+    assert found == [str(tmp_path / "mine"), str(tmp_path / "mine.npz"), *entries[2:]]
+
+
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     text = 'version = 1\nbase = "rooms"\n\n[rules]\nclock = 7\n'
     saved = write(tmp_path, b"\xef\xbb\xbf" + text.replace("\n", " \r\n").encode())

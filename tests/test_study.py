@@ -76,6 +76,15 @@ def test_a_file_of_version_1_still_reads():
     assert (study.scenarios["chase"].rules.clock, study.definition.votes_per_task) == (30, 12)
 
 
+def test_an_agents_file_counts_from_the_studys_folder_even_before_it_is_there(tmp_path):
+    agents = ["still", "mine", "later.json", "our.bots:Bot", "nobody"]
+    for name in agents[:2]:
+        (tmp_path / name).touch()
+    (file := tmp_path / "study.toml").write_text(f"agents = {agents}")
+    found = [sources["seek"] for sources in read_study(file, MENU()).sources.values()]
+    assert found == ["still", str(tmp_path / "mine"), str(tmp_path / "later.json"), *agents[3:]]
+
+
 def test_a_room_has_the_rules_that_the_server_sets(tmp_path):
     (file := tmp_path / "study.toml").touch()
     assert read_study(file, Menu(rules={"clock": 9})).scenarios["office"].rules.clock == 9

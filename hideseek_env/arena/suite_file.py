@@ -9,12 +9,10 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from hideseek_env.arena.court import MAX_EPISODES
-from hideseek_env.documents import located, versioned_table
+from hideseek_env.documents import file_named, located, read_text, versioned_table
 from hideseek_env.errors import unknown
-from hideseek_env.maps.files import read_text
 from hideseek_env.policy import policy_names
 from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
-from hideseek_env.scenarios.scenario import file_named
 
 VERSION = 1
 STANDARD = "standard-v1"

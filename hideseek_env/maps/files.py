@@ -4,13 +4,12 @@ import os
 import re
 from pathlib import Path
 
-from hideseek_env.limits import MAX_SIDE
+from hideseek_env.documents import read_text
 from hideseek_env.maps.game_map import GameMap
 from hideseek_env.maps.other_formats import MOVING_AI_KEYS, read_course, read_grid_game, read_moving_ai
 from hideseek_env.maps.own_format import FORMAT, format_map, is_own_format, read_own_format
 from hideseek_env.maps.text import LineError, lines_of
 
-_MAX_FILE_BYTES = 16 * MAX_SIDE**2
 # A key with its "=", a table's heading, or a scenario's usual first key with its "=" forgotten.
 _TOML_LINE = re.compile(
     r"""^[ \t]*(["']?[A-Za-z_][\w.\-"']*[ \t]*=|\[+[ \t"']*[a-z]|(version|base)\b)""", re.M
@@ -23,19 +22,6 @@ def load_map(path: str | os.PathLike[str]) -> GameMap:
         raise ValueError(f"a map's path must be a str or a Path, not {type(path).__name__}")
     file = Path(path)
     return _parse(read_text(file), str(file), file.stem)
-
-
-def read_text(file: Path) -> str:
-    """The text of a map file or a scenario file."""
-    try:
-        if file.stat().st_size > _MAX_FILE_BYTES:
-            raise ValueError(f"{file}: too large for a map, whose sides are at most {MAX_SIDE:,} cells")
-        return file.read_text("utf-8-sig")
-    except OSError as error:
-        raise ValueError(f"{file}: cannot read the file: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        number = error.object.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"{file}, line {number}: not UTF-8 text: save the file as UTF-8") from None
 
 
 def parse_map(text: str, name: str = "map") -> GameMap:

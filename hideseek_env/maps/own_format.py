@@ -8,10 +8,10 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, StrictInt, ValidationError
 
-from hideseek_env.documents import toml_table
+from hideseek_env.documents import check_version, toml_table
 from hideseek_env.maps.checks import area, cells_of, mask_of
 from hideseek_env.maps.game_map import CELL_LISTS, GameMap
-from hideseek_env.maps.text import Line, LineError, any_of, build, drawn_boxes, lines_of, read_grid
+from hideseek_env.maps.text import Line, LineError, any_of, at_line, build, drawn_boxes, lines_of, read_grid
 
 FORMAT = "hideseek-map"
 VERSION = 2  # It adds `odds`. A map without them is written as version 1, for earlier releases.
@@ -95,13 +95,8 @@ def _checked(text: str) -> _MapFile:
         found = re.search(r"at line (\d+)", str(error))
         number = int(found[1]) if found else text.rstrip().count("\n") + 1
         raise LineError(number, f"not valid TOML: {error}") from None
-    version = data.get("version")
-    if isinstance(version, int) and not 1 <= version <= VERSION:
-        advice = ": upgrade hideseek" if version > VERSION else ""
-        raise LineError(
-            _line_of(text, "version"),
-            f"this is {FORMAT} version {version}, and this release reads versions 1 to {VERSION}{advice}",
-        )
+    with at_line(_line_of(text, "version")):
+        check_version(data.get("version", VERSION), VERSION)  # Left out, it is missed below.
     try:
         return _MapFile.model_validate(data)
     except ValidationError as error:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from hideseek_env.documents import check_version
 from hideseek_env.errors import unknown
 from hideseek_env.layout import layout_of
 from hideseek_env.maps import format_map, parse_map
@@ -144,10 +145,7 @@ def _json(content: bytes) -> Any:
 def _checked(data: Any) -> _File:
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise OtherFileError(f'not a recording, which has "format": "{FORMAT}"')
-    version = data.get("version")
-    if isinstance(version, int) and not 1 <= version <= VERSION:
-        advice = ": upgrade hideseek" if version > VERSION else ""
-        raise ValueError(f"this is {FORMAT} version {version}, and this release reads 1 to {VERSION}{advice}")
+    check_version(data.get("version", VERSION), VERSION)  # Left out, it is missed below.
     try:
         return _File.model_validate(data)
     except ValidationError as error:

@@ -7,12 +7,11 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
-from hideseek_env.documents import versioned_table
+from hideseek_env.documents import file_named, is_bare, located, read_text, versioned_table
 from hideseek_env.errors import unknown
 from hideseek_env.maps import GameMap, is_scenario_text, load_map
-from hideseek_env.maps.files import read_text
 from hideseek_env.scenarios.rules import Rules
-from hideseek_env.scenarios.scenario import Scenario, file_named
+from hideseek_env.scenarios.scenario import Scenario
 
 VERSION = 1
 BUILT_IN = ("level1", "level2", "level3", "level4", "rooms", "house", "objects", "crowd")
@@ -85,9 +84,8 @@ def _scenario(table: dict[str, Any], path: Path, reading: tuple[Path, ...]) -> S
     if misplaced := rules.keys() & {"version", *_TEXT_KEYS}:
         raise ValueError(f"{min(misplaced)} belongs above the heading [rules]")
     for role in table.keys() & {"seeker", "hider"}:
-        beside = path.parent / table[role]
-        if (beside.suffix or "/" in table[role]) and beside.exists():  # A checkpoint.
-            table[role] = str(beside.resolve())
+        if not is_bare(table[role]):  # A checkpoint.
+            table[role] = located(table[role], path.parent)
     base = _find(table.pop("base"), path.parent, reading) if "base" in table else Scenario("", Rules())
     scenario = replace(base.with_rules(rules, path.parent), name=path.stem, **table)
     if not scenario.drawn_maps and not scenario.rules.generator:

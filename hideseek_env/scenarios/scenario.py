@@ -1,7 +1,7 @@
 """A scenario: rules, and the maps that they are played on."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from hideseek_env.documents import file_named
 from hideseek_env.errors import unknown
 from hideseek_env.maps import GENERATORS, GameMap, load_map, pool
 from hideseek_env.scenarios.placement import Placement, placement_of, with_odds
@@ -130,11 +131,3 @@ def _drawn_maps(chosen: Any, folder: Path) -> tuple[GameMap, ...]:
 def _named_map(name: str | os.PathLike[str], folder: Path) -> GameMap:
     ours = {path.stem: path for path in _DRAWN_MAPS.glob("*.toml")}
     return load_map(ours[name] if name in ours else file_named(name, folder, "map", ours))
-
-
-def file_named(name: str | os.PathLike[str], folder: Path, kind: str, known: Iterable[str]) -> Path:
-    """The file that a name stands for. A bare word that is no file is taken for a misspelt known name."""
-    path = folder / os.path.expanduser(name)  # noqa: PTH111
-    if not path.suffix and len(Path(name).parts) <= 1 and not os.path.isfile(path):  # noqa: PTH113
-        raise unknown(kind, os.fspath(name), known)
-    return path

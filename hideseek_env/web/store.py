@@ -12,6 +12,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
+from hideseek_env.documents import check_version
 from hideseek_env.replay import Outcome, Recording, file_format
 from hideseek_env.replay.output import check_writable
 from hideseek_env.view import ROLES
@@ -102,9 +103,7 @@ class Store:
             )
         if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
             raise ValueError("not a database of `hideseek serve`")
-        if (version := db.execute("PRAGMA user_version").fetchone()[0]) != VERSION:
-            advice = ": upgrade hideseek" if version > VERSION else ""
-            raise ValueError(f"its schema has version {version}, and this release reads {VERSION}{advice}")
+        check_version(db.execute("PRAGMA user_version").fetchone()[0], VERSION)
         self.rehearsal = bool(db.execute("SELECT rehearsal FROM settings").fetchone()[0])
         if rehearsal and not self.rehearsal:
             raise ValueError("it is for people's games: give a rehearsal a database of its own")

@@ -1,15 +1,13 @@
 """A study as its file defines it. The defaults are the design of Cenkner, Bulitko and Spetch."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from hideseek_env.documents import versioned_table
+from hideseek_env.documents import located, read_text, versioned_table
 from hideseek_env.errors import unknown
-from hideseek_env.maps.files import read_text
 from hideseek_env.scenarios import Scenario, load_scenario
 from hideseek_env.web.menu import Menu
 from hideseek_env.web.store import Pace
@@ -119,8 +117,8 @@ def _checked(values: dict[str, Any]) -> Definition:
 
 def _scenario(name: str, room: Room, folder: Path, menu: Menu) -> Scenario:
     try:
-        found = menu.scenarios.get(room.scenario) or load_scenario(_located(room.scenario, folder))
-        found = found.with_rules(room.rules, folder)
+        source = menu.scenarios.get(room.scenario) or located(room.scenario, folder, even_missing=True)
+        found = load_scenario(source).with_rules(room.rules, folder)
         _ = found.maps  # Rules from which no map can be made are refused now.
     except ValueError as error:
         raise ValueError(f"rooms.{name}: {error}") from None
@@ -128,11 +126,8 @@ def _scenario(name: str, room: Room, folder: Path, menu: Menu) -> Scenario:
 
 
 def _source(policy: str, folder: Path, menu: Menu) -> str:
-    return menu.policies[policy].source if policy in menu.policies else _located(policy, folder)
-
-
-def _located(entry: str, folder: Path) -> str:
-    """What exists in the folder, or is written like a path, is a file there."""
-    path = folder / os.path.expanduser(entry)  # noqa: PTH111
-    like_a_path = "/" in entry or (bool(path.suffix) and ":" not in entry)
-    return os.path.realpath(path) if like_a_path or os.path.exists(path) else entry  # noqa: PTH110
+    return (
+        menu.policies[policy].source
+        if policy in menu.policies
+        else located(policy, folder, even_missing=True)
+    )
