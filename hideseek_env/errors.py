@@ -1,4 +1,4 @@
-"""Messages for bad input that several modules share."""
+"""What the messages of several modules share."""
 
 import difflib
 from collections.abc import Iterable
@@ -18,3 +18,8 @@ def whole_number(value: Any, name: str, least: int, most: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
         raise ValueError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}")
     return int(value)
+
+
+def printable(name: str) -> str:
+    """A name from a user or a file, with nothing in it that a terminal would obey."""
+    return "".join(character if character.isprintable() else "?" for character in name)

@@ -28,6 +28,9 @@ class Part(NamedTuple):
     size: int
     meaning: str
 
+    def out_of_range(self, whose: str, choice: int) -> ValueError:
+        return ValueError(f"the {self.name} of {whose} is {choice}: it must be from 0 to {self.size - 1}")
+
 
 @dataclass(frozen=True)
 class Layout:

@@ -45,9 +45,24 @@ def load_policy(policy: PolicyLike, role: str | None = None) -> Policy:
         found = _Function(found)
     _require_arguments(found.start, policy, "view", "seed")
     _require_arguments(found.act, policy, "view")
-    if role is not None and role not in (getattr(found, "roles", None) or ROLES):
+    if role is not None and role not in roles_of(found):
         raise ValueError(f"policy {policy!r} cannot play the {role}")
     return found
+
+
+def roles_of(policy: object) -> tuple[str, ...]:
+    """Of a policy or its class."""
+    return tuple(role for role in ROLES if role in (getattr(policy, "roles", None) or ROLES))
+
+
+def name_of(policy: PolicyLike) -> str:
+    if isinstance(policy, str | os.PathLike):
+        return os.fspath(policy)
+    return getattr(policy, "__name__", type(policy).__name__)
+
+
+def start_policy(policy: Policy, view: TeamView) -> None:
+    policy.start(view, int(view.seeds[0]) >> 32)  # 32 bits suit every library.
 
 
 def _require_arguments(function: Callable[..., Any], policy: PolicyLike, *names: str) -> None:

@@ -49,9 +49,7 @@ class ActionCheck:
         given = one_action(action, self._layout)
         for part, choice in zip(self._layout.parts, given.ravel().tolist(), strict=True):
             if not 0 <= choice < part.size:
-                raise ValueError(
-                    f"the {part.name} of {agent} is {choice}: it must be from 0 to {part.size - 1}"
-                )
+                raise part.out_of_range(agent, choice)
         return given.astype(np.int64)
 
 

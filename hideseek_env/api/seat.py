@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.policy import PolicyLike, load_policy
+from hideseek_env.policy import PolicyLike, load_policy, start_policy
 from hideseek_env.view import ROLES, TeamView
 from hideseek_env.world.storage import require_memory
 from hideseek_env.world.world import World, put_actions
@@ -65,7 +65,7 @@ class Seat:
 
     def start(self) -> None:
         with self._own_memory():
-            self.policy.start(self.view, int(self.view.seeds[0]) >> 32)  # 32 bits suit every library.
+            start_policy(self.policy, self.view)
             self._count_memory()
         self.started = True
 

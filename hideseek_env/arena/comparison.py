@@ -1,6 +1,6 @@
 """Every seeker against every hider, on the same seeds and maps."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hideseek_env.arena.court import Court, Episodes, episode_seeds
-from hideseek_env.arena.intervals import Estimate, difference, estimate
+from hideseek_env.arena.intervals import difference, estimate, with_intervals
 from hideseek_env.arena.players import Players, named
 from hideseek_env.arena.progress import counting
 from hideseek_env.arena.ratings import ratings
@@ -36,7 +36,7 @@ class Comparison:
     def matches(self) -> list[dict[str, Any]]:
         return [
             {"seeker": seeker, "hider": hider, "episodes": len(self.seeds), "capped": int(match.capped.sum())}
-            | _with_intervals({name: estimate(values) for name, values in match.measures().items()})
+            | with_intervals({name: estimate(values) for name, values in match.measures().items()})
             for (seeker, hider), match in self.played.items()
         ]
 
@@ -51,7 +51,7 @@ class Comparison:
             )
             rows.append(
                 {"role": role, "first": first, "second": second, "against": against}
-                | _with_intervals({name: difference(ours[name], theirs[name]) for name in ours})
+                | with_intervals({name: difference(ours[name], theirs[name]) for name in ours})
             )
         return rows
 
@@ -135,8 +135,3 @@ def _admitted(court: Court, players: Players | None, role: str) -> dict[str, Pol
         except ValueError as error:
             raise ValueError(f"the {role} {name!r} cannot play {scenario.name!r}: {error}") from error
     return policies
-
-
-def _with_intervals(estimates: Mapping[str, Estimate]) -> dict[str, Any]:
-    values = {name: each.value for name, each in estimates.items()}
-    return values | {"intervals": {name: each.interval for name, each in estimates.items()}}

@@ -124,6 +124,16 @@ class Court:
                         advance(len(ended))
         return played
 
+    def play_out(self, seeker: PolicyLike, hider: PolicyLike) -> Iterator[np.ndarray]:
+        """Plays the episodes that a reset of `world` began. Before each step, with its actions chosen,
+        it yields which envs are still playing."""
+        with self._seat(seeker, SEEKERS) as seekers, self._seat(hider, HIDERS) as hiders:
+            while (playing := ~self.world.arrays.games["over"]).any():
+                self._choose((seekers, hiders), playing)
+                self.world.check_actions()
+                yield playing
+                self.world.run()
+
     def _begin(self, envs: np.ndarray, seeds: np.ndarray, map_index: int | None) -> None:
         chosen, by_env = np.zeros(self.world.envs, bool), np.full(self.world.envs, None)
         chosen[envs], by_env[envs] = True, seeds.tolist()
@@ -131,14 +141,16 @@ class Court:
 
     def _tick(self, seats: tuple[Seat, Seat], playing: np.ndarray) -> None:
         """One run of the engine, and a second for the hiders' turn where turns alternate."""
-        arrays = self.world.arrays
         while playing.any():
-            arrays.orders[:] = np.where(playing, STEP, SKIP)
-            for seat in seats:
-                if seat.view.acting.any():
-                    seat.act()
+            self._choose(seats, playing)
             self.world.run()
-            playing = playing & (arrays.games["turn"] == 1 << HIDERS)
+            playing = playing & (self.world.arrays.games["turn"] == 1 << HIDERS)
+
+    def _choose(self, seats: tuple[Seat, Seat], playing: np.ndarray) -> None:
+        self.world.arrays.orders[:] = np.where(playing, STEP, SKIP)
+        for seat in seats:
+            if seat.view.acting.any():
+                seat.act()
 
     @contextmanager
     def _seat(self, player: PolicyLike, team: int) -> Iterator[Seat]:

@@ -17,9 +17,8 @@ from hideseek_env.arena.games import Game, Recordings, played_games, recorded_ga
 from hideseek_env.arena.players import named
 from hideseek_env.arena.progress import counting
 from hideseek_env.documents import located
-from hideseek_env.errors import whole_number
+from hideseek_env.errors import printable, whole_number
 from hideseek_env.policy import PolicyLike, policy_names
-from hideseek_env.replay.tableau import printable
 from hideseek_env.scenarios import Scenario, ScenarioLike, load_scenario
 from hideseek_env.view import ROLES, team_of
 

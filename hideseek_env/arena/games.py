@@ -9,15 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hideseek_env.api.seat import Seat
 from hideseek_env.arena.court import Court
-from hideseek_env.engine.state import SKIP, STEP
+from hideseek_env.errors import printable
 from hideseek_env.layout import layout_of
 from hideseek_env.maps import GameMap
 from hideseek_env.policy import PolicyLike
 from hideseek_env.replay import Recording, file_format
 from hideseek_env.replay.runs import files_in
-from hideseek_env.replay.tableau import printable
 from hideseek_env.scenarios import BUILT_IN, Scenario, load_scenario
 
 Recordings = Recording | str | os.PathLike[str]
@@ -36,29 +34,18 @@ def played_games(
     scenario: Scenario, players: list[tuple[str, PolicyLike]], seeds: np.ndarray
 ) -> Iterator[Game]:
     """A game for each seed, between the seeker and the hider, each given with its name."""
-    names = tuple(name for name, _ in players)
+    names, policies = zip(*players, strict=True)
     while len(seeds):
-        world = Court(scenario, len(seeds)).world
+        world = (court := Court(scenario, len(seeds))).world
         batch, seeds = seeds[: world.envs].tolist(), seeds[world.envs :]
         world.reset(batch)
-        steps, lengths, games = [], np.zeros(world.envs, np.int64), world.arrays.games
-        seats = [Seat(world, team, player) for team, (_, player) in enumerate(players)]
-        try:
-            while (playing := ~games["over"]).any():
-                world.arrays.orders[:] = np.where(playing, STEP, SKIP)
-                for seat in seats:
-                    if seat.view.acting.any():
-                        seat.act()
-                steps.append(world.actions.astype(np.uint16))
-                lengths += playing
-                world.run()
-        finally:
-            for seat in seats:
-                seat.leave()
-        for seed, index, length, actions in zip(
-            batch, games["map"], lengths, np.stack(steps, 1), strict=True
-        ):
-            yield Game(seed, int(index), actions[:length], names, {})
+        steps, lengths = [], np.zeros(world.envs, np.int64)
+        for playing in court.play_out(*policies):
+            steps.append(world.actions.astype(np.uint16))
+            lengths += playing
+        maps = world.arrays.games["map"].tolist()
+        for seed, index, length, actions in zip(batch, maps, lengths, np.stack(steps, 1), strict=True):
+            yield Game(seed, index, actions[:length], names, {})
 
 
 def recorded_games(recordings: Recordings | Iterable[Recordings]) -> tuple[Scenario, list[Game]]:

@@ -1,8 +1,8 @@
 """Estimates with 95% intervals."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
@@ -43,6 +43,12 @@ def mean_of_means(samples: Sequence[np.ndarray]) -> Estimate:
     freedom = 1 / ((variances / total) ** 2 / (sizes - 1)).sum()
     half = float(stdtrit(freedom, _UPPER_TAIL)) * math.sqrt(total) / len(samples)
     return Estimate(mean, [mean - half, mean + half])
+
+
+def with_intervals(estimates: Mapping[str, Estimate | None]) -> dict[str, Any]:
+    """As a row of the JSON has them."""
+    values = {name: each.value if each else None for name, each in estimates.items()}
+    return values | {"intervals": {name: each.interval if each else None for name, each in estimates.items()}}
 
 
 def _rate(wins: int, trials: int) -> Estimate:

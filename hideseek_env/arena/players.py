@@ -1,12 +1,11 @@
 """Gives each of a comparison's players a name of its own."""
 
-import os
 from collections.abc import Iterable, Mapping
 from itertools import count
 from numbers import Integral
 from typing import Any
 
-from hideseek_env.policy import PolicyLike
+from hideseek_env.policy import PolicyLike, name_of
 
 Players = PolicyLike | Iterable[PolicyLike] | Mapping[str, PolicyLike]
 
@@ -22,7 +21,7 @@ def named(players: Players, role: str) -> dict[str, PolicyLike]:
     else:
         several = isinstance(players, Iterable) and not isinstance(players, str) and not callable(players)
         listed: Any = players if several else [players]
-        pairs = [(_name_of(player), player) for player in listed]
+        pairs = [(name_of(player), player) for player in listed]
     if not pairs:
         raise ValueError(f"name at least one {role}")
     by_name: dict[str, PolicyLike] = {}
@@ -30,9 +29,3 @@ def named(players: Players, role: str) -> dict[str, PolicyLike]:
         spellings = (name if number == 1 else f"{name}#{number}" for number in count(1))
         by_name[next(spelling for spelling in spellings if spelling not in by_name)] = player
     return by_name
-
-
-def _name_of(player: object) -> str:
-    if isinstance(player, str | os.PathLike):
-        return os.fspath(player)
-    return getattr(player, "__name__", type(player).__name__)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from hideseek_env.arena.comparison import VERSION, Comparison
-from hideseek_env.replay.tableau import printable
+from hideseek_env.errors import printable
 
 # A spreadsheet takes a cell that starts so for a formula, a number or a date.
 _NOT_TEXT = tuple("=+-@ 0123456789")

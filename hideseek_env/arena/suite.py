@@ -18,7 +18,7 @@ from hideseek_env.arena.players import Players, named
 from hideseek_env.arena.progress import counting
 from hideseek_env.arena.suite_file import STANDARD, Game, Suite, load_suite
 from hideseek_env.errors import whole_number
-from hideseek_env.policy import PolicyLike, load_policy, policy_names
+from hideseek_env.policy import PolicyLike, load_policy, policy_names, roles_of
 from hideseek_env.view import ROLES, team_of
 
 VERSION = 1
@@ -69,7 +69,7 @@ def run_suite(
 
 def _entrants(seekers: Players | None, hiders: Players | None) -> dict[Entrant, PolicyLike]:
     if seekers is None and hiders is None:
-        roles = {name: getattr(load_policy(name), "roles", ROLES) for name in policy_names()}
+        roles = {name: roles_of(load_policy(name)) for name in policy_names()}
         return {(role, name): name for role in ROLES for name in roles if role in roles[name]}
     return {
         (role, name): player

@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 
 from hideseek_env.arena.cells import margin
 from hideseek_env.arena.terminal import name_cell, new_table
-from hideseek_env.replay.tableau import printable
+from hideseek_env.errors import printable
 from hideseek_env.view import ROLES
 
 Scores = dict[str, Any]

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from hideseek_env.arena.cells import figure, gap, headings, margin
-from hideseek_env.replay.tableau import printable
+from hideseek_env.errors import printable
 
 if TYPE_CHECKING:
     from hideseek_env.arena.comparison import Comparison

@@ -13,8 +13,7 @@ from hideseek_env.cli.options import (
     scenario_with,
     stdout_reserved,
 )
-
-_POLICY = "a name, a checkpoint or module:name; else the scenario's own."
+from hideseek_env.cli.run import HiderOption, SeekerOption
 
 
 def export(
@@ -26,10 +25,8 @@ def export(
         typer.Argument(metavar="SCENARIO", help="A scenario's name or file, or a map file; else rooms."),
     ] = None,
     role: Annotated[str, typer.Option(metavar="seeker|hider", help="Whose episodes to store.")] = "seeker",
-    seeker: Annotated[
-        str | None, typer.Option(metavar="POLICY", help=f"Plays the seekers: {_POLICY}")
-    ] = None,
-    hider: Annotated[str | None, typer.Option(metavar="POLICY", help=f"Plays the hiders: {_POLICY}")] = None,
+    seeker: SeekerOption = None,
+    hider: HiderOption = None,
     games: Annotated[int | None, typer.Option(metavar="N", help="How many to play; else 100.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same games.")] = None,
     rules: SetOption = None,
@@ -44,10 +41,7 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Store players' episodes, or those of recordings, as a Minari data set."""
-    from hideseek_env.arena import (
-        export_play,
-        export_recordings,
-    )  # `hideseek --help` need not wait for SciPy.
+    from hideseek_env.arena import export_play, export_recordings  # As in `compare`.
 
     play = {"SCENARIO": scenario, "--seeker": seeker, "--hider": hider, "--games": games, "--seed": seed}
     given = [name for name, value in (play | {"--set": rules}).items() if value is not None]

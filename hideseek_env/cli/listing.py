@@ -2,16 +2,15 @@
 
 import inspect
 from collections.abc import Callable
-from importlib.metadata import entry_points
 from typing import Any
 
 import gymnasium
 from rich.table import Table
 
 from hideseek_env.cli.options import JsonOption, console, print_json, stdout_reserved
-from hideseek_env.policy import policy_names
+from hideseek_env.lookup import look_up
+from hideseek_env.policy import policy_names, roles_of
 from hideseek_env.scenarios import BUILT_IN, Rules, load_scenario, scenario_names
-from hideseek_env.view import ROLES
 
 Row = dict[str, Any]
 
@@ -46,9 +45,9 @@ def _scenario(name: str) -> Row:
 
 
 def _policy(name: str) -> Row:
-    policy = entry_points(group="hideseek.policies")[name].load()
+    policy = look_up(name)
     summary = inspect.cleandoc(policy.__doc__ or "").partition("\n")[0]
-    return {"roles": list(getattr(policy, "roles", ROLES)), "description": summary}
+    return {"roles": list(roles_of(policy)), "description": summary}
 
 
 def _env_ids() -> list[Row]:

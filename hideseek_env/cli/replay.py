@@ -8,8 +8,9 @@ import numpy as np
 import typer
 
 from hideseek_env.cli.options import JsonOption, check_writable, print_json, progress
+from hideseek_env.errors import printable
 from hideseek_env.replay import Display, Recording, export
-from hideseek_env.replay.tableau import agent_index, printable
+from hideseek_env.replay.tableau import agent_index
 from hideseek_env.scenarios import Scenario
 from hideseek_env.web.verdicts import tally
 

@@ -18,14 +18,14 @@ from hideseek_env.cli.replay import GifOption, HeatOption, Outputs, SpeedOption,
 from hideseek_env.replay import record
 
 _POLICY = "a name, a checkpoint or module:name; else the scenario's own."
+SeekerOption = Annotated[str | None, typer.Option(metavar="POLICY", help=f"Plays the seekers: {_POLICY}")]
+HiderOption = Annotated[str | None, typer.Option(metavar="POLICY", help=f"Plays the hiders: {_POLICY}")]
 
 
 def run(
     scenario: ScenarioArgument = "rooms",
-    seeker: Annotated[
-        str | None, typer.Option(metavar="POLICY", help=f"Plays the seekers: {_POLICY}")
-    ] = None,
-    hider: Annotated[str | None, typer.Option(metavar="POLICY", help=f"Plays the hiders: {_POLICY}")] = None,
+    seeker: SeekerOption = None,
+    hider: HiderOption = None,
     seed: SeedOption = 0,
     rules: SetOption = None,
     gif: GifOption = None,

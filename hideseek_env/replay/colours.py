@@ -4,8 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from hideseek_env.maps import GameMap
-from hideseek_env.maps.checks import mask_of
+from hideseek_env.replay import ground
 from hideseek_env.replay.tableau import Tableau
 
 Colour = tuple[int, int, int]
@@ -16,7 +15,7 @@ BOX, BOX_EDGE = (222, 170, 96), (140, 96, 40)
 SPOT, FLARE, OBJECT, FOUND = (126, 87, 194), (214, 31, 160), (255, 193, 7), (28, 150, 84)
 SIGHT, SIGHT_EDGE = (255, 232, 110), (222, 168, 20)
 
-_FLOOR, _YARD, _DOORWAY, _SPOT, _WALL, _FURNITURE = range(6)
+# By kind of ground.
 _GROUNDS = ((245, 243, 237), (196, 224, 180), (224, 208, 180), (218, 204, 240), (56, 64, 82), (146, 124, 108))
 _HOT, _COLD, _FOG = (255, 112, 67), (112, 168, 208), (96, 104, 122)
 _HALF_TINT = 5  # The heat at which a cell has half of its full tint.
@@ -24,17 +23,9 @@ _HALF_TINT = 5  # The heat at which a cell has half of its full tint.
 
 def cell_colours(shown: Tableau) -> np.ndarray:
     """uint8[rows, cols, 3]: the ground, tinted by heat and sight."""
-    return _table(shown.fog)[_grounds(shown.game_map), shown.sight.view(np.uint8), shown.heat.view(np.uint8)]
-
-
-def _grounds(game_map: GameMap) -> np.ndarray:
-    grounds = np.full(game_map.shape, _FLOOR, np.uint8)
-    grounds[game_map.yard] = _YARD
-    grounds[mask_of(game_map.doorways, game_map.shape)] = _DOORWAY
-    grounds[mask_of(game_map.spots, game_map.shape)] = _SPOT
-    grounds[game_map.walls] = _WALL
-    grounds[game_map.furniture] = _FURNITURE
-    return grounds
+    return _table(shown.fog)[
+        ground.kinds(shown.game_map), shown.sight.view(np.uint8), shown.heat.view(np.uint8)
+    ]
 
 
 @cache
@@ -44,7 +35,7 @@ def _table(fog: bool) -> np.ndarray:
     tint, strength = np.where(heat > 0, _HOT, _COLD), 0.65 * abs(heat) / (abs(heat) + _HALF_TINT)
     table = np.empty((len(_GROUNDS), 2, 256, 3))
     table[:] = np.array(_GROUNDS)[:, None, None]
-    unseen, seen = table[:_WALL, 0], table[:_WALL, 1]
+    unseen, seen = table[: ground.WALL, 0], table[: ground.WALL, 1]
     unseen += strength * (tint - unseen)
     unseen += 0.3 * fog * (_FOG - unseen)
     seen += 0.55 * (SIGHT - seen)

@@ -5,10 +5,11 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image, ImageDraw
 
+from hideseek_env.errors import printable
 from hideseek_env.maps import GameMap
 from hideseek_env.maps.checks import Cell
 from hideseek_env.replay import colours, sprites
-from hideseek_env.replay.tableau import Agent, Tableau, printable, tableau
+from hideseek_env.replay.tableau import Agent, Tableau, tableau
 from hideseek_env.world.truth import Scene
 
 # In pixels.

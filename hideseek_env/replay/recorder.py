@@ -1,15 +1,14 @@
 """Lets two policies play an episode, and records it."""
 
 import copy
-import os
 from typing import Any
 
 import numpy as np
 
-from hideseek_env.policy import PolicyLike, load_policy
+from hideseek_env.policy import Policy, PolicyLike, load_policy, name_of, start_policy
 from hideseek_env.replay.recording import MapChoice, Recording, recording_of, start_course
 from hideseek_env.scenarios import ScenarioLike
-from hideseek_env.view import ROLES
+from hideseek_env.view import ROLES, TeamView
 from hideseek_env.world.world import put_actions
 
 
@@ -31,22 +30,20 @@ def record(
     policies = [load_policy(player, role) for player, role in zip(players, ROLES, strict=True)]
     if policies[0] is policies[1]:
         policies[1] = copy.copy(policies[1])  # What `start` makes must not be shared between the teams.
-    views = [course.batch.view(role) for role in ROLES]
-    for policy, view in zip(policies, views, strict=True):
-        policy.start(view, int(view.seeds[0]) >> 32)
+    teams = [(policy, course.batch.view(role)) for policy, role in zip(policies, ROLES, strict=True)]
+    for team in teams:
+        start_policy(*team)
 
     steps = []
     while not course.over:
-        step = np.zeros((1, *course.action_shape), np.int64)
-        for policy, view, own in zip(policies, views, np.split(step, [played.teams[0]], axis=1), strict=True):
-            if view.acting[0]:
-                put_actions(own, policy.act(view), f"the actions of {type(policy).__name__}")
-        course.step(step[0])
-        steps.append(step[0].astype(np.uint16))
-    return recording_of(course, steps, _name(players[0]), _name(players[1]))
+        course.step(step := np.concatenate([choices(*team) for team in teams]))
+        steps.append(step.astype(np.uint16))
+    return recording_of(course, steps, name_of(players[0]), name_of(players[1]))
 
 
-def _name(player: PolicyLike) -> str:
-    if isinstance(player, str | os.PathLike):
-        return os.fspath(player)
-    return getattr(player, "__name__", type(player).__name__)
+def choices(policy: Policy, view: TeamView) -> np.ndarray:
+    """A team's actions in a course: zeros while it is not their turn."""
+    actions = np.zeros(view.action_shape, np.int64)
+    if view.acting[0]:
+        put_actions(actions, policy.act(view), f"the actions of {type(policy).__name__}")
+    return actions[0]

@@ -7,13 +7,13 @@ import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
 
+from hideseek_env.errors import printable
 from hideseek_env.maps.text import LineError
 from hideseek_env.replay import file_format
 from hideseek_env.replay.file_format import OtherFileError
 from hideseek_env.replay.recording import Recording
 from hideseek_env.replay.run import Run
 from hideseek_env.replay.run_tables import read_table, read_track
-from hideseek_env.replay.tableau import printable
 from hideseek_env.replay.tracing import runs_of
 
 __all__ = ["Paths", "Run", "load_runs", "runs_of"]

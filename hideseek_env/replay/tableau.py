@@ -97,11 +97,6 @@ def moment(scene: Scene) -> float:
     return int(scene.game["steps"]) + 0.5 * int(scene.game["turn"] == 1 << HIDERS)
 
 
-def printable(name: str) -> str:
-    """A name from a user or a file, with nothing in it that a terminal would obey."""
-    return "".join(character if character.isprintable() else "?" for character in name)
-
-
 def _eyes(scenario: Scenario, agent: int | None) -> range:
     """The agents through whom this one sees."""
     seekers = scenario.teams[SEEKERS]

@@ -7,8 +7,9 @@ from itertools import groupby
 import numpy as np
 
 from hideseek_env.engine.state import SEEKERS
-from hideseek_env.maps.checks import area, mask_of
+from hideseek_env.maps.checks import area
 from hideseek_env.replay import colours
+from hideseek_env.replay.ground import characters
 from hideseek_env.replay.tableau import Agent, Tableau, moment, tableau
 from hideseek_env.world.truth import Scene
 
@@ -37,14 +38,8 @@ def text(scene: Scene, agent: Agent = None, view: Agent = None) -> str:
 
 
 def _characters(shown: Tableau) -> np.ndarray:
-    game_map = shown.game_map
-    grid = np.full(game_map.shape, ".")
-    grid[game_map.yard] = "~"
-    grid[shown.sight] = "-"
-    grid[mask_of(game_map.doorways, game_map.shape)] = "+"
-    grid[mask_of(game_map.spots, game_map.shape)] = "o"
-    grid[game_map.walls] = "X"
-    grid[game_map.furniture] = "#"
+    grid = characters(shown.game_map)
+    grid[shown.sight & np.isin(grid, [".", "~"])] = "-"
     for top, left, bottom, right, lock in shown.boxes:
         grid[area((top, left, bottom, right))] = "☒" if lock else "☐"
     for cell, found in shown.objects.items():

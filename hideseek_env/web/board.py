@@ -5,21 +5,16 @@ from typing import Any
 import numpy as np
 
 from hideseek_env.maps import GameMap
-from hideseek_env.maps.checks import cells_of, mask_of
+from hideseek_env.maps.checks import cells_of
+from hideseek_env.replay.ground import characters
 
 Message = dict[str, Any]
 
 
 def ground_of(game_map: GameMap) -> Message:
     """The map's fixed parts, in the characters of a map file. It has no starts, boxes or name."""
-    ground = np.full(game_map.shape, ".")
-    ground[game_map.yard] = "~"
-    ground[mask_of(game_map.doorways, game_map.shape)] = "+"
-    ground[mask_of(game_map.spots, game_map.shape)] = "o"
-    ground[game_map.walls] = "X"
-    ground[game_map.furniture] = "#"
     return {
-        "ground": ["".join(row) for row in ground.tolist()],
+        "ground": ["".join(row) for row in characters(game_map).tolist()],
         "rooms": game_map.rooms.ravel().tolist() if game_map.doorways else [],
         "room_names": {int(game_map.rooms[cell]): name for name, cell in game_map.room_names.items()},
     }

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from hideseek_env.engine.state import HIDERS, SEEKERS
-from hideseek_env.policy import Policy, load_policy
+from hideseek_env.policy import Policy, load_policy, start_policy
 from hideseek_env.replay.course import Course
 from hideseek_env.replay.recording import Recording, recording_of
 from hideseek_env.scenarios import Scenario
@@ -39,7 +39,7 @@ class Game:
             with self._blaming(team):
                 # A source may name one object, whose memory no two games may share.
                 self._policies[team] = policy = copy.copy(load_policy(listed.source, role))
-                policy.start(self.views[team], int(self.views[team].seeds[0]) >> 32)
+                start_policy(policy, self.views[team])
             self._plan(team)  # Even out of turn, since a policy loads its code at the first call.
 
     @property

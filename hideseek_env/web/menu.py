@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hideseek_env.errors import unknown
-from hideseek_env.policy import load_policy, policy_names
+from hideseek_env.policy import load_policy, policy_names, roles_of
 from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
 from hideseek_env.view import ROLES
 from hideseek_env.web import limits
@@ -56,8 +56,7 @@ class Menu:
     def _list_policy(self, name: str, source: str) -> str:
         if name in NO_POLICY or (name in self.policies and self.policies[name].source != source):
             raise ValueError(f"the name {name!r} is taken: list the policy as --policy NAME={source}")
-        roles = getattr(load_policy(source), "roles", None) or ROLES
-        self.policies[name] = ListedPolicy(name, source, tuple(roles))
+        self.policies[name] = ListedPolicy(name, source, roles_of(load_policy(source)))
         return name
 
     def _list_scenario(self, name: str, source: str, rules: Mapping[str, Any]) -> None:

@@ -2,17 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from itertools import cycle
 from typing import Any
 
 import numpy as np
 
-from hideseek_env.api.seat import Seat
 from hideseek_env.arena.court import Court, episode_seeds
 from hideseek_env.arena.players import named
-from hideseek_env.engine.state import SKIP, STEP
 from hideseek_env.maps import GameMap
 from hideseek_env.policy import PolicyLike, policy_names
 from hideseek_env.replay import Run
@@ -102,23 +99,13 @@ def _play(
 ) -> Iterator[Run]:
     team = TASKS.index(checked_task(task))
     (name,) = named([policy], ROLES[team])
+    opponent = getattr(game, ROLES[1 - team]) if opponent is None else opponent
     while len(seeds):
-        world = Court(game, len(seeds)).world
+        world = (court := Court(game, len(seeds))).world
         world.reset(seeds[: world.envs].tolist(), maps=maps[: world.envs])
-        tracer, over = Tracer(world), world.arrays.games["over"]
-        with ExitStack() as stack:
-            seats = []
-            for side in (0, 1):
-                seats.append(Seat(world, side, policy if side == team else opponent))
-                stack.callback(seats[-1].leave)
-            while not over.all():
-                world.arrays.orders[:] = np.where(over, SKIP, STEP)
-                for seat in seats:
-                    if seat.view.acting.any():
-                        seat.act()
-                world.check_actions()
-                tracer.note(world.actions)
-                world.run()
+        tracer = Tracer(world)
+        for _ in court.play_out(*((opponent, policy) if team else (policy, opponent))):
+            tracer.note(world.actions)
         tracer.note()
         for env in range(world.envs):
             for agent in range(len(game.agents))[world.team(team)]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hideseek_env.arena.intervals import Estimate
+from hideseek_env.arena.intervals import with_intervals
 from hideseek_env.arena.likeness.footing import Ground
 from hideseek_env.arena.likeness.jackknife import Figure, combined
 from hideseek_env.arena.likeness.measures import POINTS_OF_INTEREST
@@ -67,7 +67,7 @@ class Likeness:
                 measure: combined((1, one), (-1, other)).estimate() if one and other else None
                 for measure, (one, other) in both.items()
             }
-            rows.append({"first": first.name, "second": second.name} | _with_intervals(gaps))
+            rows.append({"first": first.name, "second": second.name} | with_intervals(gaps))
         return rows
 
     def to_dict(self) -> dict[str, Any]:
@@ -103,13 +103,8 @@ class Likeness:
             for measure, bounds in BOUNDS.items()
         }
         head = {"name": standing.name, "played_by": standing.played_by, **counts, "pairs": standing.pairs}
-        return head | _with_intervals(estimates)
+        return head | with_intervals(estimates)
 
     def _passes_gate(self, standing: Standing) -> bool | None:
         ours, theirs = self.standings[0].figures["success"], standing.figures["success"]
         return abs(ours.value - theirs.value) <= GATE + 1e-9 if ours and theirs else None
-
-
-def _with_intervals(estimates: Mapping[str, Estimate | None]) -> dict[str, Any]:
-    values = {name: each.value if each else None for name, each in estimates.items()}
-    return values | {"intervals": {name: each.interval if each else None for name, each in estimates.items()}}

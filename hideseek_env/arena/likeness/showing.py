@@ -11,8 +11,8 @@ from rich.text import Text
 
 from hideseek_env.arena.likeness.result import GATE, Likeness
 from hideseek_env.arena.terminal import name_cell, new_table
+from hideseek_env.errors import printable
 from hideseek_env.replay.output import check_writable, replacing
-from hideseek_env.replay.tableau import printable
 
 HEADINGS = {
     "success": "success",

@@ -4,13 +4,13 @@ import copy
 
 import numpy as np
 
-from hideseek_env.policy import Policy, load_policy
+from hideseek_env.policy import Policy, load_policy, start_policy
 from hideseek_env.replay import Recording
 from hideseek_env.replay.course import Course
+from hideseek_env.replay.recorder import choices
 from hideseek_env.replay.recording import recording_of
 from hideseek_env.view import ROLES, TeamView
 from hideseek_env.web.study.casting import Part
-from hideseek_env.world.world import put_actions
 
 
 def stand_in(part: Part, policy: str) -> Recording:
@@ -32,8 +32,8 @@ def stand_in(part: Part, policy: str) -> Recording:
             elif not hiding and role == "hider":
                 break
         for each, player in others.items():
-            step[teams == ROLES.index(each)] = _choices(*player)
-        step[part.agent] = _choices(*agent)[part.agent - teams[part.agent] * scenario.teams[0]]
+            step[teams == ROLES.index(each)] = choices(*player)
+        step[part.agent] = choices(*agent)[part.agent - teams[part.agent] * scenario.teams[0]]
         course.step(step)
         steps.append(step.astype(np.uint16))
     return recording_of(course, steps, "stand-in", "stand-in")
@@ -41,12 +41,5 @@ def stand_in(part: Part, policy: str) -> Recording:
 
 def _started(source: str, view: TeamView) -> tuple[Policy, TeamView]:
     policy = copy.copy(load_policy(source, view.role))  # A source may name one object for several seats.
-    policy.start(view, int(view.seeds[0]) >> 32)
+    start_policy(policy, view)
     return policy, view
-
-
-def _choices(policy: Policy, view: TeamView) -> np.ndarray:
-    actions = np.zeros(view.action_shape, np.int64)
-    if view.acting[0]:
-        put_actions(actions, policy.act(view), f"the actions of {type(policy).__name__}")
-    return actions[0]
