@@ -174,6 +174,18 @@ def test_a_chase_counts_only_among_policies_that_can_play_again(rehearsal):
     assert len(rehearsal.judge().get("/study/next").json()["clip"]["frames"][0][3]) == 3
 
 
+def test_joining_a_study_on_the_same_host_costs_no_judge_their_place(running, tmp_path):
+    judge = running.judge()
+    answer(judge, 0, None)
+    (folder := tmp_path / "other").mkdir()
+    with Rehearsal(folder) as other:
+        add_games(other.store, 4)
+        other.start()
+        assert judge.post(f"{other.url}/study/judges", json={}).is_success
+        places = [judge.get(f"{each.url}/study/next").json()["place"] for each in (running, other)]
+    assert [place["position"] for place in places] == [1, 0]
+
+
 def test_setup_results_and_exports_need_the_token(running):
     judge = running.judge()
     pages = ["/study/setup", "/study/1/results", *(f"/study/1/{name}.csv" for name in sheets.COLUMNS)]

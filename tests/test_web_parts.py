@@ -100,6 +100,15 @@ def test_a_stored_recording_claims_people_unless_it_is_a_rehearsal(tmp_path, reh
     assert len(store.games()) == 1
 
 
+def test_a_deserted_agent_is_neither_a_persons_nor_a_policys(tmp_path):
+    store = Store(tmp_path / "games.sqlite")
+    players = {agent: store.add_player()[0] for agent in ("seeker_0", "hider_1")}
+    played = Recording.from_actions("level3", [[3, 0, 0, 0]], seed=0, seeker="still", hider="still")
+    kept = store.recording(store.add_game(played, players, "turns", deserted=["hider_1"]))
+    assert (kept.seeker, kept.hider, [*kept.people]) == ("person", "still (a player left)", ["seeker_0"])
+    assert [(game.players, game.policy("hider")) for game in store.games()] == [(players, "still")]
+
+
 def test_a_database_of_version_1_opens(tmp_path):
     store = Store(shutil.copy(DATA / "web-v1.sqlite", tmp_path))
     (game,) = store.games()

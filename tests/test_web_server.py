@@ -120,6 +120,50 @@ def test_the_turns_of_a_player_who_is_away_leave_the_server_time_for_others(serv
         seeker.say("leave")
 
 
+@pytest.mark.parametrize("leaves", [True, False])
+def test_the_standstill_of_a_player_who_has_gone_is_not_called_their_play(
+    app, server, player, monkeypatch, leaves
+):
+    monkeypatch.setattr(guest, "GRACE_SECONDS", 0)
+    path = f"/play/{(game := player.open('lane', shared=True))}"
+    with player.line(path) as seeker:
+        with Player(server).line(path) as hider:
+            hider.hear("lobby")
+            seeker.start()
+            if leaves:
+                hider.say("leave")
+        for step in range(3):
+            seeker.act(step, move=3)
+            seeker.hear("frame", step=step + 1)
+        seeker.hear("end")
+    recording = app.state.store.recording(game)
+    assert (recording.seeker, recording.hider) == ("rehearsal", "rehearsal (a player left)")
+
+
+def test_a_player_who_leaves_after_their_last_turn_keeps_the_credit(app, server, player):
+    path = f"/play/{(game := player.open('lane', shared=True, grid=['SH.H']))}"
+    with player.line(path) as seeker, Player(server).line(path) as hider:
+        hider.hear("lobby")
+        seeker.start()
+        for line, move in ((seeker, 3), (hider, 0)):
+            line.act(0, move=move)
+        hider.hear("frame", awake=False)
+        hider.say("leave")
+        hider.hear("closed")
+        for step in (1, 2):
+            seeker.act(step, move=3)
+            seeker.hear("frame", step=step + 1)
+        seeker.hear("end")
+    assert app.state.store.recording(game).hider == "rehearsal and still"
+
+
+def test_two_servers_on_one_host_each_remember_their_player(app, server, player, tmp_path):
+    with serving(create_app(Store(tmp_path / "other.sqlite", rehearsal=True), app.state.menu)) as other:
+        urls = [f"{each.url}/consent" for each in (other, server)]
+        ids = [player.http.post(url).json()["player"] for url in urls * 2]
+    assert ids == [ids[0], player.id] * 2 and ids[0] != player.id
+
+
 def test_real_time_pauses_without_its_player_and_goes_on_when_they_rejoin(player, monkeypatch):
     monkeypatch.setattr(table, "COUNTDOWN_SECONDS", 0.3)
     path = f"/play/{player.open('nook', pace='real-time')}"

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from fastapi import Depends, HTTPException
+from fastapi import Depends, HTTPException, Response
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
@@ -40,10 +40,26 @@ def require_token(visitor: HTTPConnection) -> None:
         raise HTTPException(403, "This needs the token that the server printed when it started.")
 
 
+def give_key(
+    visitor: HTTPConnection, response: Response, cookie: str, key: str, days: int, path: str = "/"
+) -> None:
+    """Browsers share cookies among a host's ports, so another server's or study's key may have this name.
+
+    That one stays, and this one gets a longer name.
+    """
+    name = f"{cookie}_{secrets.token_hex(4)}" if cookie in visitor.cookies else cookie
+    is_secure = visitor.url.scheme == "https"
+    response.set_cookie(name, key, days * 24 * 3600, path=path, httponly=True, secure=is_secure)
+
+
+def keys_of(visitor: HTTPConnection, cookie: str) -> list[str]:
+    return [key for name, key in visitor.cookies.items() if name.startswith(cookie)]
+
+
 def player_of(visitor: HTTPConnection) -> str | None:
     """The id of the player whose browser this is, once they have consented."""
-    key = visitor.cookies.get(PLAYER_COOKIE)
-    return visitor.app.state.store.player_with(key) if key else None
+    keys = keys_of(visitor, PLAYER_COOKIE)
+    return visitor.app.state.store.player_with(*keys) if keys else None
 
 
 MaybePlayer = Annotated[str | None, Depends(player_of)]

@@ -40,6 +40,7 @@ class Guest:
     news: asyncio.Event | None = None  # Its connection's, while it has one.
     last_seen: float = 0.0
     has_left: bool = False
+    has_deserted: bool = False  # It has missed a turn since it left, or since its connection dropped.
 
     @property
     def is_expected(self) -> bool:

@@ -16,7 +16,7 @@ from hideseek_env.view import ROLES
 from hideseek_env.web import briefing
 from hideseek_env.web.board import Message, outlines
 from hideseek_env.web.draw import Grid, drawn_map
-from hideseek_env.web.guard import PLAYER_COOKIE, MaybePlayer
+from hideseek_env.web.guard import PLAYER_COOKIE, MaybePlayer, give_key
 from hideseek_env.web.guest import Guest
 from hideseek_env.web.line import converse, refuse
 from hideseek_env.web.menu import Menu
@@ -26,7 +26,7 @@ from hideseek_env.web.table import Plan, Table
 
 router = APIRouter()
 
-_COOKIE_SECONDS = 365 * 24 * 3600
+_COOKIE_DAYS = 365
 _NO_SUCH_GAME = "There is no such game. One that was not finished does not outlast the server."
 
 Role = Literal["seeker", "hider"]
@@ -79,8 +79,7 @@ def _map_names(scenario: Scenario) -> list[str]:
 def consent(request: Request, response: Response, player: MaybePlayer) -> Message:
     if player is None:
         player, key = request.app.state.store.add_player()
-        is_secure = request.url.scheme == "https"
-        response.set_cookie(PLAYER_COOKIE, key, _COOKIE_SECONDS, httponly=True, secure=is_secure)
+        give_key(request, response, PLAYER_COOKIE, key, _COOKIE_DAYS)
     return {"player": player}
 
 

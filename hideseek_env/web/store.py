@@ -6,7 +6,7 @@ import os
 import secrets
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -22,6 +22,7 @@ _APPLICATION = int.from_bytes(b"hide")
 
 NO_POLICY = ("person", "rehearsal")  # What a recording calls a team that browsers played.
 _REHEARSAL_AND = "rehearsal and "
+_GONE = " (a player left)"
 
 Pace = Literal["turns", "real-time"]
 
@@ -46,6 +47,7 @@ WHERE (:id IS NULL OR id = :id) AND (:scenario IS NULL OR scenario = :scenario)
     AND (:player IS NULL OR id IN (SELECT game FROM seats WHERE player = :player))
 ORDER BY rowid
 """
+HOLDS_A_KEY = "key_hash IN (SELECT value FROM json_each(?))"  # Takes `all_hashed`.
 
 
 class StoredGame(NamedTuple):
@@ -139,16 +141,24 @@ class Store:
             db.execute("INSERT INTO players VALUES (?, ?, ?)", (player, hashed(key), now()))
         return player, key
 
-    def player_with(self, key: str) -> str | None:
-        found = self.query("SELECT id FROM players WHERE key_hash = ?", (hashed(key),))
+    def player_with(self, *keys: str) -> str | None:
+        found = self.query(f"SELECT id FROM players WHERE {HOLDS_A_KEY}", (all_hashed(keys),))
         return found[0]["id"] if found else None
 
     def add_game(
-        self, recording: Recording, players: Mapping[str, str], pace: Pace, game: str | None = None
+        self,
+        recording: Recording,
+        players: Mapping[str, str],
+        pace: Pace,
+        game: str | None = None,
+        deserted: Collection[str] = (),
     ) -> str:
-        """Keeps a finished game, in which `players` played some agents, and gives its id."""
+        """Keeps a finished game, in which `players` played some agents, and gives its id.
+
+        The `deserted` agents stood still once their players had gone.
+        """
         game, kept = game or random_id(), self._credited(recording, players)
-        scenario, text = kept.scenario, "".join(file_format.write(**vars(kept)))
+        scenario, text = kept.scenario, "".join(file_format.write(**vars(_disowned(kept, deserted))))
         row = (game, now(), scenario.name, scenario.maps[0].name, pace, kept.seeker, kept.hider)
         with self.transaction() as db:
             db.execute(
@@ -189,5 +199,18 @@ class Store:
         return Recording(**file_format.read(self.recording_text(game).encode()))
 
 
+def _disowned(recording: Recording, agents: Collection[str]) -> Recording:
+    """Their standstill must pass for neither a person's play nor a policy's, in what is fitted or scored."""
+    seeker, hider = (
+        getattr(recording, role) + _GONE * any(agent.startswith(role) for agent in agents) for role in ROLES
+    )
+    people = {agent: player for agent, player in recording.people.items() if agent not in agents}
+    return replace(recording, seeker=seeker, hider=hider, people=people)
+
+
 def hashed(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()
+
+
+def all_hashed(keys: Iterable[str]) -> str:
+    return json.dumps([hashed(key) for key in keys])

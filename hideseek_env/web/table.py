@@ -84,7 +84,7 @@ class Table:
         guest = self.guests[player]
         if guest.has_left:
             raise ValueError("You have left this game.")
-        guest.news = news
+        guest.news, guest.has_deserted = news, False
         self.listeners.add(news)
         self.stir()
         return guest
@@ -205,6 +205,9 @@ class Table:
         return due
 
     def _step(self) -> None:
+        for guest in self.guests.values():
+            if guest.seat and guest.seat.senses.may_act and not guest.seat.choices:
+                guest.has_deserted |= guest.has_left or not guest.news
         chosen = {}
         for seat in self._seats:
             chosen[seat.agent] = [0] * len(self.game.views[0].layout.parts)
@@ -226,8 +229,10 @@ class Table:
                         await self._stirred.wait()
 
     def _keep(self, store: Store) -> Message:
-        seated = {guest.seat.agent: guest.player for guest in self.guests.values() if guest.seat}
-        players = {self.plan.scenario.agents[agent]: player for agent, player in seated.items()}
-        store.add_game(self.game.recording(), players, self.plan.pace, self.id)
+        seated = {guest.seat.agent: guest for guest in self.guests.values() if guest.seat}
+        agents = self.plan.scenario.agents
+        players = {agents[agent]: guest.player for agent, guest in seated.items()}
+        deserted = [agents[agent] for agent, guest in seated.items() if guest.has_deserted]
+        store.add_game(self.game.recording(), players, self.plan.pace, self.id, deserted)
         names = {role: listed.name for role, listed in self.plan.policies.items()}
         return result_of(self.game.course, seated, names, store.rehearsal)

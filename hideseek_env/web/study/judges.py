@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from random import Random
 from typing import Any, Literal, NamedTuple
 
-from hideseek_env.web.store import Store, hashed, now, random_id
+from hideseek_env.web.store import HOLDS_A_KEY, Store, all_hashed, hashed, now, random_id
 from hideseek_env.web.study import design
 from hideseek_env.web.study.studies import PERSON, Study
 
@@ -52,9 +52,9 @@ def enrol(store: Store, study: Study, name: str, player: str | None, chance: Ran
     return key
 
 
-def judge_with(store: Store, study: Study, key: str) -> Judge | None:
-    sql = "SELECT id, agent, comment FROM judges WHERE study = ? AND key_hash = ?"
-    return next(map(Judge._make, store.query(sql, (study.id, hashed(key)))), None)
+def judge_with(store: Store, study: Study, keys: list[str]) -> Judge | None:
+    sql = f"SELECT id, agent, comment FROM judges WHERE study = ? AND {HOLDS_A_KEY}"
+    return next(map(Judge._make, store.query(sql, (study.id, all_hashed(keys)))), None)
 
 
 def next_clip(store: Store, study: Study, judge: Judge) -> tuple[dict[str, Any], str] | None:

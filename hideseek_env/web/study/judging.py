@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from hideseek_env.web.guard import MaybePlayer
+from hideseek_env.web.guard import MaybePlayer, give_key, keys_of
 from hideseek_env.web.pages import page
 from hideseek_env.web.study import judges, studies
 from hideseek_env.web.study.judges import Judge, Vote
@@ -15,7 +15,7 @@ from hideseek_env.web.study.studies import Study
 
 COOKIE = "hideseek_judge"
 LONGEST_NAME, LONGEST_COMMENT = 80, 2000
-_COOKIE_SECONDS = 90 * 24 * 3600
+_COOKIE_DAYS = 90
 
 router = APIRouter(prefix="/study")
 
@@ -50,7 +50,7 @@ Running = Annotated[Study, Depends(_running)]
 
 
 def _judge_of(request: Request, study: Study) -> Judge | None:
-    return judges.judge_with(request.app.state.store, study, request.cookies.get(COOKIE, ""))
+    return judges.judge_with(request.app.state.store, study, keys_of(request, COOKIE))
 
 
 def _joined(request: Request, study: Running) -> Judge:
@@ -82,8 +82,7 @@ def join(
     if not _judge_of(request, study):
         state = request.app.state
         key = judges.enrol(state.store, study, body.name, player, state.study_chance)
-        is_secure = request.url.scheme == "https"
-        response.set_cookie(COOKIE, key, _COOKIE_SECONDS, path="/study", httponly=True, secure=is_secure)
+        give_key(request, response, COOKIE, key, _COOKIE_DAYS, "/study")
     return {"joined": True}
 
 
