@@ -87,6 +87,12 @@ def test_a_chase_has_a_frame_for_each_tick_with_everyone_in_it():
     assert any(truth[first : first + len(shown)] == shown for first in range(5, 8))
 
 
+def test_of_a_hider_who_comes_back_the_first_life_is_shown():
+    lane = hs.maps.parse_map("S...H....")
+    game = record(lane, "still", Keys([W] * 12), respawn=True, clock=12, turns="simultaneous")
+    assert game.outcome.caught and track(game, 1) == [4, 3, 2, 1]
+
+
 def test_a_facing_is_shown_where_the_rules_have_one():
     game = Recording.from_actions("house", [{"seeker_0": [0, turn, 0]} for turn in (E, S, W)], seed=0)
     assert [frame.facing for frame in clip_of(game, 0, "turns", 2)["frames"]][-3:] == [0, 90, 180]

@@ -63,7 +63,7 @@ def _frames(recording: Recording, agent: int) -> list[Frame]:
         elif hides_objects:
             break
     assert tracer is not None
-    (run,) = tracer.runs(0, agent, who="")
+    run, *_ = tracer.runs(0, agent, who="")  # Of a hider who comes back, the first life.
     choices = _choices(run, set(objects), scenario.rules.tick_seconds)
     facings = [None] * len(run.time) if run.yaw is None else np.degrees(run.yaw).round().astype(int).tolist()
     return [
