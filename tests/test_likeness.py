@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -195,6 +196,12 @@ def test_the_command_sets_policies_against_people_and_draws_them(hideseek):
     assert (status, result["sets"][1]["accuracy"], len(result["differences"])) == (0, None, 3)
     with Image.open("heat.png") as picture:
         assert picture.width > 2 * picture.height
+
+
+@pytest.mark.parametrize("name", ["prior-v1.json", "seeker-v2.npz"])
+def test_a_policys_file_in_the_place_of_runs_is_sent_to_its_option(hideseek, name):
+    status, _, err = hideseek("games", file := str(Path(__file__).parent / "data" / name))
+    assert status == 2 and f"give it as --policies {file}" in err
 
 
 def test_only_people_are_called_people(hideseek):

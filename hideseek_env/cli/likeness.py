@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -20,7 +21,7 @@ from hideseek_env.cli.options import (
 )
 from hideseek_env.errors import unknown
 from hideseek_env.policy import load_policy, policy_names
-from hideseek_env.replay import load_runs
+from hideseek_env.replay import Run, load_runs
 from hideseek_env.replay.run import checked_task
 from hideseek_env.scenarios import load_scenario
 
@@ -73,7 +74,7 @@ def likeness(
         for player in players:
             load_policy(player)
         game = None if scenario is None else load_scenario(scenario)
-        given = [(name, load_runs(name)) for name in files]
+        given = [(name, _runs_in(name)) for name in files]
         if not given:
             lead, chosen = players.pop(0), checked_task(task or "seek")
             game, changes = scenario_with(scenario or "rooms", rules), {}
@@ -91,3 +92,14 @@ def likeness(
     finally:  # A closed pipe must not cost the picture.
         if heatmaps is not None:
             result.draw(heatmaps)
+
+
+def _runs_in(name: str) -> list[Run]:
+    try:
+        return load_runs(name)
+    except ValueError as error:
+        fault = error
+    with suppress(ValueError, ImportError):
+        load_policy(name)
+        fault = ValueError(f"{name} holds a policy, and no runs: give it as --policies {name}")
+    raise fault
