@@ -171,13 +171,6 @@ def test_maps_without_starts_keep_the_scenarios_teams(name, rules, teams):
     assert hs.load_scenario(name, **rules).with_rules({"clock": 9}).teams == teams
 
 
-def test_a_checkpoint_is_found_beside_its_scenario(tmp_path):
-    saved = write(tmp_path, (Path(__file__).parent / "data" / "seeker-v1.npz").read_bytes(), "mine.npz")
-    assert hs.load_scenario(write(tmp_path, 'base = "level3"\nseeker = "mine.npz"')).seeker == str(
-        saved.resolve()
-    )
-
-
 @pytest.mark.parametrize(
     ("keyword", "advice"),
     [

@@ -11,6 +11,7 @@ from stable_baselines3 import PPO
 
 import hideseek_env as hs
 from hideseek_baselines.learned.extractor import GridExtractor
+from hideseek_env.policy import roles_of
 from hideseek_env.world import storage
 
 CALLS = []
@@ -74,6 +75,13 @@ def test_an_adapters_floats_count_toward_the_limit(monkeypatch):
     assert hs.BatchEnv("level3", 5000).num_envs == 5000
     with pytest.raises(ValueError, match="envs fit"):
         hs.sb3_env("level3", "hider", num_envs=5000)
+
+
+@pytest.mark.parametrize(
+    ("said", "roles"), [(None, ("seeker", "hider")), (["hider"], ("hider",)), ("seeker", ("seeker",))]
+)
+def test_roles_may_be_left_open_listed_or_one_word(said, roles):
+    assert roles_of(type("Mine", (Counter,), {"roles": said})) == roles
 
 
 def test_what_cannot_play_says_how_it_could():
