@@ -39,7 +39,7 @@ def users_files(tmp_path_factory):
     for seed in range(8):
         game = record("objects", seeker="heatmap", hider="random", seed=seed, preparation=0, clock=80)
         replace(game, people={"seeker_0": f"stand-in {seed}"}).save(folder / "games" / f"{seed}.json")
-    shutil.make_archive(folder / "export", "zip", folder / "games")
+    shutil.make_archive(folder / "games", "zip", folder / "games")
     (folder / "runs" / "seeker").mkdir(parents=True)
     shutil.copy(ROOT / "tests" / "data" / "seeker-v1.npz", folder / "runs" / "seeker" / "policy.npz")
     return folder
