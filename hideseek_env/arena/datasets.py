@@ -84,7 +84,7 @@ def _load(dataset_id: str) -> "MinariDataset":
 def _new_dataset(dataset_id: str) -> Iterator[Path]:
     """A folder for the data, which joins Minari's data sets if the block ends well."""
     if not (find_spec("minari") and find_spec("h5py")):
-        raise ValueError("data sets need hideseek's extra 'minari': pip install 'minari[hdf5]'")
+        raise ValueError("data sets need hideseek's extra 'minari'")
     from minari.namespace import create_namespace, list_local_namespaces
     from minari.storage import get_dataset_path
 

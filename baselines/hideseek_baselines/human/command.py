@@ -40,7 +40,9 @@ def fit(
     if played_by is not None:
         runs = _played_by(played_by, found)
     elif not (runs := [run for run in found if everyone or run.is_person is not False]):
-        raise ValueError("policies played every run, and no person: add --everyone to fit those")
+        raise ValueError(
+            "no person played these runs: add --everyone, or for a rehearsal --played-by rehearsal"
+        )
     fitted = fit_prior(runs, paper)
     fitted.prior.save(out)
     notes = [_on_choices("Seeking", fitted.seek), _on_choices("Hiding", fitted.hide), _on_moving(fitted)]

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 if not all(find_spec(module) for module in ("skimage", "sklearn", "matplotlib")):
-    raise ValueError("likeness needs hideseek's extra 'likeness': pip install 'hideseek[likeness]'")
+    raise ValueError("likeness needs hideseek's extra 'likeness'")
 
 from hideseek_env.arena.likeness.playing import play_like, play_runs
 from hideseek_env.arena.likeness.result import Likeness
