@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
-from hideseek_env.engine.geometry import offsets, targets
+from hideseek_env.engine.geometry import offsets
 from hideseek_env.view import TeamView
+
+from ..choices import move_offsets, spot_offsets
 
 _FACINGS = np.array([3, 4, 5, 6, 7, 8, 1, 2])  # Clockwise from east.
 
@@ -24,11 +26,9 @@ class Controls:
     def __init__(self, view: TeamView) -> None:
         layout = view.layout
         self.actions = np.zeros((view.num_envs, view.size, len(layout.parts)), np.int64)
-        self.moves = offsets(math.isqrt(layout.parts[0].size) // 2)
+        self.moves, self.targets = move_offsets(view), spot_offsets(view)
         self.move_masks = view.masks[..., : len(self.moves)]
         self.turn_part, self.use_part = layout.part_index("turn"), layout.part_index("use") or 0
-        # Spots come last among the uses.
-        self.targets = targets(view.rules.reach)[: None if layout.plane_index("spots") else 0]
         self.first_spot = layout.parts[self.use_part].size - len(self.targets)
         end = layout.part_starts[self.use_part + 1]
         self.spot_masks = view.masks[..., end - len(self.targets) : end]

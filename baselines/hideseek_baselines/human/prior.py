@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import AfterValidator, Field, ValidationError
 
-from hideseek_env.documents import check_version
+from hideseek_env.documents import check_version, file_named
 from hideseek_env.errors import unknown
 from hideseek_env.maps import GameMap
 from hideseek_env.replay.output import replacing
@@ -91,10 +91,7 @@ def load_prior(prior: PriorLike = "default") -> Prior:
         return prior
     if prior in SHIPPED:
         return _shipped(str(prior))
-    file = Path(prior).expanduser()
-    if not file.suffix and len(file.parts) <= 1 and not file.is_file():
-        raise unknown("prior", os.fspath(prior), SHIPPED)
-    return _read(file)
+    return _read(file_named(prior, Path(), "prior", SHIPPED))
 
 
 def is_prior(file: Path) -> bool:

@@ -7,7 +7,7 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnvWrapper
 
 from hideseek_env.api.sb3 import HideSeekVecEnv
-from hideseek_env.policy import load_policy
+from hideseek_env.policy import load_policy, start_policy
 from hideseek_env.world.world import put_actions
 
 from .settings import Settings
@@ -43,7 +43,7 @@ class Classroom(VecEnvWrapper):
     def reset(self) -> np.ndarray:
         observations = self.venv.reset()
         for adviser in filter(None, (self._teacher, self._anchor)):
-            adviser.start(self._view, int(self._view.seeds[0]) >> 32)
+            start_policy(adviser, self._view)
         return self._with_hints(observations)
 
     def step_async(self, actions: np.ndarray) -> None:

@@ -45,12 +45,10 @@ class League:
 class _Share:
     """The team's view, acting only in one member's envs: so the league costs about as much as one player."""
 
+    just_reset = TeamView.just_reset  # So that it goes by this `acting`.
+
     def __init__(self, view: TeamView) -> None:
         self._view, self.acting = view, view.acting
-
-    @property
-    def just_reset(self) -> np.ndarray:
-        return self.acting & (self._view.steps == 0)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._view, name)

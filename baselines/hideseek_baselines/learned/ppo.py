@@ -4,7 +4,6 @@ import copy
 from typing import Any
 
 import numpy as np
-import psutil
 
 from hideseek_env.api.sb3 import HideSeekVecEnv
 from hideseek_env.layout import layout_of
@@ -12,6 +11,7 @@ from hideseek_env.policy import PolicyLike
 from hideseek_env.scenarios import Scenario
 from hideseek_env.view import team_of
 
+from ..memory import require_memory
 from .algorithms import new_model
 from .checkpoint import Checkpoint, Metadata, describe
 from .classroom import Classroom
@@ -92,10 +92,8 @@ def _check_memory(entries: int, slots: int, settings: Settings) -> None:
     """Counts what grows with the observation: a rollout, a minibatch, and two first layers under Adam."""
     steps, entry_bytes = slots * settings.rollout, 4 if settings.anchor else 1
     by_minibatch = (12 + 4 * settings.channels) * min(settings.minibatch, steps)
-    needed = entries * (2 * entry_bytes * steps + by_minibatch + 32 * settings.hidden[0])
-    if needed > (memory := psutil.virtual_memory().total):
-        raise ValueError(
-            f"training on observations of {entries:,} entries needs {needed / 2**30:,.1f} GiB, "
-            f"and this machine has {memory / 2**30:,.1f} GiB: "
-            "lower slots or rollout, or observe a smaller window or map"
-        )
+    require_memory(
+        entries * (2 * entry_bytes * steps + by_minibatch + 32 * settings.hidden[0]),
+        f"training on observations of {entries:,} entries",
+        "lower slots or rollout, or observe a smaller window or map",
+    )

@@ -8,6 +8,8 @@ import numpy as np
 from hideseek_env.engine.chance import scramble
 from hideseek_env.view import TeamView
 
+from ..choices import drawn
+
 
 class Sampler(ABC):
     """Chance comes from the view, so an env plays the same in any batch.
@@ -31,7 +33,7 @@ class Sampler(ABC):
         luck = scramble(view.seeds[envs], view.steps[envs].astype(np.int64) * view.size + members)
         actions = np.zeros((view.num_envs, view.size, len(view.layout.parts)), np.int64)
         for part, (first, end) in enumerate(pairwise(view.layout.part_starts)):
-            chosen = _sample(_odds(logits[:, first:end]), scramble(luck, np.full_like(luck, part)))
+            chosen = drawn(_odds(logits[:, first:end]), scramble(luck, np.full_like(luck, part)))
             actions[envs, members, part] = chosen * allowed[np.arange(len(chosen)), first + chosen]
         return actions.reshape(view.action_shape)
 
@@ -40,8 +42,8 @@ class Sampler(ABC):
         asked, logits, allowed = self._think(view)
         moves = view.layout.parts[0].size
         odds = np.zeros((view.num_envs, view.size, moves))
-        drawn = _odds(logits[:, :moves])
-        odds[asked] = allowed[:, :moves] * drawn / drawn.sum(axis=1, keepdims=True)
+        weights = _odds(logits[:, :moves])
+        odds[asked] = allowed[:, :moves] * weights / weights.sum(axis=1, keepdims=True)
         odds[..., 0] = np.maximum(1 - odds[..., 1:].sum(axis=-1), 0)
         return odds
 
@@ -60,10 +62,3 @@ class Sampler(ABC):
 
 def _odds(logits: np.ndarray) -> np.ndarray:
     return np.exp(logits - logits.max(axis=1, keepdims=True))
-
-
-def _sample(odds: np.ndarray, luck: np.ndarray) -> np.ndarray:
-    """A choice for each row, from a random word each."""
-    odds_so_far = odds.cumsum(axis=1, dtype=np.float64)
-    uniform = (luck >> np.uint64(32)) / 2**32
-    return (odds_so_far <= uniform[:, None] * odds_so_far[:, -1:]).sum(axis=1)

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.policy import PolicyLike, load_policy
-from hideseek_env.view import ROLES, TeamView
+from hideseek_env.policy import PolicyLike, load_policy, roles_of
+from hideseek_env.view import TeamView
 from hideseek_env.world.world import put_actions
 
 from ..scripted.base import CompiledPolicy
@@ -54,9 +54,7 @@ class Player(CompiledPolicy):
 
     def recall(self, name: str) -> np.ndarray:
         """A copy of an entry of every member's mind, as of its last turn."""
-        if self.memory is None:
-            raise ValueError("call start(view, seed) first")
-        return self.memory[name].copy()
+        return self.started_memory()[name].copy()
 
     def _play(self, view: TeamView, memory: dict[str, np.ndarray], actions: np.ndarray) -> None:
         self.propose(view, actions)
@@ -83,7 +81,7 @@ class Wrapper(Player):
 
     def __init__(self, policy: PolicyLike) -> None:
         self.policy = load_policy(policy)
-        self.roles = tuple(getattr(self.policy, "roles", None) or ROLES)
+        self.roles = roles_of(self.policy)
 
     def start(self, view: TeamView, seed: int) -> None:
         super().start(view, seed)

@@ -1,6 +1,5 @@
 """One turn of a team, as flat arrays with a row for each member that is to choose."""
 
-import math
 from functools import cached_property
 from typing import Any
 from zlib import crc32
@@ -8,9 +7,9 @@ from zlib import crc32
 import numpy as np
 
 from hideseek_env.engine.chance import scramble
-from hideseek_env.engine.geometry import offsets, targets
 from hideseek_env.view import TeamView
 
+from ..choices import move_offsets, spot_offsets
 from .compass import WAYS, points
 
 NEVER = -(2**40)  # The step of what has not happened.
@@ -67,13 +66,11 @@ class Turn:
 
     @cached_property
     def moves(self) -> np.ndarray:
-        """Where each choice of the part `move` leads."""
-        return points(offsets(math.isqrt(self.view.layout.parts[0].size) // 2))
+        return points(move_offsets(self.view))
 
     @cached_property
     def spot_uses(self) -> np.ndarray:
-        """The cells that the last choices of the part `use` are aimed at. Those before handle boxes."""
-        return points(targets(self.rules.reach))[: None if self.view.layout.plane_index("spots") else 0]
+        return points(spot_offsets(self.view))
 
     @cached_property
     def opponents(self) -> np.ndarray:

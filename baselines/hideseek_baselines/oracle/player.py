@@ -82,9 +82,8 @@ class _Shelf:
         self.solved[index] = True
 
 
-_shared_shelf = lru_cache(maxsize=2)(
-    _Shelf
-)  # Copies of a policy share its tables, and pickles leave them out.
+# Copies of a policy share its tables, and pickles leave them out.
+_shared_shelf = lru_cache(maxsize=2)(_Shelf)
 
 
 def _shelf_for(view: TeamView) -> _Shelf:

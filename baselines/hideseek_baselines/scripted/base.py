@@ -34,13 +34,16 @@ class CompiledPolicy(ABC):
             raise ValueError(f"{type(self).__name__} cannot play the {view.role}")
         self.memory, self._bound = self.new_memory(view), None
 
+    def started_memory(self) -> dict[str, np.ndarray]:
+        if self.memory is None:
+            raise ValueError("call start(view, seed) first")
+        return self.memory
+
     def act(self, view: TeamView) -> np.ndarray:
         bound = self._bound
         if bound is None or bound[0] is not view or bound[1] is not view.rules:
-            if self.memory is None:
-                raise ValueError("call start(view, seed) first")
             actions = np.zeros((view.num_envs, view.size, len(view.layout.parts)), np.int64)
-            choose = self.bind(view, self.memory, actions)
+            choose = self.bind(view, self.started_memory(), actions)
             bound = self._bound = (view, view.rules, choose, actions.reshape(view.action_shape))
         bound[2]()
         return bound[3].copy()

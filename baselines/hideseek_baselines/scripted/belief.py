@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.geometry import cones, targets
+from hideseek_env.engine.geometry import cones
 from hideseek_env.engine.jit import Kernel, inline
 from hideseek_env.scenarios.placement import Placement, placement_of, with_odds
 from hideseek_env.view import TeamView
 
+from ..choices import spot_offsets
 from .charts import NOWHERE, YARD, chart_shape, update_chart
 from .chase import CHASE
 from .clues import update_odds
@@ -71,7 +72,9 @@ def _look_round(team: Bundle, e: int) -> int:
 
 
 class Belief(Walker):
-    """Each member filters what it alone perceives, unless the rules share the team's sight.
+    """Keeps the odds of where each hider is, and clears them. A hider can sidestep it: see `cornering`.
+
+    Each member filters what it alone perceives, unless the rules share the team's sight.
 
     Args:
         prior: How likely a hider, or an object, is to start on each cell: weights of shape [rows, cols],
@@ -99,23 +102,18 @@ class Belief(Walker):
 
         A free hider's sum to 1, and a caught one's to 0. All the objects of a game share one layer.
         """
-        if self.memory is None:
-            raise ValueError("call start(view, seed) first")
-        odds, (rows, cols) = self.memory["odds"], self._shape
+        odds, (rows, cols) = self.started_memory()["odds"], self._shape
         return odds.reshape(*odds.shape[:3], rows, -1)[..., :cols].copy()
 
     def overrule(self, view: TeamView, actions: np.ndarray) -> None:
         """After `act`: its team takes these actions instead, so it learns from the spots that they check."""
-        if self.memory is None:
-            raise ValueError("call start(view, seed) first")
-        if view.layout.plane_index("spots") and (use := view.layout.part_index("use")):
-            spots, uses = targets(view.rules.reach), actions[..., use, None].astype(np.int64)
+        checked, spots = self.started_memory()["checked"], spot_offsets(view)
+        if len(spots) and (use := view.layout.part_index("use")):
+            uses = actions[..., use, None].astype(np.int64)
             target = uses[..., 0] - (view.layout.parts[use].size - len(spots))
             is_allowed = np.take_along_axis(view.masks, view.layout.part_starts[use] + uses, -1)[..., 0] > 0
             cells = (view.places + spots[target.clip(0)]) @ (chart_shape(view.maps)[1], 1)
-            self.memory["checked"][view.acting] = np.where(is_allowed & (target >= 0), cells, NOWHERE)[
-                view.acting
-            ]
+            checked[view.acting] = np.where(is_allowed & (target >= 0), cells, NOWHERE)[view.acting]
 
     def kernel_for(self, view: TeamView) -> Kernel:
         return _seek_among_boxes if view.rules.movable_boxes else _seek
@@ -166,7 +164,7 @@ class Belief(Walker):
             "hider_speed": 0 if rules.objects else rules.hider_speed,
             "hider_vision": rules.hider_vision,
             "cones": cones(rules.seeker_vision, rules.seeker_vision, rules.view_angle),
-            "spot_offsets": targets(rules.reach)[: None if view.layout.plane_index("spots") else 0].copy(),
+            "spot_offsets": spot_offsets(view).copy(),
             "other": new_search(rows, width),
             "mates": new_search(rows, width),
             "pulls": np.zeros(9),

@@ -11,7 +11,7 @@ _STEPS = offsets(1)
 
 
 class Cornering(Belief):
-    """Steps straight at a hider two cells away, which drives it to a wall.
+    """As `belief`, but steps straight at a hider two cells away, which drives it to a wall.
 
     `belief` may step to its side, and a hider that steps the other way each time is then never caught.
     """
@@ -25,5 +25,6 @@ class Cornering(Belief):
         gap = np.take_along_axis(gaps, nearest[..., None, None], axis=2)
         left = np.where(view.masks[..., :9], ((gap - _STEPS) ** 2).sum(axis=-1), np.inf)
         close = (np.abs(gap).max(axis=(2, 3)) == 2) & (moves > 0) & (moves < 9)
+        close &= left.min(axis=-1) <= 2  # A mate may see a hider that is behind a wall from here.
         moves[close] = left.argmin(axis=-1)[close]
         return actions

@@ -47,7 +47,10 @@ def take_turn(team: Bundle, e: int, m: int, fresh: bool, redrawn: bool) -> None:
 
 
 class Evader(Walker):
-    """Each member goes by what it alone perceives, unless the rules share the team's sight."""
+    """Tracks the seekers, breaks their sight and keeps a loop at hand.
+
+    Each member goes by what it alone perceives, unless the rules share the team's sight.
+    """
 
     roles = ("hider",)
     kernel = _hide

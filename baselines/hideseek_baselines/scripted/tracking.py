@@ -8,13 +8,13 @@ import math
 from typing import Any
 
 import numpy as np
-import psutil
 
 from hideseek_env.engine.bundle import Bundle
 from hideseek_env.engine.jit import helper, inline
 from hideseek_env.engine.words import count, has, pop
 from hideseek_env.view import TeamView
 
+from ..memory import require_memory
 from .charts import BOX, SPOT, WALL, beside, cell_at, chart_shape, on_map, row_col
 from .search import STEPS, distance_to
 
@@ -26,11 +26,8 @@ _NEGLIGIBLE = np.float32(1e-12)
 
 def tracking_memory(view: TeamView, opponents: int) -> dict[str, np.ndarray]:
     shape = (view.num_envs, view.size, opponents, math.prod(chart_shape(view.maps)))
-    if (needed := 4 * math.prod(shape)) > psutil.virtual_memory().total:
-        raise ValueError(
-            f"tracking {opponents} opponents for {view.size} members in {view.num_envs} envs needs "
-            f"{needed / 2**30:,.0f} GiB, more than this machine has: use fewer envs or a smaller map"
-        )
+    work = f"tracking {opponents} opponents for {view.size} members in {view.num_envs:,} envs"
+    require_memory(4 * math.prod(shape), work, "use fewer envs or a smaller map")
     return {"odds": np.zeros(shape, np.float32), "tracks": np.zeros(shape[:3], TRACK)}
 
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from hideseek_env.engine.bundle import Bundle
 from hideseek_env.engine.chance import scramble
-from hideseek_env.engine.geometry import offsets, targets
 from hideseek_env.engine.jit import Kernel, inline
 from hideseek_env.view import TeamView
 
+from ..choices import move_offsets, spot_offsets
 from .base import CompiledPolicy
 from .charts import NOWHERE, WALL, YARD, atlas, chart_shape
 from .routes import ROUTE_CELLS
@@ -61,8 +61,8 @@ class Walker(CompiledPolicy):
         layout, rules, (rows, width) = view.layout, view.rules, chart_shape(view.maps)
         barred = WALL if view.role == "seeker" else WALL | YARD
         map_marks, map_exits = atlas(view.maps, barred)
-        top_speed, use_part = math.isqrt(layout.parts[0].size) // 2, layout.part_index("use") or 0
-        spot_uses = targets(rules.reach)[: None if layout.plane_index("spots") else 0]
+        moves, spot_uses = move_offsets(view), spot_offsets(view)
+        top_speed, use_part = int(moves.max()), layout.part_index("use") or 0
         return {
             "masks": view.masks,
             "seeds": view.seeds,
@@ -77,7 +77,7 @@ class Walker(CompiledPolicy):
             "cols": view.heat.shape[3],
             "shift": width.bit_length() - 1,
             "top_speed": top_speed,
-            "move_index": _index_of(offsets(top_speed), top_speed),
+            "move_index": _index_of(moves, top_speed),
             "target_index": _index_of(spot_uses, int(rules.reach)),
             "part_starts": layout.part_starts,
             "turn_part": layout.part_index("turn") or 0,

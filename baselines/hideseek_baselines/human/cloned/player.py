@@ -11,6 +11,7 @@ from scipy.special import softmax
 from hideseek_env.engine.chance import scramble
 from hideseek_env.view import TeamView
 
+from ...choices import drawn
 from ...scripted.charts import SPOT, WALL, atlas, chart_shape
 from ..controls import Controls
 from ..prior import FITTED
@@ -43,10 +44,9 @@ class Cloned:
 
     def act(self, view: TeamView) -> np.ndarray:
         controls = Controls(view)
-        odds = self._think(view, controls)[..., :9].cumsum(axis=2, dtype=np.float64)
+        odds = self._think(view, controls)[..., :9]
         turns: Any = view.steps[:, None].astype(np.int64) * view.size + np.arange(view.size)
-        uniform = (scramble(view.seeds[:, None], turns) >> np.uint64(32)) / 2**32
-        controls.actions[..., 0] = (odds <= uniform[..., None] * odds[..., -1:]).sum(axis=2)
+        controls.actions[..., 0] = drawn(odds, scramble(view.seeds[:, None], turns))
         if controls.turn_part:
             controls.actions[..., controls.turn_part] = controls.actions[..., 0]
         return controls.actions.reshape(view.action_shape)
