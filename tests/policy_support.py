@@ -41,6 +41,11 @@ class Game:
         self.ended = np.logical_or(*self.batch.step(actions)[2:])
         return actions
 
+    def step_legally(self):
+        masks = self.batch.action_masks
+        chosen = self.step().reshape(*masks.shape[:2], -1) + self.batch.layout.part_starts[:-1]
+        assert np.take_along_axis(masks, chosen, axis=-1).all()
+
     def run(self, steps):
         return np.array([self.step() for _ in range(steps)])
 

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -43,7 +44,7 @@ def suits(hider, scenario, rules):
     ("seeker", "hider", "name"),
     [
         (*pair, name)
-        for pair in [("still", "still"), *PAIRS]
+        for pair in [("still", "still"), ("cornering", "random"), *PAIRS]
         for name in GAMES
         if suits(pair[1], *GAMES[name])
     ],
@@ -52,9 +53,7 @@ def test_every_choice_is_unmasked(seeker, hider, name):
     scenario, rules = GAMES[name]
     game = Game(scenario, seeker, hider, envs=3, **rules)
     for _ in range(90):
-        masks = game.batch.action_masks
-        chosen = game.step().reshape(*masks.shape[:2], -1) + game.batch.layout.part_starts[:-1]
-        assert np.take_along_axis(masks, chosen, axis=-1).all()
+        game.step_legally()
 
 
 @pytest.mark.parametrize("pair", PAIRS)
@@ -158,12 +157,21 @@ def test_actions_that_were_returned_do_not_change():
     [
         ("heatmap", "hider"),
         ("belief", "hider"),
-        *((name, "seeker") for name in ("coldest", "evader", "builder")),
+        ("ppo-seeker", "hider"),
+        *((name, "seeker") for name in ("coldest", "evader", "builder", "ppo-hider")),
     ],
 )
 def test_the_wrong_role_is_refused(name, role):
     with pytest.raises(ValueError, match=f"cannot play the {role}"):
         hs.load_policy(name).start(hs.BatchEnv("level4", 1).view(role), 0)
+
+
+@pytest.mark.parametrize(("name", "role"), [("belief", "seeker"), ("evader", "hider")])
+def test_tracking_beyond_the_machines_memory_is_refused(name, role, monkeypatch):
+    view = hs.BatchEnv("rooms", 100, **SMALL).view(role)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=100_000))
+    with pytest.raises(ValueError, match=r"2 opponents for 2 members in 100 envs needs .* use fewer envs"):
+        hs.load_policy(name).start(view, 0)
 
 
 def test_acting_before_starting_is_refused():

@@ -1,10 +1,11 @@
-"""`belief`, `evader` and `builder`."""
+"""`belief`, `cornering`, `evader` and `builder`."""
 
 import numpy as np
 import pytest
 
 import hideseek_env as hs
 from hideseek_baselines.scripted.belief import Belief
+from hideseek_env.engine.geometry import offsets
 from hideseek_env.engine.regions import label_regions
 from hideseek_env.world.truth import Scene
 from policy_support import Game, drawn
@@ -130,6 +131,39 @@ def test_belief_checks_no_tile_twice():
         tiles = heat[env, *np.transpose(game.batch.maps[index].spots)]
         assert set(tiles.tolist()) == {0, -30}
         assert (tiles == -30).sum() >= 44
+
+
+class Sidestepper:
+    """Keeps as near to (5, 5) as it can, two cells or more from a seeker in sight."""
+
+    def start(self, view, seed):
+        pass
+
+    def act(self, view):
+        ends = view.places[:, :, None] + offsets(1)
+        near = (abs(ends - view.sightings).max(axis=-1) < 2) & (view.sightings[..., 0] >= 0)
+        return (abs(ends - 5).sum(axis=-1) + 100 * near + 1000 * (view.masks == 0)).argmin(axis=-1)
+
+
+def test_cornering_catches_the_hider_that_sidesteps_belief():
+    room = hs.GameMap(np.zeros((11, 11), bool), seekers=[(5, 0)], hiders=[(5, 5)])
+    belief, cornering = (
+        Game(room, name, Sidestepper, envs=32, clock=100).outcomes() for name in ("belief", "cornering")
+    )
+    assert belief["won"].mean() < 0.5
+    assert cornering["won"].all() and cornering["ticks"].max() < 15
+
+
+def test_cornering_walks_round_a_wall_to_a_hider_that_only_its_mate_sees():
+    game_map = drawn("..X.... ..X.... .SXH..S ..X.... .......")
+    game = Game(game_map, "cornering", "still", envs=8, shared_sight=True, clock=20)
+    for _ in range(20):
+        actions = game.choose()
+        actions[:, 1] = 0  # The mate only watches.
+        game.batch.step(actions)
+        if game.batch.outcomes["won"].any():
+            break
+    assert game.batch.outcomes["won"].any()
 
 
 FORTS = {

@@ -3,6 +3,7 @@
 # ruff: noqa: F811
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -21,7 +22,8 @@ from hideseek_baselines.learned.judge import Judge
 from hideseek_baselines.learned.ppo import Learner
 from hideseek_baselines.learned.record import load_state
 from hideseek_baselines.learned.settings import Settings, checked_settings, read_config
-from train_support import STORED, command, one_torch_thread, tiny_config  # noqa: F401
+from hideseek_baselines.scripted.simple import Still
+from train_support import STORED, Trap, command, one_torch_thread, tiny_config  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
 UPDATE = 12 * 16
@@ -131,13 +133,15 @@ def test_a_run_does_not_resume_in_a_scenario_that_was_edited(command, tmp_path):
     assert "the rule clock: 3 there, 4 here" in command("--resume", "--out", out)[2]
 
 
-class Trap:
-    def __reduce__(self):
-        return Path.touch, (Path("sprung"),)
-
-
 @pytest.mark.parametrize(
-    ("state", "message"), [({"version": 2}, "version 2 is not one"), ({"version": Trap()}, "a damaged one")]
+    ("state", "message"),
+    [
+        ({"version": 2}, "state.pt: version 2 is not one that this release reads, up to 1: upgrade"),
+        ({"version": torch.ones(2)}, "version should be a whole number"),
+        ({"version": 1}, "a damaged one"),
+        ({"version": 1, "record": 3}, "a damaged one"),
+        ({"version": Trap()}, "a damaged one"),
+    ],
 )
 def test_a_wrong_state_is_refused_and_runs_no_code(command, monkeypatch, tmp_path, state, message):
     monkeypatch.chdir(tmp_path)
@@ -174,6 +178,18 @@ def test_self_play_resumes_and_reports_what_its_folder_plays(command, interrupt,
     assert league["scores"][-1][-1] == final
     assert {role: found["gain"] for role, found in league["exploitability"].items()} == pytest.approx(gains)
     assert "A fresh response to the final hider gains" in command("--resume", "--out", out)[1]
+
+
+@pytest.mark.parametrize("pool", ["train", "test"])
+def test_the_curve_is_drawn_on_maps_that_the_run_does_not_train_on(pool):
+    game, met = hs.load_scenario("rooms", pool=pool, pool_size=4, clock=1), set()
+
+    class Onlooker(Still):
+        def start(self, view, seed):
+            met.update(each.walls.tobytes() for each in view.maps)
+
+    Judge(game, 2).scores("seeker", Onlooker(), "still")
+    assert len(met) == 4 and not met & {each.walls.tobytes() for each in game.maps}
 
 
 def test_a_warm_start_is_always_told(command, tmp_path):
@@ -252,6 +268,10 @@ def test_bad_input_is_refused_before_anything_is_made(command, tmp_path, argumen
         ("seed = 1\nrole = hider", "line 2"),
         ("anchor = 'still'", "it has no move_odds"),
         ("seekers = ['heatmap', 'beleif']", "did you mean 'belief'"),
+        ("hiders = ['evadr']", "did you mean 'evader'"),
+        ("role = 'hider'\nseekers = ['coldest']", "'coldest' cannot play the seeker"),
+        ("hiders = 2", "the rule hiders belongs under the heading [rules]"),
+        ("[rules]\nhiders = ['coldest']", "hiders belongs above the heading [rules]"),
     ],
 )
 def test_a_bad_config_is_refused_by_name(command, tmp_path, text, message):
@@ -287,4 +307,5 @@ def test_the_configs_are_sound_and_every_setting_is_documented():
     for scenario, rules, settings in map(read_config, files):
         assert hs.load_scenario(scenario, **rules).maps and checked_settings(settings).steps
     page = (ROOT / "docs" / "training.md").read_text("utf-8")
-    assert [name for name in Settings.model_fields if f"| `{name}` |" not in page] == []
+    rows = dict(re.findall(r"^\| `(\w+)` \| [^|]+ \| (.+) \|$", page, re.M))
+    assert rows == {name: field.description for name, field in Settings.model_fields.items()}

@@ -17,10 +17,8 @@ from hideseek_baselines.learned.checkpoint import Checkpoint, load_checkpoint
 from hideseek_baselines.learned.network import Network
 from hideseek_baselines.learned.players import PRETRAINED
 from hideseek_baselines.learned.settings import read_config
-from hideseek_baselines.scripted.cornering import Cornering
 from hideseek_env.arena.court import Court, episode_seeds
-from hideseek_env.engine.geometry import offsets
-from train_support import STORED, mean_score, one_torch_thread, trained  # noqa: F401
+from train_support import STORED, Trap, mean_score, one_torch_thread, trained  # noqa: F401
 
 RECURRENT = STORED.with_name("seeker-v2.npz")
 
@@ -104,7 +102,9 @@ def test_choices_follow_the_odds_as_they_did_in_training(masked):
         ({"scenario": "level3", "window": 9}, "the size of a plane: 7x7 there, 9x9 here"),
         ({"scenario": "level3", "observation": "planes"}, "the observation: flat there, planes here"),
         ({"scenario": "level3", "hider_speed": 2}, "part move: 9 choices there, 25 choices here"),
-        ({"scenario": "level4"}, "the plane boxes: absent there"),
+        ({"scenario": "level4"}, "the plane boxes: absent there, present here;"),
+        ({"scenario": "level3", "nearest": 1}, "the field nearest: length 9 there, length 3 here$"),
+        ({"scenario": "crowd"}, r"'level3': ([^;[]* here; ){3}and 4 more$"),
     ],
 )
 def test_another_layout_is_refused_by_name(game, difference):
@@ -116,11 +116,6 @@ def test_other_rules_and_maps_are_welcome():
     env = single("hider", scenario="rooms", opponent=STORED, clock=1).unwrapped
     env.reset(seed=0)
     assert env.step(0)[4]["ticks"] == 1
-
-
-class Trap:
-    def __reduce__(self):
-        return Path.touch, (Path("sprung"),)
 
 
 def with_metadata(**changes):
@@ -227,13 +222,3 @@ def test_on_a_new_map_the_pretrained_play_as_in_rooms_and_refuse_a_new_layout():
     assert player.network.checkpoint.metadata.scenario == "rooms"
     with pytest.raises(ValueError, match=r"ppo-seeker was trained .* 7x7 there, 9x9 here"):
         hs.compare("level3", player, "still", 2, window=9)
-
-
-def test_cornering_steps_straight_at_a_hider_two_cells_away():
-    room = hs.GameMap(np.zeros((7, 7), bool), seekers=[(3, 1)], hiders=[(3, 3)])
-    batch, seeker = hs.BatchEnv(room, 50, spawn="random"), Cornering()
-    batch.reset(seed=0)
-    seeker.start(view := batch.view("seeker"), 0)
-    gaps = view.sightings[:, 0, 0] - view.places[:, 0]
-    close = (view.sightings[:, 0, 0, 0] >= 0) & (np.abs(gaps).max(axis=1) == 2)
-    assert close.sum() > 5 and (offsets(1)[seeker.act(view)[close, 0]] == np.sign(gaps[close])).all()

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import pytest
 import torch
 
@@ -10,6 +9,7 @@ import hideseek_env as hs
 from hideseek_baselines.learned.ppo import Learner
 from hideseek_baselines.learned.settings import Settings
 from hideseek_env.cli import main
+from policy_support import Game
 
 STORED = Path(__file__).parent / "data" / "seeker-v1.npz"
 TINY = {"slots": 12, "rollout": 16, "minibatch": 64, "hidden": [8], "memory": 4, "episodes": 8}
@@ -33,6 +33,13 @@ def command(capsys):
     return run
 
 
+class Trap:
+    """Unpickled, it makes the file `sprung`."""
+
+    def __reduce__(self):
+        return Path.touch, (Path("sprung"),)
+
+
 def tiny_config(folder, **settings):
     file = folder / "tiny.toml"
     entries = {"scenario": "level3", **TINY, **settings}
@@ -54,12 +61,5 @@ def trained(game, role="seeker", opponent="random", updates=2, **settings):
 
 def mean_score(seeker, hider="random", scenario="level3", **rules):
     """Over the first episode of each of 1,000 envs."""
-    batch, scores = hs.BatchEnv(scenario, 1000, **{"spawn": "random", **rules}), np.full(1000, np.nan)
-    batch.reset(seed=12345)
-    players = [(hs.load_policy(seeker), batch.view("seeker")), (hs.load_policy(hider), batch.view("hider"))]
-    for player, view in players:
-        player.start(view, 0)
-    while np.isnan(scores).any():
-        ended = batch.step(np.hstack([player.act(view) for player, view in players]))[2]
-        scores = np.where(ended & np.isnan(scores), batch.outcomes["score"], scores)
-    return scores.mean()
+    game = Game(scenario, seeker, hider, envs=1000, seed=12345, **{"spawn": "random", **rules})
+    return game.outcomes()["score"].mean()

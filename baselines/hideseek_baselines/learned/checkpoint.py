@@ -15,6 +15,7 @@ from hideseek_env.replay.output import replacing
 VERSION = 2
 FILE_NAME = "policy.npz"
 _LARGEST_WEIGHT = 10**6  # Far above what training gives. Much larger ones overflow into NaN.
+_MOST_NAMED = 3  # Differences, in one message.
 
 Kind = Literal["convolution", "halving", "dense", "lstm"]
 
@@ -121,7 +122,21 @@ def differences(metadata: Metadata, layout: Layout) -> list[str]:
     """Between the layout that a network learned, there, and this one."""
     theirs, ours = metadata.layout, describe(layout)
     return [
-        f"{what}: {theirs.get(what, 'absent')} there, {ours.get(what, 'absent')} here"
+        "{}: {} there, {} here".format(what, *_contrast(theirs.get(what), ours.get(what)))
         for what in {**theirs, **ours}
         if theirs.get(what) != ours.get(what)
     ]
+
+
+def _contrast(*sides: str | None) -> tuple[str | None, ...]:
+    """Two descriptions of one thing. A field's list of bounds is told by its length, if that differs."""
+    if None in sides:
+        return tuple("absent" if side is None else "present" for side in sides)
+    lengths = tuple(f"length {str(side).count(',') + 1}" for side in sides)
+    return lengths if len(set(lengths)) > 1 else sides
+
+
+def summary(unlike: list[str]) -> str:
+    """The first few differences."""
+    more = len(unlike) - _MOST_NAMED
+    return "; ".join(unlike[:_MOST_NAMED]) + f"; and {more} more" * (more > 0)

@@ -110,6 +110,7 @@ def _train(
         records.require_same_game(folder, chosen)
     else:
         records.require_unused(folder)
+        settings.check_players()
         if settings.role != "both" and settings.opponent is None:
             usual = chosen.hider if settings.role == "seeker" else chosen.seeker
             settings = settings.model_copy(update={"opponent": usual})

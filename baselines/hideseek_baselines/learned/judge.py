@@ -1,4 +1,4 @@
-"""Scores players on the test pool of maps, always on the same episodes."""
+"""Scores players on the pool of maps that they do not train on, always on the same episodes."""
 
 import numpy as np
 
@@ -16,7 +16,8 @@ def other(role: str) -> str:
 
 class Judge:
     def __init__(self, scenario: Scenario, episodes: int) -> None:
-        self._court = Court(scenario.with_rules({"pool": "test"}), episodes)
+        unseen = "train" if scenario.rules.pool == "test" else "test"
+        self._court = Court(scenario.with_rules({"pool": unseen}), episodes)
         self._seeds = episode_seeds(_SEED, episodes)
 
     def scores(self, role: str, player: PolicyLike, opponent: PolicyLike) -> np.ndarray:

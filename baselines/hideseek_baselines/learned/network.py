@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from hideseek_env.view import TeamView
 
-from .checkpoint import Checkpoint, differences
+from .checkpoint import Checkpoint, differences, summary
 from .sampler import Sampler
 
 
@@ -19,9 +19,11 @@ class Network(Sampler):
 
     def start(self, view: TeamView, seed: int) -> None:
         metadata = self.checkpoint.metadata
+        if view.role != metadata.role:
+            raise ValueError(f"{self.name} cannot play the {view.role}")
         if unlike := differences(metadata, view.layout):
             raise ValueError(
-                f"{self.name} was trained on another layout, in {metadata.scenario!r}: " + "; ".join(unlike)
+                f"{self.name} was trained on another layout, in {metadata.scenario!r}: {summary(unlike)}"
             )
         super().start(view, seed)
         try:

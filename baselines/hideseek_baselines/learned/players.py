@@ -16,7 +16,6 @@ PRETRAINED = Path(__file__).with_name("pretrained")
 
 
 def load(path: Path) -> Policy:
-    """The entry point `checkpoint`."""
     if path.suffix.lower() == ".zip" and not path.is_dir():
         try:
             from .sb3_model import Sb3Model
@@ -53,11 +52,10 @@ class _OneOf(ABC):
 
 class _BothTeams(_OneOf):
     def __init__(self, networks: list[Network]) -> None:
-        self._by_role: dict[str, Network] = {network.roles[0]: network for network in networks}
-        self.roles = tuple(self._by_role)
+        self._networks, self.roles = networks, tuple(network.roles[0] for network in networks)
 
     def choose(self, view: TeamView) -> Network:
-        network = self._by_role[view.role]
+        network = max(self._networks, key=lambda each: view.role in each.roles)
         return Network(network.checkpoint, network.name)
 
 

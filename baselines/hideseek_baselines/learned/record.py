@@ -7,14 +7,15 @@ from typing import Any
 
 import torch
 from filelock import FileLock, Timeout
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
+from hideseek_env.documents import check_version
 from hideseek_env.layout import layout_of
 from hideseek_env.replay.output import check_writable, replacing
 from hideseek_env.scenarios import Scenario
 from hideseek_env.view import ROLES
 
-from .checkpoint import FILE_NAME, differences, load_checkpoint
+from .checkpoint import FILE_NAME, differences, load_checkpoint, summary
 from .settings import Settings
 
 VERSION = 1
@@ -85,9 +86,7 @@ def require_same_game(folder: Path, scenario: Scenario) -> None:
             edited = [rule for rule, value in now.items() if was.rules.get(rule, value) != value]
             unlike = [f"the rule {rule}: {was.rules[rule]!r} there, {now[rule]!r} here" for rule in edited]
             if unlike := unlike or differences(was, layout_of(scenario)):
-                raise ValueError(
-                    f"{folder} was trained before {scenario.name!r} changed: " + "; ".join(unlike)
-                )
+                raise ValueError(f"{folder} was trained before {scenario.name!r} changed: {summary(unlike)}")
 
 
 def save_state(folder: Path, record: Record, learners: dict[str, Any]) -> None:
@@ -100,10 +99,16 @@ def load_state(folder: Path) -> tuple[Record, dict[str, Any]]:
     file = folder / STATE_NAME
     if not file.is_file():
         raise ValueError(f"{folder}: there is no run to resume: it has no file {STATE_NAME}")
+    damaged = ValueError(f"{file}: not a run's state, or a damaged one")
     try:
         state = torch.load(file, weights_only=True)
-        if (version := state["version"]) == VERSION:
-            return Record.model_validate_json(state["record"]), state["learners"]
-    except Exception as error:  # Zip, torch and pydantic each fail in several ways.
-        raise ValueError(f"{file}: not a run's state, or a damaged one") from error
-    raise ValueError(f"{file}: version {version!r} is not one that this release reads: it reads {VERSION}")
+        version = state["version"]
+    except Exception as error:  # Zip and torch each fail in several ways.
+        raise damaged from error
+    try:
+        check_version(version, VERSION)
+        return Record.model_validate_json(state["record"]), state["learners"]
+    except (KeyError, ValidationError) as error:
+        raise damaged from error
+    except ValueError as error:
+        raise ValueError(f"{file}: {error}") from None

@@ -8,8 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from hideseek_env import documents
 from hideseek_env.errors import unknown
-from hideseek_env.maps.files import read_text
-from hideseek_env.policy import policy_names
+from hideseek_env.policy import load_policy, policy_names
 from hideseek_env.scenarios import Rules, scenario_names
 
 VERSION = 1
@@ -66,7 +65,11 @@ class Settings(BaseModel):
     seekers: list[str] | None = _setting(
         None, "Lines on a seeker's curve, and in the league. None: `random` and the scenario's.", min_length=1
     )
-    hiders: list[str] | None = _setting(None, "Likewise.", min_length=1)
+    hiders: list[str] | None = _setting(
+        None,
+        "Likewise. Neither list sets the `opponent`; the teams' sizes are the rules of these names.",
+        min_length=1,
+    )
 
     evaluations: int = _setting(20, "The most points on the learning curve.", ge=1)
     episodes: int = _setting(200, "Test episodes for each point or match.", ge=2, le=1_000_000)
@@ -93,6 +96,12 @@ class Settings(BaseModel):
     def opponents(self) -> list[str]:
         return [self.opponent] if isinstance(self.opponent, str) else self.opponent or []
 
+    def check_players(self) -> None:
+        """Also those of the list that a run of one role does not use."""
+        for role, names in (("seeker", self.seekers), ("hider", self.hiders)):
+            for name in names or ():
+                load_policy(name, role)
+
     def spent(self, steps: int, seconds: float) -> float:
         """The share of the budget that is used."""
         minutes = self.minutes or (None if self.steps else USUAL_MINUTES)
@@ -103,10 +112,11 @@ class Settings(BaseModel):
 
 def checked_settings(values: Mapping[str, Any]) -> Settings:
     """The settings, or a ValueError of one line that names the one at fault."""
-    for name in values:
+    for name, value in values.items():
+        is_rule = name in Rules.model_fields or name in ("map", "placement")
+        if is_rule and (name not in Settings.model_fields or isinstance(value, int)):  # As in seekers = 2.
+            raise ValueError(f"the rule {name} belongs under the heading [rules]")
         if name not in Settings.model_fields:
-            if name in Rules.model_fields or name in ("map", "placement"):
-                raise ValueError(f"the rule {name} belongs under the heading [rules]")
             raise unknown("setting", name, [*Settings.model_fields, "version", "scenario", "rules"])
     try:
         return Settings(**values)
@@ -120,7 +130,7 @@ def checked_settings(values: Mapping[str, Any]) -> Settings:
 
 def read_config(file: Path) -> tuple[str | None, dict[str, Any], dict[str, Any]]:
     """A config's scenario, rules and settings. Files that it names are looked for beside it."""
-    text = read_text(file)
+    text = documents.read_text(file)
     try:
         table = documents.versioned_table(text, VERSION)
         scenario, rules = table.pop("scenario", None), table.pop("rules", {})
@@ -128,8 +138,10 @@ def read_config(file: Path) -> tuple[str | None, dict[str, Any], dict[str, Any]]
             raise ValueError(f"scenario should be text in quotes, not {scenario!r}")
         if not isinstance(rules, dict):
             raise ValueError("rules should be a table, under the heading [rules]")
-        if misplaced := rules.keys() & {"scenario", *Settings.model_fields} - Rules.model_fields.keys():
-            raise ValueError(f"{min(misplaced)} belongs above the heading [rules]")
+        for name, value in rules.items():
+            is_setting = name == "scenario" or name in Settings.model_fields
+            if is_setting and (name not in Rules.model_fields or isinstance(value, list)):
+                raise ValueError(f"{name} belongs above the heading [rules]")
         checked_settings(table)
     except ValueError as error:
         raise ValueError(f"{file}: {error}") from None
