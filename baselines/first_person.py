@@ -12,6 +12,7 @@ import numpy as np
 
 from hideseek_env import GameMap
 from hideseek_env.replay import Run
+from human_sets import rows_of
 
 NAME = "rita_minecraft_search"
 VICTIMS = 8
@@ -32,10 +33,10 @@ def load_maps(folder: Path) -> dict[str, GameMap]:
 def load_people(folder: Path) -> list[Run]:
     """A run for each trial. The log's clock has steps of 10 s, so times are too rough to give speeds."""
     maps, samples = load_maps(folder), defaultdict(list)
-    for row in _rows(folder, "paths.csv"):
+    for row in rows_of(_own(folder) / "paths.csv", "player map step clock x z yaw"):
         samples[row["player"], row["map"]].append(row)
     runs = []
-    for trial in _rows(folder, "trials.csv"):
+    for trial in rows_of(_own(folder) / "trials.csv", "player map score_total"):
         rows = sorted(samples[trial["player"], trial["map"]], key=lambda row: int(row["step"]))
         x, y, yaw = (np.array([row[name] for row in rows], float) for name in ("x", "z", "yaw"))
         run = Run(
@@ -72,8 +73,3 @@ def _own(folder: Path) -> Path:
         if (found / "paths.csv").is_file():
             return found
     raise ValueError(f"{folder}: neither it nor its folder {NAME} holds paths.csv")
-
-
-def _rows(folder: Path, name: str) -> list[dict[str, str]]:
-    with (_own(folder) / name).open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))

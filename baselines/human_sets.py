@@ -22,7 +22,8 @@ _WALL, _EXIT, _START, _SHOWN = 3, 2, 5, 6
 _FOUR_WAYS = (0, 2, 4, 6)  # Among the eight steps.
 
 
-def _rows(file: Path, columns: str) -> list[dict[str, str]]:
+def rows_of(file: Path, columns: str) -> list[dict[str, str]]:
+    """Of a table that must have these columns, which spaces part."""
     with file.open(encoding="utf-8-sig", newline="") as stream:
         reader = csv.DictReader(stream, delimiter="\t" if file.suffix == ".tsv" else ",")
         if missing := set(columns.split()) - set(reader.fieldnames or ()):
@@ -40,7 +41,7 @@ def _grouped(rows: Sequence[dict[str, str]], *keys: str) -> dict[tuple[str, ...]
 def walking(folder: Path) -> Iterator[tuple[str, Choices]]:
     """The solo rounds with random rewards, among all 400 blocks."""
     blocks = Places(np.array([complex(x, z) for x in range(20) for z in range(20)]))
-    rows = _rows(folder / "blocks.csv", "session name round type env time x z")
+    rows = rows_of(folder / "blocks.csv", "session name round type env time x z")
     rows = [row for row in rows if (row["type"], row["env"]) == ("solo", "random")]
     for (session, name, _), opened in _grouped(rows, "session", "name", "round").items():
         opened.sort(key=lambda row: float(row["time"]))
@@ -49,14 +50,15 @@ def walking(folder: Path) -> Iterator[tuple[str, Choices]]:
 
 def looking(folder: Path) -> Iterator[tuple[str, Choices]]:
     """The trials with random fruit and no fading, among all 30 trees. Those with no layout are left out."""
+    tiled = _grouped(rows_of(folder / "layouts.csv", "layout tile row col"), "layout")
     layouts = {
         name: (
             [tree["tile"] for tree in trees],
             Places(np.array([complex(int(t["col"]), int(t["row"])) for t in trees])),
         )
-        for (name,), trees in _grouped(_rows(folder / "layouts.csv", "layout tile row col"), "layout").items()
+        for (name,), trees in tiled.items()
     }
-    rows = _rows(folder / "visits.csv", "pid fade resources trial layout visit tile")
+    rows = rows_of(folder / "visits.csv", "pid fade resources trial layout visit tile")
     rows = [row for row in rows if (row["fade"], row["resources"]) == ("0", "random")]
     for (person, _, layout), visits in _grouped(rows, "pid", "trial", "layout").items():
         if layout in layouts:
@@ -116,7 +118,7 @@ def mazes(folder: Path) -> tuple[np.ndarray, list[str], Decisions]:
     """Who made each move, the features' names, and the legal moves. A second go at a maze is left out."""
     people, features, legal, taken = [], [], [], []
     for file in sorted(folder.glob("*/plandata.tsv")):
-        trials = _grouped(_rows(file, "subject world path"), "subject", "world")
+        trials = _grouped(rows_of(file, "subject world path"), "subject", "world")
         for (person, world), (trial, *_) in trials.items():
             path = np.array(re.findall(r"p\((\d+),(\d+)\)", trial["path"]), int)[:, ::-1]
             if len(path) < 3:

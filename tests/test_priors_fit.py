@@ -1,6 +1,7 @@
 """`hideseek fit`, the prior's file, and the script that scores the shipped parameters."""
 
 import json
+import runpy
 import sys
 from dataclasses import replace
 from importlib import import_module
@@ -241,3 +242,29 @@ def test_the_maze_model_knows_neither_an_unseen_exit_nor_later_moves(script):
     west, east = known([2, 3, 3, 3, 0], path), known([0, 3, 3, 3, 2], path)
     assert (west == east).all(axis=(1, 2)).tolist() == [True, True, True, False, False]
     assert (known([0, 3, 3, 3, 2], [*path[:4], (0, 2)]) == east[:3]).all()
+
+
+def test_the_first_person_set_becomes_runs_on_our_maps(script, tmp_path):
+    reader = script("first_person")
+    (folder := tmp_path / reader.NAME / "maps").mkdir(parents=True)
+    (folder / "test1.csv").write_text("S,D,G,V\nW,,,VV\n", "utf-8-sig")
+    (folder.parent / "trials.csv").write_text("player,map,duration_s,samples,score_total\n7,test1,20,3,2\n")
+    rows = ["7,test1,0,T23595,0.5,0.5,0", "7,test1,1,T23595,1.5,0.5,-90", "7,test1,2,T00000,3.5,1.5,180"]
+    (folder.parent / "paths.csv").write_text("\n".join(["player,map,step,clock,x,z,yaw", *rows]))
+    (run,) = reader.load_people(tmp_path)
+    assert run.game_map == hs.GameMap([[0, 0, 0, 0], [1, 0, 0, 0]], [(0, 0)], [(0, 3), (1, 3)])
+    assert (run.time.tolist(), np.degrees(run.yaw).tolist(), run.success) == ([0, 5, 10], [90, 0, -90], 0.25)
+    assert [each.tolist() for each in reader.unbroken_stretches(run)] == [[0, 1], [2]]
+    (folder.parent / "trials.csv").write_text("player,map\n7,test1\n")
+    with pytest.raises(ValueError, match=r"trials\.csv: it has no column 'score_total'"):
+        reader.load_people(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["grid_game", "likeness", "likeness_kl", "mirrorbot", "priors"])
+def test_a_script_of_results_names_a_folder_without_its_data(name, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "path", [str(ROOT / "baselines" / "results"), *sys.path])
+    monkeypatch.setattr(sys, "argv", [name, *["likeness"] * (name == "mirrorbot"), str(tmp_path)])
+    with pytest.raises(SystemExit, match="2"):
+        runpy.run_path(str(ROOT / "baselines" / "results" / f"{name}.py"), run_name="__main__")
+    printed, log = capsys.readouterr()
+    assert (printed, log.count("\n")) == ("", 1) and str(tmp_path) in log

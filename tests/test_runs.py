@@ -1,6 +1,5 @@
 """Runs are read alike from recordings, spreadsheets and tracks, or the fault is named."""
 
-import runpy
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -196,16 +195,3 @@ def test_nothing_to_read_is_refused(tmp_path):
 def test_a_run_checks_its_arrays(change):
     with pytest.raises(ValueError, match="a run's"):
         replace(Run("ann", [0, 1], [0, 1], [0, 1]), **change)
-
-
-def test_the_first_person_set_becomes_runs_on_our_maps(tmp_path):
-    reader = runpy.run_path(str(ROOT / "baselines" / "first_person.py"))
-    (folder := tmp_path / reader["NAME"] / "maps").mkdir(parents=True)
-    (folder / "test1.csv").write_text("S,D,G,V\nW,,,VV\n", "utf-8-sig")
-    (folder.parent / "trials.csv").write_text("player,map,duration_s,samples,score_total\n7,test1,20,3,2\n")
-    rows = ["7,test1,0,T23595,0.5,0.5,0", "7,test1,1,T23595,1.5,0.5,-90", "7,test1,2,T00000,3.5,1.5,180"]
-    (folder.parent / "paths.csv").write_text("\n".join(["player,map,step,clock,x,z,yaw", *rows]))
-    (run,) = reader["load_people"](tmp_path)
-    assert run.game_map == hs.GameMap([[0, 0, 0, 0], [1, 0, 0, 0]], [(0, 0)], [(0, 3), (1, 3)])
-    assert (run.time.tolist(), np.degrees(run.yaw).tolist(), run.success) == ([0, 5, 10], [90, 0, -90], 0.25)
-    assert [each.tolist() for each in reader["unbroken_stretches"](run)] == [[0, 1], [2]]

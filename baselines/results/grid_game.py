@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from printing import print_table, run_script
 
 from hideseek_env.arena import compare
 
@@ -14,21 +15,17 @@ THEIR_SCORES = {"l1_m1": -10.0, "l2_m2": -3.5, "l3_m1": 7.2}
 def main(
     folder: Annotated[Path, typer.Argument(help="The folder maps/ of github.com/hikawi/hide-and-seek.")],
 ) -> None:
-    rows = ["| Map | Their program | `heatmap` | Gap | `belief` |", "|---|--:|--:|--:|--:|"]
+    rows = []
     for name, theirs in THEIR_SCORES.items():
-        try:
-            played = compare(folder / f"{name}.txt", ["heatmap", "belief"], "coldest", episodes=1000)
-        except ValueError as error:
-            typer.echo(error, err=True)
-            raise typer.Exit(2) from None
+        played = compare(folder / f"{name}.txt", ["heatmap", "belief"], "coldest", episodes=1000)
         heatmap, belief = (
             "{:.1f} ({:.1f} to {:.1f})".format(match["score"], *match["intervals"]["score"])
             for match in played.matches
         )
         gap = played.matches[0]["score"] - theirs
-        rows.append(f"| `{name}` | {theirs:.1f} | {heatmap} | {gap:+.1f} | {belief} |")
-    print("\n".join(rows))
+        rows.append([f"`{name}`", f"{theirs:.1f}", heatmap, f"{gap:+.1f}", belief])
+    print_table(["Map", "Their program", "`heatmap`", "Gap", "`belief`"], rows)
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    run_script(main)

@@ -1,8 +1,4 @@
-"""Trains, publishes and scores the players of learned.md.
-
-python baselines/results/learned.py train runs/published     What is not yet there.
-python baselines/results/learned.py publish runs/published   Weights, curves, the GIF and learned.json.
-"""
+"""Trains, publishes and scores the players of learned.md."""
 
 import json
 import shutil
@@ -12,15 +8,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from printing import run_script
 
 import hideseek_env as hs
 from hideseek_baselines.learned.players import PRETRAINED
 from hideseek_env.arena.intervals import difference, estimate
 from hideseek_env.replay import record
+from hideseek_env.view import ROLES
 
 HERE = Path(__file__).parent
 CONFIGS, OUT = HERE.parents[1] / "configs", HERE / "learned"
-ROLES, SEEDS, GIF_SEED = ("seeker", "hider"), (0, 1, 2), 0
+SEEDS, GIF_SEED = (0, 1, 2), 0
 SHIPPED = [f"{scenario}-{role}" for scenario in ("level3", "level4", "rooms", "house") for role in ROLES]
 CORNERING = "hideseek_baselines.scripted.cornering:Cornering"
 # Each run's folder, and its config and options.
@@ -33,6 +31,7 @@ PANELS = {"seeker": ["random", "heatmap", "belief"], "hider": ["random", "coldes
 
 
 def train(runs: Path) -> None:
+    """Trains what is not yet in the folder of runs."""
     for name, (config, *more) in RUNS.items():
         options = ["--config", CONFIGS / f"train-{config}.toml", *more, "--out", runs / name]
         resume = ["--resume"] * (runs / name).exists()
@@ -40,6 +39,7 @@ def train(runs: Path) -> None:
 
 
 def publish(runs: Path) -> None:
+    """Writes the shipped weights, the curves, the GIFs and learned.json."""
     OUT.mkdir(exist_ok=True)
     PRETRAINED.mkdir(exist_ok=True)
     for name in SHIPPED:
@@ -100,6 +100,4 @@ def generations(league: Path, role: str) -> list[dict[str, Any]]:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3 or sys.argv[1] not in ("train", "publish"):
-        sys.exit(__doc__)
-    {"train": train, "publish": publish}[sys.argv[1]](Path(sys.argv[2]))
+    run_script(train, publish)

@@ -1,13 +1,14 @@
 """Sets the seekers against the first-person set's people, and prints the tables of likeness.md."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 import typer
+from printing import print_table, run_script
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
@@ -29,13 +30,6 @@ SEEKERS = ("a1", "a2", "a3", "a4", "cloned", "heatmap", "random")
 FOLDS, EPISODES_A_RUN = 2, 2
 
 
-def people_in(folder: Path) -> list[Run]:
-    try:
-        return first_person.load_people(folder)
-    except (OSError, ValueError) as error:
-        raise typer.BadParameter(str(error)) from None
-
-
 def game_of(people: Sequence[Run]) -> Scenario:
     """The set's task, with as many ticks as its people walked cells. They walked about one a second."""
     walked = np.mean([np.hypot(np.diff(run.x), np.diff(run.y)).sum() for run in people])
@@ -51,11 +45,6 @@ def game_of(people: Sequence[Run]) -> Scenario:
     return replace(load_scenario("rooms", map=maps, **rules), hider="still")
 
 
-def markdown(first: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [[*first, *HEADINGS.values()], ["---", *["--:"] * (len(first) + len(HEADINGS) - 1)], *rows]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
 def figures(row: Mapping[str, Any], sign: str = "") -> list[str]:
     """Bold for a success that fails the gate, and for a difference whose interval leaves out 0."""
     cells = []
@@ -69,7 +58,7 @@ def figures(row: Mapping[str, Any], sign: str = "") -> list[str]:
 def main(folder: Folder, heatmaps: Path | None = None) -> None:
     if heatmaps:
         check_picture(heatmaps)
-    people = people_in(folder)
+    people = first_person.load_people(folder)
     game, sets = game_of(people), {name: [] for name in SEEKERS}
     fold_of = {who: number % FOLDS for number, who in enumerate(dict.fromkeys(run.who for run in people))}
     folds = {run: fold_of[run.who] for run in people}
@@ -88,12 +77,14 @@ def main(folder: Folder, heatmaps: Path | None = None) -> None:
         ["People", *figures(result.ceiling)],
         *([f"`{row['name']}`", *figures(row)] for row in result.sets),
     ]
-    print(f"{game.rules.clock} ticks\n\n{markdown(['Against people'], rows)}\n")
+    print(f"{game.rules.clock} ticks\n")
+    print_table(["Against people", *HEADINGS.values()], rows)
     gaps = [row for row in result.differences if row["second"] == "a1" and row["first"] in SEEKERS[:5]]
-    print(markdown(["Difference"], ([f"`{row['first']}` less `a1`", *figures(row, "+")] for row in gaps)))
+    rows = [[f"`{row['first']}` less `a1`", *figures(row, "+")] for row in gaps]
+    print_table(["Difference", *HEADINGS.values()], rows)
     if heatmaps:
         result.draw(heatmaps)
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    run_script(main)

@@ -7,13 +7,14 @@ from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
-import typer
-from likeness import Folder, figures, game_of, markdown, people_in
+from likeness import Folder, figures, first_person, game_of
 from matplotlib.figure import Figure
+from printing import print_table, run_script
 
 from hideseek_baselines.learned.command import train
 from hideseek_env import save_map
 from hideseek_env.arena.likeness import Likeness, likeness, play_like
+from hideseek_env.arena.likeness.showing import HEADINGS, check_picture
 from hideseek_env.scenarios import Scenario
 
 ANCHOR, WEIGHTS = "cloned", (0, 0.01, 0.03, 0.1, 1)
@@ -80,7 +81,8 @@ def plot(result: Likeness, victims: int, path: Path) -> None:
 
 
 def main(folder: Folder, steps: int = 400_000, picture: Path = PICTURE) -> None:
-    people = people_in(folder)
+    check_picture(picture)
+    people = first_person.load_people(folder)
     game, episodes = game_of(people), EPISODES_A_RUN * len(people)
     with tempfile.TemporaryDirectory() as scratch:
         players = {
@@ -94,9 +96,9 @@ def main(folder: Folder, steps: int = 400_000, picture: Path = PICTURE) -> None:
     result, victims = likeness(people, sets), game.teams[1]
     rows = (result.ceiling | {"name": "People"}, *result.sets)
     cells = ([row["name"], f"{victims * row['success']:.1f}", *figures(row)] for row in rows)
-    print(markdown(["Weight", "score"], cells))
+    print_table(["Weight", "score", *HEADINGS.values()], cells)
     plot(result, victims, picture)
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    run_script(main)

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import numpy as np
 import typer
+from printing import print_table, run_script
 
 import hideseek_env as hs
 from hideseek_baselines.mirror import MirrorBot, PlainBot
@@ -20,16 +21,9 @@ from hideseek_env.replay import Run, record
 sys.path.append(str(Path(__file__).parents[1]))
 import first_person
 
-app = typer.Typer(add_completion=False)
 TICK = 0.25  # A cell a tick is then about a walk in Minecraft.
 
 
-def table(*rows: Sequence[str]) -> None:
-    lines = [f"| {' | '.join(row)} |" for row in rows]
-    print(lines[0], "|---|" + "--:|" * (len(rows[0]) - 1), *lines[1:], "", sep="\n")
-
-
-@app.command()
 def crowd(episodes: int = 64) -> None:
     """Catches in a game, for each seeker and hider."""
     bots = {"`mirrorbot`": "mirrorbot", "mirroring off": PlainBot}
@@ -37,7 +31,8 @@ def crowd(episodes: int = 64) -> None:
     hiders = {f"`{name}`": name for name in ("random", "coldest", "evader")} | bots
     matches = hs.compare("crowd", seekers, hiders, episodes=episodes).matches
     cells = np.reshape([" ".join(figure(match, "caught")) for match in matches], (len(seekers), -1))
-    table(["Seekers \\ hiders", *hiders], *([name, *row] for name, row in zip(seekers, cells, strict=True)))
+    rows = ([name, *row] for name, row in zip(seekers, cells, strict=True))
+    print_table(["Seekers \\ hiders", *hiders], rows)
 
     batch, policies = hs.BatchEnv("crowd", episodes), (MirrorBot(), MirrorBot())
     batch.reset(0)
@@ -49,7 +44,7 @@ def crowd(episodes: int = 64) -> None:
         batch.step(np.hstack([policy.act(view) for policy, view in teams]))
         mirroring.append([(policy.partners >= 0).mean(axis=1) for policy in policies])
     shares = [percent(*estimate(each)) for each in np.mean(mirroring, axis=0)]
-    table(["All six are `mirrorbot`", "Seekers", "Hiders"], ["Ticks spent mirroring", *shares])
+    print_table(["All six are `mirrorbot`", "Seekers", "Hiders"], [["Ticks spent mirroring", *shares]])
 
 
 def percent(value: float, interval: list[float] | None, sign: str = "") -> str:
@@ -104,7 +99,6 @@ def beside(people: Sequence[Run], policy: hs.Policy, role: str) -> tuple[list[Ru
     return runs, np.mean(mirroring, axis=0, where=during), np.mean(on_cue, axis=0, where=during)
 
 
-@app.command()
 def likeness(folder: Annotated[Path, typer.Argument(help="The set rita_minecraft_search.")]) -> None:
     """How well a classifier tells its routes from people's, when it plays beside their replayed paths."""
     from hideseek_env.arena.likeness import likeness
@@ -120,7 +114,7 @@ def likeness(folder: Annotated[Path, typer.Argument(help="The set rita_minecraft
         )
         share = estimate(np.array([mirrored[whos == who].mean() for who in np.unique(whos)]))
         rows.append([title, percent(*with_it), percent(*without), percent(*gap, "+"), percent(*share)])
-    table(["It plays", "Accuracy, mirroring on", "Off", "On less off", "Ticks spent mirroring"], *rows)
+    print_table(["It plays", "Accuracy, mirroring on", "Off", "On less off", "Ticks spent mirroring"], rows)
     print(f"People against other people: {percent(*ceiling)}.")
     print(f"The replayed player was on the person's cell in {on_cue.mean():.1%} of ticks.")
 
@@ -137,7 +131,6 @@ class Greeter:
         return np.array([[(*self.script[step], 0)] for step in view.steps])
 
 
-@app.command()
 def gif(path: Path) -> None:
     """The picture of docs/mirrorbot.md."""
     walls = np.zeros((11, 21), bool)
@@ -147,8 +140,4 @@ def gif(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    try:
-        app()
-    except ValueError as error:
-        typer.echo(error, err=True)
-        sys.exit(2)
+    run_script(crowd, likeness, gif)

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from printing import print_table, run_script
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
@@ -94,11 +95,13 @@ def main(folder: Path) -> None:
         **{f"`{name}`": load_prior(name).seek for name in ("walking", "looking", "default")},
     }
     validate_moves(folder / human_sets.MAZES)
-    print("\n| Prior | Blocks | Blocks, first visits | Trees | Trees, first visits |\n|---|--:|--:|--:|--:|")
+    print()
     rows = np.hstack([portability(list(priors.values()), trials) for trials in (walks, looks)])
-    for name, row in zip(priors, rows, strict=True):
-        print(f"| {name} | {' | '.join(f'{value:.2f}' for value in row)} |")
+    print_table(
+        ["Prior", "Blocks", "Blocks, first visits", "Trees", "Trees, first visits"],
+        ([name, *(f"{value:.2f}" for value in row)] for name, row in zip(priors, rows, strict=True)),
+    )
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    run_script(main)
