@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import hideseek_env as hs
+import policy_support
 from hideseek_baselines.house.humanlike import HumanlikeEasy
 from hideseek_env.maps import parse_map
 from hideseek_env.view import true_places
@@ -31,25 +32,12 @@ MIXES = [
 ]
 
 
-class Game:
-    def __init__(self, seeker, hider, envs, scenario="house", seed=0, **rules):
-        self.batch = hs.BatchEnv(scenario, envs, **rules)
-        self.batch.reset(seed=seed)
-        self.seats = [(hs.load_policy(seeker), self.batch.view("seeker"))]
-        self.seats += [(hs.load_policy(hider), self.batch.view("hider"))]
-        for policy, view in self.seats:
-            policy.start(view, 0)
-
-    def choose(self):
-        return np.concatenate([policy.act(view) for policy, view in self.seats], axis=1)
-
-    def step(self):
-        actions = self.choose()
-        self.batch.step(actions)
-        return actions
+class Game(policy_support.Game):
+    def __init__(self, seeker, hider, envs, scenario="house", **rules):
+        super().__init__(scenario, seeker, hider, envs, **rules)
 
     def places(self):
-        return true_places(self.seats[0][1])
+        return true_places(self.views[0])
 
     def tracks(self, ticks):
         """[envs, agents, ticks, 2]."""
@@ -126,7 +114,7 @@ def test_the_easy_hider_is_behind_the_counter_before_anyone_can_see_it(seeker):
     game, ended = Game(seeker, "house-easy", 64), 0
     for _ in range(120):
         settled = (game.places()[:, 1] == COUNTER).all(axis=1)
-        assert settled[game.seats[1][1].steps >= 16].all()
+        assert settled[game.views[1].steps >= 16].all()
         game.step()
         assert settled[game.batch.outcomes["won"]].all()
         ended += game.batch.outcomes["won"].sum()
@@ -179,7 +167,7 @@ def rushes(hider, ticks, **rules):
     """The hider's tracks in the envs where `humanlike-hard` runs to the kitchen, with nobody caught."""
     game = Game("humanlike-hard", hider, 40, capture="none", **rules)
     tracks = game.tracks(10)
-    rushed = game.seats[0][0].memory["minds"]["rush"][:, 0] > 0
+    rushed = game.policies[0].memory["minds"]["rush"][:, 0] > 0
     assert rushed.any()
     return np.concatenate([tracks, game.tracks(ticks - 10)], axis=2)[rushed, 1]
 
@@ -291,10 +279,10 @@ def test_a_hider_acts_alike_wherever_in_a_room_an_unseen_seeker_is(hider):
 def test_all_play_legally_with_other_mechanics_and_seekers_still_win(rules):
     for seeker, hider in zip(SEEKERS, ["house-hard", "house-easy", *HIDERS], strict=True):
         game, won = Game(seeker, hider, 8, **rules), np.zeros(8, bool)
-        starts = game.batch.layout.part_starts[:-1]
         for _ in range(3600):
             masks, acting = game.batch.action_masks, game.batch.acting
-            assert np.take_along_axis(masks, game.step() + starts, axis=2)[acting].all()
+            chosen = game.step() + game.batch.layout.part_starts[:-1]
+            assert np.take_along_axis(masks, chosen, axis=2)[acting].all()
             won |= game.batch.outcomes["won"]
             if won.sum() >= 6:
                 break
@@ -327,7 +315,7 @@ def test_copies_go_on_alike_and_an_env_ignores_its_neighbours(seeker, hider):
 def test_a_call_out_of_turn_changes_nothing():
     plain, asked = (Game("humanlike-hard", "house-hard", 4, turns="alternating") for _ in range(2))
     for _ in range(200):
-        for policy, view in asked.seats:
+        for policy, view in zip(asked.policies, asked.views, strict=True):
             if not view.acting.any():
                 before = pickle.dumps(policy.memory)
                 policy.act(view)

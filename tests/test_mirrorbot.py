@@ -29,9 +29,7 @@ def test_every_choice_is_unmasked(name):
     preparation = {"preparation": 6} if hs.load_scenario(scenario, **rules).rules.preparation else {}
     game = Game(scenario, "mirrorbot", ReactionDelay("mirrorbot"), envs=2, **rules | preparation)
     for _ in range(20):
-        masks = game.batch.action_masks
-        chosen = game.step().reshape(*masks.shape[:2], -1) + game.batch.layout.part_starts[:-1]
-        assert np.take_along_axis(masks, chosen, axis=-1).all()
+        game.step_legally()
 
 
 def test_an_env_plays_the_same_in_any_batch_and_after_any_play():

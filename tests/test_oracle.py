@@ -16,6 +16,7 @@ import hideseek_env as hs
 from hideseek_baselines.oracle import player, solve
 from hideseek_env.cli import main
 from hideseek_env.view import true_places
+from policy_support import Game
 from slow_rules.geometry import reachable, visible
 
 DUEL = {"seekers": 1, "hiders": 1, "turns": "alternating"}
@@ -67,35 +68,20 @@ def minimax(game_map, seeker_speed, hider_speed, capture, seeker_vision):
     }
 
 
-class Duel:
-    def __init__(self, seeker, hider, scenario, envs, seed=0, **rules):
-        self.batch = hs.BatchEnv(scenario, envs, **{**DUEL, "spawn": "random", **rules})
-        self.batch.reset(seed=seed)
-        self.seats = [(hs.load_policy(seeker), self.batch.view("seeker"))]
-        self.seats += [(hs.load_policy(hider), self.batch.view("hider"))]
-        for policy, view in self.seats:
-            policy.start(view, 0)
-
-    def step(self):
-        actions = np.concatenate([policy.act(view) for policy, view in self.seats], axis=1)
-        self.batch.step(actions)
-        return actions
+class Duel(Game):
+    def __init__(self, seeker, hider, scenario, envs, **rules):
+        super().__init__(scenario, seeker, hider, envs, **{**DUEL, "spawn": "random", **rules})
 
     def values(self):
-        scenario, places = self.batch.scenario, true_places(self.seats[0][1]).tolist()
+        scenario, places = self.batch.scenario, true_places(self.views[0]).tolist()
         solved = {index: solve(scenario, index) for index in set(self.batch.map_indices.tolist())}
         starts = zip(self.batch.map_indices, places, strict=True)
         return np.array([solved[index].ticks(seeker)[*hider] for index, (seeker, hider) in starts])
 
     def ticks(self):
         """Of each env's first episode: inf where the hider lasts."""
-        ticks = np.full(self.batch.num_envs, np.nan)
-        while np.isnan(ticks).any():
-            self.step()
-            outcomes = self.batch.outcomes
-            ended = np.isnan(ticks) & (outcomes["ticks"] > 0)
-            ticks[ended] = np.where(outcomes["won"], outcomes["ticks"], np.inf)[ended]
-        return ticks
+        outcomes = self.outcomes()
+        return np.where(outcomes["won"], outcomes["ticks"], np.inf)
 
 
 @pytest.mark.parametrize("hider_speed", [0, 1])
@@ -183,7 +169,7 @@ def test_copies_go_on_alike_and_an_env_ignores_its_neighbours():
 
     duel = Duel("oracle", "oracle", "level3", 3, seed=[4, 5, 6])
     assert np.array_equal(play(duel)[1], play(Duel("oracle", "oracle", "level3", 1, seed=[5]))[0])
-    assert len(pickle.dumps(duel.seats[0][0])) < 1000
+    assert len(pickle.dumps(duel.policies[0])) < 1000
     copies, actions = [copy.deepcopy(duel), pickle.loads(pickle.dumps(duel))], play(duel)
     assert all(np.array_equal(play(each), actions) for each in copies)
 

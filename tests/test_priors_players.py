@@ -24,9 +24,7 @@ def test_every_choice_is_unmasked(pair, name):
     scenario, rules = GAMES.get(name, (name, {}))
     game = Game(scenario, *pair, **rules)
     for _ in range(75):
-        masks = game.batch.action_masks
-        chosen = game.step().reshape(*masks.shape[:2], -1) + game.batch.layout.part_starts[:-1]
-        assert np.take_along_axis(masks, chosen, axis=-1).all()
+        game.step_legally()
 
 
 @pytest.mark.parametrize("pair", PAIRS)
