@@ -24,7 +24,7 @@ def in_new_process(code: str, **environment: str) -> Any:
         [sys.executable, "-c", code],
         env={**os.environ, **environment},
         check=True,
-        capture_output=True,
+        stdout=subprocess.PIPE,
         text=True,
     )
     return json.loads(done.stdout)

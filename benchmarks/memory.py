@@ -26,9 +26,8 @@ def main() -> None:
 
     many = hs.BatchEnv(rooms, ENVS, copy=False)
     many.reset(seed=0)
-    for _ in range(
-        1 + (rooms.rules.clock or 0)
-    ):  # Until every env has ended once, and so written all it has.
+    # Until every env has ended once, and so written all it has.
+    for _ in range(1 + (rooms.rules.clock or 0)):
         many.step(np.random.default_rng(0).integers(9, size=(ENVS, len(many.agents))))
 
     report = Report()
