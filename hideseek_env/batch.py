@@ -16,7 +16,7 @@ from hideseek_env.view import TeamView, team_of
 from hideseek_env.world import truth
 from hideseek_env.world.holder import WorldHolder
 from hideseek_env.world.storage import INPUTS
-from hideseek_env.world.world import TUNABLE, Seed, World, members_of, put_actions
+from hideseek_env.world.world import TUNABLE, Seed, World, members_of
 
 
 class Events(NamedTuple):
@@ -52,6 +52,7 @@ class BatchEnv(WorldHolder):
         **rules: Any,
     ) -> None:
         self._world = World(load_scenario(scenario, **rules), num_envs, threads)
+        self._world.arrays.orders.fill(STEP_AND_RESTART)  # They stand, but for the length of a reset.
         self._copy = copy
         self.num_envs = self._world.envs
         self.agents = list(self.scenario.agents)
@@ -73,20 +74,20 @@ class BatchEnv(WorldHolder):
         `seed` is one number for the batch, or a list with one (or None) per env. `maps` is an index into
         the pool per env, or -1 to draw one; it holds across automatic resets.
         """
-        self._world.reset(seed, mask, maps)
+        try:
+            self._world.reset(seed, mask, maps)
+        finally:
+            self._world.arrays.orders.fill(STEP_AND_RESTART)
         return self._hand_out(self._world.obs)
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Observations, rewards, terminated and truncated. An env that ends is reset in the same step."""
         world = self._world
-        arrays = world.arrays
-        world.require_started()
-        put_actions(world.actions, actions)
-        arrays.orders.fill(STEP_AND_RESTART)
-        world.run()
+        world.run_with(actions)
         if self._copy:
-            return world.obs.copy(), arrays.rewards.copy(), arrays.terminated.copy(), arrays.truncated.copy()
-        return world.obs, arrays.rewards, arrays.terminated, arrays.truncated
+            obs, rewards, terminated, truncated = world.results
+            return obs.copy(), rewards.copy(), terminated.copy(), truncated.copy()
+        return world.results
 
     @property
     def action_masks(self) -> np.ndarray:
@@ -125,7 +126,7 @@ class BatchEnv(WorldHolder):
         agents, sizes = self._world.arrays.agents, self.scenario.teams
         saw, caught = np.zeros((2, self.num_envs, sum(sizes), sum(sizes)), bool)
         seekers, hiders = self._world.team(0), self._world.team(1)
-        sightings = np.where(self._ended()[:, None], agents["saw"], agents["sees"])
+        sightings = np.where(self._ended()[:, None], agents["saw"], self._world.arrays.sees)
         saw[:, seekers, hiders] = members_of(sightings[:, seekers], sizes[1])
         saw[:, hiders, seekers] = members_of(sightings[:, hiders], sizes[0])
         caught[:, seekers, hiders] = members_of(agents["caught_by"][:, hiders], sizes[0]).swapaxes(1, 2)

@@ -146,7 +146,7 @@ class TeamView:
     @property
     def sight(self) -> np.ndarray:
         """*Live* uint32[envs, members, 2r + 1]: the square round a member, a bit for each cell seen."""
-        return _read_only(self._world.arrays.sight[:, self._own])
+        return _read_only(self._world.arrays.sight[:, self._own, :-1])
 
     @property
     def boxes(self) -> np.ndarray:
@@ -162,7 +162,7 @@ class TeamView:
     def sightings(self) -> np.ndarray:
         """[envs, members, opponents, 2]: the (row, col) of each opponent that a member sees."""
         world, other = self._world, 1 - self._team
-        sees = world.arrays.agents["sees"][:, self._own]
+        sees = world.arrays.sees[:, self._own]
         if self.rules.shared_sight:
             sees = np.broadcast_to(np.bitwise_or.reduce(sees, axis=1, keepdims=True), sees.shape)
         seen = members_of(sees, world.scenario.teams[other])

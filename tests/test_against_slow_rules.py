@@ -68,6 +68,26 @@ def test_mixed_rules_at_the_usual_radius():
     assert_happened(happened, "catch by sight", "catch by check", "push", "pull", "lock", "chosen flare")
 
 
+@pytest.mark.parametrize(
+    ("teams", "usualness"), [((2, 2), 2), ((1, 3), 1), ((3, 2), 1), ((9, 8), 1), ((16, 64), 1)]
+)
+def test_the_faster_copies_of_the_step(teams, usualness):
+    def rules_of(rng):
+        speeds = {"seeker_speed": rng.choice([0, 1, 1]), "hider_speed": 1, "hider_vision": rng.randint(0, 3)}
+        timers = {"clock": rng.choice([7, 20]), "flare_interval": rng.randint(1, 4)}
+        sizes = {"seekers": teams[0], "hiders": teams[1], "spawn": "random"}
+        return USUAL_SIGHT | speeds | timers | sizes | {"turns": "simultaneous"}
+
+    maps = {"sides": (5, 9) if teams[0] < 9 else (9, 12), "boxes": [0], "spots": [0], "density": 0.15}
+    happened = Counter()
+    for number in range(MORE * (1 + 24 // sum(teams))):
+        rng = random.Random(f"copies {teams} {number}")
+        scenario = random_scenario(rng, rules_of(rng), yards=0, **maps)
+        assert hs.BatchEnv(scenario, 1)._world.arrays.usual == usualness
+        happened += play(rng, scenario, 24, envs=2)
+    assert_happened(happened, "catch by touch", "timed flare")
+
+
 def test_crowds_round_boxes():
     def rules_of(rng):
         crowd = {"seekers": rng.randint(3, 6), "hiders": rng.randint(2, 5), "preparation": rng.choice([0, 8])}

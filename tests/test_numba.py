@@ -7,13 +7,16 @@ import shutil
 import subprocess
 import sys
 import threading
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import hideseek_env as hs
-from hideseek_env.engine.run import DONE, LEAD, WAIT, run
+from hideseek_env.engine.bundle import Bundle
+from hideseek_env.engine.jit import Kernel
+from hideseek_env.engine.run import DONE, LEAD, NO_ACTIONS, WAIT, run
 
 ROOT = Path(__file__).parents[1]
 PLAY = """
@@ -178,9 +181,19 @@ def test_a_step_waits_for_no_helper_that_gets_no_core():
     """The leading thread is run with no helper at all, and must play their shares too."""
     alone, threaded = hs.BatchEnv("rooms", 64), hs.BatchEnv("rooms", 64, threads=4)
     for batch in (alone, threaded):
-        batch._world._lead = lambda arrays=batch._world.arrays: run(arrays, LEAD)
+        batch._world._lead = partial(run, batch._world.arrays, LEAD)
     assert np.array_equal(alone.reset(seed=3), threaded.reset(seed=3))
-    assert run(threaded._world.arrays, WAIT) == DONE
+    assert run(threaded._world.arrays, WAIT, NO_ACTIONS) == DONE
+
+
+@Kernel
+def _pick(bundle, e):
+    return bundle.items[e, 0, 1]
+
+
+def test_an_added_axis_does_not_confuse_the_strides():
+    items = np.arange(6).reshape(3, 2)[:, None]
+    assert [_pick(Bundle(items=items), e) for e in range(3)] == [1, 3, 5]
 
 
 def test_importing_the_env_loads_no_torch_and_no_policy():

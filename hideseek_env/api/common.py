@@ -44,8 +44,8 @@ class ActionCheck:
         self._plain_choices = layout.parts[0].size if len(layout.parts) == 1 else 0
 
     def __call__(self, action: Any, agent: str) -> int | np.ndarray:
-        if type(action) in _PLAIN and 0 <= action < self._plain_choices:
-            return action
+        if type(action) in _PLAIN and 0 <= (plain := int(action)) < self._plain_choices:
+            return plain
         given = one_action(action, self._layout)
         for part, choice in zip(self._layout.parts, given.ravel().tolist(), strict=True):
             if not 0 <= choice < part.size:

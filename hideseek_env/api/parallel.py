@@ -127,7 +127,7 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
     def _observe(self) -> tuple[dict[str, np.ndarray], dict[str, dict[str, Any]]]:
         if self.render_mode == "human":
             self.render()
-        entries, masks = self._convert(self._world.obs), self._world.arrays.masks[0].copy()
+        entries, masks = self._convert(self._world.obs)[0], self._world.arrays.masks[0].copy()
         if len(self._parts) > 1 and self._array_shape:
             masks = masks.reshape(self._array_shape)
         elif len(self._parts) > 1:  # As `MultiDiscrete.sample` takes them.
@@ -135,7 +135,7 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
         observations, infos = {}, {}
         for agent in self.agents:
             i = self._index[agent]
-            observations[agent], infos[agent] = entries[0, i], {"action_mask": masks[i]}
+            observations[agent], infos[agent] = entries[i], {"action_mask": masks[i]}
         return observations, infos
 
     def state(self) -> np.ndarray:

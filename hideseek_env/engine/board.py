@@ -5,8 +5,10 @@ from typing import Any
 from .bundle import Bundle
 from .jit import inline
 from .squares import SQUARE_RADIUS, load_square
-from .state import HIDERS, SEEKERS, TRUTH, WALLS
+from .state import BOTH_TEAMS, HIDERS, SEEKERS, TRUTH, WALLS
 from .words import eight_within, has, load_word, signed
+
+MOST_IN_A_BLOCK = 256  # Agents, of the envs that take each stage of a step together.
 
 
 @inline
@@ -24,9 +26,20 @@ def on_map(world: Bundle, e: int, team: int) -> int:
 
 
 @inline
+def preparing(world: Bundle, e: int) -> bool:
+    return world.rules.preparation > 0 and world.games[e].preparation > 0
+
+
+@inline
+def turn(world: Bundle, e: int) -> int:
+    """The set of teams that move next."""
+    return signed(world.games[e].turn) if world.rules.alternating else BOTH_TEAMS
+
+
+@inline
 def awake(world: Bundle, e: int, team: int) -> int:
     """The set of the team's members that can see and act. Seekers sleep through the preparation."""
-    return 0 if team == SEEKERS and world.games[e].preparation else on_map(world, e, team)
+    return 0 if team == SEEKERS and preparing(world, e) else on_map(world, e, team)
 
 
 @inline
@@ -37,30 +50,28 @@ def mind(world: Bundle, team: int, a: int) -> int:
 
 @inline
 def place(world: Bundle, e: int, a: int) -> tuple[int, int]:
-    return signed(world.places[e, a, 0]), signed(world.places[e, a, 1])
+    return unpack(world.cells[e, a])
+
+
+@inline
+def unpack(cell: int) -> tuple[int, int]:
+    """`world.cells` is `world.places` with each row and column packed into one number."""
+    return cell & 0xFFFF, cell >> 16
 
 
 @inline
 def shift(world: Bundle, e: int, a: int, move: int) -> None:
-    world.places[e, a, 0] += world.offsets[move, 0]
-    world.places[e, a, 1] += world.offsets[move, 1]
+    world.cells[e, a] += world.packed_offsets[move]
 
 
 @inline
 def near(world: Bundle, e: int, team: int, row: int, col: int, radius: int) -> int:
     """The set of the team's members on the map within a square round a cell."""
-    first, end = members(world, team)
-    found = eight_within(world.places, (e, first, 0), row, col, radius)
+    (first, end), middle = members(world, team), row | col << 16
+    found = eight_within(world.cells, (e, first), middle, radius)
     for member in range(8, end - first, 8):
-        found |= eight_within(world.places, (e, first + member, 0), row, col, radius) << member
+        found |= eight_within(world.cells, (e, first + member), middle, radius) << member
     return found & on_map(world, e, team)
-
-
-@inline
-def alone(world: Bundle, e: int, a: int, radius: int) -> bool:
-    """In a game of up to eight: whether no other agent's place is within a square round this one."""
-    row, col = place(world, e, a)
-    return eight_within(world.places, (e, 0, 0), row, col, radius) & ((1 << world.rules.agents) - 1) == 1 << a
 
 
 @inline

@@ -5,6 +5,7 @@ call between helpers, which costs microseconds at run time and tens of seconds i
 """
 
 import hashlib
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -72,7 +73,9 @@ def _type_of(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         # A read-only array is often a slice, and one env's must have the type of many envs'.
         whole = value.flags.c_contiguous and value.flags.writeable
-        return Table(numba.typeof(value), whole or (value.ndim > 2 and value.strides[-1] == value.itemsize))
+        return Table(
+            numba.typeof(value), whole, whole or (value.ndim > 2 and value.strides[-1] == value.itemsize)
+        )
     if isinstance(value, Bundle):
         return value._numba_type_
     return types.float64 if isinstance(value, float) else types.int64
@@ -80,7 +83,10 @@ def _type_of(value: Any) -> Any:
 
 def _words_of(value: Any) -> list[int]:
     if isinstance(value, np.ndarray):
-        return [value.ctypes.data, *value.shape, *value.strides]
+        strides = value.strides
+        if value.flags.c_contiguous:  # NumPy leaves the stride of an axis of length 1 to chance.
+            strides = tuple(value.itemsize * math.prod(value.shape[1 + axis :]) for axis in range(value.ndim))
+        return [value.ctypes.data, *value.shape, *strides]
     if isinstance(value, Bundle):
         return [value._address]
     return [int(np.float64(value).view(np.int64) if isinstance(value, float) else value)]

@@ -12,13 +12,13 @@ from .places import draw_return
 from .sight import look, members_in_sight
 from .spots import update_exposed
 from .state import BY_ADJACENCY, BY_SIGHT, BY_TOUCH, HEAT_OF_CATCH, HIDERS, SEEKERS, TRUTH
-from .words import count, has, pop, scratch
+from .words import count, eight_within, has, pop, scratch
 
 
 @inline
 def catch(world: Bundle, e: int) -> None:
     """Takes out the hiders that any seeker now catches."""
-    if world.rules.agents <= 4 and world.rules.capture == BY_TOUCH and not _any_cell_shared(world, e):
+    if world.rules.capture == BY_TOUCH and not _any_touch(world, e):
         return
     caught = 0
     for a in range(members(world, SEEKERS)[1]):
@@ -35,14 +35,20 @@ def catch(world: Bundle, e: int) -> None:
 
 
 @inline
-def _any_cell_shared(world: Bundle, e: int) -> bool:
-    """For a few agents this beats `near`, whose wide read must wait for the moves to be stored."""
-    shared = False
-    for a in range(world.rules.agents):
-        for other in range(a):
-            (row, col), (other_row, other_col) = place(world, e, a), place(world, e, other)
-            shared |= row << 16 | col == other_row << 16 | other_col
-    return shared
+def _any_touch(world: Bundle, e: int) -> bool:
+    """A quick test, seldom true in vain. For a few agents, a wide read would wait for their moves."""
+    seekers, touching = members(world, SEEKERS)[1], 0
+    if world.rules.agents <= 4:
+        for a in range(seekers):
+            for other in range(seekers, world.rules.agents):
+                touching |= world.cells[e, a] == world.cells[e, other]
+        return touching != 0
+    for first in range(seekers, world.rules.agents, 8):
+        touched = 0
+        for a in range(seekers):
+            touched |= eight_within(world.cells, (e, first), world.cells[e, a], 0)
+        touching |= touched << (first - seekers)
+    return (touching & world.games[e].present) != 0
 
 
 @helper
@@ -104,10 +110,12 @@ def pay_seekers(world: Bundle, e: int, amount: float) -> None:
 @inline
 def pay(world: Bundle, e: int, amount: float) -> None:
     """Pays each seeker an amount, and each free hider the opposite."""
-    game, seekers, paid = world.games[e], world.rules.seekers, np.float32(amount)
-    game.score += amount
-    for a in range(world.rules.agents):
-        world.rewards[e, a] += paid if a < seekers else -paid * np.float32(has(game.free, a - seekers))
+    seekers, free, paid = members(world, SEEKERS)[1], world.games[e].free, np.float32(amount)
+    world.games[e].score += amount
+    for a in range(seekers):
+        world.rewards[e, a] += paid
+    for hider in range(world.rules.agents - seekers):
+        world.rewards[e, seekers + hider] -= paid * np.float32(has(free, hider))
 
 
 @helper

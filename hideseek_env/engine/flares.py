@@ -1,14 +1,16 @@
 """Flares: hiders give away roughly where they are, to everyone."""
 
-from .board import distance_key, is_free, place
-from .bundle import Bundle, as_usual
-from .chance import draw
-from .heat import heat_from_flares
-from .jit import helper, inline
-from .state import FLARE_RANGE
-from .words import count, has, pop, scratch
+from typing import Any
 
-_TAKEN = 1 << 62
+from .board import is_free, place
+from .bundle import Bundle
+from .chance import draw
+from .heat import expect_flare, heat_from_flare
+from .jit import inline
+from .state import FLARE_RANGE, WALLS
+from .words import count, has, pop, prefetch, scratch, store_word
+
+_NONE = 1 << 62
 
 
 @inline
@@ -19,22 +21,38 @@ def may_shoot(world: Bundle, e: int, a: int) -> bool:
 
 
 @inline
-def tend_flares(world: Bundle, e: int, chosen: int) -> None:
-    """Once the clock has advanced, sends up the timed flares, or those of the set of hiders that chose to."""
+def call_for_flares(world: Bundle, e: int, chosen: int) -> tuple[bool, int]:
+    """Once the clock has advanced: whether any flare may change, and the set of hiders that shoot."""
     game = world.games[e]
     if world.rules.chosen_flares:
-        _replace_flares(world, e, chosen & game.present)
-    elif game.tick >= game.next_flares:
-        game.next_flares = game.tick + world.rules.flare_interval
-        _replace_flares(world, e, game.present)
+        return True, chosen & game.present
+    if game.tick < game.next_flares:
+        return False, 0
+    game.next_flares = game.tick + world.rules.flare_interval
+    return True, game.present
 
 
-@helper
-def _replace_flares(world: Bundle, e: int, shooters: int) -> None:
-    if world.usual:
-        _burn_out_and_shoot(as_usual(world, 1), e, shooters)
-    else:
-        _burn_out_and_shoot(world, e, shooters)
+@inline
+def tend_flares(world: Bundle, first: int, envs: int, shooters: Any) -> None:
+    """For a block of envs, each with its set of `shooters`. Each pass asks for the memory of the next."""
+    rest = envs
+    while rest:
+        i, rest = pop(rest)
+        for a in range(world.rules.seekers, world.rules.agents):
+            row, col = place(world, first + i, a)
+            prefetch(world.agents, (first + i, a))
+            prefetch(world.terrain, (world.games[first + i].map, WALLS, row, col >> 3))
+    rest = envs
+    while rest:
+        i, rest = pop(rest)
+        _burn_out_and_shoot(world, first + i, shooters[i])
+    while envs:
+        i, envs = pop(envs)
+        rest = shooters[i]
+        while rest:
+            hider, rest = pop(rest)
+            shooter = world.agents[first + i, world.rules.seekers + hider]
+            heat_from_flare(world, first + i, shooter.flare_row, shooter.flare_col)
 
 
 @inline
@@ -47,11 +65,9 @@ def _burn_out_and_shoot(world: Bundle, e: int, shooters: int) -> None:
             game.burning ^= 1 << hider
     if shooters or game.burning != before:
         game.burning |= shooters
-        rest = shooters
-        while rest:
-            hider, rest = pop(rest)
+        while shooters:
+            hider, shooters = pop(shooters)
             _land(world, e, first + hider)
-        heat_from_flares(world, e, shooters)
         _list_nearest(world, e)
 
 
@@ -65,6 +81,7 @@ def _land(world: Bundle, e: int, a: int) -> None:
         agent.flare_row = row - FLARE_RANGE + cell // (2 * FLARE_RANGE + 1)
         agent.flare_col = col - FLARE_RANGE + cell % (2 * FLARE_RANGE + 1)
         if is_free(world, e, agent.flare_row, agent.flare_col):
+            expect_flare(world, e, agent.flare_row, agent.flare_col)
             return
 
 
@@ -72,23 +89,23 @@ def _land(world: Bundle, e: int, a: int) -> None:
 def _list_nearest(world: Bundle, e: int) -> None:
     """Each agent picks the flares that it will observe. Hiders that have left the map see none."""
     rules, game = world.rules, world.games[e]
-    rows, cols, keys = scratch(), scratch(), scratch()
+    cells, nearest = scratch(), scratch()
     burning, rest = count(game.burning), game.burning
     for i in range(burning):
         hider, rest = pop(rest)
         shooter = world.agents[e, rules.seekers + hider]
-        rows[i], cols[i] = shooter.flare_row, shooter.flare_col
+        cells[i] = shooter.flare_row << 16 | shooter.flare_col
     for a in range(rules.agents):
         if a >= rules.seekers and not has(game.present, a - rules.seekers):
             continue
-        (row, col), listed = place(world, e, a), world.agents[e, a].flares
-        for i in range(burning):
-            keys[i] = distance_key(rows[i] - row, cols[i] - col) << 6 | i
-        for slot in range(0, 3 * rules.nearest, 3):
-            listed[slot] = listed[slot + 1] = listed[slot + 2] = 0
-            if slot < 3 * burning:
-                best = _TAKEN
-                for i in range(burning):
-                    best = min(best, keys[i])
-                keys[best & 63] = _TAKEN
-                listed[slot], listed[slot + 1], listed[slot + 2] = 1, rows[best & 63], cols[best & 63]
+        row, col = place(world, e, a)
+        for slot in range(rules.nearest):
+            nearest[slot] = _NONE
+        for i in range(burning):  # By distance, and then from the top left.
+            key = (((cells[i] >> 16) - row) ** 2 + ((cells[i] & 0xFFFF) - col) ** 2) << 32 | cells[i]
+            for slot in range(rules.nearest):
+                nearest[slot], key = min(nearest[slot], key), max(nearest[slot], key)
+        for slot in range(rules.nearest):
+            key = nearest[slot]
+            listed = (key != _NONE) | (key & 0xFFFF0000) | (key & 0xFFFF) << 32
+            store_word(world.listed_flares, (e, a, 3 * slot), listed)

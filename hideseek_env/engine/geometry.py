@@ -5,7 +5,7 @@ A frame is the square of cells round an agent, held as a row of bits per row of 
 
 import math
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -72,10 +72,19 @@ def shadows(radius: int) -> np.ndarray:
 
 
 @cache
-def row_shadows() -> np.ndarray:
-    """For the usual frame of one word: the joint shadow of any row of each pattern."""
-    chosen = (np.arange(128)[:, None] >> np.arange(7)) & 1
-    return np.bitwise_or.reduce(shadows(3)[:, :, None, :, 0] * chosen, axis=-1)
+def quarter_shadows() -> np.ndarray:
+    """For the usual frame of one word: what any blockers hide in each quarter, from the top left.
+
+    No line leaves its quarter of 4 by 4 cells. The index holds the quarter's rows 0, 2, 1 and 3.
+    """
+    hidden = np.zeros((4, *(2,) * 16), np.int64)
+    for quarter, (top, left) in enumerate(product((-3, 0), repeat=2)):
+        for row, col in product(range(top, top + 4), range(left, left + 4)):
+            for pair in _obstructions(row, col):
+                bits = {(0, 8, 4, 12)[r - top] + c - left for r, c in pair}
+                having = tuple(1 if bit in bits else slice(None) for bit in reversed(range(16)))
+                hidden[quarter][having] |= 1 << 8 * (row + 3) + col + 3
+    return hidden.reshape(4, -1)
 
 
 def _obstructions(row: int, col: int) -> list[tuple[Cell, Cell]]:

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from .board import bits, blockers, members, mind, place, terrain
+from .board import bits, blockers, members, on_map, place, terrain, unpack
 from .bundle import Bundle
 from .jit import helper, inline
-from .moves import flood
+from .moves import flood, within_a_step
+from .squares import SQUARE_RADIUS, SQUARE_SIDE
 from .state import (
     FLARE_RANGE,
     HEAT_OF_DANGER,
@@ -20,9 +21,7 @@ from .state import (
 )
 from .words import (
     add_bytes,
-    count,
     fill,
-    has,
     in_bytes,
     load_word,
     pop,
@@ -31,8 +30,6 @@ from .words import (
     spread,
     store_word,
 )
-
-_PATCHES_AHEAD = 6
 
 
 @inline
@@ -48,6 +45,21 @@ def set_heat(world: Bundle, e: int, owner: int, row: int, col: int, cells: int, 
     store_word(
         world.heat, index, load_word(world.heat, index) & ~in_bytes(chosen, 255) | in_bytes(chosen, value)
     )
+
+
+@inline
+def square_corner(world: Bundle, cell: int) -> int:
+    """How far into a heatmap the usual frame round a packed cell begins."""
+    row, col = unpack(cell)
+    return (row - SQUARE_RADIUS) * world.heat.strides[2] + col - SQUARE_RADIUS
+
+
+@inline
+def expect_square(world: Bundle, corner: int) -> None:
+    """Asks for the heat of the usual frame."""
+    stride = world.heat.strides[2]
+    for row in range(SQUARE_SIDE):
+        prefetch(world.flat_heat, corner + SQUARE_RADIUS + row * stride)
 
 
 @inline
@@ -88,54 +100,55 @@ def heat_from_sight(world: Bundle, e: int, team: int, a: int, owner: int, seen: 
                 add_heat(world, e, owner, top + i, left + j, cells >> j, -1 if team == SEEKERS else 1)
 
 
-@helper
+@inline
 def heat_from_opponents(world: Bundle, e: int, team: int, owner: int, seen: int) -> None:
     first = members(world, 1 - team)[0]
-    reached = scratch()
     while seen:
         member, seen = pop(seen)
         row, col = place(world, e, first + member)
         note_warmed(world, e, owner, row, col)
         if team == SEEKERS:
             world.heat[e, owner, row, col] = HEAT_OF_HIDER
-            continue
-        speed = world.rules.seeker_speed
-        flood(world, e, SEEKERS, 1 + owner, row, col, speed, reached)
-        for i in range(2 * speed + 1):
-            for j in range(0, 2 * speed + 1, 8):
-                add_heat(world, e, owner, row - speed + i, col - speed + j, reached[i] >> j, HEAT_OF_DANGER)
+        elif world.rules.seeker_speed == 1:
+            reached = within_a_step(world, e, SEEKERS, 1 + owner, row, col)
+            for i in range(3):
+                add_heat(world, e, owner, row - 1 + i, col - 1, reached >> 3 * i & 7, HEAT_OF_DANGER)
+        else:
+            _warm_reach(world, e, owner, row, col)
+
+
+@helper
+def _warm_reach(world: Bundle, e: int, owner: int, row: int, col: int) -> None:
+    speed, reached = world.rules.seeker_speed, scratch()
+    flood(world, e, SEEKERS, 1 + owner, row, col, speed, reached)
+    for i in range(2 * speed + 1):
+        for j in range(0, 2 * speed + 1, 8):
+            add_heat(world, e, owner, row - speed + i, col - speed + j, reached[i] >> j, HEAT_OF_DANGER)
 
 
 @inline
-def heat_from_flares(world: Bundle, e: int, shooters: int) -> None:
-    """Takes the new flares of a set of hiders into every heatmap that is in use."""
-    rules, side, flares = world.rules, 2 * FLARE_RANGE + 1, count(shooters)
-    tops, lefts, frees = scratch(), scratch(), scratch()
-    for flare in range(flares):
-        hider, shooters = pop(shooters)
-        shooter = world.agents[e, rules.seekers + hider]
-        tops[flare], lefts[flare] = shooter.flare_row - FLARE_RANGE, shooter.flare_col - FLARE_RANGE
-        frees[flare] = 0
-        for i in range(side):
-            walls = terrain(world, e, WALLS, tops[flare] + i, lefts[flare], side)
-            frees[flare] |= (walls ^ ((1 << side) - 1)) << 8 * i
-    # Far from an agent, its heat is in no cache. So it is asked for some agents ahead.
-    ahead = 1 + _PATCHES_AHEAD // max(flares, 1)
-    for a in range(-ahead, rules.agents):
-        for flare in range(flares if a + ahead < rules.agents else 0):
+def expect_flare(world: Bundle, e: int, row: int, col: int) -> None:
+    """Asks for the heat that a flare will change. With many agents, the changes themselves overlap enough."""
+    for a in range(world.rules.agents if world.rules.agents <= 8 else 0):
+        for i in range(-FLARE_RANGE, FLARE_RANGE + 1):
+            prefetch(world.heat, (e, a, row + i, col))
+
+
+@inline
+def heat_from_flare(world: Bundle, e: int, row: int, col: int) -> None:
+    """Takes a new flare into every heatmap that is in use."""
+    rules, side, top, left = world.rules, 2 * FLARE_RANGE + 1, row - FLARE_RANGE, col - FLARE_RANGE
+    free = scratch()
+    for i in range(side):
+        free[i] = terrain(world, e, WALLS, top + i, left, side) ^ ((1 << side) - 1)
+    for team in range(2):
+        first, minds = members(world, team)[0], 1 if rules.shared_sight else on_map(world, e, team)
+        while minds:
+            member, minds = pop(minds)
+            a = first + member
+            note_warmed(world, e, a, row, col)
             for i in range(side):
-                prefetch(world.heat, (e, a + ahead, tops[flare] + i, lefts[flare]))
-        team = int(a >= rules.seekers)
-        gone = (
-            team == HIDERS and not rules.shared_sight and not has(world.games[e].present, a - rules.seekers)
-        )
-        if a < 0 or gone or mind(world, team, a) != a:
-            continue
-        for flare in range(flares):
-            top, left = tops[flare], lefts[flare]
-            note_warmed(world, e, a, top + FLARE_RANGE, left + FLARE_RANGE)
-            for i in range(side):
-                cells = frees[flare] >> 8 * i
+                cells = free[i]
                 if rules.boxes:
                     cells &= ~bits(world.box_cells, e, 1 + a, top + i, left, side)
                 if team == HIDERS:

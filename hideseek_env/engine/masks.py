@@ -14,14 +14,15 @@ from .state import HIDERS
 from .votes import mask_votes
 from .words import fill, scratch, spread, store_word
 
-_STEP_MASKS = np.unpackbits(single_steps(), bitorder="little").view(np.int64)
+_ROWS_REVERSED = np.arange(512).reshape(8, 8, 8).T.ravel()
+_STEP_MASKS = np.unpackbits(single_steps()[_ROWS_REVERSED], bitorder="little").view(np.int64)
 
 
 @inline
-def write_step_mask(world: Bundle, e: int, a: int, blocked: int, moving: bool) -> None:
-    """`write_mask` where single steps are all there is, from the square of blockers round the agent."""
-    around = (blocked >> 18) & 0o7 | (blocked >> 23) & 0o70 | (blocked >> 28) & 0o700
-    store_word(world.masks, (e, a, 1), _STEP_MASKS[around] if moving else 0)
+def write_step_mask(world: Bundle, e: int, a: int, blocked: int, moving: int) -> None:
+    """`write_mask` where single steps are all there is, from a square of blockers. `moving` is -1 or 0."""
+    around = (blocked >> 18 & 0x070707) * 0x400801 >> 16 & 511  # The product gathers three rows, last first.
+    store_word(world.masks, (e, a, 1), _STEP_MASKS[around] & moving)
 
 
 @inline

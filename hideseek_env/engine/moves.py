@@ -2,14 +2,18 @@
 
 from typing import Any
 
+import numpy as np
+
 from .board import blockers, in_frame, place, shift
 from .bundle import Bundle
-from .geometry import single_steps
+from .geometry import offsets, single_steps
 from .jit import helper, inline
 from .state import SEEKERS, TRUTH
 from .words import has, scratch
 
 _SINGLE_STEPS = single_steps()
+_REACHED = np.unpackbits(_SINGLE_STEPS[:, None], axis=1, bitorder="little")
+_WITHIN_A_STEP = (_REACHED @ (1 << 4 + offsets(1)[1:] @ (3, 1)) | 1 << 4).astype(np.int16)
 
 
 @inline
@@ -23,10 +27,21 @@ def speed_of(world: Bundle, e: int, team: int, a: int) -> int:
 @inline
 def legal_steps(world: Bundle, e: int, team: int, boxes: int, row: int, col: int) -> int:
     """A bit for each of the moves 1 to 8 that is legal at speed 1."""
+    return _SINGLE_STEPS[_around(world, e, team, boxes, row, col)]
+
+
+@inline
+def within_a_step(world: Bundle, e: int, team: int, boxes: int, row: int, col: int) -> int:
+    """`flood` at speed 1, as nine bits in reading order."""
+    return _WITHIN_A_STEP[_around(world, e, team, boxes, row, col)]
+
+
+@inline
+def _around(world: Bundle, e: int, team: int, boxes: int, row: int, col: int) -> int:
     around = 0
     for i in range(3):
         around |= blockers(world, e, team, boxes, row - 1 + i, col - 1, 3) << (3 * i)
-    return _SINGLE_STEPS[around & 511]
+    return around & 511
 
 
 @helper

@@ -36,7 +36,7 @@ def _perceive_alone(world: Bundle, e: int, team: int) -> None:
             perceive_nothing(world, e, team, a)
             continue
         look(world, e, team, a, radius)
-        opponents = world.agents[e, a].sees = members_in_sight(world, e, a, 1 - team, radius)
+        opponents = world.sees[e, a] = members_in_sight(world, e, a, 1 - team, radius)
         mates = members_in_sight(world, e, a, team, radius)
         if on_turn:
             if world.rules.movable_boxes:
@@ -58,14 +58,16 @@ def _write_observation(
         half = world.rules.window_radius
         area = (row - half, col - half, 2 * half + 1, 2 * half + 1)
         write_planes(world, e, team, a, area, seen, world.rules.radius, opponents, mates)
-    write_vector(world, e, team, a, shared_entries(world, e)[team])
+    row, col = place(world, e, a)
+    entries = world.row_shares[row] + (world.col_shares[col] << 8) + shared_entries(world, e)[team]
+    write_vector(world, e, team, a, world.cells[e, a], entries)
     list_opponents(world, e, team, a, opponents)
 
 
 @helper
 def perceive_nothing(world: Bundle, e: int, team: int, a: int) -> None:
     """A caught hider observes zeros. Anyone else who is blind still observes what it knows."""
-    world.agents[e, a].sees = 0
+    world.sees[e, a] = 0
     if world.rules.vote_part:
         world.met[e, a] = 0
     fill(world.sight, (e, a, 0), world.sight.strides[1], 0)
@@ -88,8 +90,8 @@ def _perceive_together(world: Bundle, e: int, team: int) -> None:
         member, rest = pop(rest)
         a = first + member
         look(world, e, team, a, radius)
-        world.agents[e, a].sees = members_in_sight(world, e, a, 1 - team, radius)
-        opponents |= world.agents[e, a].sees
+        world.sees[e, a] = members_in_sight(world, e, a, 1 - team, radius)
+        opponents |= world.sees[e, a]
         row, col = place(world, e, a)
         top, left = row - radius, col - radius
         for i in range(side):

@@ -1,177 +1,161 @@
-"""`perceive` where sight and window fit the 7 by 7 square that is one word.
+"""`perceive` for a block of envs, where sight and window fit the 7 by 7 square that is one word.
 
-It goes over the agents three times. The second pass, which does most of the work, takes each agent to be
-alone and makes no calls, so that its constants stay in registers. The third mends the few that are not.
+It lists the agents that can see, and then goes down the list as if each were alone. In the usual games that
+loop makes no calls, and asks for each agent's memory some places ahead. `encounters` adds the others.
 """
 
 from typing import Any
 
-from .board import alone, awake, members, near, place, square
+import numpy as np
+
+from .board import MOST_IN_A_BLOCK, awake, square, turn, unpack
 from .boxes import remember_boxes
 from .bundle import Bundle
-from .heat import heat_from_opponents, note_warmed
-from .jit import helper, inline
+from .encounters import add_encounters
+from .heat import expect_square, note_warmed, square_corner
+from .jit import inline
 from .masks import write_mask, write_step_mask
 from .perceive import perceive_nothing
-from .planes import (
-    FIRST_OPTIONAL_PLANE,
-    HEAT_PLANE,
-    MATE_PLANE,
-    OPPONENT_PLANE,
-    SIGHT_PLANE,
-    WALL_PLANE,
-    write_marks,
+from .planes import FIRST_OPTIONAL_PLANE, HEAT_PLANE, write_marks
+from .sight import square_shadows
+from .squares import (
+    SQUARE_CELLS,
+    SQUARE_RADIUS,
+    SQUARE_SIDE,
+    add_and_copy_heat,
+    store_first_planes,
+    store_rows,
+    store_square,
+    surroundings,
 )
-from .sight import look_at_square
-from .squares import SQUARE_RADIUS, SQUARE_SIDE, add_and_copy, store_square
-from .state import HEAT_TILE, HIDERS, SEEKERS, SPOTS, TRUTH
-from .vector import list_opponents, shared_entries, write_vector
-from .words import count, fill, has, pop, prefetch, scratch
+from .state import HIDERS, SEEKERS, SPOTS, TRUTH
+from .vector import shared_entries, write_vector
+from .words import count, fill, has, on_the_stack, pop, prefetch, signed
 
-_CELLS = SQUARE_SIDE * SQUARE_SIDE
+_HEAT_AHEAD, _SQUARES_AHEAD = 6, 24  # Lookers.
+
+_LOOKER = np.dtype(
+    [
+        ("square", "i8"),  # Its place in `world.squares`.
+        ("corner", "i8"),  # Its frame's in `world.flat_heat`.
+        ("entries", "i8"),  # Of the vector: those that its team shares.
+        ("e", "u4"),
+        ("cell", "u4"),
+        ("a", "u1"),
+        ("stance", "u1"),  # Its team, and 2 more on its turn.
+    ],
+    align=True,
+)
+_STANCE = np.dtype([("cone", "i8"), ("moving", "i4"), ("warming", "i4")])
+_lookers, _stances = on_the_stack(_LOOKER, MOST_IN_A_BLOCK + _SQUARES_AHEAD), on_the_stack(_STANCE, 4)
 
 
 @inline
-def perceive_squares(world: Bundle, e: int, following: int) -> None:
-    """`following` is the env that comes next, and has already moved."""
+def perceive_squares(world: Bundle, first: int, envs: int) -> None:
+    lookers, stances = _lookers(), _stances()
+    _fill_stances(world, stances)
+    looking, with_blind = _list_lookers(world, first, envs, lookers)
+    for i in range(_SQUARES_AHEAD):
+        lookers[looking + i].corner = lookers[looking + i].square = 0
+        prefetch(world.squares, lookers[i].square)
+    for i in range(_HEAT_AHEAD):
+        expect_square(world, lookers[i].corner)
+    for i in range(looking):
+        prefetch(world.squares, lookers[i + _SQUARES_AHEAD].square)
+        expect_square(world, lookers[i + _HEAT_AHEAD].corner)
+        _observe_alone(world, lookers[i], stances[lookers[i].stance])
+    for i in range(looking if world.rules.tiled_heat else 0):
+        row, col = unpack(lookers[i].cell)
+        note_warmed(world, lookers[i].e, lookers[i].a, row, col)
+    while with_blind:
+        i, with_blind = pop(with_blind)
+        _tend_the_blind(world, first + i)
+    add_encounters(world, first, envs)
+
+
+@inline
+def _fill_stances(world: Bundle, stances: Any) -> None:
+    """What sight does to heat, and whether a team may move: -1 has all bits set."""
+    for team in range(2):
+        speed = world.rules.hider_speed if team == HIDERS else world.rules.seeker_speed
+        for on_turn in range(2):
+            stance = stances[team + 2 * on_turn]
+            stance.cone = world.square_cones[team, 0]
+            stance.warming = on_turn if team == HIDERS else -on_turn
+            stance.moving = -on_turn if speed else 0
+
+
+@inline
+def _list_lookers(world: Bundle, first: int, envs: int, lookers: Any) -> tuple[int, int]:
+    """Gives how many it lists, and the set of envs where it leaves someone out."""
+    rules, size = world.rules, world.heat.strides[1]
+    looking = with_blind = 0
+    while envs:
+        i, envs = pop(envs)
+        e = first + i
+        seekers, hiders = awake(world, e, SEEKERS), awake(world, e, HIDERS)
+        with_blind |= (count(seekers) + count(hiders) < rules.agents) << i
+        (of_seekers, of_hiders), acting = shared_entries(world, e), turn(world, e)
+        game_map = world.games[e].map
+        fill(world.sees, (e, 0), world.sees.strides[0], 0)
+        for a in range(rules.agents):  # One that cannot see is overwritten by the next.
+            looker, cell, team = lookers[looking], world.cells[e, a], int(a >= rules.seekers)
+            corner = square_corner(world, cell)
+            looker.square, looker.corner = game_map * size + corner, (e * rules.agents + a) * size + corner
+            looker.e, looker.a, looker.cell = e, a, cell
+            looker.entries, looker.stance = of_hiders if team else of_seekers, team + 2 * has(acting, team)
+            looking += has(hiders, a - rules.seekers) if team else has(seekers, a)
+    return looking, with_blind
+
+
+@inline
+def _observe_alone(world: Bundle, looker: Any, stance: Any) -> None:
+    rules, e, a, cell = world.rules, signed(looker.e), signed(looker.a), signed(looker.cell)
+    team, (row, col), stored = looker.stance & 1, unpack(cell), world.squares[looker.square]
+    walls = believed = stored.walls
+    entries = looker.entries | (walls >> 56 & 255) | (stored.sight >> 48 & 0xFF00)
+    in_view = world.square_cones[team, world.agents[e, a].facing] if rules.turn_part else stance.cone
+    boxes = square(world.box_cells, e, TRUTH, row, col) if rules.boxes else 0
+    if boxes:
+        in_view &= ~square_shadows(world.quarter_shadows, walls | boxes)
+    seen, around = stored.sight & in_view, surroundings(world.squares, looker.square, in_view)
+    store_rows(world.sight, (e, a, 0), around)
+
+    known_boxes = square(world.box_cells, e, 1 + a, row, col) if rules.boxes else 0
+    if rules.movable_boxes and stance.warming and (boxes | known_boxes) & seen:
+        remember_boxes(world, e, a, 1 + a)
+        known_boxes = square(world.box_cells, e, 1 + a, row, col)
+    believed |= known_boxes
+    spots = square(world.terrain, world.games[e].map, SPOTS, row, col) if rules.spots else 0
+
+    store_first_planes(world.obs, (e, a, 0), around)
+    spared, at = boxes | (spots if team == SEEKERS else 0), (e, a, HEAT_PLANE * SQUARE_CELLS)
+    add_and_copy_heat(
+        world.flat_heat, looker.corner, world.obs, at, world.heat.strides[2], around, spared, stance.warming
+    )
+    if rules.boxes:
+        store_square(world.obs, (e, a, FIRST_OPTIONAL_PLANE * SQUARE_CELLS), known_boxes)
+    if rules.spots:
+        store_square(world.obs, (e, a, rules.spot_plane * SQUARE_CELLS), spots)
+    if rules.lock_plane or rules.object_plane:
+        write_marks(world, e, team, a, (row - SQUARE_RADIUS, col - SQUARE_RADIUS, SQUARE_SIDE, SQUARE_SIDE))
+    write_vector(world, e, team, a, cell, entries)
+    if world.masks.shape[2] > 9 or rules.yard:
+        write_mask(world, e, team, a, stance.warming != 0)
+    else:
+        write_step_mask(world, e, a, believed, stance.moving)
+
+
+@inline
+def _tend_the_blind(world: Bundle, e: int) -> None:
     rules, game = world.rules, world.games[e]
-    turn, game_map = game.turn, game.map
-    lookers, sights, walls = scratch(), scratch(), scratch()
-    looking = _list_lookers(world, e, lookers)
-    for i in range(looking):
-        a = lookers[i]
-        sights[i], walls[i] = look_at_square(world, e, int(a >= rules.seekers), a)
-
-    entries = shared_entries(world, e)
-    for i in range(looking):
-        a = lookers[i]
-        _prefetch(world, following, a)
-        team = int(a >= rules.seekers)
-        (row, col), seen, on_turn = place(world, e, a), sights[i], has(turn, team)
-        blocked = believed = walls[i]
-        known_boxes = spots = 0
-        if rules.boxes:
-            blocked |= square(world.box_cells, e, TRUTH, row, col)
-            known_boxes = square(world.box_cells, e, 1 + a, row, col)
-            if rules.movable_boxes and on_turn and (blocked ^ believed | known_boxes) & seen:
-                remember_boxes(world, e, a, 1 + a)
-                known_boxes = square(world.box_cells, e, 1 + a, row, col)
-            believed |= known_boxes
-        if rules.spots:
-            spots = square(world.terrain, game_map, SPOTS, row, col)
-
-        store_square(world.obs, (e, a, WALL_PLANE * _CELLS), walls[i])
-        store_square(world.obs, (e, a, SIGHT_PLANE * _CELLS), seen)
-        fill(world.obs, (e, a, OPPONENT_PLANE * _CELLS), 2 * _CELLS, 0)
-        note_warmed(world, e, a, row, col)
-        empty = seen & ~(blocked | (spots if team == SEEKERS else 0))
-        _warm_and_observe(world, e, a, empty * on_turn, -1 if team == SEEKERS else 1)
-        if rules.boxes:
-            store_square(world.obs, (e, a, FIRST_OPTIONAL_PLANE * _CELLS), known_boxes)
-        if rules.spots:
-            store_square(world.obs, (e, a, rules.spot_plane * _CELLS), spots)
-        if rules.lock_plane or rules.object_plane:
-            write_marks(world, e, team, a, _window(world, e, a))
-        write_vector(world, e, team, a, entries[1] if team else entries[0])
-        if world.masks.shape[2] > 9 or rules.yard:
-            write_mask(world, e, team, a, on_turn > 0)
-        else:
-            moving = on_turn and (rules.hider_speed if team else rules.seeker_speed)
-            write_step_mask(world, e, a, believed, moving > 0)
-        world.agents[e, a].sees = 0
-
-    for i in range(looking):
-        a = lookers[i]
-        team = int(a >= rules.seekers)
-        vision = rules.hider_vision if team else rules.seeker_vision
-        if rules.agents > 8 or not alone(world, e, a, vision):
-            row, col = place(world, e, a)
-            seekers = near(world, e, SEEKERS, row, col, vision)
-            hiders = near(world, e, HIDERS, row, col, vision)
-            if count(seekers) + count(hiders) > 1:
-                _add_others(world, e, team, a, sights[i], seekers, hiders & game.exposed)
-    for i in range(looking, rules.agents):
-        a = lookers[i]
-        _prefetch(world, following, a)
-        caught = a >= rules.seekers and not has(game.free, a - rules.seekers)
-        if caught and not world.sight[e, a, SQUARE_RADIUS]:
-            fill(world.obs, (e, a, 0), world.obs.shape[2], 0)  # Caught earlier: its mask is as it should be.
-        else:
-            perceive_nothing(world, e, int(a >= rules.seekers), a)
-
-
-@inline
-def open_pages(world: Bundle, e: int) -> None:
-    """Touches the pages of all agents' views and heat at once, so that the processor finds them together."""
-    for a in range(world.rules.agents):
-        row, col = place(world, e, a)
-        prefetch(world.views, (world.games[e].map, row, col, 0))
-        if world.rules.tiled_heat:
-            prefetch(world.heat, (e, a, row - SQUARE_RADIUS, col))
-            prefetch(world.heat, (e, a, row + SQUARE_RADIUS, col))
-            prefetch(world.warmed, (e, a, row // HEAT_TILE, col // HEAT_TILE))
-    if not world.rules.tiled_heat:
-        prefetch(world.heat, (e, 0, 0, 0))
-        prefetch(world.heat, (e, world.rules.agents - 1, 0, 0))
-
-
-@inline
-def _prefetch(world: Bundle, e: int, a: int) -> None:
-    """A batch's heat does not fit the nearer caches. One agent at a time: a burst would be dropped."""
-    if world.rules.agents > 4:  # In place of a caught hider's, ask for what is there already.
-        a *= a < world.rules.seekers or has(world.games[e].present, (a - world.rules.seekers) & 63)
-        prefetch(world.agents, (e, a))
-    row, col = place(world, e, a)
-    for i in range(-SQUARE_RADIUS, SQUARE_RADIUS + 1):
-        prefetch(world.heat, (e, a, row + i, col + i))  # From corner to corner.
-
-
-@inline
-def _list_lookers(world: Bundle, e: int, agents: Any) -> int:
-    """Lists all agents, those that can see first, and counts those. It has no branch to mispredict."""
-    seekers, hiders = awake(world, e, SEEKERS), awake(world, e, HIDERS)
-    looking, last = 0, world.rules.agents - 1
-    for a in range(world.rules.agents):
-        looks = has(seekers, a) if a < world.rules.seekers else has(hiders, a - world.rules.seekers)
-        agents[last if not looks else looking] = a
-        looking, last = looking + looks, last - 1 + looks
-    return looking
-
-
-@inline
-def _window(world: Bundle, e: int, a: int) -> tuple[int, int, int, int]:
-    row, col = place(world, e, a)
-    return row - SQUARE_RADIUS, col - SQUARE_RADIUS, SQUARE_SIDE, SQUARE_SIDE
-
-
-@inline
-def _warm_and_observe(world: Bundle, e: int, a: int, cells: int, amount: int) -> None:
-    top, left, _, _ = _window(world, e, a)
-    add_and_copy(world.heat, (e, a, top, left), world.obs, (e, a, HEAT_PLANE * _CELLS), cells, amount)
-
-
-@helper
-def _add_others(world: Bundle, e: int, team: int, a: int, seen: int, seekers: int, hiders: int) -> None:
-    """Marks those in sight, of the sets of seekers and hiders that are in the open nearby."""
-    opponents, mates = (hiders, seekers) if team == SEEKERS else (seekers, hiders)
-    _mark_seen(world, e, a, seen, MATE_PLANE, team, mates & ~(1 << (a - members(world, team)[0])))
-    opponents = world.agents[e, a].sees = _mark_seen(world, e, a, seen, OPPONENT_PLANE, 1 - team, opponents)
-    if opponents:
-        list_opponents(world, e, team, a, opponents)
-        if has(world.games[e].turn, team):
-            heat_from_opponents(world, e, team, a, opponents)
-            _warm_and_observe(world, e, a, 0, 0)
-
-
-@inline
-def _mark_seen(world: Bundle, e: int, a: int, seen: int, plane: int, team: int, nearby: int) -> int:
-    """Gives the set of those that it marks."""
-    top, left, _, _ = _window(world, e, a)
-    marked = 0
-    while nearby:
-        member, nearby = pop(nearby)
-        row, col = place(world, e, members(world, team)[0] + member)
-        in_sight = has(seen, 8 * (row - top) + col - left)
-        world.obs[e, a, plane * _CELLS + SQUARE_SIDE * (row - top) + col - left] = in_sight
-        marked |= in_sight << member
-    return marked
+    for a in range(0 if awake(world, e, SEEKERS) else rules.seekers):
+        perceive_nothing(world, e, SEEKERS, a)
+    gone = rules.all_hiders & ~game.present
+    while gone:
+        hider, gone = pop(gone)
+        a = rules.seekers + hider
+        if has(game.free, hider) or world.sight[e, a, SQUARE_RADIUS]:
+            perceive_nothing(world, e, HIDERS, a)
+        else:  # Caught earlier: its sight and mask are as they should be.
+            fill(world.obs, (e, a, 0), world.obs.shape[2], 0)

@@ -11,6 +11,7 @@ from .spots import end_hiding, update_exposed
 from .state import HIDERS, SEEKERS
 from .tick import first_turn
 from .votes import deal_labels
+from .words import fill
 
 
 @helper
@@ -48,8 +49,7 @@ def reset(world: Bundle, e: int) -> None:
         agent = world.agents[e, a]
         agent.start_row, agent.start_col = row, col
         agent.flare_ends = agent.signal = agent.cooldown = agent.message = 0
-        for entry in range(len(agent.flares)):
-            agent.flares[entry] = 0
+        fill(world.listed_flares, (e, a, 0), world.listed_flares.strides[1], 0)
         agent.stamina = rules.sprint if team == SEEKERS else 0
         agent.facing = _toward_middle(world, e, row, col) if rules.turn_part else 0
         agent.room = world.rooms[game.map, row, col] if rules.signals else 0

@@ -1,17 +1,17 @@
 """Line of sight.
 
 Blockers cast shadows, which `geometry` works out from the rule. What walls leave visible from a cell
-is cast once and then shared by all envs on that map. Boxes add their shadows at every look.
+is cast once and then shared by all envs on that map: at the first visit, or for squares beforehand. Boxes add
+their shadows at every look.
 """
 
 from typing import Any
 
-from .board import bits, in_the_open, members, near, place, square, terrain
+from .board import bits, in_the_open, members, near, place, terrain
 from .bundle import Bundle
 from .jit import helper, inline
-from .squares import SQUARE_RADIUS, SQUARE_SIDE, store_rows
 from .state import TRUTH, WALLS
-from .words import acquire, has, load_word, pop, release, scratch, signed
+from .words import acquire, has, load_word, pop, release, scratch
 
 _CAST = 1 << 62  # In a packed frame's spare byte: tells a cast frame from memory never written.
 
@@ -34,30 +34,12 @@ def look(world: Bundle, e: int, team: int, a: int, radius: int) -> None:
 
 
 @inline
-def look_at_square(world: Bundle, e: int, team: int, a: int) -> tuple[int, int]:
-    """`look` at the usual radius. Gives the squares of sight and of walls."""
-    row, col = place(world, e, a)
-    index = (world.games[e].map, row, col, 0)
-    if not acquire(world.views, index):
-        _cast_walls(world, e, row, col)
-    facing = signed(world.agents[e, a].facing) if world.rules.turn_part else 0
-    seen = load_word(world.views, index) & world.square_cones[team, facing]
-    walls = load_word(world.views, (world.games[e].map, row, col, 8))
-    boxes = square(world.box_cells, e, TRUTH, row, col) if world.rules.boxes else 0
-    if boxes:
-        seen &= ~_square_shadows(world, walls | boxes, boxes)
-    store_rows(world.sight, (e, a, 0), seen)
-    return seen, walls
-
-
-@helper
-def _square_shadows(world: Bundle, blocked: int, casters: int) -> int:
-    """`_cast` with all rows at once."""
-    hidden = 0
-    for pattern, step in enumerate((0, 1, 8, 9, 7)):  # As in `geometry.PATTERNS`.
-        cells = blocked & (blocked >> step) & (casters | casters >> step)
-        for i in range(SQUARE_SIDE):
-            hidden |= world.row_shadows[pattern, i, (cells >> 8 * i) & 127]
+def square_shadows(quarter_shadows: Any, blocked: Any) -> Any:
+    """The cells that a square of blockers hides. It also takes an array of squares, outside kernels."""
+    hidden: Any = 0
+    for quarter, corner in enumerate((0, 3, 24, 27)):
+        rows = (blocked >> corner & 0x0F0F0F0F) * 0x10010 >> 16 & 0xFFFF  # The product gathers four rows.
+        hidden = hidden | quarter_shadows[quarter, rows]
     return hidden
 
 
@@ -82,14 +64,9 @@ def _cast_walls(world: Bundle, e: int, row: int, col: int) -> None:
     """Fills in the shared view from a cell. Threads that do so at once write the same words."""
     radius, words, game_map = world.rules.radius, world.shadows.shape[3], world.games[e].map
     walls, unhidden = scratch(), scratch()
-    if radius == SQUARE_RADIUS:
-        around = square(world.terrain, game_map, WALLS, row, col)
-        release(world.views, (game_map, row, col, 8), around)
-        unhidden[0] = ~_square_shadows(world, around, around)
-    else:
-        for i in range(2 * radius + 1):
-            walls[i] = terrain(world, e, WALLS, row - radius + i, col - radius, 2 * radius + 1)
-        _cast(world, walls, walls, radius, unhidden)
+    for i in range(2 * radius + 1):
+        walls[i] = terrain(world, e, WALLS, row - radius + i, col - radius, 2 * radius + 1)
+    _cast(world, walls, walls, radius, unhidden)
     unhidden[words - 1] |= _CAST
     for word in range(words):
         release(world.views, (game_map, row, col, 8 * word), unhidden[word])

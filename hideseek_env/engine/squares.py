@@ -5,50 +5,73 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, models, register_model
 
 from .state import FARTHEST_OFFSET, OBSERVED_HEAT
-from .words import BYTE, WORD, call_llvm, pointer
+from .words import BYTE, HALF, LANE, WORD, all_lanes, call_llvm, pointer
 
 SQUARE_RADIUS, SQUARE_SIDE = 3, 7
-_LANE = ir.IntType(32)
-_CELLS = ir.VectorType(BYTE, 64)
-_WITHOUT_GAPS = ir.VectorType(_LANE, 64)([(cell // 7 * 8 + cell % 7) % 64 for cell in range(64)])
+SQUARE_CELLS = SQUARE_SIDE**2
+_ROWS, _CELLS = ir.VectorType(BYTE, 8), ir.VectorType(BYTE, 64)
+_WORDS = ir.VectorType(WORD, 4)
+_BITS = [cell // 7 * 8 + cell % 7 for cell in range(SQUARE_CELLS)]  # Each cell's place in a word.
 
 
-def _rows(context: Any, builder: Any, signature: Any, args: Any, item: Any) -> list[Any]:
-    """Pointers to `array[index]` and to the same place in the six rows below."""
-    first = pointer(context, builder, signature, args, BYTE)
-    array = context.make_array(signature.args[0])(context, builder, args[0])
-    stride = cgutils.unpack_tuple(builder, array.strides)[-2]
+class _Surroundings(types.Type):
+    """A `SQUARE` in a vector register, once in each half."""
+
+
+@register_model(_Surroundings)
+class _SurroundingsModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _WORDS)
+
+
+_SURROUNDINGS = _Surroundings("surroundings")
+
+
+def _rows(builder: Any, first: Any, stride: Any, item: Any) -> list[Any]:
+    """Pointers to a byte, and to the same place in the six rows below."""
     return [
         builder.bitcast(builder.gep(first, [builder.mul(stride, WORD(row))]), item.as_pointer())
         for row in range(SQUARE_SIDE)
     ]
 
 
-def _gather(builder: Any, rows: list[Any], item: Any) -> Any:
-    vector = ir.VectorType(item, 8)(None)
-    for row, address in enumerate(rows):
-        vector = builder.insert_element(vector, builder.load(address, align=1), _LANE(row))
+def _side_by_side(builder: Any, values: list[Any], lanes: int) -> Any:
+    vector = ir.VectorType(values[0].type, lanes)(None)
+    for lane, value in enumerate(values):
+        vector = builder.insert_element(vector, value, LANE(lane))
     return vector
 
 
-def _all_lanes(builder: Any, value: Any, item: Any, lanes: int) -> Any:
-    one = builder.insert_element(ir.VectorType(item, lanes)(None), builder.trunc(value, item), _LANE(0))
-    return builder.shuffle_vector(one, one, ir.VectorType(_LANE, lanes)(None))
+def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(LANE, len(lanes))(list(lanes)))
 
 
-def _as_bytes(builder: Any, square: Any, value: Any, shuffle: Any = None) -> Any:
-    """`value` for each set bit, else 0."""
-    cells = shuffle.constant if shuffle else [_LANE(cell) for cell in range(64)]
-    rows = builder.bitcast(square, ir.VectorType(BYTE, 8))
-    rows = builder.shuffle_vector(
-        rows, rows, ir.VectorType(_LANE, 64)([cell.constant // 8 for cell in cells])
-    )
-    bits = _CELLS([1 << cell.constant % 8 for cell in cells])
-    chosen = builder.sext(builder.icmp_unsigned("==", builder.and_(rows, bits), bits), _CELLS)
-    return builder.and_(chosen, _all_lanes(builder, value, BYTE, 64))
+def _store(builder: Any, vector: Any, start: Any, offset: int = 0) -> None:
+    at = builder.gep(start, [WORD(offset)])
+    builder.store(vector, builder.bitcast(at, vector.type.as_pointer()), align=1)
+
+
+def _second_pointer(context: Any, builder: Any, signature: Any, args: Any, to: Any, size: int) -> Any:
+    """`pointer` for the array and index that follow the first."""
+    return pointer(context, builder, signature.replace(args=signature.args[2:]), args[2:], to, WORD(size))
+
+
+def _clipped(builder: Any, values: Any, low: int, high: int) -> Any:
+    kind, lanes = values.type, values.type.count
+    values = call_llvm(builder, f"llvm.smax.v{lanes}{kind.element}", values, kind([low] * lanes))
+    return call_llvm(builder, f"llvm.smin.v{lanes}{kind.element}", values, kind([high] * lanes))
+
+
+def _are_set(builder: Any, words: Any, bits: Any) -> Any:
+    """A lane for each of these bits of one or two squares, or for None, which is never set."""
+    rows = builder.bitcast(words, ir.VectorType(BYTE, 32))
+    # Each half of the register has a copy to pick from.
+    rows = _pick(builder, rows, [(bit or 0) // 8 + (lane & 16) for lane, bit in enumerate(bits)])
+    singled_out = builder.and_(rows, rows.type([0 if bit is None else 1 << bit % 8 for bit in bits]))
+    return builder.icmp_unsigned("!=", singled_out, rows.type(None))
 
 
 @intrinsic
@@ -56,14 +79,22 @@ def load_square(typing: Any, layers: Any, index: Any, shift: Any) -> Any:
     """Seven bits from each of seven rows, `shift` bits into the byte `layers[index]`."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        half = ir.IntType(16)
-        rows = _gather(builder, _rows(context, builder, signature, args, half), half)
-        rows = builder.trunc(
-            builder.lshr(rows, _all_lanes(builder, args[2], half, 8)), ir.VectorType(BYTE, 8)
-        )
-        return builder.and_(builder.bitcast(rows, WORD), WORD(0x7F7F7F7F7F7F7F))
+        array = context.make_array(signature.args[0])(context, builder, args[0])
+        stride = cgutils.unpack_tuple(builder, array.strides)[-2]
+        rows = _rows(builder, pointer(context, builder, signature, args, BYTE), stride, HALF)
+        rows = _side_by_side(builder, [builder.load(row, align=1) for row in rows], 8)
+        rows = builder.lshr(rows, all_lanes(builder, args[2], rows.type))
+        return builder.and_(builder.bitcast(builder.trunc(rows, _ROWS), WORD), WORD(0x7F7F7F7F7F7F7F))
 
     return types.int64(layers, index, types.int64), build
+
+
+def _store_planes(builder: Any, start: Any, words: Any, planes: int, size: int) -> None:
+    bits = [64 * plane + bit for plane in range(planes) for bit in _BITS]
+    for first in range(0, size, 32):
+        chosen = (bits[first:] + [None] * 32)[: min(32, size - first)]
+        cells = builder.zext(_are_set(builder, words, chosen), ir.VectorType(BYTE, len(chosen)))
+        _store(builder, cells, start, first)
 
 
 @intrinsic
@@ -71,76 +102,110 @@ def store_square(typing: Any, array: Any, index: Any, square: Any) -> Any:
     """Writes the square as 49 bytes of 0 or 1. It spills 7 more."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        cells = _as_bytes(builder, args[2], WORD(1), _WITHOUT_GAPS)
-        cells = builder.shuffle_vector(cells, cells, ir.VectorType(_LANE, 56)(list(range(56))))
-        builder.store(cells, pointer(context, builder, signature, args, cells.type, WORD(56)), align=1)
+        start = pointer(context, builder, signature, args, BYTE, WORD(56))
+        _store_planes(builder, start, all_lanes(builder, args[2], _WORDS), 1, 56)
 
     return types.void(array, index, types.int64), build
 
 
 @intrinsic
-def store_rows(typing: Any, array: Any, index: Any, square: Any) -> Any:
-    """Writes the square as seven 32-bit rows."""
+def store_first_planes(typing: Any, array: Any, index: Any, around: Any) -> Any:
+    """Writes walls and sight like `store_square`, and then two planes of zeros: no opponent, no mate."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        rows = builder.zext(builder.bitcast(args[2], ir.VectorType(BYTE, 8)), ir.VectorType(_LANE, 8))
-        rows = builder.shuffle_vector(rows, rows, ir.VectorType(_LANE, 7)(list(range(7))))
-        builder.store(rows, pointer(context, builder, signature, args, rows.type, WORD(28)), align=4)
+        start = pointer(context, builder, signature, args, BYTE, WORD(4 * SQUARE_CELLS))
+        _store_planes(builder, start, args[2], 2, 4 * SQUARE_CELLS)
 
-    return types.void(array, index, types.int64), build
+    return types.void(array, index, around), build
 
 
 @intrinsic
-def add_and_copy(typing: Any, grid: Any, corner: Any, target: Any, at: Any, square: Any, amount: Any) -> Any:
-    """Adds, saturating, to a square's cells in a grid of heat, and writes all 49 to `target[at]`."""
+def surroundings(typing: Any, squares: Any, index: Any, in_view: Any) -> Any:
+    """Loads a `SQUARE`, and narrows its sight to a square."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        at = pointer(context, builder, signature, args, ir.VectorType(WORD, 2), WORD(16))
+        kept = builder.or_(all_lanes(builder, args[2], _WORDS), _WORDS([-1, 0] * 2))
+        return builder.and_(_pick(builder, builder.load(at, align=8), (0, 1, 0, 1)), kept)
+
+    return _SURROUNDINGS(squares, index, types.int64), build
+
+
+@intrinsic
+def store_rows(typing: Any, array: Any, index: Any, around: Any) -> Any:
+    """Writes the sight as seven 32-bit rows, and one of 0."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        rows = _rows(context, builder, signature, args, WORD)
-        cells = builder.bitcast(_gather(builder, rows, WORD), _CELLS)
-        cells = call_llvm(builder, "llvm.sadd.sat.v64i8", cells, _as_bytes(builder, args[4], args[5]))
-        words = builder.bitcast(cells, ir.VectorType(WORD, 8))
+        cells = builder.bitcast(args[2], ir.VectorType(BYTE, 32))
+        lanes = [8 + i // 4 + (i & 16) if i % 4 == 0 and i < 28 else 32 for i in range(32)]
+        rows = builder.shuffle_vector(cells, cells.type(None), ir.VectorType(LANE, 32)(lanes))
+        _store(builder, rows, pointer(context, builder, signature, args, BYTE, WORD(32)))
+
+    return types.void(array, index, around), build
+
+
+def _load_heat(context: Any, builder: Any, signature: Any, args: Any) -> tuple[list[Any], Any]:
+    """Pointers to seven rows of eight cells, and their values. Doubles load in fewer instructions."""
+    span = builder.add(builder.mul(args[4], WORD(SQUARE_SIDE - 1)), WORD(8))
+    rows = _rows(builder, pointer(context, builder, signature, args, BYTE, span), args[4], ir.DoubleType())
+    return rows, _side_by_side(builder, [builder.load(row, align=1) for row in rows], 8)
+
+
+def _observe_heat(context: Any, builder: Any, signature: Any, args: Any, words: Any) -> None:
+    cells = _clipped(builder, builder.bitcast(words, _CELLS), -OBSERVED_HEAT, OBSERVED_HEAT)
+    cells = builder.add(cells, _CELLS([OBSERVED_HEAT] * 64))
+    start = _second_pointer(context, builder, signature, args, BYTE, SQUARE_CELLS)
+    for first in (0, 14, 28):  # Two rows close their gap in a register. The next overwrite what spills.
+        _store(builder, _pick(builder, cells, (_BITS[first : first + 14] * 2)[:16]), start, first)
+    _store(builder, _pick(builder, cells, _BITS[-8:]), start, SQUARE_CELLS - 8)
+
+
+@intrinsic
+def copy_heat(typing: Any, heat: Any, corner: Any, obs: Any, at: Any, stride: Any) -> Any:
+    """Writes the 49 cells from `heat[corner]` on to `obs[at]`, as they are observed."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        _observe_heat(context, builder, signature, args, _load_heat(context, builder, signature, args)[1])
+
+    return types.void(heat, corner, obs, at, types.int64), build
+
+
+@intrinsic
+def add_and_copy_heat(
+    typing: Any, heat: Any, corner: Any, obs: Any, at: Any, stride: Any, around: Any, spared: Any, amount: Any
+) -> Any:
+    """`copy_heat` after it adds, saturating, to the cells in sight that are neither walls nor spared."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        around, spared, amount = args[5:]
+        blocked = builder.or_(_pick(builder, around, (0, 0, 2, 2)), all_lanes(builder, spared, _WORDS))
+        empty = builder.and_(_pick(builder, around, (1, 1, 3, 3)), builder.not_(blocked))
+        chosen = builder.sext(_are_set(builder, empty, range(64)), _CELLS)
+        amounts = builder.and_(chosen, all_lanes(builder, amount, _CELLS))
+        rows, words = _load_heat(context, builder, signature, args)
+        cells = call_llvm(builder, "llvm.sadd.sat.v64i8", builder.bitcast(words, _CELLS), amounts)
+        words = builder.bitcast(cells, words.type)
         for row, address in enumerate(rows):
-            builder.store(builder.extract_element(words, _LANE(row)), address, align=1)
+            builder.store(builder.extract_element(words, LANE(row)), address, align=1)
+        _observe_heat(context, builder, signature, args, words)
 
-        cells = _clipped_and_raised(builder, cells, OBSERVED_HEAT)
-        start = pointer(
-            context, builder, signature.replace(args=signature.args[2:]), args[2:], BYTE, WORD(49)
-        )
-        for first, size in ((0, 16), (14, 16), (28, 16), (41, 8)):  # Two rows close their gap in a register.
-            lanes = [cell // 7 * 8 + cell % 7 for cell in range(first, first + min(size, 14))]
-            lanes = ir.VectorType(_LANE, size)((lanes + lanes)[:size])
-            to = builder.bitcast(builder.gep(start, [WORD(first)]), ir.VectorType(BYTE, size).as_pointer())
-            builder.store(builder.shuffle_vector(cells, cells, lanes), to, align=1)
-
-    return types.void(grid, corner, target, at, types.int64, types.int64), build
+    return types.void(heat, corner, obs, at, types.int64, around, types.int64, types.int64), build
 
 
 @intrinsic
-def store_offsets(typing: Any, target: Any, at: Any, listed: Any, row: Any, col: Any) -> Any:
-    """Writes five observed offsets, and a byte more, from a list of 16-bit (1, row, col) or (0, 0, 0)."""
+def store_offsets(typing: Any, target: Any, at: Any, listed: Any, index: Any, cell: Any) -> Any:
+    """Writes five offsets from a packed cell, and a byte more, from 16-bit (1, row, col) or (0, 0, 0)."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        half = ir.IntType(16)
-        halves = ir.VectorType(half, 16)
-        data = context.make_array(signature.args[2])(context, builder, args[2]).data
-        cells = builder.load(builder.bitcast(data, halves.as_pointer()), align=2)
-        origin = halves(None)
-        for lane in (1, 2):
-            origin = builder.insert_element(origin, builder.trunc(args[2 + lane], half), _LANE(lane))
-        origin = builder.shuffle_vector(origin, origin, ir.VectorType(_LANE, 16)([i % 3 for i in range(16)]))
-        offsets = builder.select(
-            builder.icmp_signed("==", cells, halves(None)), cells, builder.sub(cells, origin)
-        )
-        offsets = _clipped_and_raised(builder, offsets, FARTHEST_OFFSET)
-        offsets = builder.sub(offsets, halves([0 if i % 3 else FARTHEST_OFFSET for i in range(16)]))
+        halves, zeros = ir.VectorType(HALF, 16), ir.VectorType(HALF, 16)(None)
+        cells = builder.load(_second_pointer(context, builder, signature, args, halves, 32), align=2)
+        origin = builder.bitcast(all_lanes(builder, args[4], ir.VectorType(LANE, 8)), halves)
+        zero_row_col = [(16, lane & 8, 1 + (lane & 8))[lane % 3] for lane in range(16)]
+        origin = builder.shuffle_vector(origin, zeros, ir.VectorType(LANE, 16)(zero_row_col))
+        origin = builder.and_(origin, builder.sext(builder.icmp_signed(">", cells, zeros), halves))
+        middle = halves([FARTHEST_OFFSET if lane % 3 else 0 for lane in range(16)])
+        offsets = _clipped(builder, builder.add(builder.sub(cells, origin), middle), 0, 2 * FARTHEST_OFFSET)
         offsets = builder.trunc(offsets, ir.VectorType(BYTE, 16))
-        builder.store(offsets, pointer(context, builder, signature, args, offsets.type, WORD(16)), align=1)
+        _store(builder, offsets, pointer(context, builder, signature, args, BYTE, WORD(16)))
 
-    return types.void(target, at, listed, types.int64, types.int64), build
-
-
-def _clipped_and_raised(builder: Any, values: Any, bound: int) -> Any:
-    kind = f"v{values.type.count}{values.type.element}"
-    low, high = (values.type([value] * values.type.count) for value in (-bound, bound))
-    values = call_llvm(builder, f"llvm.smax.{kind}", values, low)
-    return builder.add(call_llvm(builder, f"llvm.smin.{kind}", values, high), high)
+    return types.void(target, at, listed, index, types.int64), build

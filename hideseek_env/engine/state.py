@@ -69,9 +69,7 @@ OUTCOME = np.dtype(
 
 AGENT = np.dtype(
     [
-        ("sees", "i8"),  # Opponents in its own sight.
-        ("saw", "i8"),  # The same at the end of the episode before an automatic restart.
-        ("flares", "u2", (3 * MAX_NEAREST,)),  # (1, row, col) of those it observes, nearest first; then 0s.
+        ("saw", "i8"),  # `world.sees` at the end of the episode before an automatic restart.
         ("flare_ends", "i4"),
         ("flare_row", "u2"),
         ("flare_col", "u2"),
@@ -87,6 +85,9 @@ AGENT = np.dtype(
     ],
     align=True,
 )
+
+# The usual frame round a cell. In the spare byte of the first is the row's share, in the other the column's.
+SQUARE = np.dtype([("walls", "i8"), ("sight", "i8")])
 
 # A box of height 0 is not there, or its whereabouts are unknown. `lock` is 0, or 1 + the locking team.
 BOX = np.dtype([("top", "i2"), ("left", "i2"), ("height", "i2"), ("width", "i2"), ("lock", "u1")], align=True)

@@ -13,10 +13,10 @@ from numba.np import arrayobj
 
 
 class Table(types.Array):
-    def __init__(self, array: Any, dense: bool) -> None:
-        """`dense` says that the items of the last axis lie side by side."""
-        self.dense = dense
-        name = f"table({array.dtype}, {array.ndim}d, dense={dense}, mutable={array.mutable})"
+    def __init__(self, array: Any, whole: bool, dense: bool = True) -> None:
+        """`dense` says that the items of the last axis lie side by side, and `whole` that all do."""
+        self.whole, self.dense = whole, dense
+        name = f"table({array.dtype}, {array.ndim}d, whole={whole}, dense={dense}, mutable={array.mutable})"
         super().__init__(array.dtype, array.ndim, "A", readonly=not array.mutable, name=name)
 
     @property
@@ -25,7 +25,7 @@ class Table(types.Array):
 
     @property
     def mangling_args(self) -> tuple[str, list[Any]]:
-        return "Table", [self.dtype, self.ndim, self.dense, self.mutable]
+        return "Table", [self.dtype, self.ndim, self.whole, self.dense, self.mutable]
 
 
 register_model(Table)(models.ArrayModel)
@@ -35,12 +35,12 @@ def address(context: Any, builder: Any, kinds: Any, args: Any) -> Any:
     """Of the item that `args[1]` picks in the array `args[0]`."""
     array = context.make_array(kinds[0])(context, builder, args[0])
     several = isinstance(kinds[1], types.BaseTuple)
-    index = (
-        zip(cgutils.unpack_tuple(builder, args[1]), kinds[1], strict=True)
-        if several
-        else [(args[1], kinds[1])]
-    )
-    index = [context.cast(builder, value, kind, types.int64) for value, kind in index]
+    values, parts = (cgutils.unpack_tuple(builder, args[1]), kinds[1]) if several else ([args[1]], [kinds[1]])
+    index = [context.cast(builder, *each, types.int64) for each in zip(values, parts, strict=True)]
+    if getattr(kinds[0], "whole", False) and len(index) > 2 and not config.BOUNDSCHECK:
+        # Counted through, an env and an agent are one number, which all arrays of agents share.
+        agents = builder.extract_value(array.shape, 1)
+        index[:2] = index[0].type(0), builder.add(builder.mul(index[0], agents), index[1])
     return cgutils.get_item_pointer(context, builder, kinds[0], array, index, boundscheck=config.BOUNDSCHECK)
 
 

@@ -1,10 +1,10 @@
 """A step of one game: each team's turn, then flares, clock, score and the end."""
 
-from .board import awake, members, place
+from .board import awake, members, place, preparing, turn
 from .boxes import handle_boxes
 from .bundle import Bundle
 from .catches import any_hider_seen, catch, pay, take_out
-from .flares import tend_flares
+from .flares import call_for_flares
 from .jit import helper, inline
 from .moves import walk
 from .spots import check_spots, end_hiding, hide_objects, hiding_is_done, update_exposed
@@ -14,21 +14,21 @@ from .words import has, pop, signed
 
 
 @inline
-def play(world: Bundle, e: int) -> None:
-    """Plays the teams whose turn it is."""
+def play(world: Bundle, e: int) -> tuple[bool, int]:
+    """Plays the teams whose turn it is. Gives what is left for `tend_flares`: whether to, and who shoots."""
     rules, game = world.rules, world.games[e]
-    shooters = 0
-    if has(game.turn, SEEKERS):
+    flares_due, shooters = False, 0
+    if has(turn(world, e), SEEKERS):
         game.caught_any = False
         _take_turn(world, e, SEEKERS)
-    if has(game.turn, HIDERS):
+    if has(turn(world, e), HIDERS):
         shooters = _take_turn(world, e, HIDERS)
     elif not _won(world, e):
         game.turn = 1 << HIDERS
-        return
+        return False, 0
 
     game.steps += 1
-    if game.preparation:
+    if preparing(world, e):
         game.preparation -= 1
         if rules.objects and (not game.preparation or hiding_is_done(world, e)):
             game.preparation = 0
@@ -36,7 +36,7 @@ def play(world: Bundle, e: int) -> None:
     else:
         game.tick += 1
         if rules.flare_interval:
-            tend_flares(world, e, shooters)
+            flares_due, shooters = call_for_flares(world, e, shooters)
         if rules.sight_reward:
             pay(world, e, 1.0 if any_hider_seen(world, e) else -1.0)
         else:
@@ -44,12 +44,13 @@ def play(world: Bundle, e: int) -> None:
     game.turn = first_turn(world, e)
     if _won(world, e) or game.tick >= rules.clock or game.steps >= rules.max_steps:
         _end(world, e)
+    return flares_due, shooters
 
 
 @inline
 def first_turn(world: Bundle, e: int) -> int:
     """The set of teams that move at the start of a tick."""
-    return 1 << SEEKERS if world.rules.alternating and not world.games[e].preparation else BOTH_TEAMS
+    return 1 << SEEKERS if world.rules.alternating and not preparing(world, e) else BOTH_TEAMS
 
 
 @inline
@@ -87,7 +88,7 @@ def _take_turn(world: Bundle, e: int, team: int) -> int:
         _signal_rooms(world, e)
     if team == HIDERS and rules.spots:
         update_exposed(world, e)
-    if rules.capture and not world.games[e].preparation:
+    if rules.capture and not preparing(world, e):
         catch(world, e)
     return shooters
 

@@ -1,6 +1,6 @@
 """The short vector that ends an observation. `Layout` names its entries, in this order."""
 
-from .board import distance_key, members, on_map, place
+from .board import distance_key, members, on_map, place, unpack
 from .bundle import Bundle
 from .jit import helper, inline
 from .squares import store_offsets
@@ -15,12 +15,6 @@ def _share(part: int, whole: int) -> int:
 
 
 @inline
-def _share_by(part: int, inverse: float) -> int:
-    """`_share` without a division. The half keeps the rounding of a float away from whole numbers."""
-    return int((255 * max(part, 0) + 0.5) * inverse)
-
-
-@inline
 def shared_entries(world: Bundle, e: int) -> tuple[int, int]:
     """For each team, as a word's bytes 2 to 5: role, clock, flare timer and what is left to find."""
     rules, game = world.rules, world.games[e]
@@ -31,6 +25,12 @@ def shared_entries(world: Bundle, e: int) -> tuple[int, int]:
 
 
 @inline
+def _share_by(part: int, per_part: float) -> int:
+    """`_share` without a division. The addend keeps the rounding of a float away from whole numbers."""
+    return int((max(part, 0) + 0.5 / 255) * per_part)
+
+
+@inline
 def _write_offset(world: Bundle, e: int, a: int, at: int, present: int, row: int, col: int) -> None:
     world.obs[e, a, at] = present
     world.obs[e, a, at + 1] = min(max(row, -FARTHEST_OFFSET), FARTHEST_OFFSET) + FARTHEST_OFFSET
@@ -38,27 +38,27 @@ def _write_offset(world: Bundle, e: int, a: int, at: int, present: int, row: int
 
 
 @inline
-def write_vector(world: Bundle, e: int, team: int, a: int, entries: int) -> None:
-    """All but the opponents in sight, whose list is left empty."""
-    rules, at, flares = world.rules, world.rules.vector_start, world.agents[e, a].flares
-    row, col = place(world, e, a)
-    store_word(world.obs, (e, a, at), world.row_shares[row] + (world.col_shares[col] << 8) + entries)
+def write_vector(world: Bundle, e: int, team: int, a: int, cell: int, entries: int) -> None:
+    """All but the opponents in sight, whose list is left empty. `entries` has the first six, a byte each."""
+    rules, at, (row, col) = world.rules, world.rules.vector_start, unpack(cell)
+    store_word(world.obs, (e, a, at), entries)
     at += 6
-    if 3 <= rules.nearest <= 5:  # What spills is then within the list of opponents.
-        store_offsets(world.obs, (e, a, at), flares, row, col)
+    if rules.nearest == 3:  # The list of flares has empty slots to spare, which begin that of opponents.
+        store_offsets(world.obs, (e, a, at), world.listed_flares, (e, a, 0), cell)
+        world.obs[e, a, at + 16] = world.obs[e, a, at + 17] = FARTHEST_OFFSET
     else:
+        flares = world.listed_flares[e, a]
         for i in range(0, 3 * rules.nearest, 3):
             present = signed(flares[i])
             _write_offset(
                 world, e, a, at + i, present, (flares[i + 1] - row) * present, (flares[i + 2] - col) * present
             )
-    for slot in range(rules.nearest, 2 * rules.nearest):
-        _write_offset(world, e, a, at + 3 * slot, 0, 0, 0)
+            _write_offset(world, e, a, at + 3 * rules.nearest + i, 0, 0, 0)
     if rules.longer_vector:
         _write_optional(world, e, team, a, at + 6 * rules.nearest)
 
 
-@helper
+@inline
 def list_opponents(world: Bundle, e: int, team: int, a: int, unlisted: int) -> None:
     (row, col), at = place(world, e, a), world.rules.vector_start + 6 + 3 * world.rules.nearest
     first = members(world, 1 - team)[0]

@@ -7,17 +7,18 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import from_dtype, types
 from numba.core import cgutils, config
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
 from .jit import inline
-from .tables import address
+from .tables import Table, address
 
 EVERY_BYTE = 0x0101010101010101
 SCRATCH_WORDS = 128
-BYTE, WORD = ir.IntType(8), ir.IntType(64)
+CACHE_LINE = 64
+BYTE, HALF, LANE, WORD = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 _EIGHT = WORD(8)
 _EIGHT_BYTES = ir.VectorType(BYTE, 8)
 _SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.int64)
@@ -37,6 +38,11 @@ def pointer(context: Any, builder: Any, signature: Any, args: Any, to: Any, size
 def call_llvm(builder: Any, name: str, *args: Any) -> Any:
     kind = ir.FunctionType(args[0].type, [arg.type for arg in args])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+
+def all_lanes(builder: Any, value: Any, vector: Any) -> Any:
+    one = builder.insert_element(vector(None), builder.trunc(value, vector.element), LANE(0))
+    return builder.shuffle_vector(one, one, ir.VectorType(LANE, vector.count)(None))
 
 
 @intrinsic
@@ -147,42 +153,45 @@ def pop(members: int) -> tuple[int, int]:
 
 
 @intrinsic
-def eight_within(typing: Any, places: Any, index: Any, row: Any, col: Any, radius: Any) -> Any:
-    """Which of the eight 16-bit (row, col) pairs from `places[index]` on lie in a square round a cell."""
+def eight_within(typing: Any, cells: Any, index: Any, middle: Any, radius: Any) -> Any:
+    """Which of the eight packed cells from `cells[index]` on lie in a square round a packed cell."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        half, pair = ir.IntType(16), ir.IntType(32)
-        halves, pairs = ir.VectorType(half, 16), ir.VectorType(pair, 8)
-
-        def eight(first: Any, second: Any) -> Any:
-            both = builder.or_(builder.and_(first, WORD(0xFFFF)), builder.shl(second, WORD(16)))
-            one = builder.insert_element(pairs(None), builder.trunc(both, pair), pair(0))
-            return builder.bitcast(builder.shuffle_vector(one, one, pairs(None)), halves)
-
-        row, col, radius = args[2:]
+        halves, pairs = ir.VectorType(HALF, 16), ir.VectorType(LANE, 8)
+        middle, radius = (
+            builder.bitcast(all_lanes(builder, args[2], pairs), halves),
+            all_lanes(builder, args[3], halves),
+        )
         loaded = builder.load(pointer(context, builder, signature, args, halves, WORD(32)), align=2)
-        from_corner = builder.sub(loaded, eight(builder.sub(row, radius), builder.sub(col, radius)))
-        side = builder.add(radius, radius)
-        outside = builder.sext(builder.icmp_unsigned(">", from_corner, eight(side, side)), halves)
-        inside = builder.icmp_unsigned("==", builder.bitcast(outside, pairs), pairs(None))
+        from_corner = builder.sub(builder.add(loaded, radius), middle)
+        beyond = call_llvm(builder, "llvm.usub.sat.v16i16", from_corner, builder.add(radius, radius))
+        inside = builder.icmp_unsigned("==", builder.bitcast(beyond, pairs), pairs(None))
         return builder.zext(builder.bitcast(inside, BYTE), WORD)
 
-    return types.int64(places, index, types.int64, types.int64, types.int64), build
+    return types.int64(cells, index, types.int64, types.int64), build
 
 
-@intrinsic
-def scratch(typing: Any) -> Any:
-    """An uninitialised array of words on the stack. It must not be returned."""
-    kind = types.Array(types.int64, 1, "C")
+def on_the_stack(item: np.dtype[Any], length: int) -> Any:
+    """A function for compiled code that gives an uninitialised array. The array must not be returned."""
+    kind = types.Array(from_dtype(item), 1, "C")
+    if item.names:
+        kind = Table(kind, whole=True)
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        with builder.goto_entry_block():
-            data = builder.alloca(WORD, SCRATCH_WORDS)
-        array = context.make_array(kind)(context, builder)
-        populate_array(array, data, [WORD(SCRATCH_WORDS)], [WORD(8)], WORD(8), meminfo=None)
-        return array._getvalue()
+    @intrinsic
+    def allocate(typing: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            array, size = context.make_array(kind)(context, builder), WORD(item.itemsize)
+            with builder.goto_entry_block():
+                data = builder.alloca(WORD, -(-length * item.itemsize // 8))
+            populate_array(array, builder.bitcast(data, array.data.type), [WORD(length)], [size], size, None)
+            return array._getvalue()
 
-    return kind(), build
+        return kind(), build
+
+    return allocate
+
+
+scratch = on_the_stack(np.dtype(np.int64), SCRATCH_WORDS)
 
 
 @intrinsic

@@ -126,7 +126,9 @@ def _figures(scene: Scene, viewer: int | None) -> list[Figure]:
 def _knows_of(scene: Scene, viewer: int, eyes: list[int], sight: np.ndarray, figure: Figure) -> bool:
     teams = scene.scenario.teams
     if figure.team != (viewer >= teams[SEEKERS]):
-        return bool(members_of(scene.agents["sees"][eyes], teams[figure.team])[:, figure.member].any())
+        return bool(
+            members_of(scene.world.arrays.sees[scene.env, eyes], teams[figure.team])[:, figure.member].any()
+        )
     is_one_of_its_eyes = figure.member + figure.team * teams[SEEKERS] in (viewer, *eyes)
     return is_one_of_its_eyes or (sight[figure.cell] and not figure.in_spot)
 

@@ -12,41 +12,45 @@ from collections.abc import Callable
 
 import numpy as np
 
+from hideseek_env.engine.board import MOST_IN_A_BLOCK
 from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.run import BOARD_WIDTH, LEAD, UNFINISHED, WAIT, run
+from hideseek_env.engine.run import BOARD_WIDTH, LEAD, LED, NO_ACTIONS, UNFINISHED, WAIT, run
+from hideseek_env.world.storage import aligned_zeros
 
-_CHUNKS_PER_THREAD = 8
+_MOST_CHUNKS_PER_THREAD = 4
+_SHORTEST_REST, _LONGEST_REST = 100e-6, 20e-3  # Seconds.
 
 
-def board(envs: int, threads: int) -> np.ndarray:
-    """Where threads claim chunks of the batch."""
-    chunks = 1 if threads == 1 else min(envs, _CHUNKS_PER_THREAD * threads)
-    return np.zeros((chunks + 1, BOARD_WIDTH), np.int64)
+def board(envs: int, agents: int, threads: int) -> np.ndarray:
+    """Where threads claim chunks of the batch. A share is cut no finer than into half blocks."""
+    each = min(max(2 * envs * agents // (threads * MOST_IN_A_BLOCK), 1), _MOST_CHUNKS_PER_THREAD)
+    chunks = 1 if threads == 1 else min(threads * each, envs)
+    return aligned_zeros((chunks + 1, BOARD_WIDTH), np.dtype(np.int64))
 
 
 class Crew:
     """Helper threads for one world. They start at the first run in each process, and end with the crew."""
 
     def __init__(self, world: Bundle) -> None:
-        self._world, self._run = world, run.compiled_for(world, LEAD)
+        self._world, self._run = world, run.compiled_for(world, LEAD, NO_ACTIONS)
         self._alarms: list[threading.Event] = []
         self._process: int | None = None
 
-    def lead(self) -> int:
+    def lead(self, actions: np.ndarray) -> int:
         """Carries out the orders with whichever helpers get a core, and gives the kernel's answer."""
         if self._process != os.getpid():
             self._hire()
         for alarm in self._alarms:
             if not alarm.is_set():
                 alarm.set()
-        answer = self._run(self._world, LEAD)
+        answer = self._run(self._world, LEAD, actions)
         try:
             while answer == UNFINISHED:
                 time.sleep(50e-6)  # Leaves this core to the helper that lost its own.
-                answer = self._run(self._world, WAIT)
+                answer = self._run(self._world, WAIT, NO_ACTIONS)
         finally:  # Even after Ctrl-C, no helper may still be writing.
             while answer == UNFINISHED:
-                answer = self._run(self._world, WAIT)
+                answer = self._run(self._world, WAIT, NO_ACTIONS)
         return int(answer)
 
     def _hire(self) -> None:
@@ -61,9 +65,20 @@ class Crew:
 def _help(
     kernel: Callable[..., int], world: Bundle, number: int, alarm: threading.Event, dismissed: threading.Event
 ) -> None:
+    """If the leader does nothing while this thread runs, they share a core or this one came too late.
+
+    Then it only costs time, so it takes ever longer rests.
+    """
+    rest = 0.0
     while not dismissed.is_set():
         alarm.wait()
-        kernel(world, number)
+        led = world.board[-1, LED]
+        kernel(world, number, NO_ACTIONS)
+        if world.board[-1, LED] == led:
+            rest = min(2 * rest or _SHORTEST_REST, _LONGEST_REST)
+            dismissed.wait(rest)
+        else:
+            rest = 0.0
         alarm.clear()
 
 

@@ -1,12 +1,14 @@
 """The arrays made from a pool of maps. All envs of a process that play on that pool share them."""
 
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 
 import numpy as np
 
-from hideseek_env.engine.geometry import packed_words
-from hideseek_env.engine.squares import SQUARE_RADIUS
-from hideseek_env.engine.state import BOX
+from hideseek_env.engine.geometry import packed_words, quarter_shadows
+from hideseek_env.engine.sight import square_shadows
+from hideseek_env.engine.squares import SQUARE_RADIUS, SQUARE_SIDE
+from hideseek_env.engine.state import BOX, SQUARE
 from hideseek_env.maps import GameMap
 from hideseek_env.maps.checks import mask_of
 from hideseek_env.scenarios import Scenario
@@ -20,14 +22,15 @@ def layer_shape(shape: tuple[int, int], margin: int) -> tuple[int, int]:
     return shape[0] + 2 * margin + 7 // row_bytes + 1, row_bytes
 
 
+def heat_shape(shape: tuple[int, int], margin: int) -> tuple[int, int]:
+    """Rows and columns of a heatmap, with rows to spare so that a word can be read from the last cell."""
+    cols = shape[1] + 2 * margin
+    return shape[0] + 2 * margin + 7 // cols + 1, cols
+
+
 def view_shape(maps: int, shape: tuple[int, int], margin: int, radius: int) -> tuple[int, ...]:
-    """Of the packed frames that walls leave visible from each cell. At the usual radius, the walls follow."""
-    return (
-        maps,
-        shape[0] + 2 * margin,
-        shape[1] + 2 * margin,
-        8 * (packed_words(radius) + (radius == SQUARE_RADIUS)),
-    )
+    """Of the packed frames that walls leave visible from each cell."""
+    return maps, shape[0] + 2 * margin, shape[1] + 2 * margin, 8 * packed_words(radius)
 
 
 @lru_cache(maxsize=8)
@@ -57,6 +60,22 @@ def ground(
         "row_shares": _shares(shape[0], margin),
         "col_shares": _shares(shape[1], margin),
     }
+
+
+@lru_cache(maxsize=8)
+def squares(maps: tuple[GameMap, ...], shape: tuple[int, int], margin: int) -> np.ndarray:
+    """A `SQUARE` for each cell, one map after another. It lies where its frame begins in a heatmap."""
+    table = np.zeros((len(maps), *heat_shape(shape, margin)), SQUARE)
+    (rows, cols), first = shape, margin - SQUARE_RADIUS
+    shares = _shares(rows, 0)[:, None].astype(np.int64) << 56, _shares(cols, 0).astype(np.int64) << 56
+    for inside, each in zip(table[:, first : first + rows, first : first + cols], maps, strict=True):
+        blocked = np.ones((rows + 2 * SQUARE_RADIUS, cols + 2 * SQUARE_RADIUS), np.int64)
+        blocked[SQUARE_RADIUS:, SQUARE_RADIUS:][: each.shape[0], : each.shape[1]] = each.walls
+        across = reduce(or_, (blocked[:, col : col + cols] << col for col in range(SQUARE_SIDE)))
+        walls = reduce(or_, (across[row : row + rows] << 8 * row for row in range(SQUARE_SIDE)))
+        inside["walls"] = walls | shares[0]
+        inside["sight"] = ~square_shadows(quarter_shadows(), walls) & (1 << 56) - 1 | shares[1]
+    return table.ravel()
 
 
 def _shares(length: int, margin: int) -> np.ndarray:

@@ -15,25 +15,29 @@ _NEVER = 2**31 - 1
 _MOST_CELLS_CLEARED_AT_ONCE = 80 * 80  # On larger maps a reset clears only the tiles that were warmed.
 
 # The engine has faster copies of its step (see `Bundle`): one for the grid game's rules and observations,
-# and one for those with four agents, as in `level2`, `level3` and `rooms`.
+# and one for those with two against two who move at once, as in `rooms`.
 USUAL_SHAPES = (
     {
         "actions": (1,),
         "masks": (9,),
         "obs": (269,),
-        "sight": (7,),
+        "sight": (8,),
         "places": (2,),
         "offsets": (2,),
-        "views": (16,),
+        "listed_flares": (16,),
+        "square_cones": (9,),
     },
     {
         "actions": (4, 1),
         "masks": (4, 9),
         "obs": (4, 269),
-        "sight": (4, 7),
+        "sight": (4, 8),
         "rewards": (4,),
         "agents": (4,),
+        "sees": (4,),
+        "listed_flares": (4, 16),
         "places": (11, 2),
+        "cells": (11,),
     },
 )
 _USUALLY_OFF = (
@@ -49,7 +53,7 @@ _USUAL_RULES = (
         "capture": BY_TOUCH,
         **dict.fromkeys(_USUALLY_OFF, 0),
     },
-    {"agents": 4},
+    {"agents": 4, "seekers": 2, "alternating": 0, "preparation": 0},
 )
 
 
@@ -66,6 +70,12 @@ def frame_of(scenario: Scenario, layout: Layout) -> Frame:
     return Frame(radius, max(radius, rules.top_speed, FLARE_RANGE))
 
 
+def has_square_frame(scenario: Scenario, frame: Frame) -> bool:
+    rules = scenario.rules
+    fits = frame.radius == rules.window // 2 == SQUARE_RADIUS
+    return fits and rules.observation != "map" and not rules.shared_sight
+
+
 def has_tiled_heat(scenario: Scenario) -> bool:
     return scenario.shape[0] * scenario.shape[1] > _MOST_CELLS_CLEARED_AT_ONCE
 
@@ -80,8 +90,6 @@ def settings(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, Any]
             f"objects={rules.objects} needs as many spots, and map {poorest.name!r} has "
             f"{len(poorest.spots)}: add some with the rule spots"
         )
-    square_frame = frame.radius == rules.window // 2 == SQUARE_RADIUS
-    square_frame &= rules.observation != "map" and not rules.shared_sight
     longer_vector = layout.high.size > layout.vector_start + 6 + 6 * rules.nearest
     numbers = Bundle(
         _USUAL_RULES,
@@ -107,12 +115,12 @@ def settings(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, Any]
         rows=scenario.shape[0],
         cols=scenario.shape[1],
         tiled_heat=has_tiled_heat(scenario),
-        square_frame=square_frame,
+        square_frame=has_square_frame(scenario, frame),
         longer_vector=longer_vector,
         yard=any(each.yard.any() for each in scenario.maps),
-        per_clock=1 / (rules.clock or 1),
-        per_flare_timer=0.0 if rules.chosen_flares or not rules.flares else 1 / rules.flare_interval,
-        per_find=1 / (rules.objects or hiders),
+        per_clock=255 / (rules.clock or 1),
+        per_flare_timer=0.0 if rules.chosen_flares or not rules.flares else 255 / rules.flare_interval,
+        per_find=255 / (rules.objects or hiders),
         seekers=seekers,
         all_hiders=(1 << hiders) - 1 if hiders < 64 else -1,
         agents=seekers + hiders,
@@ -137,8 +145,9 @@ def settings(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, Any]
     return {
         "rules": numbers,
         "square_cones": (squares.astype(np.int64) << 8 * np.arange(SQUARE_SIDE)).sum(axis=-1),
-        "row_shadows": geometry.row_shadows(),
+        "quarter_shadows": geometry.quarter_shadows(),
         "offsets": geometry.offsets(frame.margin),
+        "packed_offsets": geometry.offsets(frame.margin) @ np.array([1, 1 << 16], np.int32),
         "targets": np.ascontiguousarray(targets),
         "target_index": target_index,
         "cones": np.array([geometry.cones(frame.radius, vision, rules.view_angle) for vision in visions]),

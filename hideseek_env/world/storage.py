@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import psutil
 
-from hideseek_env.engine.state import AGENT, BOX, GAME, HEAT_TILE, OBJECT, OUTCOME
+from hideseek_env.engine.state import AGENT, BOX, GAME, HEAT_TILE, OBJECT, OUTCOME, SQUARE
+from hideseek_env.engine.words import CACHE_LINE
 from hideseek_env.layout import Layout
 from hideseek_env.scenarios import Scenario
-from hideseek_env.world.ground import layer_shape, view_shape
-from hideseek_env.world.settings import Frame, has_tiled_heat
+from hideseek_env.world.ground import heat_shape, layer_shape, view_shape
+from hideseek_env.world.settings import Frame, has_square_frame, has_tiled_heat
 
-_CACHE_LINE = 64
 INPUTS = ("orders", "actions")  # Written before each run, so no part of a snapshot.
 
 
@@ -26,6 +26,8 @@ def bytes_per_env(scenario: Scenario, layout: Layout, frame: Frame) -> int:
 def require_memory(scenario: Scenario, frame: Frame, envs: int, each: int) -> None:
     """Refuses so many envs of `each` bytes, if they would not fit in this machine's memory."""
     shared = math.prod(view_shape(len(scenario.maps), scenario.shape, frame.margin, frame.radius))
+    if has_square_frame(scenario, frame):
+        shared += len(scenario.maps) * math.prod(heat_shape(scenario.shape, frame.margin)) * SQUARE.itemsize
     if shared + envs * each > (memory := _machine_memory()):
         raise ValueError(
             f"num_envs={envs:,} of {scenario.name!r} needs {(shared + envs * each) / 2**30:,.1f} GiB of "
@@ -41,16 +43,16 @@ def _machine_memory() -> int:
 
 def allocate(scenario: Scenario, layout: Layout, frame: Frame, envs: int) -> dict[str, np.ndarray]:
     plan = _plan(scenario, layout, frame)
-    arrays = {name: _aligned_zeros((envs, *shape), np.dtype(kind)) for name, (shape, kind) in plan.items()}
+    arrays = {name: aligned_zeros((envs, *shape), np.dtype(kind)) for name, (shape, kind) in plan.items()}
     arrays["masks"][..., layout.part_starts[:-1]] = 1
     return arrays
 
 
-def _aligned_zeros(shape: tuple[int, ...], kind: np.dtype[Any]) -> np.ndarray:
+def aligned_zeros(shape: tuple[int, ...], kind: np.dtype[Any]) -> np.ndarray:
     """From the start of a cache line, so that a record spans no more lines than it must."""
     size = math.prod(shape) * kind.itemsize
-    memory = np.zeros(size + _CACHE_LINE, np.uint8)
-    return memory[-memory.ctypes.data % _CACHE_LINE :][:size].view(kind).reshape(shape)
+    memory = np.zeros(size + CACHE_LINE, np.uint8)
+    return memory[-memory.ctypes.data % CACHE_LINE :][:size].view(kind).reshape(shape)
 
 
 def _plan(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, tuple[tuple[int, ...], Any]]:
@@ -65,12 +67,12 @@ def _plan(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, tuple[t
     return {
         "games": ((), GAME),
         "agents": ((agents,), AGENT),
+        "sees": ((agents,), np.int64),  # The set of opponents in its own sight.
+        # (1, row, col) of the flares that it observes, nearest first; then 0s. Read 16 at a time.
+        "listed_flares": ((agents, max(3 * rules.nearest + 1, 16)), np.uint16),
         "places": ((agents + 7, 2), np.uint16),  # Read eight at a time.
-        "sight": ((agents, 2 * frame.radius + 1), np.uint32),
-        "heat": (
-            (agents, rows + 7 // cols + 1, cols),
-            np.int8,
-        ),  # With room to read a word from the last cell.
+        "sight": ((agents, 2 * frame.radius + 2), np.uint32),  # The last row is spare.
+        "heat": ((agents, *heat_shape(scenario.shape, frame.margin)), np.int8),
         "warmed": ((agents, *tiles), np.bool_),
         "boxes": ((box_layers, boxes), BOX),
         "box_cells": ((box_layers, *layer), np.uint8),

@@ -175,7 +175,7 @@ class Scene:
         padded = np.zeros(self.world.arrays.heat.shape[2:], bool)
         top, left = self.world.arrays.places[self.env, agent].astype(int) - radius
         padded[top : top + side, left : left + side] = members_of(
-            self.world.arrays.sight[self.env, agent], side
+            self.world.arrays.sight[self.env, agent, :side], side
         )
         return self._on_map(padded)
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.run import CHECK, DONE, LEAD, run
+from hideseek_env.engine.run import CHECK, DONE, LEAD, NO_ACTIONS, run
 from hideseek_env.engine.state import RESET, SKIP
 from hideseek_env.errors import whole_number
 from hideseek_env.layout import Layout, layout_of
 from hideseek_env.scenarios import Scenario
 from hideseek_env.world import crew, ground
-from hideseek_env.world.settings import USUAL_SHAPES, frame_of, settings
+from hideseek_env.world.settings import USUAL_SHAPES, frame_of, has_square_frame, settings
 from hideseek_env.world.storage import allocate, bytes_per_env, require_memory
 
 Seed = int | Sequence[int | None] | np.ndarray | None
@@ -23,6 +23,7 @@ TUNABLE = frozenset(
     {"seeker_vision", "hider_vision", "seeker_speed", "hider_speed", "view_angle", "capture", "spawn"}
     | {"clock", "max_steps", "flare_interval", "reward", "tick_reward", "catch_reward", "timeout_reward"}
 )
+_INT64 = np.dtype(np.int64)
 _BYTES_PER_CONVERTED_ENTRY = 24  # Two steps' floats, and the bounds of a batched space.
 
 
@@ -56,20 +57,27 @@ class World:
             odds=ground.odds(scenario.maps, scenario.shape, bool(scenario.rules.objects)),
             map_choices=self._map_choices,
             flat_actions=self._arrays["actions"].reshape(-1),
-            board=crew.board(self.envs, self.threads),
+            flat_heat=self._arrays["heat"].reshape(-1),
+            cells=self._arrays["places"].view(np.uint32)[..., 0],
+            squares=ground.squares(
+                scenario.maps if has_square_frame(scenario, self.frame) else (), scenario.shape, margin
+            ),
+            board=crew.board(self.envs, len(scenario.agents), self.threads),
             threads=self.threads,
         )
         self.arrays = arrays = arrays.replace(usual=arrays.usualness)
-        kernel = run.compiled_for(arrays, LEAD)
-        self._check: Callable[[], int] = partial(kernel, arrays, CHECK)
-        self._lead: Callable[[], int] = partial(kernel, arrays, LEAD)
+        kernel = run.compiled_for(arrays, LEAD, NO_ACTIONS)
+        self._check: Callable[[], int] = partial(kernel, arrays, CHECK, NO_ACTIONS)
+        self._lead: Callable[[np.ndarray], int] = partial(kernel, arrays, LEAD)
         if self.threads > 1:
             self._lead = crew.Crew(arrays).lead
         self.obs = arrays.obs.reshape(self.envs, -1, *self.layout.high.shape)
+        self.results = self.obs, arrays.rewards, arrays.terminated, arrays.truncated
         self.actions = arrays.actions[..., 0] if len(self.layout.parts) == 1 else arrays.actions
+        self._action_shape = self.actions.shape
 
     def __getstate__(self) -> dict[str, Any]:
-        bound = ("arrays", "_check", "_lead", "obs", "actions")
+        bound = ("arrays", "_check", "_lead", "obs", "results", "actions")
         return {name: value for name, value in vars(self).items() if name not in bound}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -97,7 +105,18 @@ class World:
 
     def run(self) -> None:
         """Carries out `arrays.orders` with `actions`, or refuses them and changes nothing."""
-        if (refused := self._lead()) != DONE:
+        if (refused := self._lead(NO_ACTIONS)) != DONE:
+            raise self._refusal(refused)
+
+    def run_with(self, actions: Any) -> None:
+        """`put_actions` and `run`, once started. The engine itself copies an array of its own type."""
+        usual = (
+            type(actions) is np.ndarray and actions.dtype is _INT64 and actions.shape == self._action_shape
+        )
+        if not (usual and self.started):
+            self.require_started()
+            put_actions(self.actions, actions)
+        if (refused := self._lead(actions.ravel() if usual else NO_ACTIONS)) != DONE:
             raise self._refusal(refused)
 
     def check_actions(self) -> None:
@@ -106,12 +125,10 @@ class World:
 
     def _refusal(self, index: int) -> ValueError:
         env, agent, part = np.unravel_index(index, self.arrays.actions.shape)
-        value, (name, size, _) = self.arrays.flat_actions[index], self.layout.parts[part]
+        value = self.arrays.flat_actions[index]
         self.arrays.actions[:] = 0
         where = f" in env {env}" if self.envs > 1 else ""
-        return ValueError(
-            f"the {name} of {self.scenario.agents[agent]}{where} is {value}: it must be from 0 to {size - 1}"
-        )
+        return self.layout.parts[part].out_of_range(f"{self.scenario.agents[agent]}{where}", value)
 
     def require_started(self) -> None:
         if not self.started:

@@ -79,7 +79,7 @@ def mixed_rules(rng):
     return rules
 
 
-def random_scenario(rng, rules, sides=(4, 10), boxes=(0, 4), spots=(0, 5), density=None):
+def random_scenario(rng, rules, sides=(4, 10), boxes=(0, 4), spots=(0, 5), density=None, yards=0.3):
     """A pool of one to three maps that these rules can be played on."""
     rules = dict(rules)
     if rules.get("objects"):
@@ -91,7 +91,7 @@ def random_scenario(rng, rules, sides=(4, 10), boxes=(0, 4), spots=(0, 5), densi
         shapes = [[rng.randint(*sides), rng.randint(*sides)] for _ in range(rng.choice([1, 1, 2, 3]))]
         if sides[0] <= 4 and rng.random() < 0.1:
             shapes[0] = rng.sample([1, 2 * sides[1]], 2)
-        maps = [random_map(rng, *shape, boxes, spots, rng.random() < 0.3, density) for shape in shapes]
+        maps = [random_map(rng, *shape, boxes, spots, rng.random() < yards, density) for shape in shapes]
         if all(_has_room(each, rules) for each in maps):
             return hs.load_scenario(maps[0], map=maps, **rules)
 

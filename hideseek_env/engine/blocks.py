@@ -1,0 +1,104 @@
+"""Carries out the orders of a range of envs, a block of them at a time.
+
+All envs of a block take one stage of a step before any takes the next. Each stage is then a short loop, which
+knows what memory it will need. An env's result does not depend on the others. A stage is given `first`, the
+block's first env, and `envs`, a set of those from there on.
+"""
+
+from .board import MOST_IN_A_BLOCK
+from .bundle import Bundle, as_usual
+from .flares import tend_flares
+from .jit import helper, inline
+from .perceive import perceive
+from .perceive_squares import perceive_squares
+from .reset import reset
+from .state import RESET, SKIP, STEP_AND_RESTART
+from .tick import play
+from .words import fill, pop, prefetch, scratch
+
+_AHEAD = 8
+
+
+@helper
+def carry_out(world: Bundle, first: int, end: int) -> None:
+    """The loop is compiled three times, so that in the usual games a mechanic that is off costs nothing."""
+    if world.usual == 2:
+        _loop(as_usual(world, 2), first, end)
+    elif world.usual == 1:
+        _loop(as_usual(world, 1), first, end)
+    else:
+        _loop(world, first, end)
+
+
+@inline
+def _loop(world: Bundle, start: int, end: int) -> None:
+    size, shooters = min(MOST_IN_A_BLOCK // world.rules.agents, 64), scratch()
+    for first in range(start, end, size):
+        changed = flaring = ended = 0
+        _ask_for_actions(world, first, min(first + size, end))
+        for i in range(min(size, end - first)):
+            e, order = first + i, world.orders[first + i]
+            _expect_game(world, min(e + _AHEAD, end - 1))
+            if order == SKIP:
+                continue
+            changed |= 1 << i
+            _clear_results(world, e)
+            if order == RESET:
+                reset(world, e)
+                continue
+            flares_due, shooters[i] = play(world, e)
+            flaring |= flares_due << i
+            if world.games[e].over and order == STEP_AND_RESTART:
+                ended |= 1 << i
+        tend_flares(world, first, flaring, shooters)
+        while changed:  # A second time for those that restart.
+            _perceive(world, first, changed)
+            changed = ended
+            while ended:
+                i, ended = pop(ended)
+                _restart(world, first + i)
+
+
+@inline
+def _ask_for_actions(world: Bundle, first: int, end: int) -> None:
+    """All at once: another core wrote them, and a line from there can take as long as a whole env's step."""
+    each = world.rules.agents * world.actions.shape[2]
+    for i in range(first * each, end * each, 8):
+        prefetch(world.flat_actions, i)
+
+
+@inline
+def _expect_game(world: Bundle, e: int) -> None:
+    prefetch(world.games, e)
+    prefetch(world.cells, (e, 0))
+    prefetch(world.masks, (e, 0, 0))
+
+
+@inline
+def _clear_results(world: Bundle, e: int) -> None:
+    world.terminated[e] = world.truncated[e] = False
+    fill(world.rewards, (e, 0), world.rewards.strides[0], 0)
+    if world.games[e].has_catches:
+        world.games[e].has_catches = False
+        for a in range(world.rules.agents):
+            world.agents[e, a].caught_by = 0
+
+
+@inline
+def _perceive(world: Bundle, first: int, envs: int) -> None:
+    if world.rules.square_frame:
+        perceive_squares(world, first, envs)
+        return
+    while envs:
+        i, envs = pop(envs)
+        perceive(world, first + i)
+
+
+@helper
+def _restart(world: Bundle, e: int) -> None:
+    """Keeps what the ended episode last showed, and begins the next."""
+    for a in range(world.rules.agents):
+        world.agents[e, a].saw = world.sees[e, a]
+        for i in range(world.obs.shape[2]):
+            world.final_obs[e, a, i] = world.obs[e, a, i]
+    reset(world, e)

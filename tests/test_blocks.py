@@ -1,0 +1,97 @@
+"""The engine takes envs through a step in blocks, and threads take chunks. No game may depend on either."""
+
+import threading
+
+import numpy as np
+import pytest
+
+import hideseek_env as hs
+from api_support import assert_same, draw
+from hideseek_env.engine.run import LED
+from hideseek_env.world import crew
+
+SMALL = {"rows": 12, "cols": 12, "pool_size": 3, "clock": 9, "flare_interval": 2}
+BATCHES = {
+    "two against two": ("rooms", 131, SMALL),
+    "taking turns": ("level3", 131, {"spawn": "random", "clock": 9, "flare_interval": 2}),
+    "boxes": ("level4", 131, {"clock": 5, "preparation": 3, "flare_interval": 2}),
+    "nine agents": ("rooms", 59, SMALL | {"seekers": 3, "hiders": 6}),
+    "largest teams": ("rooms", 7, SMALL | {"seekers": 16, "hiders": 64}),
+    "wide window": ("rooms", 131, SMALL | {"window": 9}),
+}
+
+
+def course(batch, seeds, actions, again):
+    """Early on, the envs of `again` are reset, which puts the batch's flares and ends out of step."""
+    seen = [batch.reset(seed=seeds)]
+    for number, step in enumerate(actions):
+        if number == 3:
+            seen.append(batch.reset(mask=again))
+        seen += [*batch.step(step), batch.final_obs, batch.action_masks, *batch.events]
+        seen += [batch.view(role).heat.copy() for role in ("seeker", "hider")]
+    return seen
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("name", BATCHES)
+def test_each_env_of_several_blocks_plays_as_it_does_alone(name, threads):
+    scenario, envs, rules = BATCHES[name]
+    batch, single = hs.BatchEnv(scenario, envs, threads, **rules), hs.BatchEnv(scenario, 1, **rules)
+    rng = np.random.default_rng(0)
+    actions, again = draw(rng, batch.layout, 24, envs, len(batch.agents)), rng.random(envs) < 0.5
+    together = course(batch, range(envs), actions, again)
+    assert batch.view("seeker").heat.any()
+    for env in range(envs):
+        alone = course(single, [env], actions[:, [env]], again[[env]])
+        assert_same([array[[env]] for array in together], alone)
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        np.asfortranarray,
+        np.ndarray.tolist,
+        lambda actions: actions.astype(np.uint8),
+        lambda actions: actions.astype(">i8"),
+        lambda actions: np.repeat(actions, 2, axis=1)[:, ::2],
+        lambda actions: np.broadcast_to(actions, actions.shape),
+    ],
+)
+@pytest.mark.parametrize("scenario", ["rooms", "level4"])
+def test_actions_mean_the_same_however_they_are_stored(scenario, stored):
+    plain, other = hs.BatchEnv(scenario, 5), hs.BatchEnv(scenario, 5)
+    assert_same(plain.reset(seed=0), other.reset(seed=0))
+    for actions in draw(np.random.default_rng(0), plain.layout, 6, 5, len(plain.agents)):
+        assert_same(plain.step(actions), other.step(stored(actions)))
+
+
+def test_a_step_after_an_interrupted_reset_is_a_step(monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    batch = hs.BatchEnv("rooms", 3)
+    batch.reset(seed=0)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(batch._world, "_lead", interrupt)
+        batch.reset(mask=np.array([True, False, False]))
+    batch.step(np.zeros((3, 4), int))
+    assert batch.view("seeker").steps.tolist() == [1, 1, 1]
+
+
+def test_a_helper_rests_ever_longer_while_the_leader_never_works_beside_it():
+    world, rests = hs.BatchEnv("rooms", 8, threads=2)._world.arrays, []
+    beside = [False] * 10 + [True, False]
+
+    class Dismissal:
+        wait = staticmethod(rests.append)
+
+        def is_set(self):
+            alarm.set()
+            return not beside
+
+    def kernel(*_):
+        world.board[-1, LED] += beside.pop(0)
+
+    alarm = threading.Event()
+    crew._help(kernel, world, 1, alarm, Dismissal())
+    assert [round(1e4 * rest) for rest in rests] == [1, 2, 4, 8, 16, 32, 64, 128, 200, 200, 1]
