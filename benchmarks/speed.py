@@ -149,6 +149,10 @@ def main() -> None:
     report.row("Two threads over one, 1,024 envs", threads, least=1.7)
     apart = rates["processes"].env_steps / rates["one of 1024"].env_steps
     report.row("Two separate processes over one, 1,024 envs", apart)
+    for size, names in (("256", ("one", "two")), ("1,024", ("one of 1024", "two of 1024"))):
+        alone, together = measure([workloads[name] for name in names], ROUNDS)
+        awake = together.agent_steps / alone.agent_steps
+        report.row(f"Two threads over one, {size} envs, second core kept awake", awake)
     busy = _threads_when_busy(one, workloads["two"])
     report.row("Two threads over one, 256 envs, all cores busy", busy, least=0.7)
     report.row("One Gymnasium env, over Minigrid", rates["gymnasium"].env_steps / yardstick, least=15)
