@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from hideseek_env.engine.state import SEEKERS, STEP_AND_RESTART
+from hideseek_env.engine.state import SEEKERS
 from hideseek_env.errors import whole_number
 from hideseek_env.limits import MAX_RADIUS
 from hideseek_env.maps import GameMap
@@ -52,7 +52,6 @@ class BatchEnv(WorldHolder):
         **rules: Any,
     ) -> None:
         self._world = World(load_scenario(scenario, **rules), num_envs, threads)
-        self._world.arrays.orders.fill(STEP_AND_RESTART)  # They stand, but for the length of a reset.
         self._copy = copy
         self.num_envs = self._world.envs
         self.agents = list(self.scenario.agents)
@@ -74,16 +73,13 @@ class BatchEnv(WorldHolder):
         `seed` is one number for the batch, or a list with one (or None) per env. `maps` is an index into
         the pool per env, or -1 to draw one; it holds across automatic resets.
         """
-        try:
-            self._world.reset(seed, mask, maps)
-        finally:
-            self._world.arrays.orders.fill(STEP_AND_RESTART)
+        self._world.reset(seed, mask, maps)
         return self._hand_out(self._world.obs)
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Observations, rewards, terminated and truncated. An env that ends is reset in the same step."""
         world = self._world
-        world.run_with(actions)
+        world.step_all(actions)
         if self._copy:
             obs, rewards, terminated, truncated = world.results
             return obs.copy(), rewards.copy(), terminated.copy(), truncated.copy()
@@ -152,7 +148,9 @@ class BatchEnv(WorldHolder):
             raise ValueError(f"set_state takes what get_state returned, not {type(saved).__name__}")
         chosen = self._indices(indices)
         if differing := [name for name, value in self._origin().items() if saved.origin.get(name) != value]:
-            raise ValueError(f"the snapshot is of another game: it differs in {', '.join(differing)}")
+            raise ValueError(
+                f"the snapshot is of another game or release: it differs in {', '.join(differing)}"
+            )
         if len(saved) not in (1, len(chosen)):
             raise ValueError(f"the snapshot holds {len(saved)} envs, and {len(chosen)} are to be set")
         if len(set(chosen.tolist())) < self.num_envs:

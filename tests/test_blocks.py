@@ -1,5 +1,6 @@
 """The engine takes envs through a step in blocks, and threads take chunks. No game may depend on either."""
 
+import pickle
 import threading
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 import hideseek_env as hs
 from api_support import assert_same, draw
 from hideseek_env.engine.run import LED
-from hideseek_env.world import crew
+from hideseek_env.world import crew, ground, storage
 
 SMALL = {"rows": 12, "cols": 12, "pool_size": 3, "clock": 9, "flare_interval": 2}
 BATCHES = {
@@ -76,6 +77,37 @@ def test_a_step_after_an_interrupted_reset_is_a_step(monkeypatch):
         batch.reset(mask=np.array([True, False, False]))
     batch.step(np.zeros((3, 4), int))
     assert batch.view("seeker").steps.tolist() == [1, 1, 1]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_large_pool_casts_only_the_squares_visited_and_plays_the_same(threads, monkeypatch):
+    def played():
+        ground.squares.cache_clear()
+        batch = hs.BatchEnv("rooms", 70, threads, rows=20, cols=30, pool_size=40, clock=9, boxes=2)
+        actions = draw(np.random.default_rng(0), batch.layout, 12, 70, 4)
+        seen = course(batch, 0, actions, np.arange(70) % 2 == 0)
+        return seen, np.count_nonzero(batch._world.arrays.squares["sight"])
+
+    eager, cast = played()
+    assert cast == 40 * 20 * 30
+    monkeypatch.setattr(ground, "_MOST_SQUARES_CAST_AT_ONCE", 1000)
+    lazy, cast = played()
+    ground.squares.cache_clear()
+    assert 0 < cast <= 70 * 4 * 15
+    assert_same(eager, lazy)
+
+
+def test_a_pool_beyond_the_memory_is_named(monkeypatch):
+    monkeypatch.setattr(storage, "_machine_memory", lambda: 2**20)
+    with pytest.raises(ValueError, match=r"the 256 maps of 'rooms' need .* lower pool_size"):
+        hs.BatchEnv("rooms", 1)
+
+
+def test_a_pickle_with_another_releases_arrays_is_refused():
+    batch = hs.BatchEnv("rooms", 2)
+    del batch._world._arrays["sees"]
+    with pytest.raises(ValueError, match="pickled by another release"):
+        pickle.loads(pickle.dumps(batch))
 
 
 def test_a_helper_rests_ever_longer_while_the_leader_never_works_beside_it():

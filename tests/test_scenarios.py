@@ -44,12 +44,12 @@ def test_the_papers_times_in_seconds():
     assert (ticks * objects.tick_seconds).tolist() == [120, 60, 1]
 
 
-def test_the_usual_games_get_the_fastest_copy_of_the_step():
+def test_the_usual_games_get_the_faster_copies_of_the_step():
     copies = {name: hs.BatchEnv(name, 1)._world.arrays.usual for name in BUILT_IN}
     assert copies == {
         "level1": 1,
-        "level2": 2,
-        "level3": 2,
+        "level2": 1,
+        "level3": 1,
         "rooms": 2,
         "level4": 0,
         "crowd": 0,

@@ -16,7 +16,8 @@ from .state import RESET, SKIP, STEP_AND_RESTART
 from .tick import play
 from .words import fill, pop, prefetch, scratch
 
-_AHEAD = 8
+_AHEAD = 8  # Envs.
+_MOST_ENVS = 64  # A set of them is a word.
 
 
 @helper
@@ -32,7 +33,7 @@ def carry_out(world: Bundle, first: int, end: int) -> None:
 
 @inline
 def _loop(world: Bundle, start: int, end: int) -> None:
-    size, shooters = min(MOST_IN_A_BLOCK // world.rules.agents, 64), scratch()
+    size, shooters = min(MOST_IN_A_BLOCK // world.rules.agents, _MOST_ENVS), scratch()
     for first in range(start, end, size):
         changed = flaring = ended = 0
         _ask_for_actions(world, first, min(first + size, end))

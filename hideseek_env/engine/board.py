@@ -54,8 +54,13 @@ def place(world: Bundle, e: int, a: int) -> tuple[int, int]:
 
 
 @inline
+def pack(row: int, col: int) -> int:
+    """A place as one number. `world.cells` is `world.places` read so."""
+    return row | col << 16
+
+
+@inline
 def unpack(cell: int) -> tuple[int, int]:
-    """`world.cells` is `world.places` with each row and column packed into one number."""
     return cell & 0xFFFF, cell >> 16
 
 
@@ -67,7 +72,7 @@ def shift(world: Bundle, e: int, a: int, move: int) -> None:
 @inline
 def near(world: Bundle, e: int, team: int, row: int, col: int, radius: int) -> int:
     """The set of the team's members on the map within a square round a cell."""
-    (first, end), middle = members(world, team), row | col << 16
+    (first, end), middle = members(world, team), pack(row, col)
     found = eight_within(world.cells, (e, first), middle, radius)
     for member in range(8, end - first, 8):
         found |= eight_within(world.cells, (e, first + member), middle, radius) << member

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .board import MOST_IN_A_BLOCK, in_the_open, members, on_map, turn, unpack
+from .board import MOST_IN_A_BLOCK, in_the_open, members, on_map, pack, turn, unpack
 from .bundle import Bundle
 from .heat import heat_from_opponents, square_corner
 from .jit import inline
@@ -18,7 +18,7 @@ from .words import eight_within, has, in_bytes, on_the_stack, pop, repeated, sig
 _PAIRS = np.dtype([("near", "i8"), ("e", "i4"), ("first", "u1"), ("second", "u1")], align=True)
 _SEAT = np.dtype([("e", "i4"), ("a", "i4")])
 _pairs, _seats = on_the_stack(_PAIRS, MOST_IN_A_BLOCK + 1), on_the_stack(_SEAT, MOST_IN_A_BLOCK + 1)
-_SECOND_IS_LATER = 0x0080C0E0F0F8FCFE
+_SECOND_IS_LATER = 0x0080C0E0F0F8FCFE  # Within one eight, this has each pair once.
 
 
 @inline
@@ -34,7 +34,7 @@ def add_encounters(world: Bundle, first: int, envs: int) -> None:
         while near:
             pair, near = pop(near)
             a, other = pairs[i].first + pair // 8, pairs[i].second + pair % 8
-            row, col = unpack(world.cells[e, other] + SQUARE_RADIUS * 0x10001 - world.cells[e, a])
+            row, col = unpack(world.cells[e, other] + pack(SQUARE_RADIUS, SQUARE_RADIUS) - world.cells[e, a])
             sighters[sighting].e, sighters[sighting].a = e, a
             sighting += _notice(world, e, a, other, row, col)
             sighters[sighting].e, sighters[sighting].a = e, other
@@ -71,7 +71,7 @@ def _eight_on_map(world: Bundle, e: int, first: int) -> int:
 
 @inline
 def _notice(world: Bundle, e: int, a: int, other: int, row: int, col: int) -> int:
-    """Marks another agent, at a cell of this one's frame, if it is seen. True for the first opponent."""
+    """Marks another agent, at a cell of this one's frame, if it is seen. Gives 1 for a first opponent."""
     team = int(other >= world.rules.seekers)
     member, opposed = other - members(world, team)[0], team ^ (a >= world.rules.seekers)
     seen = has(world.sight[e, a, row], col) & has(in_the_open(world, e, team), member)

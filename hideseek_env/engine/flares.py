@@ -89,23 +89,33 @@ def _land(world: Bundle, e: int, a: int) -> None:
 def _list_nearest(world: Bundle, e: int) -> None:
     """Each agent picks the flares that it will observe. Hiders that have left the map see none."""
     rules, game = world.rules, world.games[e]
-    cells, nearest = scratch(), scratch()
+    rows, cols, nearest = scratch(), scratch(), scratch()
     burning, rest = count(game.burning), game.burning
     for i in range(burning):
         hider, rest = pop(rest)
         shooter = world.agents[e, rules.seekers + hider]
-        cells[i] = shooter.flare_row << 16 | shooter.flare_col
+        rows[i], cols[i] = shooter.flare_row, shooter.flare_col
     for a in range(rules.agents):
         if a >= rules.seekers and not has(game.present, a - rules.seekers):
             continue
         row, col = place(world, e, a)
         for slot in range(rules.nearest):
             nearest[slot] = _NONE
-        for i in range(burning):  # By distance, and then from the top left.
-            key = (((cells[i] >> 16) - row) ** 2 + ((cells[i] & 0xFFFF) - col) ** 2) << 32 | cells[i]
+        for i in range(burning):
+            key = _key((rows[i] - row) ** 2 + (cols[i] - col) ** 2, rows[i], cols[i])
             for slot in range(rules.nearest):
                 nearest[slot], key = min(nearest[slot], key), max(nearest[slot], key)
         for slot in range(rules.nearest):
-            key = nearest[slot]
-            listed = (key != _NONE) | (key & 0xFFFF0000) | (key & 0xFFFF) << 32
-            store_word(world.listed_flares, (e, a, 3 * slot), listed)
+            store_word(world.listed_flares, (e, a, 3 * slot), _as_listed(nearest[slot]))
+
+
+@inline
+def _key(distance: int, row: int, col: int) -> int:
+    """Sorts flares by distance, then from the top left, and still says where each is."""
+    return (distance << 32) | (row << 16) | col
+
+
+@inline
+def _as_listed(key: int) -> int:
+    """The 16-bit (1, row, col) of a key, or zeros for `_NONE`."""
+    return (key != _NONE) | (key & 0xFFFF0000) | ((key & 0xFFFF) << 32)

@@ -13,7 +13,8 @@ from .words import has, scratch
 
 _SINGLE_STEPS = single_steps()
 _REACHED = np.unpackbits(_SINGLE_STEPS[:, None], axis=1, bitorder="little")
-_WITHIN_A_STEP = (_REACHED @ (1 << 4 + offsets(1)[1:] @ (3, 1)) | 1 << 4).astype(np.int16)
+_BITS_OF_MOVES = 1 << ((offsets(1) + 1) @ (3, 1))  # In the three by three cells round an agent.
+_WITHIN_A_STEP = (_BITS_OF_MOVES[0] | (_REACHED @ _BITS_OF_MOVES[1:])).astype(np.int16)
 
 
 @inline

@@ -17,7 +17,7 @@ from .jit import inline
 from .masks import write_mask, write_step_mask
 from .perceive import perceive_nothing
 from .planes import FIRST_OPTIONAL_PLANE, HEAT_PLANE, write_marks
-from .sight import square_shadows
+from .sight import cast_square, shares_of, square_shadows
 from .squares import (
     SQUARE_CELLS,
     SQUARE_RADIUS,
@@ -42,11 +42,20 @@ _LOOKER = np.dtype(
         ("e", "u4"),
         ("cell", "u4"),
         ("a", "u1"),
-        ("stance", "u1"),  # Its team, and 2 more on its turn.
+        ("stance", "u1"),  # An index of the four: by team, and by whether it is its turn.
     ],
     align=True,
 )
-_STANCE = np.dtype([("cone", "i8"), ("moving", "i4"), ("warming", "i4")])
+_STANCE = np.dtype(
+    [
+        ("cone", "i8"),  # The square that it would see on an empty map, facing nowhere.
+        ("moving", "i4"),  # All bits, or none.
+        ("warming", "i1"),  # What its sight adds to heat.
+        ("team", "u1"),
+        ("on_turn", "?"),
+    ],
+    align=True,
+)
 _lookers, _stances = on_the_stack(_LOOKER, MOST_IN_A_BLOCK + _SQUARES_AHEAD), on_the_stack(_STANCE, 4)
 
 
@@ -55,6 +64,8 @@ def perceive_squares(world: Bundle, first: int, envs: int) -> None:
     lookers, stances = _lookers(), _stances()
     _fill_stances(world, stances)
     looking, with_blind = _list_lookers(world, first, envs, lookers)
+    for i in range(looking if world.rules.lazy_squares else 0):
+        cast_square(world, lookers[i].e, lookers[i].a, lookers[i].square)
     for i in range(_SQUARES_AHEAD):
         lookers[looking + i].corner = lookers[looking + i].square = 0
         prefetch(world.squares, lookers[i].square)
@@ -75,12 +86,11 @@ def perceive_squares(world: Bundle, first: int, envs: int) -> None:
 
 @inline
 def _fill_stances(world: Bundle, stances: Any) -> None:
-    """What sight does to heat, and whether a team may move: -1 has all bits set."""
     for team in range(2):
         speed = world.rules.hider_speed if team == HIDERS else world.rules.seeker_speed
         for on_turn in range(2):
             stance = stances[team + 2 * on_turn]
-            stance.cone = world.square_cones[team, 0]
+            stance.team, stance.on_turn, stance.cone = team, on_turn > 0, world.square_cones[team, 0]
             stance.warming = on_turn if team == HIDERS else -on_turn
             stance.moving = -on_turn if speed else 0
 
@@ -110,10 +120,11 @@ def _list_lookers(world: Bundle, first: int, envs: int, lookers: Any) -> tuple[i
 
 @inline
 def _observe_alone(world: Bundle, looker: Any, stance: Any) -> None:
+    """The planes are written in their order, as some spill into the next."""
     rules, e, a, cell = world.rules, signed(looker.e), signed(looker.a), signed(looker.cell)
-    team, (row, col), stored = looker.stance & 1, unpack(cell), world.squares[looker.square]
+    team, (row, col), stored = signed(stance.team), unpack(cell), world.squares[looker.square]
     walls = believed = stored.walls
-    entries = looker.entries | (walls >> 56 & 255) | (stored.sight >> 48 & 0xFF00)
+    entries = looker.entries | shares_of(stored)
     in_view = world.square_cones[team, world.agents[e, a].facing] if rules.turn_part else stance.cone
     boxes = square(world.box_cells, e, TRUTH, row, col) if rules.boxes else 0
     if boxes:
@@ -122,7 +133,7 @@ def _observe_alone(world: Bundle, looker: Any, stance: Any) -> None:
     store_rows(world.sight, (e, a, 0), around)
 
     known_boxes = square(world.box_cells, e, 1 + a, row, col) if rules.boxes else 0
-    if rules.movable_boxes and stance.warming and (boxes | known_boxes) & seen:
+    if rules.movable_boxes and stance.on_turn and (boxes | known_boxes) & seen:
         remember_boxes(world, e, a, 1 + a)
         known_boxes = square(world.box_cells, e, 1 + a, row, col)
     believed |= known_boxes
@@ -141,7 +152,7 @@ def _observe_alone(world: Bundle, looker: Any, stance: Any) -> None:
         write_marks(world, e, team, a, (row - SQUARE_RADIUS, col - SQUARE_RADIUS, SQUARE_SIDE, SQUARE_SIDE))
     write_vector(world, e, team, a, cell, entries)
     if world.masks.shape[2] > 9 or rules.yard:
-        write_mask(world, e, team, a, stance.warming != 0)
+        write_mask(world, e, team, a, stance.on_turn)
     else:
         write_step_mask(world, e, a, believed, stance.moving)
 
@@ -155,7 +166,8 @@ def _tend_the_blind(world: Bundle, e: int) -> None:
     while gone:
         hider, gone = pop(gone)
         a = rules.seekers + hider
-        if has(game.free, hider) or world.sight[e, a, SQUARE_RADIUS]:
+        saw_last_step = world.sight[e, a, SQUARE_RADIUS]  # The row of its own cell.
+        if has(game.free, hider) or saw_last_step:
             perceive_nothing(world, e, HIDERS, a)
         else:  # Caught earlier: its sight and mask are as they should be.
             fill(world.obs, (e, a, 0), world.obs.shape[2], 0)

@@ -1,17 +1,16 @@
 """Line of sight.
 
 Blockers cast shadows, which `geometry` works out from the rule. What walls leave visible from a cell
-is cast once and then shared by all envs on that map: at the first visit, or for squares beforehand. Boxes add
-their shadows at every look.
+is cast once and then shared by all envs on that map. Boxes add their shadows at every look.
 """
 
 from typing import Any
 
-from .board import bits, in_the_open, members, near, place, terrain
+from .board import bits, in_the_open, members, near, place, square, terrain
 from .bundle import Bundle
 from .jit import helper, inline
 from .state import TRUTH, WALLS
-from .words import acquire, has, load_word, pop, release, scratch
+from .words import acquire, has, load_word, pop, release, scratch, signed
 
 _CAST = 1 << 62  # In a packed frame's spare byte: tells a cast frame from memory never written.
 
@@ -41,6 +40,31 @@ def square_shadows(quarter_shadows: Any, blocked: Any) -> Any:
         rows = (blocked >> corner & 0x0F0F0F0F) * 0x10010 >> 16 & 0xFFFF  # The product gathers four rows.
         hidden = hidden | quarter_shadows[quarter, rows]
     return hidden
+
+
+@inline
+def square_words(quarter_shadows: Any, walls: Any, row_share: Any, col_share: Any) -> tuple[Any, Any]:
+    """The two words of a `SQUARE`, or arrays of them. Each has a share in its spare byte."""
+    sight = ~square_shadows(quarter_shadows, walls) & ((1 << 56) - 1)
+    return walls | (row_share << 56), sight | (col_share << 56)
+
+
+@inline
+def shares_of(stored: Any) -> int:
+    """A `SQUARE`'s shares, as the vector's first two bytes."""
+    return ((stored.walls >> 56) & 0xFF) | ((stored.sight >> 48) & 0xFF00)
+
+
+@inline
+def cast_square(world: Bundle, e: int, a: int, index: int) -> None:
+    """Fills in `world.squares[index]` at the first visit. Threads that do so at once write the same words."""
+    if not acquire(world.square_words, 2 * index + 1):  # An agent always sees its own cell.
+        row, col = place(world, e, a)
+        walls = square(world.terrain, world.games[e].map, WALLS, row, col)
+        shares = signed(world.row_shares[row]), signed(world.col_shares[col])
+        words = square_words(world.quarter_shadows, walls, shares[0], shares[1])
+        release(world.square_words, 2 * index, words[0])
+        release(world.square_words, 2 * index + 1, words[1])
 
 
 @inline

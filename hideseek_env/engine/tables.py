@@ -37,11 +37,12 @@ def address(context: Any, builder: Any, kinds: Any, args: Any) -> Any:
     several = isinstance(kinds[1], types.BaseTuple)
     values, parts = (cgutils.unpack_tuple(builder, args[1]), kinds[1]) if several else ([args[1]], [kinds[1]])
     index = [context.cast(builder, *each, types.int64) for each in zip(values, parts, strict=True)]
-    if getattr(kinds[0], "whole", False) and len(index) > 2 and not config.BOUNDSCHECK:
-        # Counted through, an env and an agent are one number, which all arrays of agents share.
-        agents = builder.extract_value(array.shape, 1)
-        index[:2] = index[0].type(0), builder.add(builder.mul(index[0], agents), index[1])
-    return cgutils.get_item_pointer(context, builder, kinds[0], array, index, boundscheck=config.BOUNDSCHECK)
+    found = cgutils.get_item_pointer(context, builder, kinds[0], array, index, boundscheck=config.BOUNDSCHECK)
+    if not getattr(kinds[0], "whole", False) or len(index) < 3:
+        return found
+    # Counted through, an env and an agent are one number, which all arrays of agents share.
+    seat = builder.add(builder.mul(index[0], builder.extract_value(array.shape, 1)), index[1])
+    return cgutils.get_item_pointer(context, builder, kinds[0], array, [seat.type(0), seat, *index[2:]])
 
 
 def _picks_one_item(table: Table, index: Any) -> bool:

@@ -1,4 +1,4 @@
-"""A step of one game: each team's turn, then flares, clock, score and the end."""
+"""A step of one game: each team's turn, then clock, score and the end. It calls for flares, which follow."""
 
 from .board import awake, members, place, preparing, turn
 from .boxes import handle_boxes

@@ -6,13 +6,14 @@ from operator import or_
 import numpy as np
 
 from hideseek_env.engine.geometry import packed_words, quarter_shadows
-from hideseek_env.engine.sight import square_shadows
+from hideseek_env.engine.sight import square_words
 from hideseek_env.engine.squares import SQUARE_RADIUS, SQUARE_SIDE
 from hideseek_env.engine.state import BOX, SQUARE
 from hideseek_env.maps import GameMap
 from hideseek_env.maps.checks import mask_of
 from hideseek_env.scenarios import Scenario
 
+_MOST_SQUARES_CAST_AT_ONCE = 2**21
 _ALL_ODDS = 2**31  # The engine draws from 32 bits.
 
 
@@ -62,19 +63,25 @@ def ground(
     }
 
 
+def has_lazy_squares(maps: int, shape: tuple[int, int]) -> bool:
+    """A large pool's squares are cast as agents come, which slows each step but takes far less memory."""
+    return maps * shape[0] * shape[1] > _MOST_SQUARES_CAST_AT_ONCE
+
+
 @lru_cache(maxsize=8)
 def squares(maps: tuple[GameMap, ...], shape: tuple[int, int], margin: int) -> np.ndarray:
     """A `SQUARE` for each cell, one map after another. It lies where its frame begins in a heatmap."""
     table = np.zeros((len(maps), *heat_shape(shape, margin)), SQUARE)
+    if has_lazy_squares(len(maps), shape):
+        return table.ravel()
     (rows, cols), first = shape, margin - SQUARE_RADIUS
-    shares = _shares(rows, 0)[:, None].astype(np.int64) << 56, _shares(cols, 0).astype(np.int64) << 56
+    shares = _shares(rows, 0).astype(np.int64)[:, None], _shares(cols, 0).astype(np.int64)
     for inside, each in zip(table[:, first : first + rows, first : first + cols], maps, strict=True):
         blocked = np.ones((rows + 2 * SQUARE_RADIUS, cols + 2 * SQUARE_RADIUS), np.int64)
         blocked[SQUARE_RADIUS:, SQUARE_RADIUS:][: each.shape[0], : each.shape[1]] = each.walls
         across = reduce(or_, (blocked[:, col : col + cols] << col for col in range(SQUARE_SIDE)))
         walls = reduce(or_, (across[row : row + rows] << 8 * row for row in range(SQUARE_SIDE)))
-        inside["walls"] = walls | shares[0]
-        inside["sight"] = ~square_shadows(quarter_shadows(), walls) & (1 << 56) - 1 | shares[1]
+        inside["walls"], inside["sight"] = square_words(quarter_shadows(), walls, *shares)
     return table.ravel()
 
 

@@ -10,6 +10,7 @@ from hideseek_env.engine.squares import SQUARE_RADIUS, SQUARE_SIDE
 from hideseek_env.engine.state import BY_TOUCH, CAPTURES, FLARE_RANGE
 from hideseek_env.layout import Layout
 from hideseek_env.scenarios import Scenario
+from hideseek_env.world.ground import has_lazy_squares
 
 _NEVER = 2**31 - 1
 _MOST_CELLS_CLEARED_AT_ONCE = 80 * 80  # On larger maps a reset clears only the tiles that were warmed.
@@ -116,6 +117,7 @@ def settings(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, Any]
         cols=scenario.shape[1],
         tiled_heat=has_tiled_heat(scenario),
         square_frame=has_square_frame(scenario, frame),
+        lazy_squares=has_lazy_squares(len(scenario.maps), scenario.shape),
         longer_vector=longer_vector,
         yard=any(each.yard.any() for each in scenario.maps),
         per_clock=255 / (rules.clock or 1),

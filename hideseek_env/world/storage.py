@@ -14,7 +14,7 @@ from hideseek_env.scenarios import Scenario
 from hideseek_env.world.ground import heat_shape, layer_shape, view_shape
 from hideseek_env.world.settings import Frame, has_square_frame, has_tiled_heat
 
-INPUTS = ("orders", "actions")  # Written before each run, so no part of a snapshot.
+INPUTS = ("orders", "actions")  # What a run is told, so no part of a snapshot.
 
 
 def bytes_per_env(scenario: Scenario, layout: Layout, frame: Frame) -> int:
@@ -25,14 +25,20 @@ def bytes_per_env(scenario: Scenario, layout: Layout, frame: Frame) -> int:
 
 def require_memory(scenario: Scenario, frame: Frame, envs: int, each: int) -> None:
     """Refuses so many envs of `each` bytes, if they would not fit in this machine's memory."""
-    shared = math.prod(view_shape(len(scenario.maps), scenario.shape, frame.margin, frame.radius))
+    maps, memory = len(scenario.maps), _machine_memory()
+    shared = math.prod(view_shape(maps, scenario.shape, frame.margin, frame.radius))
     if has_square_frame(scenario, frame):
-        shared += len(scenario.maps) * math.prod(heat_shape(scenario.shape, frame.margin)) * SQUARE.itemsize
-    if shared + envs * each > (memory := _machine_memory()):
+        shared = maps * math.prod(heat_shape(scenario.shape, frame.margin)) * SQUARE.itemsize
+    if shared > memory:
+        raise ValueError(
+            f"the {maps:,} maps of {scenario.name!r} need {shared / 2**30:,.1f} GiB of memory, "
+            f"and this machine has {memory / 2**30:,.1f} GiB: lower pool_size"
+        )
+    if shared + envs * each > memory:
         raise ValueError(
             f"num_envs={envs:,} of {scenario.name!r} needs {(shared + envs * each) / 2**30:,.1f} GiB of "
             f"memory, and this machine has {memory / 2**30:,.1f} GiB: "
-            f"at most {max(memory - shared, 0) // each:,} envs fit"
+            f"at most {(memory - shared) // each:,} envs fit"
         )
 
 
@@ -46,6 +52,13 @@ def allocate(scenario: Scenario, layout: Layout, frame: Frame, envs: int) -> dic
     arrays = {name: aligned_zeros((envs, *shape), np.dtype(kind)) for name, (shape, kind) in plan.items()}
     arrays["masks"][..., layout.part_starts[:-1]] = 1
     return arrays
+
+
+def follows_plan(arrays: dict[str, np.ndarray], scenario: Scenario, layout: Layout, frame: Frame) -> bool:
+    planned = {
+        name: (shape, np.dtype(kind)) for name, (shape, kind) in _plan(scenario, layout, frame).items()
+    }
+    return planned == {name: (array.shape[1:], array.dtype) for name, array in arrays.items()}
 
 
 def aligned_zeros(shape: tuple[int, ...], kind: np.dtype[Any]) -> np.ndarray:

@@ -8,13 +8,13 @@ import numpy as np
 
 from hideseek_env.engine.bundle import Bundle
 from hideseek_env.engine.run import CHECK, DONE, LEAD, NO_ACTIONS, run
-from hideseek_env.engine.state import RESET, SKIP
+from hideseek_env.engine.state import RESET, SKIP, STEP_AND_RESTART
 from hideseek_env.errors import whole_number
 from hideseek_env.layout import Layout, layout_of
 from hideseek_env.scenarios import Scenario
 from hideseek_env.world import crew, ground
 from hideseek_env.world.settings import USUAL_SHAPES, frame_of, has_square_frame, settings
-from hideseek_env.world.storage import allocate, bytes_per_env, require_memory
+from hideseek_env.world.storage import allocate, bytes_per_env, follows_plan, require_memory
 
 Seed = int | Sequence[int | None] | np.ndarray | None
 
@@ -35,7 +35,7 @@ class World:
         self.threads = min(whole_number(threads, "threads", 1, 1024), self.envs)
         self.layout = layout_of(scenario)
         self.frame = frame_of(scenario, self.layout)
-        self.started = False
+        self.started = self._all_stepping = False
         self._map_choices = np.arange(len(scenario.maps), dtype=np.uint32)
         self.bytes_per_env = {
             "engine": bytes_per_env(scenario, self.layout, self.frame),
@@ -47,6 +47,8 @@ class World:
 
     def _bind(self) -> None:
         scenario, (radius, margin) = self.scenario, self.frame
+        squared = scenario.maps if has_square_frame(scenario, self.frame) else ()
+        squares = ground.squares(squared, scenario.shape, margin)
         arrays = Bundle(
             USUAL_SHAPES,
             **self._arrays,
@@ -59,9 +61,8 @@ class World:
             flat_actions=self._arrays["actions"].reshape(-1),
             flat_heat=self._arrays["heat"].reshape(-1),
             cells=self._arrays["places"].view(np.uint32)[..., 0],
-            squares=ground.squares(
-                scenario.maps if has_square_frame(scenario, self.frame) else (), scenario.shape, margin
-            ),
+            squares=squares,
+            square_words=squares.view(np.int64),
             board=crew.board(self.envs, len(scenario.agents), self.threads),
             threads=self.threads,
         )
@@ -82,6 +83,8 @@ class World:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
+        if not follows_plan(self._arrays, self.scenario, self.layout, self.frame):
+            raise ValueError("this env was pickled by another release of hideseek: make it anew")
         # Unpickled arrays may be read-only, or lie in the sender's buffers.
         self._arrays = {
             name: np.require(array, requirements=["C", "O", "W"]) for name, array in self._arrays.items()
@@ -108,15 +111,18 @@ class World:
         if (refused := self._lead(NO_ACTIONS)) != DONE:
             raise self._refusal(refused)
 
-    def run_with(self, actions: Any) -> None:
-        """`put_actions` and `run`, once started. The engine itself copies an array of its own type."""
-        usual = (
-            type(actions) is np.ndarray and actions.dtype is _INT64 and actions.shape == self._action_shape
-        )
-        if not (usual and self.started):
+    def step_all(self, actions: Any) -> None:
+        """Steps every env, and restarts those that end. The engine itself copies an array of its own type."""
+        if not self._all_stepping:
             self.require_started()
+            self.arrays.orders.fill(STEP_AND_RESTART)
+            self._all_stepping = True
+        if type(actions) is np.ndarray and actions.dtype is _INT64 and actions.shape == self._action_shape:
+            given = actions.ravel()
+        else:
             put_actions(self.actions, actions)
-        if (refused := self._lead(actions.ravel() if usual else NO_ACTIONS)) != DONE:
+            given = NO_ACTIONS
+        if (refused := self._lead(given)) != DONE:
             raise self._refusal(refused)
 
     def check_actions(self) -> None:
@@ -153,6 +159,7 @@ class World:
         self.started = True
 
     def restart(self, mask: np.ndarray) -> None:
+        self._all_stepping = False
         self.arrays.orders[:] = np.where(mask, RESET, SKIP)
         self.run()
 
