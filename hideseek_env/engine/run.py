@@ -11,7 +11,7 @@ import numpy as np
 from .blocks import carry_out
 from .bundle import Bundle
 from .jit import Kernel, inline
-from .words import acquire, claim, release
+from .words import acquire, add_to, claim, release
 
 # Jobs. A number above 0 is that of a helper thread, which works until it has been idle for a while.
 CHECK, WAIT, LEAD = -2, -1, 0
@@ -21,10 +21,11 @@ NO_ACTIONS = np.zeros(0, np.int64)
 # Answers. A number from 0 is the flat index of an action out of range; then no env has changed.
 DONE, UNFINISHED = -1, -2
 
-# `world.board` has a row for each chunk and a last one for the run. Each fills two cache lines.
+# `world.board` has a row for each chunk and two for the runs. A row fills two cache lines.
 BOARD_WIDTH = 16
-_BEGUN, _FINISHED = 0, 1  # The number of the latest run that has.
-LED = 8  # In the last row: how many chunks the leader has finished.
+_BEGUN = 0  # For a chunk, and in the first row for the runs: the number of the latest run that has.
+_FINISHED = 1  # Beside that of the runs: chunks, in all runs so far.
+LED = 0  # In the last row: how many chunks the leader has finished.
 _IDLE_SPINS = 400_000  # Some 200 µs: waking a sleeping thread takes longer than a small batch's step.
 
 
@@ -32,7 +33,7 @@ _IDLE_SPINS = 400_000  # Some 200 µs: waking a sleeping thread takes longer tha
 def run(world: Bundle, job: int, given: Any) -> int:
     """`given` replaces the world's flat actions first, unless it is `NO_ACTIONS`."""
     board = world.board
-    chunks = len(board) - 1
+    chunks = len(board) - 2
     if job in (CHECK, LEAD):
         for i in range(len(given)):
             world.flat_actions[i] = given[i]
@@ -50,11 +51,10 @@ def run(world: Bundle, job: int, given: Any) -> int:
                 served, spins = number, 0 if job != LEAD else _IDLE_SPINS
     if job <= LEAD:
         spins = 0
-        for chunk in range(chunks):
-            while acquire(board, (chunk, _FINISHED)) != board[chunks, _BEGUN]:
-                spins += 1
-                if spins > _IDLE_SPINS:
-                    return UNFINISHED
+        while acquire(board, (chunks, _FINISHED)) != chunks * board[chunks, _BEGUN]:
+            spins += 1
+            if spins > _IDLE_SPINS:
+                return UNFINISHED
     return DONE
 
 
@@ -75,15 +75,20 @@ def _first_refused(world: Bundle) -> int:
 
 @inline
 def _take_chunks(world: Bundle, thread: int, number: int) -> None:
-    board, envs = world.board, len(world.games)
-    chunks = len(board) - 1
-    home, end = thread * chunks // world.threads, (thread + 1) * chunks // world.threads
-    for i in range(chunks):
-        # Its own share from the front, and then the others' from the back.
-        chunk = home + i if home + i < end else (end - 1 - i + chunks) % chunks
-        begun = (chunk, _BEGUN)
-        if acquire(board, begun) == number - 1 and claim(board, begun, number - 1, number):
+    """Its own share from the front, and then each other's from the back, until it meets another thread."""
+    board, envs, threads = world.board, len(world.games), world.threads
+    chunks, finished = len(board) - 2, 0
+    for turn in range(threads):
+        owner = (thread + turn) % threads
+        first, end = owner * chunks // threads, (owner + 1) * chunks // threads
+        for i in range(end - first):
+            chunk = end - 1 - i if turn else first + i
+            begun = (chunk, _BEGUN)
+            if acquire(board, begun) != number - 1 or not claim(board, begun, number - 1, number):
+                break
             carry_out(world, chunk * envs // chunks, (chunk + 1) * envs // chunks)
-            release(board, (chunk, _FINISHED), number)
+            finished += 1
             if thread == LEAD:
-                board[chunks, LED] += 1
+                board[chunks + 1, LED] += 1
+    if finished:
+        add_to(board, (chunks, _FINISHED), finished)

@@ -228,6 +228,16 @@ def release(typing: Any, array: Any, index: Any, word: Any) -> Any:
 
 
 @intrinsic
+def add_to(typing: Any, array: Any, index: Any, amount: Any) -> Any:
+    """Adds to a word that other threads add to as well, and releases it."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.atomic_rmw("add", pointer(context, builder, signature, args, WORD), args[2], "release")
+
+    return types.void(array, index, types.int64), build
+
+
+@intrinsic
 def claim(typing: Any, array: Any, index: Any, old: Any, new: Any) -> Any:
     """Replaces `old` by `new`. Of all threads that try, it is true for one."""
 

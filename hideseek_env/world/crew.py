@@ -20,12 +20,23 @@ from hideseek_env.world.storage import aligned_zeros
 _MOST_CHUNKS_PER_THREAD = 4
 _SHORTEST_REST, _LONGEST_REST = 100e-6, 20e-3  # Seconds.
 
+_process = object()  # Stands for this process. Asking the system for its id would slow every step.
+
+
+def _note_fork() -> None:
+    global _process
+    _process = object()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_note_fork)
+
 
 def board(envs: int, agents: int, threads: int) -> np.ndarray:
     """Where threads claim chunks of the batch. A share is cut no finer than into half blocks."""
     each = min(max(2 * envs * agents // (threads * MOST_IN_A_BLOCK), 1), _MOST_CHUNKS_PER_THREAD)
     chunks = 1 if threads == 1 else min(threads * each, envs)
-    return aligned_zeros((chunks + 1, BOARD_WIDTH), np.dtype(np.int64))
+    return aligned_zeros((chunks + 2, BOARD_WIDTH), np.dtype(np.int64))
 
 
 class Crew:
@@ -34,11 +45,11 @@ class Crew:
     def __init__(self, world: Bundle) -> None:
         self._world, self._run = world, run.compiled_for(world, LEAD, NO_ACTIONS)
         self._alarms: list[threading.Event] = []
-        self._process: int | None = None
+        self._hired_in: object = None
 
     def lead(self, actions: np.ndarray) -> int:
         """Carries out the orders with whichever helpers get a core, and gives the kernel's answer."""
-        if self._process != os.getpid():
+        if self._hired_in is not _process:
             self._hire()
         for alarm in self._alarms:
             if not alarm.is_set():
@@ -54,12 +65,12 @@ class Crew:
         return int(answer)
 
     def _hire(self) -> None:
-        self._process, dismissed = os.getpid(), threading.Event()
+        self._hired_in, dismissed = _process, threading.Event()
         self._alarms = [threading.Event() for _ in range(1, self._world.threads)]
         for number, alarm in enumerate(self._alarms, 1):
             work = (self._run, self._world, number, alarm, dismissed)
             threading.Thread(target=_help, args=work, name=f"hideseek-{number}", daemon=True).start()
-        weakref.finalize(self, _dismiss, self._process, dismissed, self._alarms)
+        weakref.finalize(self, _dismiss, _process, dismissed, self._alarms)
 
 
 def _help(
@@ -82,8 +93,8 @@ def _help(
         alarm.clear()
 
 
-def _dismiss(process: int, dismissed: threading.Event, alarms: list[threading.Event]) -> None:
-    if process == os.getpid():  # A forked child has the events, perhaps locked, but not the threads.
+def _dismiss(process: object, dismissed: threading.Event, alarms: list[threading.Event]) -> None:
+    if process is _process:  # A forked child has the events, perhaps locked, but not the threads.
         dismissed.set()
         for alarm in alarms:
             alarm.set()
