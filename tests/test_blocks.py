@@ -9,6 +9,7 @@ import pytest
 import hideseek_env as hs
 from api_support import assert_same, draw
 from hideseek_env.engine.run import LED
+from hideseek_env.engine.state import AGENT
 from hideseek_env.world import crew, ground, storage
 
 SMALL = {"rows": 12, "cols": 12, "pool_size": 3, "clock": 9, "flare_interval": 2}
@@ -103,7 +104,30 @@ def test_a_pool_beyond_the_memory_is_named(monkeypatch):
         hs.BatchEnv("rooms", 1)
 
 
-def test_a_pickle_with_another_releases_arrays_is_refused():
+@pytest.mark.parametrize("nearest", [1, 3, 8])
+def test_a_pickle_whose_agents_hold_their_sightings_and_flares_plays_on(nearest):
+    batch = hs.BatchEnv("rooms", 20, nearest=nearest, **SMALL)
+    batch.reset(seed=0)
+    actions = draw(np.random.default_rng(0), batch.layout, 12, 20, 4)
+    for step in actions[:4]:
+        batch.step(step)
+    earlier = pickle.loads(pickle.dumps(batch))
+    arrays = earlier._world._arrays
+    fields = [(name, AGENT[name]) for name in AGENT.names]
+    agents = np.zeros((20, 4), np.dtype([("sees", "i8"), ("flares", "u2", (24,)), *fields], align=True))
+    for name in AGENT.names:
+        agents[name] = arrays["agents"][name]
+    agents["sees"] = arrays.pop("sees")
+    agents["flares"][..., : 3 * nearest] = arrays.pop("listed_flares")[..., : 3 * nearest]
+    assert agents["sees"].any() and agents["flares"].any()
+    arrays.update(agents=agents, sight=arrays["sight"][..., :-1])
+    loaded = pickle.loads(pickle.dumps(earlier))
+    assert_same([*loaded.events, loaded.view("seeker").sight], [*batch.events, batch.view("seeker").sight])
+    for step in actions[4:]:
+        assert_same(loaded.step(step), batch.step(step))
+
+
+def test_a_pickle_with_unknown_arrays_is_refused():
     batch = hs.BatchEnv("rooms", 2)
     del batch._world._arrays["sees"]
     with pytest.raises(ValueError, match="pickled by another release"):

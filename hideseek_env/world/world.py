@@ -15,6 +15,7 @@ from hideseek_env.scenarios import Scenario
 from hideseek_env.world import crew, ground
 from hideseek_env.world.settings import USUAL_SHAPES, frame_of, has_square_frame, settings
 from hideseek_env.world.storage import allocate, bytes_per_env, follows_plan, require_memory
+from hideseek_env.world.upgrade import upgraded
 
 Seed = int | Sequence[int | None] | np.ndarray | None
 
@@ -82,8 +83,11 @@ class World:
         return {name: value for name, value in vars(self).items() if name not in bound}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if not follows_plan(self._arrays, self.scenario, self.layout, self.frame):
+        vars(self).update(state, _all_stepping=False)
+        game = self.scenario, self.layout, self.frame
+        if not follows_plan(self._arrays, *game):
+            self._arrays = upgraded(self._arrays, allocate(*game, self.envs))
+        if not follows_plan(self._arrays, *game):
             raise ValueError("this env was pickled by another release of hideseek: make it anew")
         # Unpickled arrays may be read-only, or lie in the sender's buffers.
         self._arrays = {
