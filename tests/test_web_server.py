@@ -94,13 +94,20 @@ def test_two_players_take_turns_and_a_stale_choice_is_dropped(app, server, playe
     assert actions == [[0, 0], [0, 1], [3, 0], [0, 0], [3, 0], [0, 0]]  # The hider's next two are masked.
 
 
+def start_and_lose_the_hider(server, path, seeker, leaves=False):
+    """The hider's connection drops, with or without a word."""
+    with Player(server).line(path) as hider:
+        hider.hear("lobby")
+        seeker.start()
+        if leaves:
+            hider.say("leave")
+
+
 def test_a_player_who_is_away_holds_up_no_other(server, player, monkeypatch):
     monkeypatch.setattr(guest, "GRACE_SECONDS", 0)
     path = f"/play/{player.open('lane', shared=True)}"
     with player.line(path) as seeker:
-        with Player(server).line(path) as hider:
-            hider.hear("lobby")
-            seeker.start()
+        start_and_lose_the_hider(server, path, seeker)
         seeker.act(0, move=3)
         assert seeker.hear("frame", step=1)["place"] == [0, 1]
         with Player(server).line(path) as late:
@@ -112,9 +119,7 @@ def test_the_turns_of_a_player_who_is_away_leave_the_server_time_for_others(serv
     monkeypatch.setattr(guest, "GRACE_SECONDS", 0)
     path = f"/play/{player.open('kit', shared=True)}"
     with player.line(path) as seeker:
-        with Player(server).line(path) as hider:
-            hider.hear("lobby")
-            seeker.start()
+        start_and_lose_the_hider(server, path, seeker)
         seeker.hear("frame", step=30)  # The seeker is frozen until then, so nobody is waited for.
         assert any(0 < message.get("step", 0) < 30 for message in seeker.heard)
         seeker.say("leave")
@@ -127,11 +132,7 @@ def test_the_standstill_of_a_player_who_has_gone_is_not_called_their_play(
     monkeypatch.setattr(guest, "GRACE_SECONDS", 0)
     path = f"/play/{(game := player.open('lane', shared=True))}"
     with player.line(path) as seeker:
-        with Player(server).line(path) as hider:
-            hider.hear("lobby")
-            seeker.start()
-            if leaves:
-                hider.say("leave")
+        start_and_lose_the_hider(server, path, seeker, leaves)
         for step in range(3):
             seeker.act(step, move=3)
             seeker.hear("frame", step=step + 1)

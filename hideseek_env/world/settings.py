@@ -97,8 +97,7 @@ def settings(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, Any]
         **rules.model_dump(
             include={
                 *("seeker_speed", "hider_speed", "sprint", "signals", "shared_sight", "messages", "nearest"),
-                *("chosen_flares", "preparation", "cooldown", "objects", "respawn"),
-                *("seeker_vision", "hider_vision"),
+                *("chosen_flares", "preparation", "cooldown", "objects", "respawn", "seeker_vision"),
             }
         ),
         **{name: float(getattr(rules, name)) for name in ("tick_reward", "catch_reward", "timeout_reward")},

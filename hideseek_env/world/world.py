@@ -87,8 +87,8 @@ class World:
         game = self.scenario, self.layout, self.frame
         if not follows_plan(self._arrays, *game):
             self._arrays = upgraded(self._arrays, allocate(*game, self.envs))
-        if not follows_plan(self._arrays, *game):
-            raise ValueError("this env was pickled by another release of hideseek: make it anew")
+            if not follows_plan(self._arrays, *game):
+                raise ValueError("this env was pickled by another release of hideseek: make it anew")
         # Unpickled arrays may be read-only, or lie in the sender's buffers.
         self._arrays = {
             name: np.require(array, requirements=["C", "O", "W"]) for name, array in self._arrays.items()
