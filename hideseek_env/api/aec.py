@@ -73,7 +73,7 @@ class HideSeekAECEnv(AECEnv):
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        self._chosen[agent] = self._checked(action, agent)
+        self._chosen[agent] = self._checked.passed(action, agent)
         self._cumulative_rewards[agent] = 0.0
         self._clear_rewards()
         acting = self._game.acting()

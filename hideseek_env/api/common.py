@@ -43,7 +43,7 @@ class ActionCheck:
         self._layout = layout
         self._plain_choices = layout.parts[0].size if len(layout.parts) == 1 else 0
 
-    def __call__(self, action: Any, agent: str) -> int | np.ndarray:
+    def passed(self, action: Any, agent: str) -> int | np.ndarray:
         if type(action) in _PLAIN and 0 <= (plain := int(action)) < self._plain_choices:
             return plain
         given = one_action(action, self._layout)

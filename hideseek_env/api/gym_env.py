@@ -55,7 +55,7 @@ class HideSeekEnv(RoleAdapter, gymnasium.Env[np.ndarray, Any]):
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         if not self._running:
             raise ResetNeeded("the episode is over or has not begun: call reset()")
-        reward, terminated, truncated = self._play(self._checked(action, self._name))
+        reward, terminated, truncated = self._play(self._checked.passed(action, self._name))
         observation, info = self._observe()
         if terminated or truncated:
             self._running = False

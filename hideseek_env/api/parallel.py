@@ -82,24 +82,20 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
                 return {}, {}, {}, {}, {}
             raise ValueError("the episode is over or has not begun: call reset()")
         self._put(actions)
-        world.arrays.orders[0] = STEP
+        arrays = world.arrays
+        arrays.orders[0] = STEP
         world.run()
         self._cycles += 1
 
-        paid = world.arrays.rewards[0].tolist()
-        terminated = world.arrays.terminated.item()
-        truncated = world.arrays.truncated.item() or (
-            not terminated and self._cycles >= (self.max_cycles or np.inf)
-        )
+        paid, found = arrays.rewards.tolist()[0], arrays.games["found"].item()
+        terminated, truncated = arrays.terminated.item(), arrays.truncated.item()
+        if self.max_cycles and self._cycles >= self.max_cycles and not terminated:
+            truncated = True
         observations, infos = self._observe()
         rewards, terminations, truncations = {}, {}, {}
         for agent in agents:
-            rewards[agent], terminations[agent], truncations[agent] = (
-                paid[index[agent]],
-                terminated,
-                truncated,
-            )
-        found = world.arrays.games["found"].item()
+            rewards[agent] = paid[index[agent]]
+            terminations[agent], truncations[agent] = terminated, truncated
         if terminated or truncated or found != self._found:
             self._found, alive, result = found, world.alive()[0], self._result(0)
             for agent in agents:
@@ -114,7 +110,7 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
         """Writes only actions in range, so that what a refused step leaves behind does no harm."""
         if type(actions) is not dict and not isinstance(actions, Mapping):
             raise ValueError(f"actions must be a dict from agent to action, not {type(actions).__name__}")
-        buffer, index, checked = self._world.actions[0], self._index, self._checked
+        buffer, index, checked = self._world.actions[0], self._index, self._checked.passed
         for agent, action in actions.items():
             if agent not in index:
                 raise unknown("agent", agent, index)
@@ -127,14 +123,15 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
     def _observe(self) -> tuple[dict[str, np.ndarray], dict[str, dict[str, Any]]]:
         if self.render_mode == "human":
             self.render()
-        entries, masks = self._convert(self._world.obs)[0], self._world.arrays.masks[0].copy()
+        world, index = self._world, self._index
+        entries, masks = self._convert(world.obs[0]), world.arrays.masks[0].copy()
         if len(self._parts) > 1 and self._array_shape:
             masks = masks.reshape(self._array_shape)
         elif len(self._parts) > 1:  # As `MultiDiscrete.sample` takes them.
             masks = list(zip(*[masks[:, part] for part in self._parts], strict=True))
         observations, infos = {}, {}
         for agent in self.agents:
-            i = self._index[agent]
+            i = index[agent]
             observations[agent], infos[agent] = entries[i], {"action_mask": masks[i]}
         return observations, infos
 
