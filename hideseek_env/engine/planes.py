@@ -24,6 +24,17 @@ def write_planes(
 ) -> None:
     """`seen` is a frame of this radius round the agent. With a radius of -1, the caller marks sight."""
     top, left, height, width = area
+    if 8 < width <= 16:  # A copy in which the compiler knows that a row is two words.
+        _write_planes(world, e, team, a, (top, left, height, min(width, 16)), seen, radius, opponents, mates)
+    else:
+        _write_planes(world, e, team, a, area, seen, radius, opponents, mates)
+
+
+@inline
+def _write_planes(
+    world: Bundle, e: int, team: int, a: int, area: Area, seen: Any, radius: int, opponents: int, mates: int
+) -> None:
+    top, left, height, width = area
     cells = height * width
     _write_layer(world, e, a, WALL_PLANE, area, world.terrain, world.games[e].map, WALLS)
     if radius >= 0:
