@@ -91,8 +91,8 @@ def load_square(typing: Any, layers: Any, index: Any, shift: Any) -> Any:
 
 def _store_planes(builder: Any, start: Any, words: Any, planes: int, size: int) -> None:
     bits = [64 * plane + bit for plane in range(planes) for bit in _BITS]
-    for first in range(0, size, 32):
-        chosen = (bits[first:] + [None] * 32)[: min(32, size - first)]
+    for first in range(0, size, 64):
+        chosen = (bits[first:] + [None] * 64)[: min(64, size - first)]
         cells = builder.zext(_are_set(builder, words, chosen), ir.VectorType(BYTE, len(chosen)))
         _store(builder, cells, start, first)
 
@@ -155,6 +155,10 @@ def _observe_heat(context: Any, builder: Any, signature: Any, args: Any, words: 
     cells = _clipped(builder, builder.bitcast(words, _CELLS), -OBSERVED_HEAT, OBSERVED_HEAT)
     cells = builder.add(cells, _CELLS([OBSERVED_HEAT] * 64))
     start = _second_pointer(context, builder, signature, args, BYTE, SQUARE_CELLS)
+    if "+avx512vbmi" in context.codegen().magic_tuple()[2]:  # One instruction picks any bytes.
+        _store(builder, _pick(builder, cells, _BITS[:32]), start)
+        _store(builder, _pick(builder, cells, _BITS[-32:]), start, SQUARE_CELLS - 32)
+        return
     for first in (0, 14, 28):  # Two rows close their gap in a register. The next overwrite what spills.
         _store(builder, _pick(builder, cells, (_BITS[first : first + 14] * 2)[:16]), start, first)
     _store(builder, _pick(builder, cells, _BITS[-8:]), start, SQUARE_CELLS - 8)
