@@ -2,13 +2,14 @@
 
 import pickle
 import threading
+from functools import partial
 
 import numpy as np
 import pytest
 
 import hideseek_env as hs
-from api_support import assert_same, draw
-from hideseek_env.engine.run import LED
+from api_support import EAST, assert_same, corridor, draw
+from hideseek_env.engine.run import LEAD, LED, _relieve, run
 from hideseek_env.engine.state import AGENT
 from hideseek_env.world import crew, ground, storage
 
@@ -19,6 +20,7 @@ BATCHES = {
     "boxes": ("level4", 131, {"clock": 5, "preparation": 3, "flare_interval": 2}),
     "nine agents": ("rooms", 59, SMALL | {"seekers": 3, "hiders": 6}),
     "largest teams": ("rooms", 7, SMALL | {"seekers": 16, "hiders": 64}),
+    "crowds on a large map": ("rooms", 14, SMALL | {"rows": 80, "cols": 80, "seekers": 10, "hiders": 30}),
     "wide window": ("rooms", 131, SMALL | {"window": 9}),
 }
 
@@ -46,6 +48,59 @@ def test_each_env_of_several_blocks_plays_as_it_does_alone(name, threads):
     for env in range(envs):
         alone = course(single, [env], actions[:, [env]], again[[env]])
         assert_same([array[[env]] for array in together], alone)
+
+
+@pytest.mark.parametrize("upright", [False, True])
+@pytest.mark.parametrize(("apart", "seen"), [(3, True), (4, False), (253, False), (256, False), (259, False)])
+def test_agents_a_byte_apart_do_not_meet(apart, seen, upright):
+    """Pairs are first sought by the lowest byte of row and column."""
+    way = slice(None, None, -1 if upright else 1)
+    line = hs.GameMap(np.zeros((1, 300)[way], bool), seekers=[(0, 0)], hiders=[(0, apart)[way]])
+    batch = hs.BatchEnv(line, 1)
+    assert batch.layout.split(batch.reset(seed=0))["opponents"][0, 0].sum() == seen
+
+
+@pytest.mark.parametrize(("envs", "threads"), [(2, 2), (7, 3), (300, 2), (1600, 3)])
+def test_the_shares_of_helpers_that_never_come_shrink_to_half_and_no_game_changes(envs, threads):
+    alone, threaded = (hs.BatchEnv("rooms", envs, count, **SMALL) for count in (1, threads))
+    world = threaded._world.arrays
+    threaded._world._lead = partial(run, world, LEAD)
+    assert_same(alone.reset(seed=0), threaded.reset(seed=0))
+    for actions in draw(np.random.default_rng(0), alone.layout, 150, envs, 4):
+        assert_same(alone.step(actions), threaded.step(actions))
+    shares, even = np.diff(world.shares), envs // threads
+    assert shares.sum() == envs
+    assert even / 2 <= shares[-1] <= even / 2 + max(even // 64, 1)
+
+
+@pytest.mark.parametrize("late", range(4))
+def test_a_late_thread_hands_envs_to_each_of_the_others(late):
+    world = hs.BatchEnv("level3", 512, threads=4)._world.arrays
+    for turn in range(3):
+        _relieve(world, late, turn)
+    assert np.diff(world.shares).tolist() == [122 if thread == late else 130 for thread in range(4)]
+
+
+@pytest.mark.parametrize("wrong", [-1, 2**16, 2**16 + 1, 2**32, -(2**63)])
+@pytest.mark.parametrize("scenario", ["level3", "level4"])
+def test_an_action_is_refused_whatever_its_lowest_bytes_and_wherever_it_is(scenario, wrong):
+    batch = hs.BatchEnv(scenario, 150)
+    batch.reset(seed=0)
+    for env in (0, 64, 149):
+        actions = 0 * draw(np.random.default_rng(0), batch.layout, 1, 150, len(batch.agents))[0]
+        actions[env].flat[-1] = wrong
+        with pytest.raises(ValueError, match=f"{batch.agents[-1]} in env {env}.*{wrong}"):
+            batch.step(actions)
+    assert not batch.view("seeker").steps.any()
+
+
+def test_a_caught_hider_observes_zeros_whichever_entry_the_user_overwrote():
+    batch = hs.BatchEnv(corridor(1, 7), 269, copy=False, turns="simultaneous")
+    batch.reset(seed=0)
+    observations = batch.step(np.tile([EAST, 0, 0], (269, 1)))[0]
+    assert not batch.alive[:, 1].any()
+    observations[:, 1] = np.eye(269)
+    assert not batch.step(np.zeros((269, 3), int))[0][:, 1].any()
 
 
 @pytest.mark.parametrize(
@@ -125,6 +180,31 @@ def test_a_pickle_whose_agents_hold_their_sightings_and_flares_plays_on(nearest)
     assert_same([*loaded.events, loaded.view("seeker").sight], [*batch.events, batch.view("seeker").sight])
     for step in actions[4:]:
         assert_same(loaded.step(step), batch.step(step))
+
+
+@pytest.mark.parametrize("shape", [(12, 12), (81, 97), (4, 2048)])
+def test_a_pickle_with_square_tiles_of_heat_plays_on(shape):
+    batch = hs.BatchEnv(hs.GameMap(np.zeros(shape, bool)), 20, seekers=2, hiders=2, clock=6)
+    batch.reset(seed=0)
+    earlier = pickle.loads(pickle.dumps(batch))
+    earlier._world._arrays["warmed"] = np.ones((20, 4, 3, 4), bool)
+    loaded = pickle.loads(pickle.dumps(earlier))
+    for step in draw(np.random.default_rng(0), batch.layout, 14, 20, 4):
+        assert_same(loaded.step(step), batch.step(step))
+    assert_same(loaded.view("hider").heat, batch.view("hider").heat)
+
+
+@pytest.mark.parametrize("shape", [(81, 97), (4, 2048), (2048, 4)])
+@pytest.mark.parametrize("rules", [{}, {"seeker_vision": 15, "seeker_speed": 9}, {"shared_sight": True}])
+def test_a_reset_leaves_no_heat_at_any_edge_of_a_large_map(shape, rules):
+    corners = [(row, col) for row in (0, shape[0] - 1) for col in (0, shape[1] - 1)]
+    game_map = hs.GameMap(np.zeros(shape, bool), seekers=corners)
+    used, new = (hs.BatchEnv(game_map, 9, hiders=30, flare_interval=2, **rules) for _ in range(2))
+    used.reset(seed=0)
+    for step in draw(np.random.default_rng(0), used.layout, 12, 9, 34):
+        used.step(step)
+    assert_same(used.reset(seed=1), new.reset(seed=1))
+    assert np.array_equal(used._world.arrays.heat, new._world.arrays.heat)
 
 
 def test_a_pickle_with_unknown_arrays_is_refused():

@@ -23,6 +23,13 @@ for name in BUILT_IN:
     for actions in np.random.default_rng(0).integers(sizes, size=(1100, 5, len(batch.agents), len(sizes))):
         ended += sum(batch.step(actions if len(sizes) > 1 else actions[..., 0])[2:]).sum()
     print(name, ended >= 5)
+for seekers, hiders in ((1, 1), (2, 2), (16, 16), (16, 48), (16, 64)):  # Full blocks, where all see all.
+    rules = {"seekers": seekers, "hiders": hiders, "capture": "none", "turns": "simultaneous"}
+    room = hs.GameMap(np.zeros((3, 3), bool), seekers=[(0, 0)] * seekers, hiders=[(2, 2)] * hiders)
+    batch = hs.BatchEnv(room, 192, **rules)
+    batch.reset(seed=0)
+    batch.step(np.zeros(batch.alive.shape, int))
+    assert batch.events.saw.sum() == 192 * 2 * seekers * hiders
 batch = hs.BatchEnv("level3", 1)
 batch.reset(seed=0)
 batch._world.arrays.places[0, 0] = 999

@@ -196,6 +196,11 @@ def test_an_added_axis_does_not_confuse_the_strides():
     assert [_pick(Bundle(items=items), e) for e in range(3)] == [1, 3, 5]
 
 
+def test_arrays_said_to_be_alike_must_be():
+    with pytest.raises(ValueError, match="second axes of first, second differ"):
+        Bundle((), ("first", "second"), first=np.zeros((2, 3)), second=np.zeros((2, 4)))
+
+
 def test_importing_the_env_loads_no_torch_and_no_policy():
     heavy = ("torch", "stable_baselines3", "hideseek_baselines", "pygame", "PIL", "rich", "typer")
     code = "import sys, hideseek_env as hs; hs.BatchEnv('level3', 1).reset()"

@@ -21,23 +21,29 @@ _MOST_ENVS = 64  # A set of them is a word.
 
 
 @helper
-def carry_out(world: Bundle, first: int, end: int) -> None:
-    """The loop is compiled three times, so that in the usual games a mechanic that is off costs nothing."""
+def carry_out(world: Bundle, first: int, end: int, backwards: int) -> None:
+    """The loop is compiled three times, so that in the usual games a mechanic that is off costs nothing.
+
+    Every other run takes the blocks `backwards`, and so begins with those that are still in the cache.
+    """
     if world.usual == 2:
-        _loop(as_usual(world, 2), first, end)
+        _loop(as_usual(world, 2), first, end, backwards)
     elif world.usual == 1:
-        _loop(as_usual(world, 1), first, end)
+        _loop(as_usual(world, 1), first, end, backwards)
     else:
-        _loop(world, first, end)
+        _loop(world, first, end, backwards)
 
 
 @inline
-def _loop(world: Bundle, start: int, end: int) -> None:
+def _loop(world: Bundle, start: int, end: int, backwards: int) -> None:
     size, shooters = min(MOST_IN_A_BLOCK // world.rules.agents, _MOST_ENVS), scratch()
-    for first in range(start, end, size):
+    blocks = (end - start + size - 1) // size
+    for block in range(blocks):
+        at = blocks - 1 - block if backwards else block
+        first, last = start + (end - start) * at // blocks, start + (end - start) * (at + 1) // blocks
         changed = flaring = ended = 0
-        _ask_for_actions(world, first, min(first + size, end))
-        for i in range(min(size, end - first)):
+        _ask_for_actions(world, first, last)
+        for i in range(last - first):
             e, order = first + i, world.orders[first + i]
             _expect_game(world, min(e + _AHEAD, end - 1))
             if order == SKIP:
@@ -63,9 +69,9 @@ def _loop(world: Bundle, start: int, end: int) -> None:
 @inline
 def _ask_for_actions(world: Bundle, first: int, end: int) -> None:
     """All at once: another core wrote them, and a line from there can take as long as a whole env's step."""
-    each = world.rules.agents * world.actions.shape[2]
-    for i in range(first * each, end * each, 8):
-        prefetch(world.flat_actions, i)
+    each = world.rules.agents * world.checked.shape[2]
+    for i in range(first * each, end * each, 32):
+        prefetch(world.flat_checked, i)
 
 
 @inline

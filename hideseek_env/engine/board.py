@@ -4,9 +4,10 @@ from typing import Any
 
 from .bundle import Bundle
 from .jit import inline
+from .nearness import eight_within
 from .squares import SQUARE_RADIUS, load_square
 from .state import BOTH_TEAMS, HIDERS, SEEKERS, TRUTH, WALLS
-from .words import eight_within, has, load_word, signed
+from .words import has, load_word, signed
 
 MOST_IN_A_BLOCK = 256  # Agents, of the envs that take each stage of a step together.
 
@@ -23,6 +24,12 @@ def members(world: Bundle, team: int) -> tuple[int, int]:
 def on_map(world: Bundle, e: int, team: int) -> int:
     """The set of the team's members that are on the map."""
     return (1 << world.rules.seekers) - 1 if team == SEEKERS else world.games[e].present
+
+
+@inline
+def to_visit(world: Bundle, team: int, wanted: int) -> int:
+    """The members that a loop goes over. With two against two it is both, as that loop needs no branch."""
+    return 0b11 if world.rules.agents == 4 and world.rules.seekers == 2 else wanted
 
 
 @inline

@@ -166,7 +166,7 @@ def handle_boxes(world: Bundle, e: int, team: int, handlers: int) -> None:
     movers = lockers = 0
     while handlers:
         member, handlers = pop(handlers)
-        verb, side = divmod(world.actions[e, first + member, world.rules.use_part] - 1, 4)
+        verb, side = divmod(world.checked[e, first + member, world.rules.use_part] - 1, 4)
         index = boxes[member] = _box_beside(world, e, first + member, TRUTH, side)
         if index >= 0 and _can_handle(world, e, team, first + member, TRUTH, index, verb, side):
             if verb == LOCK:

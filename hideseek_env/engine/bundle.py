@@ -14,6 +14,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     NativeValue,
@@ -37,9 +38,15 @@ class Bundle:
     `usual` lists ever narrower sets of usual values, by name: of an integer, or of the shape of a dense
     array's last axes. `usualness` counts the sets that hold. Code that reads the bundle through `as_usual`
     has them as constants, so the compiler drops the branches of rules that are off, and unrolls loops.
+
+    `alike` names arrays whose second axes have one length. An index into them is then worked out once.
     """
 
-    def __init__(self, usual: Sequence[Mapping[str, Any]] = (), /, **members: Any) -> None:
+    def __init__(
+        self, usual: Sequence[Mapping[str, Any]] = (), alike: Sequence[str] = (), /, **members: Any
+    ) -> None:
+        if len({members[name].shape[1] for name in alike}) > 1:
+            raise ValueError(f"the second axes of {', '.join(alike)} differ")
         words: list[int] = []
         constants: dict[int, tuple[int, int]] = {}  # By word: the usualness that fixes it, and its value.
         slots = []
@@ -52,8 +59,9 @@ class Bundle:
         broken = [level - 1 for index, (level, value) in constants.items() if words[index] != value]
         broken += [value.usualness for value in members.values() if isinstance(value, Bundle)]
         table = np.array(words, np.int64)
-        vars(self).update(members, _members=members, _usual=usual, _table=table, _address=table.ctypes.data)
-        vars(self).update(usualness=min([len(usual), *broken]), _numba_type_=BundleType(slots, constants))
+        vars(self).update(members, _members=members, _hints=(usual, alike), _table=table)
+        vars(self).update(_address=table.ctypes.data, usualness=min([len(usual), *broken]))
+        vars(self).update(_numba_type_=BundleType(slots, constants, alike))
 
     if TYPE_CHECKING:  # At run time it would slow down every look-up.
 
@@ -63,10 +71,10 @@ class Bundle:
         raise AttributeError(f"a bundle cannot change: use replace({name}=...)")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(Bundle, self._usual, **self._members), ()
+        return partial(Bundle, *self._hints, **self._members), ()
 
     def replace(self, **members: Any) -> "Bundle":
-        return Bundle(self._usual, **{**self._members, **members})
+        return Bundle(*self._hints, **{**self._members, **members})
 
 
 def _type_of(value: Any) -> Any:
@@ -104,10 +112,13 @@ def _usual_words(value: Any, usual: Any) -> Iterator[tuple[int, int]]:
 
 
 class BundleType(types.Type):
-    def __init__(self, slots: list[tuple[str, Any, int]], constants: dict[int, tuple[int, int]]) -> None:
-        self.slots, self.constants = {name: (kind, start) for name, kind, start in slots}, constants
+    def __init__(
+        self, slots: list[tuple[str, Any, int]], constants: dict[int, tuple[int, int]], alike: Sequence[str]
+    ) -> None:
+        self.slots = {name: (kind, start) for name, kind, start in slots}
+        self.constants, self.alike = constants, alike
         digest = hashlib.sha256(
-            repr(([(name, str(kind)) for name, kind, _ in slots], constants)).encode()
+            repr(([(name, str(kind)) for name, kind, _ in slots], constants, alike)).encode()
         ).hexdigest()[:16]
         super().__init__(f"Bundle{digest}")  # The name goes into every symbol, so it is kept short.
 
@@ -133,9 +144,21 @@ def as_usual(typing: Any, bundle: Any, usualness: Any) -> Any:
     return bundle(bundle, types.int64), lambda context, builder, signature, args: read_as(builder, *args)
 
 
+def _interned(c: Any, text: str) -> Any:
+    """A Python string that is made at the first call. Making it in each would cost more than the call."""
+    module, builder = c.builder.module, c.builder
+    kept = cgutils.add_global_variable(module, c.pyapi.pyobj, module.get_unique_name("interned"))
+    kept.linkage, kept.initializer = "internal", c.pyapi.pyobj(None)
+    with cgutils.if_unlikely(builder, cgutils.is_null(builder, builder.load(kept))):
+        kind = ir.FunctionType(c.pyapi.pyobj, [c.pyapi.cstring])
+        intern = cgutils.get_or_insert_function(module, kind, "PyUnicode_InternFromString")
+        builder.store(builder.call(intern, [c.context.insert_const_string(module, text)]), kept)
+    return builder.load(kept)
+
+
 @unbox(BundleType)
 def _unbox(kind: Any, bundle: Any, c: Any) -> Any:
-    address = c.pyapi.object_getattr_string(bundle, "_address")
+    address = c.pyapi.object_getattr(bundle, _interned(c, "_address"))
     table = c.builder.bitcast(c.pyapi.long_as_voidptr(address), _WORD.as_pointer())
     c.pyapi.decref(address)
     return NativeValue(_value(c.builder, table, _WORD(0)))
@@ -171,6 +194,8 @@ def _read_member(context: Any, builder: Any, bundle: BundleType, value: Any, nam
     array = context.make_array(kind)(context, builder)
     size = context.get_abi_sizeof(context.get_data_type(kind.dtype))
     shape, strides = ([word(1 + part * kind.ndim + axis) for axis in range(kind.ndim)] for part in (0, 1))
+    if name in bundle.alike:
+        shape[1] = word(bundle.slots[bundle.alike[0]][1] + 2 - start)
     if kind.dense:
         strides[-1] = _WORD(size)
     populate_array(array, word(0, array.data.type), shape, strides, size, meminfo=None)

@@ -8,11 +8,12 @@ from .heat import note_warmed
 from .jit import helper, inline
 from .masks import close_mask
 from .moves import flood
+from .nearness import eight_among
 from .places import draw_return
 from .sight import look, members_in_sight
 from .spots import update_exposed
 from .state import BY_ADJACENCY, BY_SIGHT, BY_TOUCH, HEAT_OF_CATCH, HIDERS, SEEKERS, TRUTH
-from .words import count, eight_within, has, pop, scratch
+from .words import count, has, pop, scratch
 
 
 @inline
@@ -44,10 +45,7 @@ def _any_touch(world: Bundle, e: int) -> bool:
                 touching |= world.cells[e, a] == world.cells[e, other]
         return touching != 0
     for first in range(seekers, world.rules.agents, 8):
-        touched = 0
-        for a in range(seekers):
-            touched |= eight_within(world.cells, (e, first), world.cells[e, a], 0)
-        touching |= touched << (first - seekers)
+        touching |= eight_among(world.cells, (e, first), (e, 0), seekers) << (first - seekers)
     return (touching & world.games[e].present) != 0
 
 

@@ -1,93 +1,138 @@
-"""Adds the agents that see each other to observations that `perceive_squares` wrote as if each were alone."""
+"""Adds the agents that see each other to observations that `perceive_squares` wrote as if each were alone.
+
+Each stage fills a list for the next, in place of a branch that the processor could not foresee.
+"""
 
 from typing import Any
 
 import numpy as np
 
-from .board import MOST_IN_A_BLOCK, in_the_open, members, on_map, pack, turn, unpack
+from .board import MOST_IN_A_BLOCK, distance_key, in_the_open, members, pack, unpack
 from .bundle import Bundle
-from .heat import heat_from_opponents, square_corner
+from .heat import heat_from_opponent
 from .jit import inline
+from .lookers import ON_TURN, cell_of
+from .nearness import pairs_within, shorten
 from .planes import HEAT_PLANE, MATE_PLANE, OPPONENT_PLANE
 from .squares import SQUARE_CELLS, SQUARE_RADIUS, SQUARE_SIDE, copy_heat
-from .state import HIDERS
-from .vector import list_opponents
-from .words import eight_within, has, in_bytes, on_the_stack, pop, repeated, signed, spread
+from .state import AGENT, FARTHEST_OFFSET, HIDERS, SEEKERS
+from .words import has, max_bytes, min_bytes, on_the_stack, pop, repeated, signed
 
-# Of eight agents from `first` and eight from `second`, the pairs that are near: a byte for each of the first.
-_PAIRS = np.dtype([("near", "i8"), ("e", "i4"), ("first", "u1"), ("second", "u1")], align=True)
-_SEAT = np.dtype([("e", "i4"), ("a", "i4")])
-_pairs, _seats = on_the_stack(_PAIRS, MOST_IN_A_BLOCK + 1), on_the_stack(_SEAT, MOST_IN_A_BLOCK + 1)
-_SECOND_IS_LATER = 0x0080C0E0F0F8FCFE  # Within one eight, this has each pair once.
+_MOST_SEEKERS = 8 * AGENT["caught_by"].itemsize
+_MOST_AGENTS = _MOST_SEEKERS + 64  # A set of hiders is a word.
 
+# Of the 64 lookers from `first` on, those that may be near the looker so many places later.
+_PAIRS = np.dtype([("near", "i8"), ("first", "u2"), ("later", "u2")], align=True)
+_pairs = on_the_stack(_PAIRS, MOST_IN_A_BLOCK // 64 * _MOST_AGENTS)
+_shortened = on_the_stack(np.dtype(np.uint8), MOST_IN_A_BLOCK + _MOST_AGENTS)
 
-@inline
-def add_encounters(world: Bundle, first: int, envs: int) -> None:
-    """For a block of envs. Lists take the place of branches, which the processor could not foresee."""
-    pairs, sighters = _pairs(), _seats()
-    found = sighting = 0
-    while envs:
-        i, envs = pop(envs)
-        found = _list_pairs(world, first + i, pairs, found)
-    for i in range(found):
-        e, near = signed(pairs[i].e), pairs[i].near
-        while near:
-            pair, near = pop(near)
-            a, other = pairs[i].first + pair // 8, pairs[i].second + pair % 8
-            row, col = unpack(world.cells[e, other] + pack(SQUARE_RADIUS, SQUARE_RADIUS) - world.cells[e, a])
-            sighters[sighting].e, sighters[sighting].a = e, a
-            sighting += _notice(world, e, a, other, row, col)
-            sighters[sighting].e, sighters[sighting].a = e, other
-            sighting += _notice(world, e, other, a, SQUARE_SIDE - 1 - row, SQUARE_SIDE - 1 - col)
-    for i in range(sighting):
-        _take_in_opponents(world, sighters[i].e, sighters[i].a)
+# A looker and an opponent that it sees. The seekers' list comes first, and the hiders' from the middle on.
+_MIDDLE = MOST_IN_A_BLOCK * _MOST_SEEKERS
+_sightings = on_the_stack(np.dtype([("looker", "u1"), ("seen", "u1")]), 2 * _MIDDLE)
+
+# A frame's cells are ranked by distance. Each looker has the ranks of its nearest opponents, a byte each.
+_nearest = on_the_stack(np.dtype(np.int64), MOST_IN_A_BLOCK)
+_OFFSETS = np.array(list(np.ndindex(SQUARE_SIDE, SQUARE_SIDE))) - SQUARE_RADIUS
+_BY_DISTANCE = np.argsort(distance_key(*_OFFSETS.T))
+_RANKS = np.argsort(_BY_DISTANCE).astype(np.uint8)
+_NOBODY = SQUARE_CELLS
+_AS_LISTED = np.array([*((1, *_OFFSETS[cell], 0) for cell in _BY_DISTANCE), (0, 0, 0, 0)], np.int8)
+_AS_LISTED[:, 1:3] += FARTHEST_OFFSET
 
 
 @inline
-def _list_pairs(world: Bundle, e: int, pairs: Any, found: int) -> int:
-    agents = world.rules.agents
-    for second in range(0, agents, 8):
-        seconds = repeated(_eight_on_map(world, e, second))
-        for first in range(0, second + 1, 8):
-            near = 0
-            for i in range(3 if agents <= 4 else 8):  # The last agent comes first in no pair.
-                cell = world.cells[e, first + i]
-                near |= eight_within(world.cells, (e, second), cell, SQUARE_RADIUS) << 8 * i
-            near &= seconds & in_bytes(spread(_eight_on_map(world, e, first)), 255)
-            near &= -1 if first < second else _SECOND_IS_LATER
-            listed = pairs[found]
-            listed.near, listed.e, listed.first, listed.second = near, e, first, second
+def add_encounters(world: Bundle, lookers: Any, places: Any, looking: int, most: int) -> None:
+    """`most` is the most lookers of any env."""
+    pairs, sightings, nearest = _pairs(), _sightings(), _nearest()
+    ends = _mark_pairs(world, lookers, places, pairs, _list_pairs(places, looking, most, pairs), sightings)
+    for team in range(2):
+        for i in range(team * _MIDDLE, ends[team]):
+            nearest[sightings[i].looker] = repeated(_NOBODY)
+        for i in range(team * _MIDDLE, ends[team]):
+            _take_in(world, team, lookers, places, sightings[i], nearest)
+    for team in range(2):
+        for i in range(team * _MIDDLE, ends[team]):
+            _observe_again(world, lookers[sightings[i].looker], nearest[sightings[i].looker])
+
+
+@inline
+def _list_pairs(places: Any, looking: int, most: int, pairs: Any) -> int:
+    """Lists every pair that is near, and a few that only seem so. Gives the list's length."""
+    rows, cols, found = _shortened(), _shortened(), 0
+    for first in range(0, looking, 32):
+        shorten(places, first, rows, cols)
+    for first in range(0, looking, 64):
+        for later in range(1, most):
+            left = looking - first - later
+            near = pairs_within(rows, cols, first, first + later, SQUARE_RADIUS)
+            near &= (1 << max(left, 0)) - 1 if left < 64 else -1
+            pairs[found].near, pairs[found].first, pairs[found].later = near, first, later
             found += near != 0
     return found
 
 
 @inline
-def _eight_on_map(world: Bundle, e: int, first: int) -> int:
-    """Which of the eight agents from `first` on are on the map."""
-    seekers, hiders = world.rules.seekers - first, on_map(world, e, HIDERS)
-    present = (1 << seekers) - 1 | hiders << seekers if seekers > 0 else hiders >> -seekers
-    return present & (1 << min(world.rules.agents - first, 8)) - 1
+def _in_frame_of(places: Any, looker: int, other: int) -> int:
+    """The other's packed cell, counted from the corner of the looker's frame."""
+    return signed(places[other]) + pack(SQUARE_RADIUS, SQUARE_RADIUS) - signed(places[looker])
 
 
 @inline
-def _notice(world: Bundle, e: int, a: int, other: int, row: int, col: int) -> int:
-    """Marks another agent, at a cell of this one's frame, if it is seen. Gives 1 for a first opponent."""
-    team = int(other >= world.rules.seekers)
-    member, opposed = other - members(world, team)[0], team ^ (a >= world.rules.seekers)
-    seen = has(world.sight[e, a, row], col) & has(in_the_open(world, e, team), member)
-    plane = OPPONENT_PLANE if opposed else MATE_PLANE
-    world.obs[e, a, plane * SQUARE_CELLS + SQUARE_SIDE * row + col] |= seen
-    before = world.sees[e, a]
-    world.sees[e, a] = before | (seen & opposed) << member
-    return seen & opposed & (before == 0)
+def _mark_pairs(
+    world: Bundle, lookers: Any, places: Any, pairs: Any, found: int, sightings: Any
+) -> tuple[int, int]:
+    """Gives the ends of the two lists of sightings. Of two opponents, the seeker is listed first."""
+    i, seeking, hiding = 0, 0, _MIDDLE
+    while i < found:
+        lane, rest = pop(pairs[i].near)
+        first = pairs[i].first + lane
+        second = first + pairs[i].later
+        pairs[i].near = rest
+        i += rest == 0
+        cell = _in_frame_of(places, first, second)
+        if (cell | cell + pack(1, 1)) & ~pack(SQUARE_SIDE, SQUARE_SIDE):  # Not both from 0 to 6.
+            continue
+        (row, col), e = unpack(cell), signed(lookers[first].e)
+        a, other = signed(lookers[first].a), signed(lookers[second].a)
+        opposed = (lookers[first].stance ^ lookers[second].stance) & (SEEKERS ^ HIDERS)
+        sightings[seeking].looker, sightings[seeking].seen = first, second
+        seeking += opposed & _mark(world, e, a, other, opposed, row, col)
+        sightings[hiding].looker, sightings[hiding].seen = second, first
+        hiding += opposed & _mark(world, e, other, a, opposed, SQUARE_SIDE - 1 - row, SQUARE_SIDE - 1 - col)
+    return seeking, hiding
 
 
 @inline
-def _take_in_opponents(world: Bundle, e: int, a: int) -> None:
-    team, opponents = int(a >= world.rules.seekers), world.sees[e, a]
-    list_opponents(world, e, team, a, opponents)
-    if has(turn(world, e), team):
-        heat_from_opponents(world, e, team, a, opponents)
-        strides, at = world.heat.strides, (e, a, HEAT_PLANE * SQUARE_CELLS)
-        corner = e * strides[0] + a * strides[1] + square_corner(world, world.cells[e, a])
-        copy_heat(world.flat_heat, corner, world.obs, at, strides[2])
+def _mark(world: Bundle, e: int, a: int, other: int, opposed: int, row: int, col: int) -> int:
+    """Marks another agent, at a cell of this one's frame, if it is seen. Gives 1 if so."""
+    seen = has(world.sight[e, a, row], col)
+    if world.rules.spots and other >= world.rules.seekers:
+        seen &= has(in_the_open(world, e, HIDERS), other - world.rules.seekers)
+    plane = MATE_PLANE + (OPPONENT_PLANE - MATE_PLANE) * opposed
+    world.obs[e, a, plane * SQUARE_CELLS + SQUARE_SIDE * row + col] = seen
+    return seen
+
+
+@inline
+def _take_in(world: Bundle, team: int, lookers: Any, places: Any, sighting: Any, nearest: Any) -> None:
+    looker, seen = signed(sighting.looker), signed(sighting.seen)
+    e, a = signed(lookers[looker].e), signed(lookers[looker].a)
+    world.sees[e, a] |= 1 << (lookers[seen].a - members(world, 1 - team)[0])
+    row, col = unpack(_in_frame_of(places, looker, seen))
+    rank, ranks = repeated(_RANKS[np.uint64(SQUARE_SIDE * row + col)]), nearest[looker]
+    nearest[looker] = max_bytes(min_bytes(ranks, rank), ranks << 8)  # Inserts it, in order.
+    if lookers[looker].stance & ON_TURN:
+        row, col = unpack(cell_of(places[seen]))
+        heat_from_opponent(world, e, team, a, row, col)
+
+
+@inline
+def _observe_again(world: Bundle, looker: Any, ranks: int) -> None:
+    """What opponents change: the heat, and the list of the nearest."""
+    rules, e, a = world.rules, signed(looker.e), signed(looker.a)
+    plane = (e, a, HEAT_PLANE * SQUARE_CELLS)
+    copy_heat(world.flat_heat, looker.corner, world.obs, plane, world.heat.strides[2])
+    at = rules.vector_start + 6 + 3 * rules.nearest
+    for slot in range(rules.nearest):
+        for i in range(3):
+            world.obs[e, a, at + 3 * slot + i] = _AS_LISTED[(ranks >> 8 * slot) & 255, i]

@@ -8,7 +8,7 @@ from .chance import draw
 from .heat import expect_flare, heat_from_flare
 from .jit import inline
 from .state import FLARE_RANGE, WALLS
-from .words import count, has, pop, prefetch, scratch, store_word
+from .words import count, has, lowest, pop, prefetch, scratch, signed, store_word
 
 _NONE = 1 << 62
 
@@ -48,11 +48,22 @@ def tend_flares(world: Bundle, first: int, envs: int, shooters: Any) -> None:
         _burn_out_and_shoot(world, first + i, shooters[i])
     while envs:
         i, envs = pop(envs)
+        rest = shooters[lowest(envs)] if envs else 0
+        while rest:  # Again for the next env, as a whole block's heat outgrows the nearest cache.
+            hider, rest = pop(rest)
+            row, col = _flare_of(world, first + lowest(envs), hider)
+            expect_flare(world, first + lowest(envs), row, col)
         rest = shooters[i]
         while rest:
             hider, rest = pop(rest)
-            shooter = world.agents[first + i, world.rules.seekers + hider]
-            heat_from_flare(world, first + i, shooter.flare_row, shooter.flare_col)
+            row, col = _flare_of(world, first + i, hider)
+            heat_from_flare(world, first + i, row, col)
+
+
+@inline
+def _flare_of(world: Bundle, e: int, hider: int) -> tuple[int, int]:
+    shooter = world.agents[e, world.rules.seekers + hider]
+    return signed(shooter.flare_row), signed(shooter.flare_col)
 
 
 @inline
@@ -93,8 +104,7 @@ def _list_nearest(world: Bundle, e: int) -> None:
     burning, rest = count(game.burning), game.burning
     for i in range(burning):
         hider, rest = pop(rest)
-        shooter = world.agents[e, rules.seekers + hider]
-        rows[i], cols[i] = shooter.flare_row, shooter.flare_col
+        rows[i], cols[i] = _flare_of(world, e, hider)
     for a in range(rules.agents):
         if a >= rules.seekers and not has(game.present, a - rules.seekers):
             continue

@@ -12,10 +12,11 @@ from .state import (
     HEAT_OF_DANGER,
     HEAT_OF_FLARE,
     HEAT_OF_HIDER,
-    HEAT_TILE,
     HIDERS,
     SEEKERS,
     SPOTS,
+    TILE_COLS,
+    TILE_ROWS,
     TRUTH,
     WALLS,
 )
@@ -56,17 +57,18 @@ def square_corner(world: Bundle, cell: int) -> int:
 
 @inline
 def expect_square(world: Bundle, corner: int) -> None:
-    """Asks for the heat of the usual frame."""
+    """Asks for the heat of the usual frame. It goes down a diagonal, as a row may span two cache lines."""
     stride = world.heat.strides[2]
     for row in range(SQUARE_SIDE):
-        prefetch(world.flat_heat, corner + SQUARE_RADIUS + row * stride)
+        prefetch(world.flat_heat, corner + row * stride + 7 * row // 6)
 
 
 @inline
 def note_warmed(world: Bundle, e: int, owner: int, row: int, col: int) -> None:
     """Records that cells within the margin's width of this one need clearing at the next reset."""
     if world.rules.tiled_heat:
-        world.warmed[e, owner, row // HEAT_TILE, col // HEAT_TILE] = True
+        margin = world.rules.margin
+        world.warmed[e, owner, (row - margin) // TILE_ROWS] |= 1 << (col - margin) // TILE_COLS
 
 
 @helper
@@ -74,15 +76,16 @@ def level_heat(world: Bundle, e: int) -> None:
     if not world.rules.tiled_heat:
         fill(world.heat, (e, 0, 0, 0), world.heat[e].size, 0)
         return
-    margin, rows, cols = world.rules.margin, world.heat.shape[2], world.heat.shape[3]
-    for owner in range(world.rules.agents):
-        for i in range(world.warmed.shape[2]):
-            for j in range(world.warmed.shape[3]):
-                if world.warmed[e, owner, i, j]:
-                    world.warmed[e, owner, i, j] = False
-                    left, right = max(j * HEAT_TILE - margin, 0), min((j + 1) * HEAT_TILE + margin, cols)
-                    for row in range(max(i * HEAT_TILE - margin, 0), min((i + 1) * HEAT_TILE + margin, rows)):
-                        fill(world.heat, (e, owner, row, left), right - left, 0)
+    rules, margins = world.rules, 2 * world.rules.margin
+    for owner in range(rules.agents):
+        for band in range(world.warmed.shape[2]):
+            tiles, world.warmed[e, owner, band] = world.warmed[e, owner, band], 0
+            while tiles:
+                tile, tiles = pop(tiles)
+                top, left = band * TILE_ROWS, tile * TILE_COLS
+                width = min(TILE_COLS, rules.cols - left) + margins
+                for row in range(top, min(top + TILE_ROWS, rules.rows) + margins):
+                    fill(world.heat, (e, owner, row, left), width, 0)
 
 
 @inline
@@ -106,15 +109,20 @@ def heat_from_opponents(world: Bundle, e: int, team: int, owner: int, seen: int)
     while seen:
         member, seen = pop(seen)
         row, col = place(world, e, first + member)
-        note_warmed(world, e, owner, row, col)
-        if team == SEEKERS:
-            world.heat[e, owner, row, col] = HEAT_OF_HIDER
-        elif world.rules.seeker_speed == 1:
-            reached = within_a_step(world, e, SEEKERS, 1 + owner, row, col)
-            for i in range(3):
-                add_heat(world, e, owner, row - 1 + i, col - 1, reached >> 3 * i & 7, HEAT_OF_DANGER)
-        else:
-            _warm_reach(world, e, owner, row, col)
+        heat_from_opponent(world, e, team, owner, row, col)
+
+
+@inline
+def heat_from_opponent(world: Bundle, e: int, team: int, owner: int, row: int, col: int) -> None:
+    note_warmed(world, e, owner, row, col)
+    if team == SEEKERS:
+        world.heat[e, owner, row, col] = HEAT_OF_HIDER
+    elif world.rules.seeker_speed == 1:
+        reached = within_a_step(world, e, SEEKERS, 1 + owner, row, col)
+        for i in range(3):
+            add_heat(world, e, owner, row - 1 + i, col - 1, reached >> 3 * i & 7, HEAT_OF_DANGER)
+    else:
+        _warm_reach(world, e, owner, row, col)
 
 
 @helper
@@ -129,9 +137,11 @@ def _warm_reach(world: Bundle, e: int, owner: int, row: int, col: int) -> None:
 @inline
 def expect_flare(world: Bundle, e: int, row: int, col: int) -> None:
     """Asks for the heat that a flare will change. With many agents, the changes themselves overlap enough."""
-    for a in range(world.rules.agents if world.rules.agents <= 8 else 0):
-        for i in range(-FLARE_RANGE, FLARE_RANGE + 1):
-            prefetch(world.heat, (e, a, row + i, col))
+    agents, (_, size, stride, _) = world.rules.agents, world.heat.strides
+    corner = (row - FLARE_RANGE) * stride + col - FLARE_RANGE
+    for a in range(agents if agents <= 8 else 0):
+        for i in range(2 * FLARE_RANGE + 1):
+            prefetch(world.flat_heat, (e * agents + a) * size + corner + i * stride + 7 * i // 4)
 
 
 @inline

@@ -6,11 +6,12 @@ is cast once and then shared by all envs on that map. Boxes add their shadows at
 
 from typing import Any
 
+from .atomics import acquire, release
 from .board import bits, in_the_open, members, near, place, square, terrain
 from .bundle import Bundle
 from .jit import helper, inline
 from .state import TRUTH, WALLS
-from .words import acquire, has, load_word, pop, release, scratch, signed
+from .words import has, load_word, pop, scratch, signed
 
 _CAST = 1 << 62  # In a packed frame's spare byte: tells a cast frame from memory never written.
 

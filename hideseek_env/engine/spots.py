@@ -47,7 +47,7 @@ def mask_spots(world: Bundle, e: int, team: int, a: int, at: int) -> None:
 
 @inline
 def _target(world: Bundle, e: int, a: int) -> tuple[int, int]:
-    target = world.actions[e, a, world.rules.use_part] - 1 - world.rules.box_uses
+    target = world.checked[e, a, world.rules.use_part] - 1 - world.rules.box_uses
     row, col = place(world, e, a)
     return row + world.targets[target, 0], col + world.targets[target, 1]
 

@@ -33,7 +33,7 @@ FARTHEST_OFFSET = 15  # Observed offsets are clipped to this.
 
 HEAT_OF_HIDER, HEAT_OF_FLARE, HEAT_OF_CATCH, HEAT_OF_CHECK, HEAT_OF_DANGER = 10, 1, -1, -30, 2
 OBSERVED_HEAT = 10  # Observations clip heat to this, either side of 0.
-HEAT_TILE = 32  # A reset clears only the tiles that were warmed.
+TILE_ROWS, TILE_COLS = 8, 32  # A reset clears only the tiles that were warmed. A row of them is a word.
 
 GAME = np.dtype(
     [

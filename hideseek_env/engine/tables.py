@@ -38,7 +38,7 @@ def address(context: Any, builder: Any, kinds: Any, args: Any) -> Any:
     values, parts = (cgutils.unpack_tuple(builder, args[1]), kinds[1]) if several else ([args[1]], [kinds[1]])
     index = [context.cast(builder, *each, types.int64) for each in zip(values, parts, strict=True)]
     found = cgutils.get_item_pointer(context, builder, kinds[0], array, index, boundscheck=config.BOUNDSCHECK)
-    if not getattr(kinds[0], "whole", False) or len(index) < 3:
+    if not getattr(kinds[0], "whole", False) or len(index) < 2:
         return found
     # Counted through, an env and an agent are one number, which all arrays of agents share.
     seat = builder.add(builder.mul(index[0], builder.extract_value(array.shape, 1)), index[1])

@@ -1,6 +1,6 @@
 """A step of one game: each team's turn, then clock, score and the end. It calls for flares, which follow."""
 
-from .board import awake, members, place, preparing, turn
+from .board import awake, members, place, preparing, to_visit, turn
 from .boxes import handle_boxes
 from .bundle import Bundle
 from .catches import any_hider_seen, catch, pay, take_out
@@ -75,13 +75,15 @@ def _end(world: Bundle, e: int) -> None:
 def _take_turn(world: Bundle, e: int, team: int) -> int:
     """Gives the set of members that chose to shoot a flare."""
     rules = world.rules
-    first, end = members(world, team)
-    acting = awake(world, e, team)
+    first, acting = members(world, team)[0], awake(world, e, team)
     handlers = shooters = 0
-    if world.actions.shape[2] > 1:
+    if world.checked.shape[2] > 1:
         handlers, shooters = _before_moving(world, e, team, acting)
-    for a in range(first, end):
-        walk(world, e, team, a, world.actions[e, a, 0] * has(acting & ~handlers, a - first))
+    walkers = acting & ~handlers
+    rest = to_visit(world, team, acting)  # One that handles a box stays, which restores its stamina.
+    while rest:
+        member, rest = pop(rest)
+        walk(world, e, team, first + member, world.checked[e, first + member, 0] * has(walkers, member))
     if handlers:
         handle_boxes(world, e, team, handlers)
     if team == SEEKERS and rules.signals:
@@ -129,7 +131,7 @@ def _choice(world: Bundle, e: int, a: int, part: int) -> int:
     """A part of the agent's action, or 0 if the rules have no such part or the choice is masked."""
     if not part:
         return 0
-    choice = world.actions[e, a, part]
+    choice = world.checked[e, a, part]
     return choice * world.masks[e, a, world.part_starts[part] + choice]
 
 

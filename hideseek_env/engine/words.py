@@ -76,6 +76,26 @@ def fill(typing: Any, array: Any, index: Any, size: Any, byte: Any) -> Any:
     return types.void(array, index, types.int64, types.int64), build
 
 
+@intrinsic
+def any_set(typing: Any, array: Any, index: Any, size: Any) -> Any:
+    """Whether any of `size` bytes from `array[index]` on is not 0. They must be at least 32."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start, kind = pointer(context, builder, signature, args, BYTE, args[2]), ir.VectorType(WORD, 4)
+
+        def load(offset: Any) -> Any:
+            return builder.load(builder.bitcast(builder.gep(start, [offset]), kind.as_pointer()), align=1)
+
+        last = builder.sub(args[2], WORD(32))
+        found = cgutils.alloca_once_value(builder, load(last))
+        with cgutils.for_range_slice(builder, WORD(0), last, WORD(32)) as (offset, _):
+            builder.store(builder.or_(builder.load(found), load(offset)), found)
+        bits = builder.bitcast(builder.load(found), ir.IntType(256))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(array, index, types.int64), build
+
+
 def _bytewise(name: str) -> Any:
     @intrinsic
     def operation(typing: Any, first: Any, second: Any) -> Any:
@@ -145,36 +165,26 @@ def has(members: int, member: int) -> int:
     return (members >> member) & 1
 
 
+@intrinsic
+def _without_lowest(typing: Any, members: Any) -> Any:
+    """Numba's own difference may not overflow, as it would for the last member alone."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.and_(args[0], builder.sub(args[0], WORD(1)))
+
+    return types.int64(types.int64), build
+
+
 @inline
 def pop(members: int) -> tuple[int, int]:
     """The first member of a set, and the set without it."""
-    member = lowest(members)
-    return member, members ^ (1 << member)
+    return lowest(members), _without_lowest(members)
 
 
-@intrinsic
-def eight_within(typing: Any, cells: Any, index: Any, middle: Any, radius: Any) -> Any:
-    """Which of the eight packed cells from `cells[index]` on lie in a square round a packed cell."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        halves, pairs = ir.VectorType(HALF, 16), ir.VectorType(LANE, 8)
-        middle, radius = (
-            builder.bitcast(all_lanes(builder, args[2], pairs), halves),
-            all_lanes(builder, args[3], halves),
-        )
-        loaded = builder.load(pointer(context, builder, signature, args, halves, WORD(32)), align=2)
-        from_corner = builder.sub(builder.add(loaded, radius), middle)
-        beyond = call_llvm(builder, "llvm.usub.sat.v16i16", from_corner, builder.add(radius, radius))
-        inside = builder.icmp_unsigned("==", builder.bitcast(beyond, pairs), pairs(None))
-        return builder.zext(builder.bitcast(inside, BYTE), WORD)
-
-    return types.int64(cells, index, types.int64, types.int64), build
-
-
-def on_the_stack(item: np.dtype[Any], length: int) -> Any:
+def on_the_stack(item: np.dtype[Any], length: int, table: bool = True) -> Any:
     """A function for compiled code that gives an uninitialised array. The array must not be returned."""
     kind = types.Array(from_dtype(item), 1, "C")
-    if item.names:
+    if table:
         kind = Table(kind, whole=True)
 
     @intrinsic
@@ -191,7 +201,7 @@ def on_the_stack(item: np.dtype[Any], length: int) -> Any:
     return allocate
 
 
-scratch = on_the_stack(np.dtype(np.int64), SCRATCH_WORDS)
+scratch = on_the_stack(np.dtype(np.int64), SCRATCH_WORDS, table=False)
 
 
 @intrinsic
@@ -205,44 +215,3 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
         builder.call(function, [at, option(0), option(3), option(1)])
 
     return types.void(array, index), build
-
-
-@intrinsic
-def acquire(typing: Any, array: Any, index: Any) -> Any:
-    """Reads a word, and with it all that the thread which released it had written before."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load_atomic(pointer(context, builder, signature, args, WORD), "acquire", 8)
-
-    return types.int64(array, index), build
-
-
-@intrinsic
-def release(typing: Any, array: Any, index: Any, word: Any) -> Any:
-    """Writes a word for other threads to acquire."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store_atomic(args[2], pointer(context, builder, signature, args, WORD), "release", 8)
-
-    return types.void(array, index, types.int64), build
-
-
-@intrinsic
-def add_to(typing: Any, array: Any, index: Any, amount: Any) -> Any:
-    """Adds to a word that other threads add to as well, and releases it."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.atomic_rmw("add", pointer(context, builder, signature, args, WORD), args[2], "release")
-
-    return types.void(array, index, types.int64), build
-
-
-@intrinsic
-def claim(typing: Any, array: Any, index: Any, old: Any, new: Any) -> Any:
-    """Replaces `old` by `new`. Of all threads that try, it is true for one."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        at = pointer(context, builder, signature, args, WORD)
-        return builder.extract_value(builder.cmpxchg(at, args[2], args[3], "acq_rel", "acquire"), 1)
-
-    return types.boolean(array, index, types.int64, types.int64), build

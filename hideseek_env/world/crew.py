@@ -17,7 +17,7 @@ from hideseek_env.engine.bundle import Bundle
 from hideseek_env.engine.run import BOARD_WIDTH, LEAD, LED, NO_ACTIONS, UNFINISHED, WAIT, run
 from hideseek_env.world.storage import aligned_zeros
 
-_MOST_CHUNKS_PER_THREAD = 4
+_MOST_CHUNKS_PER_THREAD, _FEWEST_BLOCKS_PER_CHUNK = 4, 4
 _SHORTEST_REST, _LONGEST_REST = 100e-6, 20e-3  # Seconds.
 
 _process = object()  # Stands for this process. Asking the system for its id would slow every step.
@@ -33,10 +33,17 @@ if hasattr(os, "register_at_fork"):
 
 
 def board(envs: int, agents: int, threads: int) -> np.ndarray:
-    """Where threads claim chunks of the batch. A share is cut no finer than into half blocks."""
-    each = min(max(2 * envs * agents // (threads * MOST_IN_A_BLOCK), 1), _MOST_CHUNKS_PER_THREAD)
-    chunks = 1 if threads == 1 else min(threads * each, envs)
-    return aligned_zeros((chunks + 2, BOARD_WIDTH), np.dtype(np.int64))
+    """Where threads claim chunks of the batch."""
+    blocks = 0 if threads == 1 else envs * agents // (threads * MOST_IN_A_BLOCK)
+    each = min(max(blocks // _FEWEST_BLOCKS_PER_CHUNK, 1), _MOST_CHUNKS_PER_THREAD)
+    return aligned_zeros((threads * each + 2, BOARD_WIDTH), np.dtype(np.int64))
+
+
+def shares(envs: int, threads: int) -> np.ndarray:
+    """The env that each thread's share begins with, and the end of the last. They are even at first."""
+    starts = aligned_zeros((threads + 1,), np.dtype(np.int64))
+    starts[:] = np.arange(threads + 1) * envs // threads
+    return starts
 
 
 class Crew:

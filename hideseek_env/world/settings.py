@@ -19,7 +19,7 @@ _MOST_CELLS_CLEARED_AT_ONCE = 80 * 80  # On larger maps a reset clears only the 
 # and one for those with two against two who move at once, as in `rooms`.
 USUAL_SHAPES = (
     {
-        "actions": (1,),
+        "checked": (1,),
         "masks": (9,),
         "obs": (269,),
         "sight": (8,),
@@ -29,7 +29,7 @@ USUAL_SHAPES = (
         "square_cones": (9,),
     },
     {
-        "actions": (4, 1),
+        "checked": (4, 1),
         "masks": (4, 9),
         "obs": (4, 269),
         "sight": (4, 8),
@@ -41,6 +41,7 @@ USUAL_SHAPES = (
         "cells": (11,),
     },
 )
+BY_AGENT = ("agents", "obs", "sight", "masks", "listed_flares", "sees", "checked")
 _USUALLY_OFF = (
     *("boxes", "movable_boxes", "spots", "yard", "lock_plane", "object_plane", "objects", "longer_vector"),
     *("shared_sight", "sprint", "signals", "chosen_flares", "sight_reward"),
@@ -154,4 +155,6 @@ def settings(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, Any]
         "cones": np.array([geometry.cones(frame.radius, vision, rules.view_angle) for vision in visions]),
         "shadows": geometry.shadows(frame.radius),
         "part_starts": layout.part_starts,
+        # Repeated, so that one loop of vector instructions checks the actions of many agents.
+        "part_sizes": np.tile(np.diff(layout.part_starts).astype(np.uint16), 256),
     }

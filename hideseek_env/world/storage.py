@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import psutil
 
-from hideseek_env.engine.state import AGENT, BOX, GAME, HEAT_TILE, OBJECT, OUTCOME, SQUARE
+from hideseek_env.engine.state import AGENT, BOX, GAME, OBJECT, OUTCOME, SQUARE, TILE_ROWS
 from hideseek_env.engine.words import CACHE_LINE
 from hideseek_env.layout import Layout
 from hideseek_env.scenarios import Scenario
@@ -71,12 +71,11 @@ def aligned_zeros(shape: tuple[int, ...], kind: np.dtype[Any]) -> np.ndarray:
 def _plan(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, tuple[tuple[int, ...], Any]]:
     """Each array's shape for one env, and its type. A rule that is off takes no memory."""
     rules, agents = scenario.rules, len(scenario.agents)
-    rows, cols = (side + 2 * frame.margin for side in scenario.shape)
     layer = layer_shape(scenario.shape, frame.margin)
     boxes = max(len(each.boxes) for each in scenario.maps)
     box_layers = 1 + agents if boxes else 0
     voters = agents if rules.votes else 0
-    tiles = (rows // HEAT_TILE + 1, cols // HEAT_TILE + 1) if has_tiled_heat(scenario) else (0, 0)
+    bands = math.ceil(scenario.shape[0] / TILE_ROWS) if has_tiled_heat(scenario) else 0
     return {
         "games": ((), GAME),
         "agents": ((agents,), AGENT),
@@ -86,7 +85,7 @@ def _plan(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, tuple[t
         "places": ((agents + 7, 2), np.uint16),  # Read eight at a time.
         "sight": ((agents, 2 * frame.radius + 2), np.uint32),  # The last row is spare.
         "heat": ((agents, *heat_shape(scenario.shape, frame.margin)), np.int8),
-        "warmed": ((agents, *tiles), np.bool_),
+        "warmed": ((agents, bands), np.int64),  # For each row of tiles, the set that a reset must clear.
         "boxes": ((box_layers, boxes), BOX),
         "box_cells": ((box_layers, *layer), np.uint8),
         "pooled_sight": ((int(rules.shared_sight), *layer), np.uint8),

@@ -13,8 +13,8 @@ from hideseek_env.errors import whole_number
 from hideseek_env.layout import Layout, layout_of
 from hideseek_env.scenarios import Scenario
 from hideseek_env.world import crew, ground
-from hideseek_env.world.settings import USUAL_SHAPES, frame_of, has_square_frame, settings
-from hideseek_env.world.storage import allocate, bytes_per_env, follows_plan, require_memory
+from hideseek_env.world.settings import BY_AGENT, USUAL_SHAPES, frame_of, has_square_frame, settings
+from hideseek_env.world.storage import aligned_zeros, allocate, bytes_per_env, follows_plan, require_memory
 from hideseek_env.world.upgrade import upgraded
 
 Seed = int | Sequence[int | None] | np.ndarray | None
@@ -50,8 +50,10 @@ class World:
         scenario, (radius, margin) = self.scenario, self.frame
         squared = scenario.maps if has_square_frame(scenario, self.frame) else ()
         squares = ground.squares(squared, scenario.shape, margin)
+        checked = aligned_zeros(self._arrays["actions"].shape, np.dtype(np.uint16))
         arrays = Bundle(
             USUAL_SHAPES,
+            BY_AGENT,
             **self._arrays,
             **settings(scenario, self.layout, self.frame),
             **ground.ground(scenario.maps, scenario.shape, margin, radius),
@@ -59,17 +61,20 @@ class World:
             starts=ground.starts(scenario, margin),
             odds=ground.odds(scenario.maps, scenario.shape, bool(scenario.rules.objects)),
             map_choices=self._map_choices,
-            flat_actions=self._arrays["actions"].reshape(-1),
+            checked=checked,
+            flat_checked=checked.reshape(-1),
             flat_heat=self._arrays["heat"].reshape(-1),
             cells=self._arrays["places"].view(np.uint32)[..., 0],
             squares=squares,
             square_words=squares.view(np.int64),
             board=crew.board(self.envs, len(scenario.agents), self.threads),
             threads=self.threads,
+            shares=crew.shares(self.envs, self.threads),
         )
         self.arrays = arrays = arrays.replace(usual=arrays.usualness)
         kernel = run.compiled_for(arrays, LEAD, NO_ACTIONS)
-        self._check: Callable[[], int] = partial(kernel, arrays, CHECK, NO_ACTIONS)
+        self._flat_actions = arrays.actions.reshape(-1)
+        self._check: Callable[[], int] = partial(kernel, arrays, CHECK, self._flat_actions)
         self._lead: Callable[[np.ndarray], int] = partial(kernel, arrays, LEAD)
         if self.threads > 1:
             self._lead = crew.Crew(arrays).lead
@@ -79,14 +84,14 @@ class World:
         self._action_shape = self.actions.shape
 
     def __getstate__(self) -> dict[str, Any]:
-        bound = ("arrays", "_check", "_lead", "obs", "results", "actions")
+        bound = ("arrays", "_check", "_lead", "obs", "results", "actions", "_flat_actions")
         return {name: value for name, value in vars(self).items() if name not in bound}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _all_stepping=False)
         game = self.scenario, self.layout, self.frame
         if not follows_plan(self._arrays, *game):
-            self._arrays = upgraded(self._arrays, allocate(*game, self.envs))
+            self._arrays = upgraded(self._arrays, allocate(*game, self.envs), self.scenario.shape[1])
             if not follows_plan(self._arrays, *game):
                 raise ValueError("this env was pickled by another release of hideseek: make it anew")
         # Unpickled arrays may be read-only, or lie in the sender's buffers.
@@ -112,8 +117,8 @@ class World:
 
     def run(self) -> None:
         """Carries out `arrays.orders` with `actions`, or refuses them and changes nothing."""
-        if (refused := self._lead(NO_ACTIONS)) != DONE:
-            raise self._refusal(refused)
+        if (refused := self._lead(self._flat_actions)) != DONE:
+            raise self._refusal(self._flat_actions, refused)
 
     def step_all(self, actions: Any) -> None:
         """Steps every env, and restarts those that end. The engine itself copies an array of its own type."""
@@ -125,17 +130,17 @@ class World:
             given = actions.ravel()
         else:
             put_actions(self.actions, actions)
-            given = NO_ACTIONS
+            given = self._flat_actions
         if (refused := self._lead(given)) != DONE:
-            raise self._refusal(refused)
+            raise self._refusal(given, refused)
 
     def check_actions(self) -> None:
         if (refused := self._check()) != DONE:
-            raise self._refusal(refused)
+            raise self._refusal(self._flat_actions, refused)
 
-    def _refusal(self, index: int) -> ValueError:
+    def _refusal(self, given: np.ndarray, index: int) -> ValueError:
         env, agent, part = np.unravel_index(index, self.arrays.actions.shape)
-        value = self.arrays.flat_actions[index]
+        value = given[index]
         self.arrays.actions[:] = 0
         where = f" in env {env}" if self.envs > 1 else ""
         return self.layout.parts[part].out_of_range(f"{self.scenario.agents[agent]}{where}", value)
