@@ -1,4 +1,4 @@
-"""What the benchmarks share: the yardstick, a fresh process, and a table of figures beside their targets."""
+"""What the benchmarks share: the yardsticks, a fresh process, and a table of figures beside their targets."""
 
 import json
 import os
@@ -11,11 +11,30 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from hideseek_env.arena.throughput import Gymnasium
+from hideseek_env.arena.throughput import Batch, Gymnasium, Workload
 
 
 def minigrid() -> Gymnasium:
     return Gymnasium(gymnasium.make("minigrid:MiniGrid-FourRooms-v0"), "Minigrid FourRooms", steps=300)
+
+
+class Copy(Workload):
+    """`np.copyto` of a batch's observations, between arrays that are aligned alike."""
+
+    def __init__(self, batch: Batch) -> None:
+        self.envs, self.actions = batch.envs, batch.actions
+        observations = batch.env.reset(seed=0)
+        # Where the two lie decides a copy's speed, so they are put half a page apart, as suits it best.
+        memory = np.zeros(2 * observations.size + 3 * 4096, np.uint8)
+        first = -memory.ctypes.data % 4096
+        second = first + (observations.size // 4096 + 1) * 4096 + 2048
+        self._source, self._target = (memory[at : at + observations.size] for at in (first, second))
+        self._source[:], self._agents = observations.ravel(), observations.shape[1]
+
+    def play(self, count: bool) -> int:
+        for _ in self.actions:
+            np.copyto(self._target, self._source)
+        return len(self.actions) * self.envs * self._agents
 
 
 def in_new_process(code: str, **environment: str) -> Any:

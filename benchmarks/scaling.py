@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from common import Report, in_new_process
+from common import Copy, Report, in_new_process
 
 import hideseek_env as hs
 from hideseek_env.arena.throughput import Batch, measure
@@ -77,6 +77,8 @@ def main() -> None:
             [_footprint(large, True)[1] / _footprint(small, True)[1]],
             most=10,
         )
+    few, many = measure([Copy(_batch(USUAL | change)) for change in TENFOLD["envs"]], ROUNDS)
+    report.row("Ten times the observations: time of `np.copyto`", 10 * few.env_steps / many.env_steps)
     report.close()
 
 

@@ -8,7 +8,7 @@ import tempfile
 from typing import Any
 
 import numpy as np
-from common import Report, in_new_process, minigrid
+from common import Copy, Report, in_new_process, minigrid
 
 import hideseek_env as hs
 from hideseek_env.api.match import Match
@@ -26,25 +26,6 @@ batch.reset(seed=0)
 batch.step([[0] * 4] * 256)
 print(time.perf_counter() - began)
 """
-
-
-class Copy(Workload):
-    """`np.copyto` of a batch's observations, between arrays that are aligned alike."""
-
-    def __init__(self, batch: Batch) -> None:
-        self.envs, self.actions = batch.envs, batch.actions
-        observations = batch.env.reset(seed=0)
-        # Where the two lie decides a copy's speed, so they are put half a page apart, as suits it best.
-        memory = np.zeros(2 * observations.size + 3 * 4096, np.uint8)
-        first = -memory.ctypes.data % 4096
-        second = first + (observations.size // 4096 + 1) * 4096 + 2048
-        self._source, self._target = (memory[at : at + observations.size] for at in (first, second))
-        self._source[:], self._agents = observations.ravel(), observations.shape[1]
-
-    def play(self, count: bool) -> int:
-        for _ in self.actions:
-            np.copyto(self._target, self._source)
-        return len(self.actions) * self.envs * self._agents
 
 
 class Scripted(Workload):
