@@ -112,8 +112,9 @@ def _write_mp4(file: BinaryIO, frames: Iterator[Frame]) -> None:
     first, hundredth = next(frames), Fraction(1, 100)
     with av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("h264", options={"crf": "18", "preset": "veryfast", "bf": "0"})
-        stream.height, stream.width = first.pixels.shape[:2]
-        stream.pix_fmt, stream.codec_context.time_base = "yuv420p", hundredth
+        codec = stream.codec_context
+        codec.height, codec.width = first.pixels.shape[:2]
+        codec.pix_fmt, codec.time_base = "yuv420p", hundredth
 
         def encode(pixels: np.ndarray, at: int) -> None:
             frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
