@@ -5,20 +5,25 @@ from typing import TYPE_CHECKING, Any
 from hideseek_env.api import registry
 from hideseek_env.api.aec import HideSeekAECEnv
 from hideseek_env.api.parallel import HideSeekParallelEnv
+from hideseek_env.api.team import TeamEnv
 from hideseek_env.batch import BatchEnv, visible
 from hideseek_env.maps import GameMap, load_map, save_map
-from hideseek_env.policy import Policy, PolicyLike, load_policy
+from hideseek_env.policy import Policy, load_policy
+from hideseek_env.policy_mix import Opponents
 from hideseek_env.scenarios import ScenarioLike, load_scenario
 from hideseek_env.view import TeamView
 
 if TYPE_CHECKING:
+    from hideseek_env.api.pufferlib import HideSeekPufferEnv
     from hideseek_env.api.sb3 import HideSeekVecEnv
+    from hideseek_env.api.torchrl import HideSeekTorchRLEnv
     from hideseek_env.arena import compare
 
 __all__ = [
     "BatchEnv",
     "GameMap",
     "Policy",
+    "TeamEnv",
     "TeamView",
     "compare",
     "env",
@@ -26,8 +31,10 @@ __all__ = [
     "load_policy",
     "load_scenario",
     "parallel_env",
+    "puffer_env",
     "save_map",
     "sb3_env",
+    "torchrl_env",
     "visible",
 ]
 
@@ -45,7 +52,7 @@ def env(scenario: ScenarioLike = "rooms", **options: Any) -> HideSeekAECEnv:
 def sb3_env(
     scenario: ScenarioLike = "rooms",
     role: str = "seeker",
-    opponent: PolicyLike | None = None,
+    opponent: Opponents | None = None,
     num_envs: int = 256,
     **options: Any,
 ) -> "HideSeekVecEnv":
@@ -57,6 +64,40 @@ def sb3_env(
             f"{error}: sb3_env needs hideseek's extra 'train'", name=error.name
         ) from error
     return HideSeekVecEnv(scenario, role, opponent, num_envs, **options)
+
+
+def torchrl_env(
+    scenario: ScenarioLike = "rooms",
+    role: str = "seeker",
+    opponent: Opponents | None = None,
+    num_envs: int = 1024,
+    **options: Any,
+) -> "HideSeekTorchRLEnv":
+    """A batched TorchRL env. Takes any rule, and `threads`, `obs_dtype`, `joint_actions` and `device`."""
+    try:
+        from hideseek_env.api.torchrl import HideSeekTorchRLEnv
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f"{error}: torchrl_env needs hideseek's extra 'torchrl'", name=error.name
+        ) from error
+    return HideSeekTorchRLEnv(scenario, role, opponent, num_envs, **options)
+
+
+def puffer_env(
+    scenario: ScenarioLike = "rooms",
+    role: str = "seeker",
+    opponent: Opponents | None = None,
+    num_envs: int = 1024,
+    **options: Any,
+) -> "HideSeekPufferEnv":
+    """A native `PufferEnv`. Takes any rule, and `threads`, `obs_dtype`, `reward_scale`, `buf` and `seed`."""
+    try:
+        from hideseek_env.api.pufferlib import HideSeekPufferEnv
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f"{error}: puffer_env needs hideseek's extra 'pufferlib'", name=error.name
+        ) from error
+    return HideSeekPufferEnv(scenario, role, opponent, num_envs, **options)
 
 
 def __getattr__(name: str) -> Any:

@@ -26,6 +26,24 @@ class Events(NamedTuple):
     caught: np.ndarray  # [e, i, j]: seeker i caught hider j. Several seekers may share a catch.
 
 
+def events_of(world: World, ended: np.ndarray, caught_by: np.ndarray) -> Events:
+    """`caught_by` is [envs, agents]: the set of seekers that caught each agent."""
+    sizes, seekers, hiders = world.scenario.teams, world.team(0), world.team(1)
+    saw, caught = np.zeros((2, world.envs, sum(sizes), sum(sizes)), bool)
+    sightings = np.where(ended[:, None], world.arrays.agents["saw"], world.arrays.sees)
+    saw[:, seekers, hiders] = members_of(sightings[:, seekers], sizes[1])
+    saw[:, hiders, seekers] = members_of(sightings[:, hiders], sizes[0])
+    caught[:, seekers, hiders] = members_of(caught_by[:, hiders], sizes[0]).swapaxes(1, 2)
+    return Events(saw, caught)
+
+
+def of_ended(array: np.ndarray, ended: np.ndarray) -> np.ndarray:
+    """A copy of the rows of the envs that ended, with zeros for the other envs."""
+    chosen = np.zeros(array.shape, array.dtype)
+    chosen[ended] = array[ended]
+    return chosen
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """Copies of some envs, random streams included. It pickles, but only for the release that made it."""
@@ -66,6 +84,10 @@ class BatchEnv(WorldHolder):
     @property
     def state_space(self) -> spaces.Box:
         return spaces.Box(0, truth.state_high(self._world), dtype=np.uint8)
+
+    @property
+    def compact_state_space(self) -> spaces.Box:
+        return spaces.Box(0, truth.compact_state_high(self._world), dtype=np.uint8)
 
     def reset(self, seed: Seed = None, mask: Any = None, maps: Any = None) -> np.ndarray:
         """Starts new episodes, in all envs or those of a boolean `mask`, and returns all observations.
@@ -110,23 +132,16 @@ class BatchEnv(WorldHolder):
     @property
     def final_obs(self) -> np.ndarray:
         """The last observations of the episodes that the last step ended; zeros for the other envs."""
-        return self._of_ended(self._world.arrays.final_obs).reshape(self._world.obs.shape)
+        return of_ended(self._world.arrays.final_obs, self._ended()).reshape(self._world.obs.shape)
 
     @property
     def outcomes(self) -> np.ndarray:
         """For the same episodes, records of `score`, `ticks`, `caught`, `won` (by the seekers) and `map`."""
-        return self._of_ended(self._world.arrays.outcomes)
+        return of_ended(self._world.arrays.outcomes, self._ended())
 
     @property
     def events(self) -> Events:
-        agents, sizes = self._world.arrays.agents, self.scenario.teams
-        saw, caught = np.zeros((2, self.num_envs, sum(sizes), sum(sizes)), bool)
-        seekers, hiders = self._world.team(0), self._world.team(1)
-        sightings = np.where(self._ended()[:, None], agents["saw"], self._world.arrays.sees)
-        saw[:, seekers, hiders] = members_of(sightings[:, seekers], sizes[1])
-        saw[:, hiders, seekers] = members_of(sightings[:, hiders], sizes[0])
-        caught[:, seekers, hiders] = members_of(agents["caught_by"][:, hiders], sizes[0]).swapaxes(1, 2)
-        return Events(saw, caught)
+        return events_of(self._world, self._ended(), self._world.arrays.agents["caught_by"])
 
     def view(self, role: str) -> TeamView:
         """What a policy for the `seeker` or `hider` team is given. It follows the batch as it steps."""
@@ -134,8 +149,15 @@ class BatchEnv(WorldHolder):
 
     def state(self) -> np.ndarray:
         """uint8[envs, size]: the truth, for centralised critics."""
-        self._world.require_started()
         return truth.state(self._world)
+
+    def compact_state(self) -> np.ndarray:
+        """uint8[envs, entries]: the true state without planes of the whole map."""
+        return truth.compact_state(self._world)
+
+    def final_compact_state(self) -> np.ndarray:
+        """The compact state in which each episode that the last step ended did so; zeros for other envs."""
+        return of_ended(self._world.arrays.final_states, self._ended())
 
     def get_state(self, indices: Any = None) -> Snapshot:
         self._world.require_started()
@@ -165,12 +187,6 @@ class BatchEnv(WorldHolder):
 
     def _ended(self) -> np.ndarray:
         return self._world.arrays.terminated | self._world.arrays.truncated
-
-    def _of_ended(self, array: np.ndarray) -> np.ndarray:
-        ended = self._ended()
-        chosen = np.zeros(array.shape, array.dtype)
-        chosen[ended] = array[ended]
-        return chosen
 
     def _indices(self, indices: Any) -> np.ndarray:
         try:

@@ -3,6 +3,8 @@
 import ast
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -22,8 +24,9 @@ LAYERS = [
         {"world"},
         {"view"},
     ),
-    *({"batch", "policy"}, {"replay"}, {"api"}, {"arena"}, {"web"}, {"cli"}),
+    *({"batch", "policy"}, {"policy_runner", "policy_mix"}, {"replay"}, {"api"}, {"arena"}, {"web"}, {"cli"}),
 ]
+TORCH_BRIDGE = ROOT / "hideseek_env" / "api" / "torchrl.py"  # Imported only when it is called for.
 
 
 def test_generated_tables_are_up_to_date():
@@ -69,6 +72,21 @@ def test_imports_point_one_way():
                 base = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
                 for package, part, *_ in (f"{base}{alias.name}.".split(".") for alias in node.names):
                     upward = package == "hideseek_env" and rank.get(part, 0) > rank.get(own, len(LAYERS))
-                    if upward or package in ("hideseek_baselines", "torch"):
+                    needs_torch = package == "torch" and path != TORCH_BRIDGE
+                    if upward or needs_torch or package == "hideseek_baselines":
                         wrong.append(f"{path.name} imports {package}.{part}")
     assert wrong == []
+
+
+def test_importing_the_env_imports_no_trainer():
+    code = "import sys, hideseek_env; print(*sys.modules)"
+    imported = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout
+    assert not {"torch", "torchrl", "benchmarl", "pufferlib", "stable_baselines3"} & set(imported.split())
+
+
+@pytest.mark.parametrize(("make", "library"), [(hs.torchrl_env, "torchrl"), (hs.puffer_env, "pufferlib")])
+def test_a_bridge_without_its_library_names_the_extra(make, library, monkeypatch):
+    monkeypatch.setitem(sys.modules, library, None)
+    monkeypatch.delitem(sys.modules, f"hideseek_env.api.{library}", raising=False)
+    with pytest.raises(ModuleNotFoundError, match=f"extra '{library}'"):
+        make()

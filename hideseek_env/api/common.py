@@ -11,6 +11,7 @@ from hideseek_env.api.match import Match
 from hideseek_env.errors import unknown
 from hideseek_env.layout import Layout
 from hideseek_env.policy import PolicyLike
+from hideseek_env.policy_mix import Opponents
 from hideseek_env.scenarios import ScenarioLike, load_scenario
 from hideseek_env.world import truth
 from hideseek_env.world.holder import WorldHolder
@@ -95,12 +96,13 @@ class Adapter(WorldHolder):
         return Converter(truth.state_high(self._world), self._dtype)
 
     def _states(self) -> np.ndarray:
-        self._world.require_started()
         return self._convert_state(truth.state(self._world))
 
     def _results(self, envs: Any) -> dict[str, Any]:
         """How the games stand, for the info of an episode's last step."""
-        games = self._world.arrays.games[envs]
+        return self._results_of(self._world.arrays.games[envs])
+
+    def _results_of(self, games: np.ndarray) -> dict[str, Any]:
         return {
             "score": games["score"],
             "ticks": games["tick"].astype(np.int64),
@@ -130,7 +132,7 @@ class RoleAdapter(Adapter):
 
     _match: Match
 
-    def set_opponent(self, policy: PolicyLike | None) -> None:
+    def set_opponent(self, policy: Opponents | None) -> None:
         """From the next step on, in every game. None is the scenario's default."""
         self._match.set_opponent(policy)
 

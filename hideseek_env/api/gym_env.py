@@ -10,6 +10,7 @@ from hideseek_env.api.common import RENDER_MODES, ActionCheck, RoleAdapter
 from hideseek_env.api.match import SingleMatch
 from hideseek_env.errors import whole_number
 from hideseek_env.policy import PolicyLike
+from hideseek_env.policy_mix import Opponents
 from hideseek_env.scenarios import ScenarioLike
 from hideseek_env.view import team_of
 
@@ -23,7 +24,7 @@ class HideSeekEnv(RoleAdapter, gymnasium.Env[np.ndarray, Any]):
         self,
         scenario: ScenarioLike = "rooms",
         role: str = "seeker",
-        opponent: PolicyLike | None = None,
+        opponent: Opponents | None = None,
         teammates: PolicyLike | None = None,
         render_mode: str | None = None,
         obs_dtype: Any = "float32",

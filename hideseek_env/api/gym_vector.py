@@ -1,4 +1,4 @@
-"""Gymnasium's vector API, straight over the engine."""
+"""Gymnasium's vector API, over a `TeamEnv` of which the caller plays one member."""
 
 from typing import Any
 
@@ -8,14 +8,29 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from hideseek_env.api.common import RoleAdapter
-from hideseek_env.api.match import Match
+from hideseek_env.api.team import TeamEnv
 from hideseek_env.errors import unknown
 from hideseek_env.policy import PolicyLike
+from hideseek_env.policy_mix import Opponents
 from hideseek_env.scenarios import ScenarioLike
 from hideseek_env.view import team_of
 from hideseek_env.world.world import Seed, put_actions
 
 _MODES = {mode.value: mode for mode in AutoresetMode}
+
+
+class _FirstMemberEnv(TeamEnv):
+    """Gymnasium decides when an env restarts, and a hider's episode ends at its catch."""
+
+    def step_without_restart(self, actions: np.ndarray, restart: np.ndarray | None) -> tuple[np.ndarray, ...]:
+        """Rewards, terminated and truncated, in new arrays. The envs of `restart` restart and do not step."""
+        rewards = self._match.step(actions[:, None], restart)[:, 0]
+        arrays = self._world.arrays
+        caught = ~self._free_members(arrays.games)[:, 0]
+        terminated, truncated = arrays.terminated | caught, arrays.truncated & ~caught
+        if restart is not None:
+            terminated[restart] = truncated[restart] = False
+        return rewards, terminated, truncated
 
 
 class HideSeekVectorEnv(RoleAdapter, VectorEnv[np.ndarray, Any, np.ndarray]):
@@ -26,7 +41,7 @@ class HideSeekVectorEnv(RoleAdapter, VectorEnv[np.ndarray, Any, np.ndarray]):
         num_envs: int = 1,
         scenario: ScenarioLike = "rooms",
         role: str = "seeker",
-        opponent: PolicyLike | None = None,
+        opponent: Opponents | None = None,
         teammates: PolicyLike | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         threads: int = 1,
@@ -39,7 +54,10 @@ class HideSeekVectorEnv(RoleAdapter, VectorEnv[np.ndarray, Any, np.ndarray]):
         if "max_episode_steps" in rules:
             rules["max_steps"] = rules.pop("max_episode_steps")
         self._set_up(scenario, rules, render_mode, obs_dtype, num_envs, threads)
-        self._match = Match(self._world, team_of(role), 1, opponent, teammates)
+        self._team = _FirstMemberEnv._over(
+            self._world, team_of(role), opponent, members=1, teammates=teammates
+        )
+        self._match = self._team._match
         self._agent = self._match.learners.start
         self.num_envs = self._world.envs
         self.autoreset_mode = self.metadata["autoreset_mode"] = AutoresetMode(autoreset_mode)
@@ -55,7 +73,7 @@ class HideSeekVectorEnv(RoleAdapter, VectorEnv[np.ndarray, Any, np.ndarray]):
     ) -> tuple[np.ndarray, dict[str, Any]]:
         """The option `reset_mask` picks envs, and `map` an index of the pool, for all or for each."""
         mask = (options or {}).get("reset_mask")
-        self._match.reset(seed, mask, (options or {}).get("map"))
+        self._team.reset(seed, mask, (options or {}).get("map"))
         if isinstance(seed, int):
             super().reset(seed=seed)
         chosen = np.ones(self.num_envs, bool) if mask is None else np.array(mask)
@@ -69,10 +87,7 @@ class HideSeekVectorEnv(RoleAdapter, VectorEnv[np.ndarray, Any, np.ndarray]):
         if waiting is not None and self.autoreset_mode is AutoresetMode.DISABLED:
             raise ResetNeeded(f"env {waiting.argmax()} has ended: reset it with options['reset_mask']")
         put_actions(self._actions, actions)
-        rewards = self._match.step(self._actions[:, None], restart=waiting)[:, 0]
-        terminated, truncated = self._match.first_learner_flags()
-        if waiting is not None:
-            terminated[waiting] = truncated[waiting] = False
+        rewards, terminated, truncated = self._team.step_without_restart(self._actions, waiting)
         ended = terminated | truncated
         infos = _of(self._results(slice(None)), ended) if ended.any() else {}
         if self.autoreset_mode is not AutoresetMode.SAME_STEP:
@@ -100,7 +115,7 @@ class HideSeekVectorEnv(RoleAdapter, VectorEnv[np.ndarray, Any, np.ndarray]):
         return self._convert(self._world.obs[:, self._agent])
 
     def _masks(self) -> np.ndarray:
-        return self._world.arrays.masks[:, self._agent].copy()
+        return self._team.action_masks[:, 0].copy()
 
     def action_masks(self) -> np.ndarray:
         return self._masks().astype(bool)

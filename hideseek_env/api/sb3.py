@@ -9,10 +9,10 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from hideseek_env.api.common import RoleAdapter
-from hideseek_env.api.match import Match
-from hideseek_env.policy import PolicyLike
+from hideseek_env.api.team import TeamEnv
+from hideseek_env.policy_mix import Opponents
 from hideseek_env.scenarios import ScenarioLike
-from hideseek_env.view import TeamView, team_of
+from hideseek_env.view import team_of
 from hideseek_env.world.world import put_actions
 
 
@@ -27,7 +27,7 @@ class HideSeekVecEnv(RoleAdapter, VecEnv):
         self,
         scenario: ScenarioLike = "rooms",
         role: str = "seeker",
-        opponent: PolicyLike | None = None,
+        opponent: Opponents | None = None,
         num_envs: int = 256,
         threads: int = 1,
         render_mode: str | None = None,
@@ -35,11 +35,10 @@ class HideSeekVecEnv(RoleAdapter, VecEnv):
         **rules: Any,
     ) -> None:
         self._set_up(scenario, rules, render_mode, obs_dtype, num_envs, threads, team_of(role))
-        team, metadata = team_of(role), self.metadata
-        self.team_size = self.scenario.teams[team]
-        self._match = Match(self._world, team, self.team_size, opponent, None)
+        self._team: TeamEnv = TeamEnv._over(self._world, team_of(role), opponent)
+        self._match, self.team_size, metadata = self._team._match, self._team.team_size, self.metadata
         self._own, slots = self._match.learners, self._world.envs * self.team_size
-        self.view = TeamView(self._world, team, follows_orders=False)  # For a policy that advises the team.
+        self.view = self._team.view  # For a policy that advises the team.
         VecEnv.__init__(self, slots, self._convert.space(), self.layout.action_space())
         self.metadata = metadata
         self._actions = np.zeros_like(self._per_slot(self._world.actions))
@@ -55,7 +54,7 @@ class HideSeekVecEnv(RoleAdapter, VecEnv):
 
     def reset(self) -> np.ndarray:
         maps = [options.get("map", -1) for options in self._options[:: self.team_size]]
-        self._match.reset(self._seed, maps=maps)
+        self._team.reset(self._seed, maps=maps)
         self._seed = None
         self._reset_options()
         self._playing[:], self._returns[:], self._lengths[:] = True, 0, 0
@@ -65,27 +64,32 @@ class HideSeekVecEnv(RoleAdapter, VecEnv):
         put_actions(self._actions, actions)
 
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
-        world = self._world
-        rewards = self._match.step(self._actions.reshape(world.actions[:, self._own].shape)).reshape(-1)
-        over = world.arrays.terminated | world.arrays.truncated
-        alive, restarting = self._per_slot(world.alive()), over.repeat(self.team_size)
-        dones = restarting | (self._playing & ~alive)
+        team = self._team
+        _, rewards, terminated, truncated = team.step(self._actions.reshape(self.view.action_shape))
+        rewards, ended = rewards.flatten(), terminated | truncated
+        restarted = ended.repeat(self.team_size)
+        alive = self._world.alive()[:, self._own].reshape(-1)
+        dones = restarted | (self._playing & ~alive)
         self._returns += rewards
         self._lengths += 1
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if dones.any():
-            self._describe_ends(dones.nonzero()[0], alive, infos)
+            self._describe_ends(dones.nonzero()[0], ended, truncated, infos)
             self._returns[dones], self._lengths[dones] = 0, 0
-            self._playing = alive | restarting
-            if over.any():
-                self._match.restart(over)
-        return self._observe(), rewards.astype(np.float32), dones, infos
+            self._playing = alive | restarted
+        return self._observe(), rewards, dones, infos
 
-    def _describe_ends(self, slots: np.ndarray, alive: np.ndarray, infos: list[dict[str, Any]]) -> None:
-        games, members = np.divmod(slots, self.team_size)
-        last = self._convert(self._world.obs[games, self._own.start + members])
-        cut_short = (self._world.arrays.truncated[games] & alive[slots]).tolist()
-        results = {name: values.tolist() for name, values in self._results(games).items()}
+    def _describe_ends(
+        self, slots: np.ndarray, ended: np.ndarray, truncated: np.ndarray, infos: list[dict[str, Any]]
+    ) -> None:
+        """A slot is done because its game `ended` and has restarted, or because its hider was caught."""
+        arrays, (games, members) = self._world.arrays, np.divmod(slots, self.team_size)
+        final, agents = ended[games], self._own.start + members
+        last = np.where(final[:, None], arrays.final_obs[games, agents], arrays.obs[games, agents])
+        last = self._convert(last.reshape(-1, *self.layout.high.shape))
+        cut_short = (truncated[games] & self._team.final_alive[games, members]).tolist()
+        records = np.where(final, arrays.final_games[games], arrays.games[games])
+        results = {name: values.tolist() for name, values in self._results_of(records).items()}
         elapsed = round(time.time() - self._began, 6)
         for i, slot in enumerate(slots.tolist()):
             infos[slot] = {"terminal_observation": last[i], "TimeLimit.truncated": cut_short[i]}
@@ -125,7 +129,7 @@ class HideSeekVecEnv(RoleAdapter, VecEnv):
         )
 
     def close(self) -> None:
-        self._match.close()
+        self._team.close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))

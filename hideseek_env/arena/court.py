@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hideseek_env.api.seat import Seat
 from hideseek_env.engine.state import HIDERS, OUTCOME, SEEKERS, SKIP, STEP
 from hideseek_env.errors import whole_number
 from hideseek_env.policy import PolicyLike
+from hideseek_env.policy_runner import PolicyRunner
 from hideseek_env.scenarios import Scenario
+from hideseek_env.view import TeamView
 from hideseek_env.world.world import World
 
 MAX_EPISODES = 10_000_000
@@ -139,22 +140,22 @@ class Court:
         chosen[envs], by_env[envs] = True, seeds.tolist()
         self.world.reset(by_env.tolist(), chosen, map_index)
 
-    def _tick(self, seats: tuple[Seat, Seat], playing: np.ndarray) -> None:
+    def _tick(self, seats: tuple[PolicyRunner, PolicyRunner], playing: np.ndarray) -> None:
         """One run of the engine, and a second for the hiders' turn where turns alternate."""
         while playing.any():
             self._choose(seats, playing)
             self.world.run()
             playing = playing & (self.world.arrays.games["turn"] == 1 << HIDERS)
 
-    def _choose(self, seats: tuple[Seat, Seat], playing: np.ndarray) -> None:
+    def _choose(self, seats: tuple[PolicyRunner, PolicyRunner], playing: np.ndarray) -> None:
         self.world.arrays.orders[:] = np.where(playing, STEP, SKIP)
         for seat in seats:
             if seat.view.acting.any():
                 seat.act()
 
     @contextmanager
-    def _seat(self, player: PolicyLike, team: int) -> Iterator[Seat]:
-        seat = Seat(self.world, team, player)
+    def _seat(self, player: PolicyLike, team: int) -> Iterator[PolicyRunner]:
+        seat = PolicyRunner(TeamView(self.world, team), player)
         try:
             yield seat
         finally:

@@ -8,11 +8,12 @@ block's first env, and `envs`, a set of those from there on.
 from .board import MOST_IN_A_BLOCK
 from .bundle import Bundle, as_usual
 from .flares import tend_flares
+from .global_state import write_compact_state
 from .jit import helper, inline
 from .perceive import perceive
 from .perceive_squares import perceive_squares
 from .reset import reset
-from .state import RESET, SKIP, STEP_AND_RESTART
+from .state import RESET, RESTART, SKIP, STEP_AND_RESTART
 from .tick import play
 from .words import fill, pop, prefetch, scratch
 
@@ -50,8 +51,8 @@ def _loop(world: Bundle, start: int, end: int, backwards: int) -> None:
                 continue
             changed |= 1 << i
             _clear_results(world, e)
-            if order == RESET:
-                reset(world, e)
+            if order >= RESET:
+                _restart(world, e, order == RESTART)
                 continue
             flares_due, shooters[i] = play(world, e)
             flaring |= flares_due << i
@@ -63,7 +64,7 @@ def _loop(world: Bundle, start: int, end: int, backwards: int) -> None:
             changed = ended
             while ended:
                 i, ended = pop(ended)
-                _restart(world, first + i)
+                _restart(world, first + i, True)
 
 
 @inline
@@ -102,10 +103,13 @@ def _perceive(world: Bundle, first: int, envs: int) -> None:
 
 
 @helper
-def _restart(world: Bundle, e: int) -> None:
-    """Keeps what the ended episode last showed, and begins the next."""
-    for a in range(world.rules.agents):
-        world.agents[e, a].saw = world.sees[e, a]
-        for i in range(world.obs.shape[2]):
-            world.final_obs[e, a, i] = world.obs[e, a, i]
+def _restart(world: Bundle, e: int, keeps_final: bool) -> None:
+    """Begins the next episode, after keeping what the ended one last showed if it is asked to."""
+    if keeps_final:
+        world.final_games[e] = world.games[e]
+        write_compact_state(world, e, world.final_states)
+        for a in range(world.rules.agents):
+            world.agents[e, a].saw = world.sees[e, a]
+            for i in range(world.obs.shape[2]):
+                world.final_obs[e, a, i] = world.obs[e, a, i]
     reset(world, e)

@@ -10,8 +10,8 @@ import numpy as np
 SEEKERS, HIDERS = 0, 1
 BOTH_TEAMS = 1 << SEEKERS | 1 << HIDERS
 
-# Orders: what a run does with an env.
-SKIP, STEP, STEP_AND_RESTART, RESET = range(4)
+# Orders: what a run does with an env. A restart is a reset that first keeps how the episode ended.
+SKIP, STEP, STEP_AND_RESTART, RESET, RESTART = range(5)
 
 # Layers of a map, one bit per cell. The first two are also what bars each team's way.
 WALLS, WALLS_AND_YARD, SPOTS, SPAWNABLE = range(4)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import psutil
 
+from hideseek_env.engine.global_state import compact_size
 from hideseek_env.engine.state import AGENT, BOX, GAME, OBJECT, OUTCOME, SQUARE, TILE_ROWS
 from hideseek_env.engine.words import CACHE_LINE
 from hideseek_env.layout import Layout
@@ -97,6 +98,8 @@ def _plan(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, tuple[t
         "actions": ((agents, len(layout.parts)), np.int64),
         "obs": ((agents, layout.high.size), np.uint8),
         "final_obs": ((agents, layout.high.size), np.uint8),
+        "final_games": ((), GAME),
+        "final_states": ((compact_size(agents, boxes, rules.objects),), np.uint8),
         "masks": ((agents, int(layout.part_starts[-1])), np.int8),
         "rewards": ((agents,), np.float32),
         "terminated": ((), np.bool_),

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hideseek_env.engine.state import SPOTS, TRUTH, WALLS
+from hideseek_env.engine.global_state import CORNER_ENTRIES, write_compact_states, write_states
+from hideseek_env.engine.state import TRUTH
 from hideseek_env.maps import GameMap
 from hideseek_env.scenarios import Scenario
 from hideseek_env.world.world import World, members_of
@@ -55,55 +56,39 @@ def players_in_sight(world: World, members: slice) -> np.ndarray:
 
 def state_high(world: World) -> np.ndarray:
     """The bounds of `state`, entry by entry."""
-    (rows, cols), agents, boxes = world.scenario.shape, len(world.scenario.agents), world.arrays.rules.boxes
-    planes = np.ones(len(_plane_names(world)) * rows * cols)
-    return np.concatenate(
-        [planes, np.tile([255, 255, 1, 8, 255, 255], agents), [2] * boxes, [255, 255, 3]]
-    ).astype(np.uint8)
+    return np.concatenate([np.ones(_plane_entries(world), np.uint8), _agents_and_time_high(world)])
 
 
-def _plane_names(world: World) -> list[str]:
-    optional = [name for name in ("boxes", "spots", "objects") if world.layout.plane_index(name)]
-    return ["walls", "seekers", "hiders", *optional]
+def compact_state_high(world: World) -> np.ndarray:
+    rules = world.arrays.rules
+    rest = [255] + [255] * CORNER_ENTRIES * rules.boxes + [255, 255, 1] * rules.objects
+    return np.concatenate([_agents_and_time_high(world), np.array(rest, np.uint8)])
+
+
+def _agents_and_time_high(world: World) -> np.ndarray:
+    rules = world.arrays.rules
+    return np.array([255, 255, 1, 8, 255, 255] * rules.agents + [2] * rules.boxes + [255, 255, 3], np.uint8)
+
+
+def _plane_entries(world: World) -> int:
+    rules = world.arrays.rules
+    return (3 + bool(rules.boxes) + bool(rules.spots) + bool(rules.objects)) * rules.rows * rules.cols
 
 
 def state(world: World) -> np.ndarray:
     """Planes of the whole map; each agent's entries; each box's lock; clock, preparation and turn."""
-    arrays, rules, (seekers, hiders) = world.arrays, world.scenario.rules, world.scenario.teams
-    games, agents, everyone = arrays.games, arrays.agents, slice(0, seekers + hiders)
-    planes = {name: np.zeros((world.envs, *world.scenario.shape), bool) for name in _plane_names(world)}
-    planes["walls"] = unpacked(world, arrays.terrain[games["map"], WALLS])
-    present = np.concatenate(
-        [np.ones((world.envs, seekers), bool), members_of(games["present"], hiders)], axis=1
-    )
-    for team, name in enumerate(("seekers", "hiders")):
-        env, member = np.nonzero(present[:, world.team(team)])
-        planes[name][env, *places(world, world.team(team))[env, member].T] = True
-    if "boxes" in planes:
-        planes["boxes"] = unpacked(world, arrays.box_cells[:, TRUTH])
-    if "spots" in planes:
-        planes["spots"] = unpacked(world, arrays.terrain[games["map"], SPOTS])
-    if "objects" in planes:
-        env, index = np.nonzero(
-            (np.arange(rules.objects) < games["objects"][:, None]) & ~arrays.objects["found"]
-        )
-        hidden, margin = arrays.objects[env, index], world.frame.margin
-        planes["objects"][env, hidden["row"] - margin, hidden["col"] - margin] = True
+    world.require_started()
+    states = np.empty((world.envs, _plane_entries(world) + len(_agents_and_time_high(world))), np.uint8)
+    write_states(world.arrays, states)
+    return states
 
-    def share(part: np.ndarray, whole: int) -> np.ndarray:
-        return 255 * part.astype(np.int64).clip(0) // max(whole, 1)
 
-    row, col = np.moveaxis(arrays.places[:, everyone], -1, 0)
-    each = [arrays.row_shares[row], arrays.col_shares[col], present, agents["facing"]]
-    each += [share(agents["stamina"], rules.sprint), share(agents["cooldown"], rules.cooldown)]
-    clock = share(rules.clock - games["tick"], rules.clock) if rules.clock else np.full(world.envs, 255)
-    entries = [
-        *planes.values(),
-        np.stack(each, axis=-1) * present[..., None],
-        arrays.boxes[:, :1]["lock"],
-        np.stack([clock, share(games["preparation"], rules.preparation), games["turn"]], axis=-1),
-    ]
-    return np.concatenate([entry.reshape(world.envs, -1).astype(np.uint8) for entry in entries], axis=1)
+def compact_state(world: World) -> np.ndarray:
+    """`state` without its planes; then the flare timer, each box's corners and each hidden object's place."""
+    world.require_started()
+    states = np.empty_like(world.arrays.final_states)
+    write_compact_states(world.arrays, states)
+    return states
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ def upgraded(arrays: Arrays, planned: Arrays, cols: int) -> Arrays:
     if arrays["warmed"].dtype == bool:  # Its tiles were square. The next reset clears all.
         planned["warmed"].view(np.uint64)[:] = 2 ** math.ceil(cols / TILE_COLS) - 1
         arrays = arrays | {"warmed": planned["warmed"]}
-    return arrays
+    return {name: planned[name] for name in ("final_games", "final_states")} | arrays
 
 
 def _with_agents_split(arrays: Arrays, planned: Arrays) -> Arrays:

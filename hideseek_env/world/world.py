@@ -167,9 +167,9 @@ class World:
         self.restart(chosen)
         self.started = True
 
-    def restart(self, mask: np.ndarray) -> None:
+    def restart(self, mask: np.ndarray, order: int = RESET) -> None:
         self._all_stepping = False
-        self.arrays.orders[:] = np.where(mask, RESET, SKIP)
+        self.arrays.orders[:] = np.where(mask, order, SKIP)
         self.run()
 
     def _mask(self, mask: Any) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A policy at one team of one world."""
+"""Calls one policy for one team of one world."""
 
 import copy
 import weakref
@@ -9,43 +9,45 @@ from typing import Any
 import numpy as np
 
 from hideseek_env.policy import PolicyLike, load_policy, start_policy
-from hideseek_env.view import ROLES, TeamView
+from hideseek_env.view import TeamView
 from hideseek_env.world.storage import require_memory
-from hideseek_env.world.world import World, put_actions
+from hideseek_env.world.world import put_actions
 
-_SEATED: "weakref.WeakSet[Seat]" = weakref.WeakSet()
+_RUNNERS: "weakref.WeakSet[PolicyRunner]" = weakref.WeakSet()
 _INT64 = np.dtype(np.int64)
 
 
-class Seat:
-    """One object may sit in several. The attributes that its `start` and `act` assign are then its memory,
-    which each seat keeps apart and puts back for its own calls. All others stay the caller's to change."""
+class PolicyRunner:
+    """One policy object may be in several runners. The attributes that its `start` and `act` assign are then
+    its memory, which each runner keeps apart and puts back for its own calls. All others stay the caller's."""
 
     def __init__(
-        self, world: World, team: int, policy: PolicyLike | None, replaces: "Seat | None" = None
+        self, view: TeamView, policy: PolicyLike | None, replaces: "PolicyRunner | None" = None
     ) -> None:
-        role = ROLES[team]
+        world, role = view._world, view.role
         self.policy = load_policy(getattr(world.scenario, role) if policy is None else policy, role)
         if replaces is not None:  # Only now that the policy is known to be good.
             replaces.leave()
-        self._memory_names: set[str] | None = None  # One set for all seats of a shared object.
-        self._attributes: dict[str, Any] = {}  # As this seat's last call left them.
+        self._memory_names: set[str] | None = None  # One set for all runners of a shared object.
+        self._attributes: dict[str, Any] = {}  # As this runner's last call left them.
         if self.policy is policy:
-            self._share([seat for seat in _SEATED if seat.policy is policy])
-        self.view = TeamView(world, team)
-        self.started = False
-        self._world, self._own, self._shape = world, world.team(team), self.view.action_shape
+            self._share([runner for runner in _RUNNERS if runner.policy is policy])
+        self.view = view
+        self.started, self.memory_bytes = False, 0
+        self._world, self._own, self._shape = world, view._own, view.action_shape
         self._whose = f"the actions of {type(self.policy).__name__}"
-        _SEATED.add(self)
+        _RUNNERS.add(self)
 
-    def _share(self, others: list["Seat"]) -> None:
+    def _share(self, others: list["PolicyRunner"]) -> None:
         if others and not hasattr(self.policy, "__dict__"):
             self.policy = copy.copy(self.policy)
         elif others:
-            names = next((seat._memory_names for seat in others if seat._memory_names is not None), set())
-            for seat in (*others, self):
-                if seat._memory_names is None:
-                    seat._memory_names, seat._attributes = names, dict(vars(self.policy))
+            names = next(
+                (runner._memory_names for runner in others if runner._memory_names is not None), set()
+            )
+            for runner in (*others, self):
+                if runner._memory_names is None:
+                    runner._memory_names, runner._attributes = names, dict(vars(self.policy))
 
     @contextmanager
     def _own_memory(self) -> Iterator[None]:
@@ -73,12 +75,15 @@ class Seat:
         """Arrays of zeros take no memory until they are used, so there is still time to refuse."""
         held = list(getattr(self.policy, "__dict__", {}).values())
         held += [value for each in held if isinstance(each, dict) for value in each.values()]
+        held += [value for each in held if isinstance(each, list) for value in each]
         size = sum(each.nbytes for each in held if isinstance(each, np.ndarray) and each.flags.owndata)
+        self.memory_bytes = size + sum(each.memory_bytes for each in held if isinstance(each, PolicyRunner))
         world = self._world
-        world.bytes_per_env[f"{self.view.role} policy"] = size // world.envs
+        world.bytes_per_env[f"{self.view.role} policy"] = self.memory_bytes // world.envs
         require_memory(world.scenario, world.frame, world.envs, sum(world.bytes_per_env.values()))
 
-    def act(self) -> None:
+    def choose(self) -> np.ndarray:
+        """The policy's actions as int64, once their shape and type are checked."""
         if not self.started:
             self.start()
         if self._memory_names is None:
@@ -87,15 +92,20 @@ class Seat:
             with self._own_memory():
                 actions = self.policy.act(self.view)
         if type(actions) is np.ndarray and actions.shape == self._shape and actions.dtype is _INT64:
-            self._world.actions[:, self._own] = actions  # The usual case, at half the cost.
-        else:
-            put_actions(self._world.actions[:, self._own], actions, self._whose)
+            return actions  # The usual case needs no copy.
+        checked = np.zeros(self._shape, np.int64)
+        put_actions(checked, actions, self._whose)
+        return checked
+
+    def act(self) -> None:
+        """Gives the policy's actions to the world."""
+        self._world.actions[:, self._own] = self.choose()
 
     def leave(self) -> None:
-        _SEATED.discard(self)
+        _RUNNERS.discard(self)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy of a seat shares its policy with no other."""
+        """A copy of a runner shares its policy with no other."""
         with self._own_memory():
             policy = self.policy if self._memory_names is None else copy.copy(self.policy)
         return {**vars(self), "policy": policy, "_memory_names": None, "_attributes": {}}
