@@ -5,9 +5,10 @@ DEMO := .venv-demo/bin
 TEST := .venv-test/bin
 RLLIB := .venv-rllib/bin
 TRAINERS := .venv-trainers/bin
+OLDER := .venv-older-torch/bin
 GAME := level3 --set spawn=random
 
-.PHONY: demo test bench peers rllib trainers
+.PHONY: demo test bench peers rllib trainers benchmarl pufferlib torchrl-speed puffer-training
 
 demo: $(DEMO)/.installed
 	rm -rf $(RUN)
@@ -33,7 +34,20 @@ rllib: $(RLLIB)/.installed
 	$(RLLIB)/pytest -q -s tests/bridges/check_rllib.py
 
 trainers: $(TRAINERS)/.installed
-	$(TRAINERS)/pytest -q tests/bridges/check_trainers.py
+	$(TRAINERS)/pytest -q tests/bridges/check_trainers.py tests/bridges/check_torchrl.py
+
+benchmarl: $(OLDER)/.installed
+	$(OLDER)/pytest -q tests/bridges/check_benchmarl.py tests/bridges/check_torchrl.py
+
+pufferlib: $(OLDER)/.installed
+	$(OLDER)/pytest -q tests/bridges/check_pufferlib.py
+
+torchrl-speed: $(TRAINERS)/.installed
+	@$(TRAINERS)/python benchmarks/torchrl_speed.py
+
+# For example: make puffer-training OPTIONS="--seconds 120 --seed 1"
+puffer-training: $(OLDER)/.installed
+	@$(OLDER)/python benchmarks/puffer_training.py $(OPTIONS)
 
 $(DEMO)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-demo
@@ -52,5 +66,12 @@ $(RLLIB)/.installed: pyproject.toml constraints.txt
 
 $(TRAINERS)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(dir $(TRAINERS))
-	$(TRAINERS)/pip install -q -c constraints.txt -e ".[train]" pytest supersuit torchrl
+	$(TRAINERS)/pip install -q -c constraints.txt -e ".[train,torchrl]" pytest supersuit
+	touch $@
+
+# pufferlib-core pins torch 2.9.0, so constraints.txt cannot apply. BenchMARL shares this large environment,
+# and needs the torchvision that goes with that torch.
+$(OLDER)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(dir $(OLDER))
+	$(OLDER)/pip install -q -e ".[benchmarl,pufferlib]" pufferlib-core==3.0.23 torchvision==0.24.0 pytest
 	touch $@

@@ -1,12 +1,10 @@
 """Learning through TorchRL and SuperSuit: `make trainers`. They are too heavy for `make test`."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 import supersuit
 import torch
+from bridge_support import CHASE, run_examples
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import SubprocVecEnv
@@ -15,20 +13,12 @@ from torchrl.envs import PettingZooWrapper, check_env_specs
 from torchrl.modules import MaskedCategorical, ProbabilisticActor
 
 import hideseek_env as hs
-from api_support import GAMES, corridor, every_game, single, vector
+from api_support import GAMES, every_game, single, vector
 from hideseek_env.scenarios import BUILT_IN
 
 pytestmark = pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested using")
 torch.set_num_threads(1)
 
-# Three steps east catch the hider, which pays 17. Random play mostly runs out the clock.
-CHASE = {
-    "scenario": corridor(3, length=4),
-    "clock": 6,
-    "flares": False,
-    "turns": "simultaneous",
-    "hider_speed": 0,
-}
 TORCHRL = {
     "parallel": lambda **game: PettingZooWrapper(
         hs.parallel_env(**game, keep_caught=True, array_masks=True), return_state=True
@@ -163,8 +153,6 @@ def test_workers_that_start_as_new_processes():
 
 
 def test_the_pages_examples_run():
-    page = (Path(__file__).parents[2] / "docs" / "trainers.md").read_text("utf-8")
-    exec("".join(re.findall(r"```python\n(.*?)```", page, re.S)), names := {})
-    assert (
-        names["steps"]["hider", "observation"].shape[1:] == (2, 269) and names["model"].num_timesteps >= 1000
-    )
+    """Those sections of docs/trainers.md that the other checks in this folder do not run."""
+    assert run_examples("TorchRL's PettingZoo wrapper")["steps"]["hider", "observation"].shape[1:] == (2, 269)
+    assert run_examples("SuperSuit")["model"].num_timesteps >= 1000
