@@ -3,5 +3,6 @@
 from hideseek_env.arena.comparison import Comparison, compare
 from hideseek_env.arena.datasets import export_play, export_recordings
 from hideseek_env.arena.suite import run_suite
+from hideseek_env.arena.training_runs import TrainingRuns
 
-__all__ = ["Comparison", "compare", "export_play", "export_recordings", "run_suite"]
+__all__ = ["Comparison", "TrainingRuns", "compare", "export_play", "export_recordings", "run_suite"]

@@ -1,6 +1,6 @@
 """Numbers and names as the tables show them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hideseek_env.scenarios import Rules
@@ -13,6 +13,7 @@ HEADINGS = {
     "survival": "survival",
 }
 _DECIMALS = {"score": 2, "caught": 2, "ticks": 1, "survival": 1}
+_ENOUGH_RUNS = 10  # With fewer, a note says that the interval is rough.
 
 
 def headings(rules: Rules) -> dict[str, str]:
@@ -27,6 +28,46 @@ def figure(row: Mapping[str, Any], measure: str) -> tuple[str, str]:
         return f"{value:.1%}", f"{100 * interval[0]:.1f}-{100 * interval[1]:.1f}"
     decimals = _DECIMALS[measure]
     return f"{value:z.{decimals}f}", margin(interval, decimals)
+
+
+def run_figure(row: Mapping[str, Any], measure: str) -> str:
+    """One run's mean."""
+    return f"{row[measure]:.1%}" if measure == "win_rate" else f"{row[measure]:z.{_DECIMALS[measure]}f}"
+
+
+def run_name(player: str, run: str | None) -> str:
+    return player if run is None else f"{player} ({run})"
+
+
+def runs_notes(players: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Explains a comparison's figures, given its list `runs`."""
+    notes = list(dict.fromkeys(runs_note(row["player"], len(row["runs"])) for row in players))
+    if len({row["role"] for row in players}) > 1:
+        notes.append(
+            "Where both players have runs, every run meets every run, and the IQM is over those pairs."
+        )
+    return notes
+
+
+def runs_note(player: str, runs: int) -> str:
+    """Says what the figures of a player with this many training runs are, and what they can show."""
+    if runs == 1:
+        return (
+            f"{player} has only 1 run. Its intervals cover the draw of episodes, and say nothing of how "
+            "another training run would do."
+        )
+    note = (
+        f"{player}: interquartile mean (IQM) over {runs} runs, "
+        "with bootstrap intervals over runs and episodes."
+    )
+    if runs < 4:
+        note += " The IQM of fewer than 4 values is their mean."
+    if runs < _ENOUGH_RUNS:
+        note += (
+            f" With only {runs} runs the intervals are rough: they can show a large difference, but cannot "
+            "rule out a small one or a training run that fails now and then."
+        )
+    return note
 
 
 def gap(row: Mapping[str, Any], measure: str) -> str:

@@ -1,7 +1,8 @@
 """Every seeker against every hider, on the same seeds and maps."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.metadata import version
 from itertools import combinations, product
@@ -9,16 +10,20 @@ from typing import Any
 
 import numpy as np
 
+from hideseek_env.arena.bootstrap import iqm_difference, iqm_estimate
 from hideseek_env.arena.court import Court, Episodes, episode_seeds
-from hideseek_env.arena.intervals import difference, estimate, with_intervals
+from hideseek_env.arena.intervals import with_intervals
 from hideseek_env.arena.players import Players, named
 from hideseek_env.arena.progress import counting
-from hideseek_env.arena.ratings import ratings
+from hideseek_env.arena.ratings import ratings, ratings_over_runs
+from hideseek_env.arena.training_runs import RunPair, TrainingRuns, admit_runs, run_label, runs_of
 from hideseek_env.policy import Policy, load_policy
 from hideseek_env.scenarios import Scenario, ScenarioLike, load_scenario
 from hideseek_env.view import team_of
 
 VERSION = 1
+# For results that hold an interquartile mean over runs, which a reader of version 1 would take for a mean.
+VERSION_WITH_RUNS = 2
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,28 +35,56 @@ class Comparison:
     hiders: dict[str, Policy]
     seed: int
     seeds: np.ndarray  # Of each episode.
-    played: dict[tuple[str, str], Episodes]  # By seeker and hider.
+    played: dict[tuple[str, str], Episodes]  # By seeker and hider. Several runs' episodes follow each other.
+    # The matches in which a player is a `TrainingRuns`, again: by seeker and hider, and then by their runs.
+    played_by_runs: dict[tuple[str, str], dict[RunPair, Episodes]] = field(default_factory=dict)
+
+    @property
+    def version(self) -> int:
+        """Of the JSON and the CSV."""
+        return VERSION_WITH_RUNS if self.played_by_runs else VERSION
+
+    @property
+    def runs(self) -> list[dict[str, Any]]:
+        """The players that consist of training runs, with the names of their runs."""
+        return [
+            {"role": role, "player": name, "runs": list(policy.runs)}
+            for role, team in (("seeker", self.seekers), ("hider", self.hiders))
+            for name, policy in team.items()
+            if isinstance(policy, TrainingRuns)
+        ]
+
+    def by_runs(self, seeker: str, hider: str) -> dict[RunPair, Episodes]:
+        """A match's episodes for each pair of runs. Two ordinary players have one pair, (None, None)."""
+        return self.played_by_runs.get((seeker, hider)) or {(None, None): self.played[seeker, hider]}
 
     @cached_property
     def matches(self) -> list[dict[str, Any]]:
-        return [
-            {"seeker": seeker, "hider": hider, "episodes": len(self.seeds), "capped": int(match.capped.sum())}
-            | with_intervals({name: estimate(values) for name, values in match.measures().items()})
-            for (seeker, hider), match in self.played.items()
-        ]
+        rows = []
+        for (seeker, hider), match in self.played.items():
+            row = {"seeker": seeker, "hider": hider, "episodes": len(self.seeds)}
+            row["capped"] = int(match.capped.sum())
+            measures = self._measures(seeker, hider)
+            row |= with_intervals({name: iqm_estimate([values]) for name, values in measures.items()})
+            if by_runs := self.played_by_runs.get((seeker, hider)):
+                row |= {"statistic": "iqm", "runs": [_run_row(*each) for each in by_runs.items()]}
+            rows.append(row)
+        return rows
 
     @cached_property
     def differences(self) -> list[dict[str, Any]]:
-        """First minus second, episode by episode, for each two players of a role against each opponent."""
+        """First minus second, episode by episode, for each two players of a role against each opponent.
+
+        Where there are several runs, it is the first's interquartile mean minus the second's.
+        """
         rows = []
         for role, first, second, against in self._rivals():
-            ours, theirs = (
-                self.played[(player, against) if role == "seeker" else (against, player)].measures()
-                for player in (first, second)
-            )
+            pairs = [(each, against) if role == "seeker" else (against, each) for each in (first, second)]
+            ours, theirs = (self._measures(*pair, runs_first=role) for pair in pairs)
             rows.append(
                 {"role": role, "first": first, "second": second, "against": against}
-                | with_intervals({name: difference(ours[name], theirs[name]) for name in ours})
+                | with_intervals({name: iqm_difference(ours[name], theirs[name]) for name in ours})
+                | ({"statistic": "iqm"} if self.played_by_runs.keys() & pairs else {})
             )
         return rows
 
@@ -60,9 +93,16 @@ class Comparison:
         """There are none with `respawn`, as nobody wins."""
         if self.scenario.rules.respawn:
             return []
-        wins = np.array([match.outcomes["won"].sum() for match in self.played.values()])
         players = [*product(["seeker"], self.seekers), *product(["hider"], self.hiders)]
-        rated = ratings(wins.reshape(len(self.seekers), -1), len(self.seeds))
+        if any(len(by_runs) > 1 for by_runs in self.played_by_runs.values()):
+            win_rates = [
+                [self._measures(seeker, hider)["win_rate"].mean(axis=-1) for hider in self.hiders]
+                for seeker in self.seekers
+            ]
+            rated = ratings_over_runs(win_rates, len(self.seeds))
+        else:
+            wins = np.array([match.outcomes["won"].sum() for match in self.played.values()])
+            rated = ratings(wins.reshape(len(self.seekers), -1), len(self.seeds))
         return [
             {"role": role, "player": name, "rating": rating.value, "interval": rating.interval}
             for (role, name), rating in zip(players, rated, strict=True)
@@ -72,7 +112,7 @@ class Comparison:
         """What `hideseek compare --json` prints."""
         return {
             "format": "hideseek-comparison",
-            "version": VERSION,
+            "version": self.version,
             "release": version("hideseek"),
             "scenario": self.scenario.name,
             "seed": self.seed,
@@ -81,12 +121,20 @@ class Comparison:
             "ratings": self.ratings,
             "rules": self.scenario.rules.model_dump(),
             "maps": [drawn.name for drawn in self.scenario.drawn_maps],
+            **({"runs": self.runs} if self.runs else {}),
         }
 
     def __repr__(self) -> str:
         from hideseek_env.arena.terminal import plain_text, tables
 
         return plain_text(tables(self))
+
+    def _measures(self, seeker: str, hider: str, runs_first: str = "seeker") -> dict[str, np.ndarray]:
+        """Each measure of a match as [the runs of the role `runs_first`, the other role's runs, episodes]."""
+        shape = (len(runs_of(self.seekers[seeker])), len(runs_of(self.hiders[hider])), len(self.seeds))
+        axes = (0, 1, 2) if runs_first == "seeker" else (1, 0, 2)
+        measures = self.played[seeker, hider].measures()
+        return {name: values.reshape(shape).transpose(axes) for name, values in measures.items()}
 
     def _rivals(self) -> Iterator[tuple[str, str, str, str]]:
         for role, team, opponents in (
@@ -110,19 +158,44 @@ def compare(
     """Plays every seeker against every hider, on the test pool of maps unless `pool` says otherwise.
 
     A side is one player, a list, or a dict by name; by default, the scenario's own player.
+    A player that consists of training runs plays the episodes once for each run.
     """
     seeds = episode_seeds(seed, episodes)
     game = load_scenario(scenario, **{"pool": "test", **rules})
     court = Court(game, len(seeds))
     seeking, hiding = _admitted(court, seekers, "seeker"), _admitted(court, hiders, "hider")
-    played = {}
-    with counting("episodes", len(seeking) * len(hiding) * len(seeds), progress) as advance:
+    pairs = math.prod(sum(len(runs_of(each)) for each in team.values()) for team in (seeking, hiding))
+    played, played_by_runs = {}, {}
+    with counting("episodes", pairs * len(seeds), progress) as advance:
         for seeker, hider in product(seeking, hiding):
-            try:
-                played[seeker, hider] = court.play(seeking[seeker], hiding[hider], seeds, advance)
-            except ValueError as error:
-                raise ValueError(f"{seeker!r} against {hider!r}: {error}") from error
-    return Comparison(game, seeking, hiding, int(seed), seeds, played)
+            seeker_runs, hider_runs = runs_of(seeking[seeker]), runs_of(hiding[hider])
+            by_runs: dict[RunPair, Episodes] = {}
+            for ours, theirs in product(seeker_runs, hider_runs):
+                try:
+                    by_runs[ours, theirs] = court.play(seeker_runs[ours], hider_runs[theirs], seeds, advance)
+                except ValueError as error:
+                    title = f"{run_label(seeker, ours)} against {run_label(hider, theirs)}"
+                    raise ValueError(f"{title}: {error}") from error
+            played[seeker, hider] = _joined(list(by_runs.values()))
+            if (None, None) not in by_runs:
+                played_by_runs[seeker, hider] = by_runs
+    return Comparison(game, seeking, hiding, int(seed), seeds, played, played_by_runs)
+
+
+def _joined(parts: list[Episodes]) -> Episodes:
+    if len(parts) == 1:
+        return parts[0]
+    return Episodes(
+        np.concatenate([part.outcomes for part in parts]),
+        np.concatenate([part.capped for part in parts]),
+        np.concatenate([part.found_at for part in parts]),
+        parts[0].respawn,
+    )
+
+
+def _run_row(runs: RunPair, match: Episodes) -> dict[str, Any]:
+    means = {name: float(values.mean()) for name, values in match.measures().items()}
+    return {"seeker_run": runs[0], "hider_run": runs[1], "capped": int(match.capped.sum())} | means
 
 
 def _admitted(court: Court, players: Players | None, role: str) -> dict[str, Policy]:
@@ -131,7 +204,7 @@ def _admitted(court: Court, players: Players | None, role: str) -> dict[str, Pol
     policies = {name: load_policy(player, role) for name, player in by_name.items()}
     for name, policy in policies.items():
         try:
-            court.admit(policy, team_of(role))
+            admit_runs(court, policy, team_of(role))
         except ValueError as error:
             raise ValueError(f"the {role} {name!r} cannot play {scenario.name!r}: {error}") from error
     return policies

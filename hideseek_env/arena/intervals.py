@@ -18,7 +18,10 @@ class Estimate(NamedTuple):
 
 def estimate(values: np.ndarray) -> Estimate:
     """The mean: with Wilson's interval for booleans, and Student's for numbers."""
-    return _rate(int(values.sum()), len(values)) if values.dtype == bool else mean_of_means([values])
+    if values.dtype != bool:
+        return mean_of_means([values])
+    wins = int(values.sum())
+    return Estimate(wins / len(values), wilson(wins, len(values)))
 
 
 def difference(first: np.ndarray, second: np.ndarray) -> Estimate:
@@ -37,12 +40,16 @@ def mean_of_means(samples: Sequence[np.ndarray]) -> Estimate:
     sizes = np.array([len(sample) for sample in samples])
     if sizes.min() < 2:
         return Estimate(mean, None)
-    variances = np.array([sample.var(ddof=1) for sample in samples]) / sizes
-    if not (total := variances.sum()):
-        return Estimate(mean, [mean, mean])
-    freedom = 1 / ((variances / total) ** 2 / (sizes - 1)).sum()
-    half = float(stdtrit(freedom, _UPPER_TAIL)) * math.sqrt(total) / len(samples)
+    half = half_width(np.array([sample.var(ddof=1) for sample in samples]) / sizes, sizes) / len(samples)
     return Estimate(mean, [mean - half, mean + half])
+
+
+def half_width(variances: np.ndarray, sizes: np.ndarray) -> float:
+    """Of Welch and Satterthwaite's interval, for a sum of terms estimated from samples of these sizes."""
+    if not (total := variances.sum()):
+        return 0.0
+    freedom = 1 / ((variances / total) ** 2 / (sizes - 1)).sum()
+    return float(stdtrit(freedom, _UPPER_TAIL)) * math.sqrt(total)
 
 
 def with_intervals(estimates: Mapping[str, Estimate | None]) -> dict[str, Any]:
@@ -51,9 +58,11 @@ def with_intervals(estimates: Mapping[str, Estimate | None]) -> dict[str, Any]:
     return values | {"intervals": {name: each.interval if each else None for name, each in estimates.items()}}
 
 
-def _rate(wins: int, trials: int) -> Estimate:
-    def lowest(count: int) -> float:
+def wilson(wins: float, trials: int) -> list[float]:
+    """Wilson's interval for a rate."""
+
+    def lowest(count: float) -> float:
         half = Z * math.sqrt(count * (trials - count) / trials + Z**2 / 4)
         return (count + Z**2 / 2 - half) / (trials + Z**2) if count else 0.0
 
-    return Estimate(wins / trials, [lowest(wins), 1 - lowest(trials - wins)])
+    return [lowest(wins), 1 - lowest(trials - wins)]

@@ -13,6 +13,7 @@ from hideseek_env.arena import cells, figures
 from hideseek_env.arena.comparison import Comparison
 from hideseek_env.arena.court import Court
 from hideseek_env.arena.progress import counting
+from hideseek_env.arena.training_runs import runs_of
 from hideseek_env.replay import record
 
 _OCCUPANCY_EPISODES = 100
@@ -39,6 +40,7 @@ def report_html(comparison: Comparison, progress: bool = True) -> str:
         seekers=list(comparison.seekers),
         hiders=list(comparison.hiders),
         cross={(match["seeker"], match["hider"]): match for match in comparison.matches},
+        runs=comparison.runs,
         cells=cells,
         headings=cells.headings(scenario.rules),
         pens=dict(zip(comparison.seekers, cycle(_PENS))),
@@ -71,7 +73,7 @@ def _survival_chart(comparison: Comparison) -> dict[str, Any]:
 def _samples(
     comparison: Comparison, seeds: np.ndarray, map_index: int, progress: bool
 ) -> list[dict[str, Any]]:
-    """For each match: both teams' heatmaps on one map, and the episode of median score."""
+    """For each match: both teams' heatmaps on one map, and the episode of median score among all runs."""
     scenario = comparison.scenario
     court, game_map = Court(scenario, len(seeds)), scenario.maps[map_index]
     frames = min(max(_FRAMES_IN_ALL // len(comparison.played), _FEWEST_FRAMES), _MOST_FRAMES)
@@ -81,14 +83,18 @@ def _samples(
             players = comparison.seekers[seeker], comparison.hiders[hider]
             visits = figures.occupancy(court, *players, seeds, map_index)
             heatmaps = [figures.heatmap_png(visits[team], game_map, team) for team in (0, 1)]
-            median = np.argsort(match.outcomes, order=("score", "ticks"))[len(comparison.seeds) // 2]
-            recording = record(scenario, *players, int(comparison.seeds[median]))
+            median = np.argsort(match.outcomes, order=("score", "ticks"))[len(match.outcomes) // 2]
+            pair, episode = divmod(int(median), len(comparison.seeds))
+            runs = list(comparison.by_runs(seeker, hider))[pair]
+            seeker_run, hider_run = (runs_of(player)[run] for player, run in zip(players, runs, strict=True))
+            recording = record(scenario, seeker_run, hider_run, int(comparison.seeds[episode]))
             samples.append(
                 {
                     "seeker": seeker,
                     "hider": hider,
                     "heatmaps": [_embedded(heatmap, "png") for heatmap in heatmaps],
                     "replay": _embedded(figures.replay_gif(recording, frames), "gif"),
+                    "runs": [run for run in runs if run is not None],
                     "seed": recording.seed,
                     "outcome": recording.outcome,
                 }

@@ -1,29 +1,35 @@
 """Scores each player against a suite's frozen opponents.
 
 In an episode the hiders get the share of the clock for which they stay free, out of 100, and the seekers
-get the rest. A player's score is the mean over episodes, then over opponents, then over games.
+get the rest. A player's score is the mean over episodes, then over opponents, then over games. A player that
+consists of training runs gets the interquartile mean of its runs' scores.
 """
 
 import os
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from importlib.metadata import version
+from itertools import product
 from typing import Any
 
 import numpy as np
 
+from hideseek_env.arena.bootstrap import iqm, iqm_estimate
 from hideseek_env.arena.court import Court, Episodes
-from hideseek_env.arena.intervals import mean_of_means
 from hideseek_env.arena.jobs import Fixture, play_all
 from hideseek_env.arena.players import Players, named
 from hideseek_env.arena.progress import counting
 from hideseek_env.arena.suite_file import STANDARD, Game, Suite, load_suite
+from hideseek_env.arena.training_runs import TrainingRuns, admit_runs, run_label, runs_of
 from hideseek_env.errors import whole_number
-from hideseek_env.policy import PolicyLike, load_policy, policy_names, roles_of
+from hideseek_env.policy import Policy, PolicyLike, load_policy, policy_names, roles_of
 from hideseek_env.view import ROLES, team_of
 
 VERSION = 1
+# For scores that hold an interquartile mean over runs, which a reader of version 1 would take for a mean.
+VERSION_WITH_RUNS = 2
 
 Entrant = tuple[str, str]  # A role and a name.
+Runs = Mapping[str | None, PolicyLike]  # An entrant's players by run. An ordinary one has only the run None.
 
 
 def run_suite(
@@ -36,24 +42,26 @@ def run_suite(
     """What `hideseek suite --json` prints. With neither side given, every registered policy is entered."""
     jobs, chosen = whole_number(jobs, "jobs", 1, 61), load_suite(suite)  # Windows allows no more.
     entrants = _entrants(seekers, hiders)
-    refusals = _refusals(chosen, entrants)
+    policies = {entrant: load_policy(player, entrant[0]) for entrant, player in entrants.items()}
+    refusals = _refusals(chosen, policies)
+    runs = {entrant: _runs(entrants[entrant], policy) for entrant, policy in policies.items()}
 
     fixtures: dict[Hashable, Fixture] = {}
     for game in chosen.games:
-        for entrant, player in entrants.items():
+        for entrant in entrants:
             if (entrant, game.name) not in refusals:
-                fixtures |= _fixtures(game, entrant, player)
+                fixtures |= _fixtures(game, entrant, runs[entrant])
     keys, played = list(fixtures), {}
     with counting("matches", len(fixtures), progress) as advance:
         for index, episodes in play_all(list(fixtures.values()), jobs):
             played[keys[index]] = episodes
             advance(1)
 
-    rows = [_row(chosen, entrant, player, refusals, played) for entrant, player in entrants.items()]
+    rows = [_row(chosen, entrant, runs[entrant], refusals, played) for entrant in entrants]
     rows.sort(key=_standing, reverse=True)
     return {
         "format": "hideseek-suite-scores",
-        "version": VERSION,
+        "version": VERSION_WITH_RUNS if any("runs" in row for row in rows) else VERSION,
         "release": version("hideseek"),
         "suite": chosen.name,
         "description": chosen.description,
@@ -79,13 +87,17 @@ def _entrants(seekers: Players | None, hiders: Players | None) -> dict[Entrant, 
     }
 
 
-def _refusals(suite: Suite, entrants: dict[Entrant, PolicyLike]) -> dict[tuple[Entrant, str], str]:
-    """Why an entrant cannot play a game. One that cannot be loaded is an error, as is an unfit opponent."""
-    policies = {entrant: load_policy(player, entrant[0]) for entrant, player in entrants.items()}
+def _runs(player: PolicyLike, loaded: Policy) -> Runs:
+    """An ordinary player stays as it was given, so that a name is loaded anew in each match."""
+    return runs_of(loaded) if isinstance(loaded, TrainingRuns) else {None: player}
+
+
+def _refusals(suite: Suite, policies: dict[Entrant, Policy]) -> dict[tuple[Entrant, str], str]:
+    """Why an entrant cannot play a game. An unfit opponent is an error."""
     refusals = {}
     for game in suite.games:
         court = Court(game.scenario, 1)
-        for role in dict.fromkeys(role for role, _ in entrants):
+        for role in dict.fromkeys(role for role, _ in policies):
             for opponent in game.opponents[role]:
                 try:
                     court.admit(opponent, 1 - team_of(role))
@@ -95,46 +107,62 @@ def _refusals(suite: Suite, entrants: dict[Entrant, PolicyLike]) -> dict[tuple[E
                     ) from error
         for entrant, policy in policies.items():
             try:
-                court.admit(policy, team_of(entrant[0]))
+                admit_runs(court, policy, team_of(entrant[0]))
             except ValueError as error:
                 refusals[entrant, game.name] = str(error)
     return refusals
 
 
-def _fixtures(game: Game, entrant: Entrant, player: PolicyLike) -> dict[Hashable, Fixture]:
-    """One for each opponent. A match between two registered names is played once, and scores both."""
+def _fixtures(game: Game, entrant: Entrant, runs: Runs) -> dict[Hashable, Fixture]:
+    """One for each run and opponent. A match between two registered names is played once, and scores both."""
     role, name = entrant
     fixtures: dict[Hashable, Fixture] = {}
-    for opponent in game.opponents[role]:
+    for (run, player), opponent in product(runs.items(), game.opponents[role]):
         sides = (player, opponent) if role == "seeker" else (opponent, player)
-        key = (game.name, *(side if isinstance(side, str) else entrant for side in sides))
-        fixtures[key] = Fixture(f"{name!r} against {opponent!r} in {game.name}", game, *sides)
+        key = (game.name, *(side if isinstance(side, str) else (entrant, run) for side in sides))
+        fixtures[key] = Fixture(f"{run_label(name, run)} against {opponent!r} in {game.name}", game, *sides)
     return fixtures
 
 
 def _row(
     suite: Suite,
     entrant: Entrant,
-    player: PolicyLike,
+    runs: Runs,
     refusals: dict[tuple[Entrant, str], str],
     played: dict[Hashable, Episodes],
 ) -> dict[str, Any]:
     role, name = entrant
     games: dict[str, dict[str, Any]] = {}
-    samples: dict[str, np.ndarray] = {}
+    samples: dict[str, np.ndarray] = {}  # By game: [runs, episodes].
     for game in suite.games:
         if (entrant, game.name) in refusals:
             games[game.name] = _score(samples, [game.name]) | {"refusal": refusals[entrant, game.name]}
             continue
-        matches = [played[key] for key in _fixtures(game, entrant, player)]
+        matches = [played[key] for key in _fixtures(game, entrant, runs)]
         points = np.array([_points(match, game, role) for match in matches])
-        samples[game.name] = points.mean(axis=0)  # Opponents share seeds, so a seed is one draw.
+        points = points.reshape(len(runs), -1, game.episodes)  # [runs, opponents, episodes]
+        samples[game.name] = points.mean(axis=1)  # Opponents share seeds, so a seed is one draw.
+        against = iqm(points.mean(axis=2).T[..., None])
         games[game.name] = _score(samples, [game.name]) | {
-            "against": dict(zip(game.opponents[role], points.mean(axis=1).tolist(), strict=True)),
+            "against": dict(zip(game.opponents[role], against.tolist(), strict=True)),
             "capped": sum(int(match.capped.sum()) for match in matches),
         }
     tracks = {track: _score(samples, names) for track, names in suite.tracks.items()}
-    return {"role": role, "player": name, **_score(samples, list(games)), "tracks": tracks, "games": games}
+    row = {"role": role, "player": name, **_score(samples, list(games)), "tracks": tracks, "games": games}
+    if None not in runs:
+        by_run = [{"run": run} | _run_scores(suite, samples, index) for index, run in enumerate(runs)]
+        row |= {"statistic": "iqm", "runs": by_run}
+    return row
+
+
+def _run_scores(suite: Suite, samples: dict[str, np.ndarray], run: int) -> dict[str, Any]:
+    """The scores that one run would get if it were entered alone."""
+    own = {name: sample[run, None] for name, sample in samples.items()}
+    games = [game.name for game in suite.games]
+    return _score(own, games) | {
+        "tracks": {track: _score(own, names) for track, names in suite.tracks.items()},
+        "games": {name: _score(own, [name]) for name in games},
+    }
 
 
 def _points(match: Episodes, game: Game, role: str) -> np.ndarray:
@@ -146,7 +174,7 @@ def _points(match: Episodes, game: Game, role: str) -> np.ndarray:
 def _score(samples: dict[str, np.ndarray], games: list[str]) -> dict[str, Any]:
     if not samples.keys() >= set(games):
         return {"score": None, "interval": None}
-    score, interval = mean_of_means([sample for name, sample in samples.items() if name in games])
+    score, interval = iqm_estimate([sample[:, None] for name, sample in samples.items() if name in games])
     return {"score": score, "interval": interval}
 
 

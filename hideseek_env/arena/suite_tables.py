@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
-from hideseek_env.arena.cells import margin
+from hideseek_env.arena.cells import margin, run_name, runs_note
 from hideseek_env.arena.terminal import name_cell, new_table
 from hideseek_env.errors import printable
 from hideseek_env.view import ROLES
@@ -19,10 +19,8 @@ def tables(scores: Scores) -> RenderableType:
     for role in ROLES:
         if rows := scores[f"{role}s"]:
             table = new_table([role], _headings(scores))
-            for row in rows:
-                table.add_row(
-                    name_cell(row["player"]), *(f"{top}\n{low}" if low else top for top, low in _figures(row))
-                )
+            for name, figures in _lines(rows):
+                table.add_row(name_cell(name), *(f"{top}\n{low}" if low else top for top, low in figures))
             parts += ["", table, *map(name_cell, _notes(rows))]
     return Group(*parts)
 
@@ -36,7 +34,7 @@ def markdown(scores: Scores, command: str) -> str:
     lines += ["", f"Made by hideseek {scores['release']} with:", "", f"    {printable(command)}"]
     for role in ROLES:
         if rows := scores[f"{role}s"]:
-            body = [[row["player"], *(" ".join(figure).strip() for figure in _figures(row))] for row in rows]
+            body = [[name, *(" ".join(each).strip() for each in figures)] for name, figures in _lines(rows)]
             lines += ["", f"## {role.capitalize()}s", "", *_table([role, *_headings(scores)], body, "--:")]
             if notes := [f"- {_plain(note)}" for note in _notes(rows)]:
                 lines += ["", *notes]
@@ -62,6 +60,14 @@ def _headings(scores: Scores) -> list[str]:
     return ["overall", *scores["tracks"], *(game["name"] for game in scores["games"])]
 
 
+def _lines(rows: list[Scores]) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """Each player's name and figures, followed by the means of its runs if it has any."""
+    for row in rows:
+        yield row["player"], _figures(row)
+        for run in row.get("runs", ()):
+            yield run_name(row["player"], run["run"]), [(mean, "") for mean, _ in _figures(run)]
+
+
 def _figures(row: Scores) -> list[tuple[str, str]]:
     return [
         ("n/a", "") if each["score"] is None else (f"{each['score']:z.1f}", margin(each["interval"], 1))
@@ -73,6 +79,8 @@ def _notes(rows: list[Scores]) -> Iterator[str]:
     """Of each player's refusals only the first, as the rest mostly repeat it. The JSON has all."""
     for row in rows:
         player, games = row["player"], row["games"]
+        if "runs" in row:
+            yield runs_note(player, len(row["runs"]))
         if refused := next((name for name, game in games.items() if "refusal" in game), None):
             yield f"{player} cannot play {refused}: {games[refused]['refusal']}"
         for name, game in games.items():

@@ -7,7 +7,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from hideseek_env.arena.cells import figure, gap, headings, margin
+from hideseek_env.arena.cells import figure, gap, headings, margin, run_figure, run_name, runs_notes
 from hideseek_env.errors import printable
 
 if TYPE_CHECKING:
@@ -51,6 +51,11 @@ def _sections(comparison: "Comparison") -> Iterator[RenderableType]:
     yield _matches(comparison)
     if any(match["capped"] for match in comparison.matches):
         yield f"Capped episodes stopped at {scenario.rules.step_cap:,} steps, and count as they stood."
+    if comparison.runs:
+        yield ""
+        yield from map(name_cell, runs_notes(comparison.runs))
+        yield "\nEach run's mean"
+        yield _runs(comparison)
     if comparison.differences:
         yield "\nPaired differences (* where the interval leaves out 0)"
         yield _differences(comparison)
@@ -70,6 +75,20 @@ def _matches(comparison: "Comparison") -> Table:
             *(Text.assemble(f" {value}\n ", (interval, "dim")) for value, interval in figures),
             f"{match['capped']:,}",
         )
+    return table
+
+
+def _runs(comparison: "Comparison") -> Table:
+    shown = headings(comparison.scenario.rules)
+    table = new_table(["seeker", "hider"], [*shown.values(), "capped"])
+    for match in comparison.matches:
+        for row in match.get("runs", ()):
+            table.add_row(
+                name_cell(run_name(match["seeker"], row["seeker_run"])),
+                name_cell(run_name(match["hider"], row["hider_run"])),
+                *(f" {run_figure(row, measure)}" for measure in shown),
+                f"{row['capped']:,}",
+            )
     return table
 
 

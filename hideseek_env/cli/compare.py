@@ -21,7 +21,7 @@ from hideseek_env.cli.options import (
 from hideseek_env.replay.output import replacing
 from hideseek_env.scenarios import load_scenario
 
-_PLAYERS = "Names, checkpoints or module:name, with commas between."
+_PLAYERS = "Names, checkpoints, folders of runs or module:name, with commas between."
 SeekersOption = Annotated[list[str] | None, typer.Option("--seekers", metavar="P,P", help=_PLAYERS)]
 HidersOption = Annotated[list[str] | None, typer.Option("--hiders", metavar="P,P", help=_PLAYERS)]
 

@@ -1,18 +1,21 @@
-"""Learned players by path and by name: a run's folder, a policy file, an SB3 model, and the pretrained."""
+"""Learned players by path and by name: the folder of a run or of several, a policy file, an SB3 model,
+and the pretrained."""
 
+import re
 from abc import ABC, abstractmethod
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from hideseek_env.policy import Policy
+from hideseek_env.policy import Policy, roles_of
 from hideseek_env.view import ROLES, TeamView
 
 from .checkpoint import FILE_NAME, Checkpoint, differences, load_checkpoint
 from .network import Network
 
 PRETRAINED = Path(__file__).with_name("pretrained")
+_SEED_FOLDER = re.compile(r"seed-([0-9]+)")  # As `hideseek train --seeds` names each run.
 
 
 def load(path: Path) -> Policy:
@@ -22,10 +25,50 @@ def load(path: Path) -> Policy:
         except ModuleNotFoundError as error:
             raise ValueError(f"{path}: an SB3 model needs hideseek's extra 'train' ({error})") from error
         return Sb3Model(path)
-    teams = [path / role for role in ROLES if (path / role / FILE_NAME).is_file()]
-    if teams and not (path / FILE_NAME).exists():
+    if path.is_dir() and not _has_checkpoint(path) and (folders := _seed_folders(path)):
+        return _training_runs(path, folders)
+    return _run(path)
+
+
+def _run(path: Path) -> Policy:
+    if (teams := _team_folders(path)) and not (path / FILE_NAME).exists():
         return _BothTeams([_network(team) for team in teams])
     return _network(path)
+
+
+def _team_folders(path: Path) -> list[Path]:
+    """A self-play run keeps each role's policy in a folder of its own."""
+    return [path / role for role in ROLES if (path / role / FILE_NAME).is_file()]
+
+
+def _has_checkpoint(folder: Path) -> bool:
+    return (folder / FILE_NAME).exists() or bool(_team_folders(folder))
+
+
+def _seed_folders(path: Path) -> list[Path]:
+    """The runs in a folder, in the order of their seeds."""
+    numbered = [
+        (int(match[1]), folder)
+        for folder in path.glob("seed-*")
+        if (match := _SEED_FOLDER.fullmatch(folder.name)) and folder.is_dir()
+    ]
+    return [folder for _, folder in sorted(numbered)]
+
+
+def _training_runs(path: Path, folders: list[Path]) -> Policy:
+    from hideseek_env.arena import TrainingRuns  # The arena is slow to import, and one run does not need it.
+
+    for folder in folders:
+        if not _has_checkpoint(folder):
+            raise ValueError(f"{folder}: this run has no checkpoint yet: let it train, or move it away")
+    runs = {folder.name: _run(folder) for folder in folders}
+    for role in ROLES:
+        lacking = [name for name, run in runs.items() if role not in roles_of(run)]
+        if 0 < len(lacking) < len(runs):
+            raise ValueError(
+                f"{path / lacking[0]}: this run has no checkpoint of the {role}, but others have"
+            )
+    return TrainingRuns(runs)
 
 
 def _network(path: Path) -> Network:
