@@ -22,7 +22,8 @@ import hideseek_env as hs
 
 GAME: dict[str, Any] = {"scenario": "rooms", "role": "seeker", "opponent": "coldest"}
 HIDDEN = 128
-# `pufferlib-core` ships no settings, and lacks the package that PufferLib's default optimiser, Muon, needs.
+# `pufferlib-core` ships no settings. These are PufferLib 3.0's defaults, with a horizon, minibatch, discount,
+# lambda and entropy bonus that suit this game. Its default optimiser, Muon, needs a further package.
 SETTINGS: dict[str, Any] = {
     "env": "hideseek",
     "seed": 0,
@@ -35,19 +36,19 @@ SETTINGS: dict[str, Any] = {
     "total_timesteps": 10**12,
     "checkpoint_interval": 10**12,
     "batch_size": "auto",
-    "bptt_horizon": 32,
+    "bptt_horizon": 16,
     "minibatch_size": 512,
     "max_minibatch_size": 32768,
     "update_epochs": 1,
     "optimizer": "adam",
-    "learning_rate": 1.5e-3,
+    "learning_rate": 3e-3,
     "anneal_lr": False,  # Its schedule counts steps, so `train` below applies the same cosine over time.
     "adam_beta1": 0.95,
     "adam_beta2": 0.999,
     "adam_eps": 1e-8,
     "max_grad_norm": 1.5,
     "gamma": 0.96,
-    "gae_lambda": 0.7,
+    "gae_lambda": 0.75,
     "clip_coef": 0.2,
     "vf_coef": 2.0,
     "vf_clip_coef": 0.2,
@@ -67,25 +68,35 @@ class QuietTrainer(PuffeRL):
 
 
 class Policy(nn.Module):
-    """Two layers of 128, which the actor and the critic share."""
+    """Two layers of 128, which the actor and the critic share, over standardised observations."""
 
-    def __init__(self, high: np.ndarray, choices: int) -> None:
+    def __init__(self, env: Any) -> None:
         super().__init__()
-        self.scale = 1 / torch.tensor(high, dtype=torch.float32)
-        self.trunk = nn.Sequential(
-            layer_init(nn.Linear(high.size, HIDDEN)),
-            nn.ReLU(),
-            layer_init(nn.Linear(HIDDEN, HIDDEN)),
-            nn.ReLU(),
-        )
-        self.actor = layer_init(nn.Linear(HIDDEN, choices), std=0.01)
-        self.critic = layer_init(nn.Linear(HIDDEN, 1), std=1)
+        self.mean, self.scale = observation_statistics(env)
+        self.first = layer_init(nn.Linear(len(self.mean), HIDDEN), std=0.5)
+        self.second = layer_init(nn.Linear(HIDDEN, HIDDEN), std=0.5)
+        self.actor = layer_init(nn.Linear(HIDDEN, int(env.single_action_space.n)), std=0.01)
+        self.critic = layer_init(nn.Linear(HIDDEN, 1), std=0.01)
 
     def forward(self, observations: torch.Tensor, state: object = None) -> tuple[torch.Tensor, torch.Tensor]:
-        hidden = self.trunk(observations.float().mul_(self.scale))
+        # Standardising the first layer's weights is cheaper than standardising a batch.
+        weight = self.first.weight * self.scale
+        hidden = nn.functional.linear(observations.float(), weight, self.first.bias - weight @ self.mean)
+        hidden = self.second(hidden.relu_()).relu_()
         return self.actor(hidden), self.critic(hidden)
 
     forward_eval = forward
+
+
+def observation_statistics(env: Any) -> tuple[torch.Tensor, torch.Tensor]:
+    """Each entry's mean in random play, and 1 over its standard deviation, which has a floor."""
+    rng, choices = np.random.default_rng(0), env.single_action_space.n
+    env.reset(seed=0)
+    samples = np.concatenate(
+        [env.step(rng.integers(choices, size=env.num_agents))[0][:256].copy() for _ in range(200)]
+    )
+    spread = np.maximum(samples.std(0), env.single_observation_space.high / 10)
+    return torch.tensor(samples.mean(0)).float(), torch.tensor(1 / spread).float()
 
 
 def train(trainer: PuffeRL, seconds: float) -> tuple[int, float]:
@@ -128,11 +139,12 @@ def main() -> None:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
     torch.manual_seed(args.seed)
     # The trainer clips rewards to between -1 and 1, so a catch is scaled to 1.
     scale = 1 / hs.load_scenario(GAME["scenario"]).rules.catch_reward
     env = hs.puffer_env(**GAME, num_envs=args.num_envs, obs_dtype="uint8", reward_scale=scale, pool_size=2048)
-    policy = Policy(env.single_observation_space.high, env.team_env.layout.parts[0].size)
+    policy = Policy(env)
     with tempfile.TemporaryDirectory() as folder:
         chosen = {"seed": args.seed, "minibatch_size": args.minibatch, "learning_rate": args.learning_rate}
         trainer = QuietTrainer(SETTINGS | chosen | {"data_dir": folder}, env, policy)

@@ -1,6 +1,7 @@
 """Rollouts of random actions on `rooms` through TorchRL: the batched env, and its PettingZoo wrapper.
 
-Prints JSON, with medians of five runs. It runs in the environment that `make torchrl-speed` sets up.
+Prints game steps a second as JSON, each the median of nine rollouts. It runs in the environment that
+`make torchrl-speed` sets up.
 """
 
 import json
@@ -14,11 +15,11 @@ from torchrl.envs import EnvBase, PettingZooWrapper
 
 import hideseek_env as hs
 
-RUNS, STEPS = 5, 200
+RUNS, STEPS = 9, 64
 
 
-def speed(env: EnvBase, steps_per_tick: int = 1) -> dict[str, int]:
-    """A step is one game's. A tick is the same amount of play in both envs."""
+def speed(env: EnvBase) -> int:
+    """Both teams of `rooms` move at once, so a step is one tick of one game in either env."""
     env.set_seed(0)
     env.rollout(STEPS, break_when_any_done=False)  # Loads compiled code.
     rates = []
@@ -26,21 +27,14 @@ def speed(env: EnvBase, steps_per_tick: int = 1) -> dict[str, int]:
         began = time.perf_counter()
         steps = env.rollout(STEPS, break_when_any_done=False).numel()
         rates.append(steps / (time.perf_counter() - began))
-    rate = statistics.median(rates)
-    return {"steps_per_second": round(rate), "ticks_per_second": round(rate / steps_per_tick)}
+    return round(statistics.median(rates))
 
 
 def main() -> None:
     torch.set_num_threads(1)
     warnings.filterwarnings("ignore", "PettingZoo in TorchRL is tested using")
     parallel = hs.parallel_env("rooms", keep_caught=True, array_masks=True)
-    steps_per_tick = 2 if parallel.scenario.rules.turns == "alternating" else 1
-    results = {
-        "PettingZooWrapper": speed(PettingZooWrapper(parallel), steps_per_tick),
-        "PettingZooWrapper, with the state": speed(
-            PettingZooWrapper(parallel, return_state=True), steps_per_tick
-        ),
-    }
+    results = {"PettingZooWrapper": speed(PettingZooWrapper(parallel))}
     for num_envs in (1, 64, 256, 1024):
         env = hs.torchrl_env("rooms", role="seeker", opponent="random", num_envs=num_envs)
         results[f"torchrl_env, num_envs={num_envs}"] = speed(env)

@@ -1,7 +1,6 @@
 """PufferLib: one team learns in a batch of games, as a native `PufferEnv`."""
 
 import math
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -38,11 +37,7 @@ class HideSeekPufferEnv(PufferEnv):
     ) -> None:
         if obs_dtype not in _DTYPES:
             raise unknown("obs_dtype", obs_dtype, _DTYPES)
-        if (
-            isinstance(reward_scale, bool)
-            or not isinstance(reward_scale, Real)
-            or not 0 < reward_scale < math.inf
-        ):
+        if not (isinstance(reward_scale, int | float | np.number) and 0 < reward_scale < math.inf):
             raise ValueError(f"reward_scale must be a positive number, not {reward_scale!r}")
         env = TeamEnv(scenario, role=role, opponent=opponent, num_envs=num_envs, copy=False, **options)
         self.team_env, self._seed, self._reward_scale = env, seed, float(reward_scale)
