@@ -19,7 +19,7 @@ _INT64 = np.dtype(np.int64)
 
 class PolicyRunner:
     """One policy object may be in several runners. The attributes that its `start` and `act` assign are then
-    its memory, which each runner keeps apart and puts back for its own calls. All others stay the caller's."""
+    its memory, which each runner keeps apart and puts back for its own calls. Others stay the caller's."""
 
     def __init__(
         self, view: TeamView, policy: PolicyLike | None, replaces: "PolicyRunner | None" = None

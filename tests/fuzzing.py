@@ -25,7 +25,7 @@ import psutil
 
 import hideseek_baselines
 import hideseek_env as hs
-from hideseek_baselines.learned.settings import checked_settings, read_config
+from hideseek_baselines.training.settings import checked_settings, read_config
 from hideseek_env.arena.suite_file import load_suite
 from hideseek_env.maps import format_map, generate
 from hideseek_env.replay import Recording, load_runs

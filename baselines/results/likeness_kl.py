@@ -11,7 +11,7 @@ from likeness import Folder, figures, first_person, game_of
 from matplotlib.figure import Figure
 from printing import print_table, run_script
 
-from hideseek_baselines.learned.command import train
+from hideseek_baselines.training.command import train
 from hideseek_env import save_map
 from hideseek_env.arena.likeness import Likeness, likeness, play_like
 from hideseek_env.arena.likeness.showing import HEADINGS, check_picture

@@ -193,7 +193,7 @@ class TeamEnv(TeamArrays):
 
     @property
     def outcomes(self) -> np.ndarray:
-        """For the episodes that the last step ended: `BatchEnv`'s records, and the index of the `opponent`."""
+        """`BatchEnv`'s records of the episodes that the last step ended, with an index into `opponents`."""
         ended, outcomes = self._ended(), np.zeros(self.num_envs, TEAM_OUTCOME)
         for name in OUTCOME.names or ():
             outcomes[name][ended] = self._match.outcomes[name][ended]

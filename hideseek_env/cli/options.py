@@ -12,6 +12,7 @@ from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Annotated, Any, get_args
 
 import typer
+from pydantic import BaseModel
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
@@ -53,15 +54,20 @@ def scenario_with(name: str, settings: Sequence[str] | None) -> Scenario:
 
 def parse_rules(settings: Sequence[str] | None) -> dict[str, Any]:
     """Each `rule=value` as an entry. Of two for one rule, the later holds."""
-    rules = {}
-    for setting in settings or ():
-        rule, _, value = (part.strip() for part in setting.partition("="))
-        if not rule or not value:
-            raise ValueError(f"--set takes rule=value, as in clock=100, not {setting!r}")
-        rule = rule.replace("-", "_")
-        is_choice = rule in Rules.model_fields and value in get_args(Rules.model_fields[rule].annotation)
-        rules[rule] = value if is_choice else _value(value)  # In capture=none, the word is the value.
-    return rules
+    return parse_assignments(settings, Rules, "--set takes rule=value, as in clock=100")
+
+
+def parse_assignments(texts: Sequence[str] | None, model: type[BaseModel], usage: str) -> dict[str, Any]:
+    """Each `name=value` as an entry, for the fields of a model."""
+    values, fields = {}, model.model_fields
+    for text in texts or ():
+        name, _, value = (part.strip() for part in text.partition("="))
+        if not name or not value:
+            raise ValueError(f"{usage}, not {text!r}")
+        name = name.replace("-", "_")
+        is_choice = name in fields and value in get_args(fields[name].annotation)
+        values[name] = value if is_choice else _value(value)  # In capture=none, the word is the value.
+    return values
 
 
 def _value(text: str) -> Any:

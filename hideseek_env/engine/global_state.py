@@ -6,6 +6,7 @@ from .board import bits, place
 from .bundle import Bundle
 from .jit import Kernel, helper, inline
 from .state import SPOTS, TRUTH, WALLS
+from .vector import share, share_by
 from .words import fill, has, signed, spread, store_word
 
 AGENT_ENTRIES, TIME_ENTRIES, CORNER_ENTRIES, OBJECT_ENTRIES = 6, 3, 4, 3
@@ -33,20 +34,9 @@ def write_compact_state(world: Bundle, e: int, out: Any) -> None:
     """What follows the planes in the whole state; then the flare timer, the boxes and the objects."""
     rules, game = world.rules, world.games[e]
     at = _write_agents_and_time(world, e, out, 0)
-    out[e, at] = min(_scaled(game.next_flares - game.tick, rules.per_flare_timer), 255)
+    out[e, at] = min(share_by(game.next_flares - game.tick, rules.per_flare_timer), 255)
     if rules.boxes or rules.objects:
         _write_boxes_and_objects(world, e, out, at + 1)
-
-
-@inline
-def _share(part: int, whole: int) -> int:
-    return 255 * max(part, 0) // whole if whole else 0
-
-
-@inline
-def _scaled(part: int, per_part: float) -> int:
-    """`_share` without a division, from 255 over the whole. The added fraction undoes rounding errors."""
-    return int((max(part, 0) + 0.5 / 255) * per_part)
 
 
 @inline
@@ -63,15 +53,15 @@ def _write_agents_and_time(world: Bundle, e: int, out: Any, at: int) -> int:
         entries = signed(world.row_shares[row]) | signed(world.col_shares[col]) << 8 | 1 << 16
         if rules.turn_part or rules.sprint or rules.cooldown:
             agent = world.agents[e, a]
-            entries |= signed(agent.facing) << 24 | _share(agent.stamina, rules.sprint) << 32
-            entries |= _share(agent.cooldown, rules.cooldown) << 40
+            entries |= signed(agent.facing) << 24 | share(agent.stamina, rules.sprint) << 32
+            entries |= share(agent.cooldown, rules.cooldown) << 40
         store_word(out, (e, at), entries * _is_present(world, e, a))  # Later entries overwrite the last two.
         at += AGENT_ENTRIES
     for box in range(rules.boxes):
         out[e, at + box] = world.boxes[e, TRUTH, box].lock
     at += rules.boxes
-    out[e, at] = _scaled(rules.clock - game.tick, rules.per_clock) if rules.timed else 255
-    out[e, at + 1] = _share(game.preparation, rules.preparation)
+    out[e, at] = share_by(rules.clock - game.tick, rules.per_clock) if rules.timed else 255
+    out[e, at + 1] = share(game.preparation, rules.preparation)
     out[e, at + 2] = game.turn
     return at + TIME_ENTRIES
 

@@ -10,7 +10,7 @@ from .words import count, fill, pop, signed, store_word
 
 
 @inline
-def _share(part: int, whole: int) -> int:
+def share(part: int, whole: int) -> int:
     return 255 * max(part, 0) // max(whole, 1)
 
 
@@ -18,15 +18,15 @@ def _share(part: int, whole: int) -> int:
 def shared_entries(world: Bundle, e: int) -> tuple[int, int]:
     """For each team, as a word's bytes 2 to 5: role, clock, flare timer and what is left to find."""
     rules, game = world.rules, world.games[e]
-    clock = _share_by(rules.clock - game.tick, rules.per_clock) if rules.timed else 255
-    timers = clock << 24 | min(_share_by(game.next_flares - game.tick, rules.per_flare_timer), 255) << 32
-    remaining = 255 if rules.respawn else _share_by(rules.to_find - game.found, rules.per_find)
+    clock = share_by(rules.clock - game.tick, rules.per_clock) if rules.timed else 255
+    timers = clock << 24 | min(share_by(game.next_flares - game.tick, rules.per_flare_timer), 255) << 32
+    remaining = 255 if rules.respawn else share_by(rules.to_find - game.found, rules.per_find)
     return timers | remaining << 40, timers | HIDERS << 16
 
 
 @inline
-def _share_by(part: int, per_part: float) -> int:
-    """`_share` without a division. The addend keeps the rounding of a float away from whole numbers."""
+def share_by(part: int, per_part: float) -> int:
+    """`share` without a division. The addend keeps the rounding of a float away from whole numbers."""
     return int((max(part, 0) + 0.5 / 255) * per_part)
 
 
@@ -86,14 +86,14 @@ def _write_optional(world: Bundle, e: int, team: int, a: int, at: int) -> None:
         world.obs[e, a, at + 1] = world.offsets[agent.facing, 1] + 1
         at += 2
     if rules.sprint:
-        world.obs[e, a, at] = _share(agent.stamina, rules.sprint)
+        world.obs[e, a, at] = share(agent.stamina, rules.sprint)
         at += 1
     if rules.cooldown:
-        world.obs[e, a, at] = _share(agent.cooldown, rules.cooldown)
+        world.obs[e, a, at] = share(agent.cooldown, rules.cooldown)
         at += 1
     if rules.objects:
         hiding = team == HIDERS
-        world.obs[e, a, at] = _share(rules.objects - game.objects, rules.objects) if hiding else 0
+        world.obs[e, a, at] = share(rules.objects - game.objects, rules.objects) if hiding else 0
         _write_offset(world, e, a, at + 1, 1, agent.start_row - row, agent.start_col - col)
         at += 4
     if rules.signals:

@@ -1,1 +1,1 @@
-"""Learned players: training needs the extra `train`, and playing needs only NumPy."""
+"""Learned players. A checkpoint of ours plays with NumPy alone."""

@@ -12,12 +12,12 @@ from hideseek_env.documents import check_version
 from hideseek_env.layout import Layout
 from hideseek_env.replay.output import replacing
 
-VERSION = 2
+VERSION = 3
 FILE_NAME = "policy.npz"
-_LARGEST_WEIGHT = 10**6  # Far above what training gives. Much larger ones overflow into NaN.
+LARGEST_WEIGHT = 10**6  # Far above what training gives. Much larger ones overflow into NaN.
 _MOST_NAMED = 3  # Differences, in one message.
 
-Kind = Literal["convolution", "halving", "dense", "lstm"]
+Kind = Literal["convolution", "halving", "dense", "lstm", "gru"]
 
 
 class Metadata(BaseModel):
@@ -88,8 +88,8 @@ def _layers(arrays: dict[str, Any]) -> tuple[tuple[np.ndarray, np.ndarray], ...]
         for name in (f"weight_{i}", f"bias_{i}"):
             if getattr(arrays.get(name), "dtype", None) != np.float32 or not np.isfinite(arrays[name]).all():
                 raise ValueError(f"{name} is missing, or is not all finite float32")
-            if np.abs(arrays[name]).max(initial=0) > _LARGEST_WEIGHT:
-                raise ValueError(f"{name} has a number above {_LARGEST_WEIGHT:,}")
+            if np.abs(arrays[name]).max(initial=0) > LARGEST_WEIGHT:
+                raise ValueError(f"{name} has a number above {LARGEST_WEIGHT:,}")
         layers.append((arrays[f"weight_{i}"], arrays[f"bias_{i}"]))
     return tuple(layers)
 
@@ -103,7 +103,7 @@ def _check_shapes(checkpoint: Checkpoint) -> None:
         fed_back = bias.size // 4 * (kind == "lstm")
         if weight.ndim != 2 or bias.shape != weight.shape[1:] or given not in (None, len(weight) - fed_back):
             raise ValueError(f"the shapes of layer {i} do not fit")
-        given = {"dense": len(bias), "lstm": fed_back}.get(kind)
+        given = {"dense": len(bias), "lstm": fed_back, "gru": len(weight) + len(bias) // 2}.get(kind)
 
 
 def describe(layout: Layout) -> dict[str, str]:

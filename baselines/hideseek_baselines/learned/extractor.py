@@ -1,7 +1,5 @@
 """A convolutional feature extractor for Stable-Baselines3, whose own needs pictures of 36 by 36 or more."""
 
-import math
-
 import torch
 from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
@@ -9,7 +7,7 @@ from torch import nn
 
 from hideseek_env.layout import Layout
 
-_MOST_CELLS = 64  # Larger planes are halved until they have no more than this.
+from ..training.layers import plane_convolutions
 
 
 class GridExtractor(BaseFeaturesExtractor):
@@ -26,13 +24,8 @@ class GridExtractor(BaseFeaturesExtractor):
         self._vector = slice(self._start, self._start + entries)
         self.register_buffer("scale", 1 / torch.tensor(space.high, dtype=torch.float32).flatten())
 
-        rows, cols = layout.plane_shape
-        layers: list[nn.Module] = [nn.Conv2d(len(layout.planes), channels, 3, padding=1), nn.ReLU()]
-        while rows * cols > _MOST_CELLS:
-            layers += [nn.Conv2d(channels, channels, 3, stride=2, padding=1), nn.ReLU()]
-            rows, cols = math.ceil(rows / 2), math.ceil(cols / 2)
-        self.convolutions = nn.Sequential(*layers, nn.Flatten())
-        self.head = nn.Sequential(nn.Linear(channels * rows * cols + entries, features_dim), nn.ReLU())
+        self.convolutions, convolved = plane_convolutions(layout, channels)
+        self.head = nn.Sequential(nn.Linear(convolved + entries, features_dim), nn.ReLU())
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
         flat = observations.flatten(1) * self.get_buffer("scale")

@@ -1,5 +1,7 @@
 """A checkpoint as a player, in NumPy alone."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import expit
@@ -11,11 +13,13 @@ from .sampler import Sampler
 
 
 class Network(Sampler):
+    backend: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None  # Computes `logits` elsewhere.
+
     def __init__(self, checkpoint: Checkpoint, name: str = "the checkpoint") -> None:
         self.checkpoint, self.name = checkpoint, name
         self.roles, self.masked = (checkpoint.metadata.role,), checkpoint.metadata.masked
         self._layers = list(zip(checkpoint.kinds, checkpoint.layers, strict=True))
-        self.memory_size = sum(len(bias) // 2 for kind, (_, bias) in self._layers if kind == "lstm")
+        self.memory_size = sum(len(bias) // 2 for kind, (_, bias) in self._layers if kind in _RECURRENT)
 
     def start(self, view: TeamView, seed: int) -> None:
         metadata = self.checkpoint.metadata
@@ -34,13 +38,15 @@ class Network(Sampler):
             raise ValueError(f"{self.name}: damaged: its weights do not fit its layout")
 
     def logits(self, observations: np.ndarray, memory: np.ndarray) -> np.ndarray:
+        if self.backend is not None:
+            return self.backend(observations, memory)
         values = observations.reshape(len(observations), -1).astype(np.float32)
         *hidden, (_, (last_weight, last_bias)) = self._layers
         if convolutions := [layer for layer in hidden if layer[0] in ("convolution", "halving")]:
             values = self._convolved(values, convolutions)
         for kind, (weight, bias) in hidden[len(convolutions) :]:
-            if kind == "lstm":
-                values = _remember(values, weight, bias, memory)
+            if kind in _RECURRENT:
+                values = _RECURRENT[kind](values, weight, bias, memory)
             else:
                 values = np.maximum(values @ weight + bias, 0)
         return values @ last_weight + last_bias
@@ -58,10 +64,20 @@ class Network(Sampler):
         return np.hstack([planes.transpose(0, 3, 1, 2).reshape(len(flat), -1), flat[:, start:][:, :entries]])
 
 
-def _remember(values: np.ndarray, weight: np.ndarray, bias: np.ndarray, memory: np.ndarray) -> np.ndarray:
-    """A step of an LSTM. The memory is its last output and then its cells."""
+def _lstm_step(values: np.ndarray, weight: np.ndarray, bias: np.ndarray, memory: np.ndarray) -> np.ndarray:
+    """The memory is its last output and then its cells."""
     output, cells = np.split(memory, 2, axis=1)
     let_in, kept, news, let_out = np.split(np.hstack([values, output]) @ weight + bias, 4, axis=1)
     cells[...] = expit(kept) * cells + expit(let_in) * np.tanh(news)
     output[...] = expit(let_out) * np.tanh(cells)
     return output
+
+
+def _gru_step(values: np.ndarray, weight: np.ndarray, bias: np.ndarray, memory: np.ndarray) -> np.ndarray:
+    """A minimal GRU. Its output is its input and then its memory."""
+    gate, candidate = np.split(values @ weight + bias, 2, axis=1)
+    memory += expit(gate) * (np.maximum(candidate, 0) - memory)
+    return np.hstack([values, memory])
+
+
+_RECURRENT = {"lstm": _lstm_step, "gru": _gru_step}

@@ -25,8 +25,8 @@ def load(path: Path) -> Policy:
         except ModuleNotFoundError as error:
             raise ValueError(f"{path}: an SB3 model needs hideseek's extra 'train' ({error})") from error
         return Sb3Model(path)
-    if path.is_dir() and not _has_checkpoint(path) and (folders := _seed_folders(path)):
-        return _training_runs(path, folders)
+    if path.is_dir() and not _has_checkpoint(path) and (folders := seed_folders(path)):
+        return _training_runs(path, list(folders.values()))
     return _run(path)
 
 
@@ -45,14 +45,14 @@ def _has_checkpoint(folder: Path) -> bool:
     return (folder / FILE_NAME).exists() or bool(_team_folders(folder))
 
 
-def _seed_folders(path: Path) -> list[Path]:
-    """The runs in a folder, in the order of their seeds."""
+def seed_folders(path: Path) -> dict[int, Path]:
+    """The runs in a folder, by their seeds and in that order."""
     numbered = [
         (int(match[1]), folder)
         for folder in path.glob("seed-*")
         if (match := _SEED_FOLDER.fullmatch(folder.name)) and folder.is_dir()
     ]
-    return [folder for _, folder in sorted(numbered)]
+    return dict(sorted(numbered))
 
 
 def _training_runs(path: Path, folders: list[Path]) -> Policy:

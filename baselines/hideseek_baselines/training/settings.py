@@ -1,18 +1,31 @@
 """What a training run can be told, and the config file that tells it."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from hideseek_env import documents
 from hideseek_env.errors import unknown
 from hideseek_env.policy import load_policy, policy_names
-from hideseek_env.scenarios import Rules, scenario_names
+from hideseek_env.scenarios import Rules, Scenario, scenario_names
 
-VERSION = 1
+VERSION = 2
 USUAL_MINUTES = 2.0
+
+# `ppo`, `maskable` and `recurrent` have the networks of Stable-Baselines3's three PPOs, and these defaults.
+_SB3_ALGORITHMS = ("ppo", "maskable", "recurrent")
+_SB3_DEFAULTS = {
+    "hidden": [128, 128],
+    "minibatch": 512,
+    "learning_rate": 2e-3,
+    "discount": 0.97,
+    "gae_lambda": 0.8,
+    "value_weight": 0.5,
+    "max_grad_norm": 0.5,
+}
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0, le=1e6)]
@@ -31,36 +44,48 @@ class Settings(BaseModel):
     role: Literal["seeker", "hider", "both"] = _setting(
         "seeker", "The team that learns; `both` is self-play."
     )
-    opponent: str | Annotated[list[str], Field(min_length=1)] | None = _setting(
-        None, "The other team's policy, or a list to draw from for each episode. None: the scenario's."
+    opponent: str | Annotated[list[str], Field(min_length=1)] | dict[str, Weight] | None = _setting(
+        None,
+        "The other team's policy; or a list, or a table of weights, to draw from for each episode. "
+        "None: the scenario's.",
     )
     seed: int = _setting(0, "With a budget of steps alone, it fixes the weights.", ge=0, lt=2**64)
     minutes: float | None = _setting(None, "Time, without the start-up. With no budget given, 2.", gt=0)
     steps: int | None = _setting(None, "Steps, rounded up to whole rollouts.", ge=1, le=10**15)
 
-    algorithm: Literal["ppo", "maskable", "recurrent"] = _setting(
-        "maskable", "`ppo`, `maskable` (MaskablePPO) or `recurrent` (RecurrentPPO)."
+    algorithm: Literal["ippo", "mappo", "ppo", "maskable", "recurrent"] = _setting(
+        "ippo", "`ippo`; `mappo`, whose critic also sees the true state; or one with SB3's networks."
     )
-    hidden: list[Width] = _setting([128, 128], "The layers of the policy, and of the critic.", min_length=1)
+    hidden: list[Width] = _setting([64, 64], "The widths of the dense layers.", min_length=1)
+    core: Literal["none", "gru", "lstm"] = _setting("none", "A recurrent layer: `none`, `gru` or `lstm`.")
+    memory: Width = _setting(64, "The units of that layer.")
     channels: int = _setting(
-        0, "Above 0, the planes first pass `GridExtractor`'s convolutions.", ge=0, le=256
+        0, "Above 0, the planes first pass convolutions with this many channels.", ge=0, le=256
     )
-    memory: Width = _setting(64, "The size of the LSTM of `recurrent`.")
-    slots: int = _setting(512, "Members that play at once, rounded down to whole teams.", ge=1)
+    symmetry: bool | None = _setting(
+        None, "Whether to tie the weights under the grid's turns and reflections. None: on generated maps."
+    )
+    slots: int = _setting(512, "Members that play at once in each process, rounded down to teams.", ge=1)
     rollout: int = _setting(16, "Steps of each slot between updates.", ge=2)
-    minibatch: int = _setting(512, "Steps for each change of the weights.", ge=2)
+    minibatch: int = _setting(1024, "Steps of each process for each change of the weights.", ge=2)
     epochs: int = _setting(1, "Passes over each rollout.", ge=1)
-    learning_rate: float = _setting(2e-3, "At the start. It falls to 0 as the budget is spent.", gt=0, le=1)
-    discount: Share = _setting(0.97, "Of rewards, for each tick.")
-    gae_lambda: Share = _setting(0.8, "Lower values lean more on the critic.")
+    learning_rate: float = _setting(3e-3, "At the start. It falls to 0 as the budget is spent.", gt=0, le=1)
+    discount: Share = _setting(0.96, "Of rewards, for each tick.")
+    gae_lambda: Share = _setting(0.75, "Lower values lean more on the critic.")
     entropy: Weight = _setting(0.01, "The weight of the bonus for exploring.")
+    value_weight: Weight = _setting(1.0, "The weight of the critic's squared error.")
+    clip: float = _setting(0.2, "How far from 1 PPO lets an action's probability ratio go.", gt=0)
+    max_grad_norm: float = _setting(1.0, "Longer gradients are scaled down to this length.", gt=0)
 
     teacher: str | None = _setting(None, "A policy to imitate first.")
     imitation: Share = _setting(0.25, "The share of the budget for that.")
     anchor: str | None = _setting(None, "A policy with `move_odds`, toward which the moves are pulled.")
     anchor_weight: Weight = _setting(0.1, "The weight of that KL term.")
 
-    generations: int = _setting(5, "Self-play: the turns that each team gets.", ge=1, le=100)
+    self_play: Literal["turns", "together"] = _setting(
+        "turns", "Self-play: the teams learn in `turns` against a league, or `together` in the same games."
+    )
+    generations: int = _setting(5, "Self-play: the snapshots that each team leaves.", ge=1, le=100)
     responses: float = _setting(0.4, "Self-play: the share of the budget for two best responses.", ge=0, lt=1)
     seekers: list[str] | None = _setting(
         None, "Lines on a seeker's curve, and in the league. None: `random` and the scenario's.", min_length=1
@@ -74,12 +99,28 @@ class Settings(BaseModel):
     evaluations: int = _setting(20, "The most points on the learning curve.", ge=1)
     episodes: int = _setting(200, "Test episodes for each point or match.", ge=2, le=1_000_000)
     checkpoint_seconds: float = _setting(10.0, "The time between checkpoints.", ge=0)
-    torch_threads: int = _setting(1, "More gain little, and stall on a busy machine.", ge=1, le=1024)
 
-    @field_validator("role", "algorithm", mode="before")
+    device: Literal["auto", "cpu", "cuda", "mps"] = _setting(
+        "auto", "Where the networks run. `auto` is `cuda` if there is one, and else `cpu`."
+    )
+    processes: int = _setting(1, "Processes on this machine, each with envs of its own.", ge=1, le=1024)
+    torch_threads: int = _setting(1, "More gain little, and stall on a busy machine.", ge=1, le=1024)
+    env_threads: int = _setting(1, "Threads that step the envs of each process.", ge=1, le=1024)
+    env_batches: int | None = _setting(
+        None, "Batches of envs that take turns to step. None: 1 on the CPU, and else 2.", ge=1, le=64
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_sb3_defaults(cls, values: Any) -> Any:
+        if not isinstance(values, dict) or values.get("algorithm") not in _SB3_ALGORITHMS:
+            return values
+        return {**_SB3_DEFAULTS, "core": _sb3_core(values["algorithm"]), **values}
+
+    @field_validator("role", "algorithm", "core", "self_play", "device", mode="before")
     @classmethod
     def _known(cls, value: Any, info: Any) -> Any:
-        if value not in (choices := cls.model_fields[info.field_name].annotation.__args__):  # type: ignore[union-attr]
+        if value not in (choices := get_args(cls.model_fields[info.field_name].annotation)):
             raise unknown(info.field_name, value, choices)
         return value
 
@@ -90,11 +131,40 @@ class Settings(BaseModel):
                 raise ValueError(f"self-play takes no {name}: its league is set by seekers and hiders")
         if self.teacher is not None and not self.imitation:
             raise ValueError("a teacher needs imitation above 0")
+        if isinstance(self.opponent, dict) and not any(self.opponent.values()):
+            raise ValueError("opponent needs a policy with a weight above 0")
+        if self.self_play == "together" and self.role != "both":
+            raise ValueError("self_play = together needs the role both")
+        if self.separate_critic and self.core != _sb3_core(self.algorithm):
+            raise ValueError(f"the algorithm {self.algorithm} has no choice of core: use ippo or mappo")
+        if self.symmetry and (self.separate_critic or self.channels):
+            raise ValueError("symmetry needs the algorithm ippo or mappo, and channels = 0")
         return self
 
     @property
+    def separate_critic(self) -> bool:
+        """Whether policy and critic each have their own dense and recurrent layers, as in SB3."""
+        return self.algorithm in _SB3_ALGORITHMS
+
+    @property
+    def masked(self) -> bool:
+        """Whether the policy chooses among the unmasked actions alone."""
+        return self.algorithm not in ("ppo", "recurrent")
+
+    def is_symmetric_in(self, scenario: Scenario) -> bool:
+        """On a drawn map, the way north may be worth more than the way south."""
+        possible = not self.separate_critic and not self.channels
+        return possible and bool(scenario.rules.generator) if self.symmetry is None else self.symmetry
+
+    @property
     def opponents(self) -> list[str]:
-        return [self.opponent] if isinstance(self.opponent, str) else self.opponent or []
+        return [self.opponent] if isinstance(self.opponent, str) else list(self.opponent or [])
+
+    @property
+    def opponent_weights(self) -> list[float]:
+        return (
+            list(self.opponent.values()) if isinstance(self.opponent, dict) else [1.0] * len(self.opponents)
+        )
 
     def check_players(self) -> None:
         """Also those of the list that a run of one role does not use."""
@@ -110,14 +180,27 @@ class Settings(BaseModel):
         return min(max(by_steps, by_time), 1.0)
 
 
-def checked_settings(values: Mapping[str, Any]) -> Settings:
-    """The settings, or a ValueError of one line that names the one at fault."""
+def _sb3_core(algorithm: str) -> str:
+    return "lstm" if algorithm == "recurrent" else "none"
+
+
+def is_rule(name: str, value: Any) -> bool:
+    """`seekers` and `hiders` are rules when they are numbers, and settings when they are lists."""
+    named = name in Rules.model_fields or name in ("map", "placement")
+    return named and (name not in Settings.model_fields or isinstance(value, int))
+
+
+def check_names(values: Mapping[str, Any]) -> None:
     for name, value in values.items():
-        is_rule = name in Rules.model_fields or name in ("map", "placement")
-        if is_rule and (name not in Settings.model_fields or isinstance(value, int)):  # As in seekers = 2.
+        if is_rule(name, value):
             raise ValueError(f"the rule {name} belongs under the heading [rules]")
         if name not in Settings.model_fields:
-            raise unknown("setting", name, [*Settings.model_fields, "version", "scenario", "rules"])
+            raise unknown("setting", name, Settings.model_fields, ["version", "scenario", "rules"])
+
+
+def checked_settings(values: Mapping[str, Any]) -> Settings:
+    """The settings, or a ValueError of one line that names the one at fault."""
+    check_names(values)
     try:
         return Settings(**values)
     except ValidationError as error:
@@ -132,7 +215,10 @@ def read_config(file: Path) -> tuple[str | None, dict[str, Any], dict[str, Any]]
     """A config's scenario, rules and settings. Files that it names are looked for beside it."""
     text = documents.read_text(file)
     try:
-        table = documents.versioned_table(text, VERSION)
+        table = documents.toml_table(text)
+        documents.check_version(version := table.pop("version", 1), VERSION)
+        if version == 1:
+            table.setdefault("algorithm", "maskable")
         scenario, rules = table.pop("scenario", None), table.pop("rules", {})
         if not isinstance(scenario, str | None):
             raise ValueError(f"scenario should be text in quotes, not {scenario!r}")
@@ -162,8 +248,10 @@ def with_files(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
 
 def located(name: Any, folder: Path, registered: list[str]) -> Any:
     """A registered name goes before a file, and a file in the folder before one in the current folder."""
-    if isinstance(name, list):
+    if isinstance(name, list | tuple):
         return [located(each, folder, registered) for each in name]
-    if not isinstance(name, str):
+    if isinstance(name, dict):
+        return {located(each, folder, registered): weight for each, weight in name.items()}
+    if not isinstance(name, str | os.PathLike):
         return name
-    return documents.located(documents.located(name, folder, registered), Path(), registered)
+    return documents.located(documents.located(os.fspath(name), folder, registered), Path(), registered)

@@ -1,29 +1,37 @@
-"""Self-play: the teams take turns against a league, and then a fresh learner tries each final player."""
+"""Self-play: the teams learn against each other, and then a new learner tries each final player."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hideseek_env.arena.intervals import difference, estimate
-from hideseek_env.policy import load_policy
 from hideseek_env.view import ROLES
 
-from .judge import other
-from .league import League, hardness
+from ..learned.checkpoint import load_checkpoint
+from .evaluation import other
 from .run import Run
+from .worker import Opponent
 
 # The share of episodes that the scripted players get evenly. By hardness alone, opponents that cannot be
 # beaten take nearly all, and the team stops learning.
-_STAPLE = 0.5
+_SCRIPTED_SHARE = 0.5
+_EASIEST = 0.1  # How often the easiest opponent is drawn, against 1 for the hardest: none is forgotten.
 
 
 class Turn(NamedTuple):
-    role: str
+    role: str  # `both` where the teams learn together.
     generation: int  # From 1. A best response has 0.
     begins: float  # As shares of the run's budget.
     ends: float
+
+
+def hardness(returns: Sequence[float]) -> np.ndarray:
+    """The probability of meeting each opponent, from what the learner last got against each."""
+    shortfalls = np.max(returns) - np.asarray(returns, float)
+    weights = _EASIEST + (1 - _EASIEST) * shortfalls / (shortfalls.max() or 1)
+    return weights / weights.sum()
 
 
 class SelfPlay(Run):
@@ -31,16 +39,16 @@ class SelfPlay(Run):
 
     def prepare(self) -> None:
         settings = self.settings
-        order = [(role, number) for number in range(1, settings.generations + 1) for role in ROLES]
+        roles = ROLES if settings.self_play == "turns" else ("both",)
+        order = [(role, number) for number in range(1, settings.generations + 1) for role in roles]
         bounds = np.linspace(0, 1 - settings.responses, len(order) + 1).tolist()
         if settings.responses:
             order += [(role, 0) for role in ROLES]
             bounds += [1 - settings.responses / 2, 1]
         self._turns = [Turn(*each, *bounds[i : i + 2]) for i, each in enumerate(order)]
-        self._learners = {role: self.new_learner(role, role) for role in ROLES}
-        self.learner = self._learners["seeker"]
         self._matches: dict[tuple[str, str], np.ndarray] = {}
         for role in ROLES:
+            self.add_learner(role, role)
             self.draw_lines(role, self.scripted(other(role)))
 
     def train(self) -> Iterator[None]:
@@ -51,28 +59,36 @@ class SelfPlay(Run):
         self.record.league = self._report()
 
     def _generation(self, turn: Turn) -> Iterator[None]:
-        role, rival, count = turn.role, other(turn.role), self.settings.generations
-        members = [*self.scripted(rival), *_generations(rival, turn.generation - (role == "seeker"))]
-        *earlier, snapshot = _generations(role, turn.generation)
-        returns = [self._scores(role, earlier[-1], each).mean() if earlier else 0.0 for each in members]
-        odds = hardness(returns if role == "seeker" else [-each for each in returns])
-        scripted = np.arange(len(members)) < len(self.scripted(rival))
-        odds = (1 - _STAPLE) * odds + _STAPLE * scripted / scripted.sum()
-        self.learner = self._learners[role]
-        self.learner.face(League([load_policy(self._player(each)) for each in members], odds), self.seed())
+        if turn.role == "both":
+            self.everywhere("face_each_other", self.seed())
+        else:
+            self._face_league(turn)
+        homes = {role: self.folder / role for role in ROLES if turn.role in (role, "both")}
         for progress in self._progress(turn):
-            self.update(role, (turn.generation - 1 + progress) / count, self.folder / role, "league")
+            self.update(homes, (turn.generation - 1 + progress) / self.settings.generations, "league")
             yield
-        self._freeze(snapshot, self.folder / role)
-        panel = [self._scores(role, snapshot, each) for each in self.scripted(rival)]
-        self.add_point(role, np.mean(panel, axis=0))
+        for role, home in homes.items():
+            snapshot = _generations(role, turn.generation)[-1]
+            self._freeze(snapshot, home)
+            panel = [self._scores(role, snapshot, each) for each in self.scripted(other(role))]
+            self.add_point(role, np.mean(panel, axis=0))
+
+    def _face_league(self, turn: Turn) -> None:
+        role, rival = turn.role, other(turn.role)
+        members = [*self.scripted(rival), *_generations(rival, turn.generation - (role == "seeker"))]
+        earlier = _generations(role, turn.generation - 1)
+        returns = [self._scores(role, earlier[-1], each).mean() if earlier else 0.0 for each in members]
+        weights = hardness(returns if role == "seeker" else [-each for each in returns])
+        scripted = np.arange(len(members)) < len(self.scripted(rival))
+        weights = (1 - _SCRIPTED_SHARE) * weights + _SCRIPTED_SHARE * scripted / scripted.sum()
+        self.everywhere("face", role, list(map(self._sendable, members)), weights.tolist(), self.seed())
 
     def _response(self, turn: Turn) -> Iterator[None]:
         name, final = f"responses/{turn.role}", self._final(other(turn.role))
-        self.learner = self.new_learner(name, turn.role)
-        self.learner.face(self._player(final), self.seed())
+        self.add_learner(name, turn.role)
+        self.everywhere("face", name, [self._sendable(final)], [1.0], self.seed())
         for progress in self._progress(turn):
-            self.update(name, progress, self.folder / name, final)
+            self.update({name: self.folder / name}, progress, final)
             yield
 
     def _progress(self, turn: Turn) -> Iterator[float]:
@@ -95,10 +111,13 @@ class SelfPlay(Run):
             name if name in (*self.scripted("seeker"), *self.scripted("hider")) else str(self.folder / name)
         )
 
+    def _sendable(self, name: str) -> Opponent:
+        return name if self._player(name) == name else load_checkpoint(self.folder / name)
+
     def _scores(self, role: str, player: str, opponent: str) -> np.ndarray:
         pair = (player, opponent) if role == "seeker" else (opponent, player)
         if pair not in self._matches:
-            self._matches[pair] = self.judge.scores("seeker", *map(self._player, pair))
+            self._matches[pair] = self.evaluator.scores("seeker", *map(self._player, pair))
         return self._matches[pair]
 
     def _report(self) -> dict[str, Any]:

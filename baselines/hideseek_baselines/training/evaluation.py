@@ -14,7 +14,7 @@ def other(role: str) -> str:
     return ROLES[1 - team_of(role)]
 
 
-class Judge:
+class Evaluator:
     def __init__(self, scenario: Scenario, episodes: int) -> None:
         unseen = "train" if scenario.rules.pool == "test" else "test"
         self._court = Court(scenario.with_rules({"pool": unseen}), episodes)

@@ -15,10 +15,12 @@ from hideseek_env.replay.output import check_writable, replacing
 from hideseek_env.scenarios import Scenario
 from hideseek_env.view import ROLES
 
-from .checkpoint import FILE_NAME, differences, load_checkpoint, summary
+from ..learned.checkpoint import FILE_NAME, differences, load_checkpoint, summary
+from ..learned.players import seed_folders
+from .migration import migrated
 from .settings import Settings
 
-VERSION = 1
+VERSION = 2
 STATE_NAME = "state.pt"
 _OURS = (STATE_NAME, FILE_NAME, "run.json", "curve.png", "generations", *ROLES)
 
@@ -71,7 +73,7 @@ def claimed(folder: Path, resumed: Record | None) -> Iterator[None]:
 
 
 def require_unused(folder: Path) -> None:
-    if (folder / STATE_NAME).exists():
+    if (folder / STATE_NAME).exists() or seed_folders(folder):
         raise ValueError(f"{folder} already holds a policy or a run: choose another folder, or add --resume")
     for name in _OURS:
         if (folder / name).exists():
@@ -101,14 +103,17 @@ def load_state(folder: Path) -> tuple[Record, dict[str, Any]]:
         raise ValueError(f"{folder}: there is no run to resume: it has no file {STATE_NAME}")
     damaged = ValueError(f"{file}: not a run's state, or a damaged one")
     try:
-        state = torch.load(file, weights_only=True)
+        state = torch.load(file, map_location="cpu", weights_only=True)
         version = state["version"]
     except Exception as error:  # Zip and torch each fail in several ways.
         raise damaged from error
     try:
         check_version(version, VERSION)
-        return Record.model_validate_json(state["record"]), state["learners"]
-    except (KeyError, ValidationError) as error:
+        record, learners = Record.model_validate_json(state["record"]), state["learners"]
+        if version == 1:
+            learners = {name: migrated(each, record.settings) for name, each in learners.items()}
+        return record.model_copy(update={"version": VERSION}), learners
+    except (LookupError, TypeError, AttributeError, RuntimeError, ValidationError) as error:
         raise damaged from error
     except ValueError as error:
         raise ValueError(f"{file}: {error}") from None

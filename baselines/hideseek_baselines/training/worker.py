@@ -1,0 +1,165 @@
+"""The learners and envs of one process. Every process of a run has a worker, and all get the same calls."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+
+from hideseek_env.api.team import TeamEnv
+from hideseek_env.api.two_teams import TwoTeamEnv
+from hideseek_env.layout import layout_of
+from hideseek_env.policy import Policy, load_policy
+from hideseek_env.policy_mix import PolicyMix
+from hideseek_env.scenarios import Scenario, load_scenario
+from hideseek_env.view import ROLES, team_of
+
+from ..learned.checkpoint import Checkpoint
+from ..learned.network import Network
+from ..memory import require_memory
+from .devices import device_named, move_networks
+from .distributed import Group
+from .evaluation import other
+from .ppo import Learner
+from .rollout import Collector
+from .settings import Settings
+
+Opponent = str | Checkpoint  # A run's own snapshots are sent whole, as other machines lack its folder.
+
+_LARGE_BLOCK = 30 * 2**20
+
+
+class Worker:
+    def __init__(self, group: Group) -> None:
+        self.group = group
+        # Once it has freed a block this large, glibc keeps smaller ones for reuse. Otherwise it returns each
+        # minibatch's tensors to the system, and the page faults slow an update.
+        np.empty(_LARGE_BLOCK, np.uint8)
+
+    def configure(self, scenario: Scenario | tuple[str, dict[str, Any]], settings: Settings) -> None:
+        """Begins a run, with a scenario or its name and the rules that differ."""
+        if not isinstance(scenario, Scenario):
+            scenario = load_scenario(scenario[0]).with_rules(scenario[1])
+        self.scenario, self.settings = scenario, settings
+        self._device = device_named(settings.device, self.group.local_rank)
+        self._batches = settings.env_batches or (1 if self._device.type == "cpu" else 2)
+        _check_memory(scenario, settings)
+        torch.set_num_threads(settings.torch_threads)
+        self.learners: dict[str, Learner] = {}
+        self._playing: list[Learner] = []
+        self._ticks: list[Callable[[], None]] = []  # Each plays one tick of one batch of games.
+
+    def add_learner(self, name: str, role: str, seed: int, state: dict[str, Any] | None = None) -> None:
+        self.learners[name] = Learner(self.scenario, role, self.settings, seed, self.group)
+        if state is not None:
+            self.learners[name].restore(state)
+
+    def face(self, name: str, opponents: Sequence[Opponent], weights: Sequence[float], seed: int) -> None:
+        """Begins new games against a mix. An opponent that cannot play here says so now."""
+        learner, envs = self.learners[name], []
+        self._leave_games()
+        games, seeds = self._games_per_batch([learner.role]), self._own_seeds(seed)
+        for each in seeds[1:]:
+            opponent = mixed(opponents, weights, other(learner.role))
+            env = TeamEnv(self.scenario, learner.role, opponent, games, self.settings.env_threads, copy=False)
+            env.reset(each)
+            env.step(np.zeros(env.view.action_shape, np.int64))  # Compiles, before the clock starts.
+            env.reset(each)
+            envs.append(env)
+            self._move_to_device(opponent)
+        learner.play_in(list(envs), seeds[0])
+        for collector in learner.collectors:
+            self._move_to_device(collector.guidance.teacher, collector.guidance.anchor)
+            collector.request()
+        self._playing = [learner]
+        self._ticks = [partial(_tick, *each) for each in zip(envs, learner.collectors, strict=True)]
+
+    def face_each_other(self, seed: int) -> None:
+        """Begins new games in which the learners `seeker` and `hider` both learn."""
+        self._leave_games()
+        seekers, hiders = self._playing = [self.learners[role] for role in ROLES]
+        games, seeds = self._games_per_batch(ROLES), self._own_seeds(seed)
+        envs = [TwoTeamEnv(self.scenario, games, self.settings.env_threads) for _ in seeds[1:]]
+        for env, each in zip(envs, seeds[1:], strict=True):
+            env.reset(each)
+        seekers.play_in([env.seekers for env in envs], seeds[0])
+        hiders.play_in([env.hiders for env in envs], seeds[0] + 1)
+        for env, seeking, hiding in zip(envs, seekers.collectors, hiders.collectors, strict=True):
+            seeking.request()
+            env.play_seekers(seeking.actions())
+            hiding.request()
+            self._ticks.append(partial(_tick_of_both, env, seeking, hiding))
+
+    def update(self, progress: float) -> list[dict[str, float]]:
+        """A rollout and an update, at a share of the budget. Returns each playing learner's diagnostics."""
+        with _denormals_flushed():
+            for learner in self._playing:
+                learner.begin_rollout(progress)
+            for _ in range(self.settings.rollout):
+                for tick in self._ticks:  # While one batch steps, the device chooses for the other.
+                    tick()
+            return [learner.learn() for learner in self._playing]
+
+    def _leave_games(self) -> None:
+        for learner in self._playing:
+            learner.collectors = []
+        self._ticks = []
+
+    def _games_per_batch(self, roles: Sequence[str]) -> int:
+        largest_team = max(self.scenario.teams[team_of(role)] for role in roles)
+        return max(self.settings.slots // (largest_team * self._batches), 1)
+
+    def _own_seeds(self, seed: int) -> list[int]:
+        """One for the learner and one for each batch, which no other process shares."""
+        stream = np.random.SeedSequence(seed, spawn_key=(self.group.rank,))
+        return stream.generate_state(1 + self._batches, np.uint64).tolist()
+
+    def _move_to_device(self, *policies: Policy | None) -> None:
+        for policy in policies if self._device.type != "cpu" else ():
+            move_networks(policy, layout_of(self.scenario), self._device)
+
+
+def _tick(env: TeamEnv, team: Collector) -> None:
+    team.record(*env.step(team.actions())[1:])
+    team.request()
+
+
+def _tick_of_both(env: TwoTeamEnv, seekers: Collector, hiders: Collector) -> None:
+    seekers.record(*env.play_hiders(hiders.actions()))
+    seekers.request()
+    hiders.record(*env.play_seekers(seekers.actions()))
+    hiders.request()
+
+
+def mixed(opponents: Sequence[Opponent], weights: Sequence[float], role: str) -> Policy:
+    """New policy objects, as one policy."""
+    members = [
+        Network(each) if isinstance(each, Checkpoint) else load_policy(each, role) for each in opponents
+    ]
+    return members[0] if len(members) == 1 else PolicyMix(members, weights)
+
+
+@contextmanager
+def _denormals_flushed() -> Iterator[None]:
+    """Adam's moments of idle units decay into denormal numbers, which many CPUs handle very slowly."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+def _check_memory(scenario: Scenario, settings: Settings) -> None:
+    """Counts a rollout, a minibatch, and the weights with their gradients, moments, ties and saved copies."""
+    entries, steps = layout_of(scenario).high.size, settings.slots * (settings.rollout + 1)
+    widths = [entries, *settings.hidden, settings.memory]
+    by_minibatch = 8 * entries * (1 + settings.channels) + 16 * sum(widths[1:])
+    weights = sum(inputs * outputs for inputs, outputs in zip(widths, widths[1:], strict=False))
+    each = steps * (2 * entries + 100) + by_minibatch * min(settings.minibatch, steps) + 64 * weights
+    require_memory(
+        each * settings.processes,
+        f"training on observations of {entries:,} entries",
+        "lower slots or rollout, or observe a smaller window or map",
+    )
