@@ -76,10 +76,8 @@ def train(
         raise typer.Exit(_FAILED) from None
 
     if as_json and runs:
-        named = (
-            {"opponent": opponent} if opponent == flags["opponent"] is not None else {}
-        )  # As it was typed.
-        options.print_json(launch.summary(request, runs) | named)
+        as_typed = {"opponent": opponent} if isinstance(flags["opponent"], str) else {}
+        options.print_json(launch.summary(request, runs) | as_typed)
     for run in () if as_json else runs:
         _show(run)
     if runs and runs[-1].interrupted:

@@ -1,7 +1,7 @@
 """The processes of a run, over `torch.distributed`.
 
 The first process, the leader, keeps the run's folder and decides what happens next. It sends each call of its
-worker to the other processes, which make the same call. Their only other messages average the gradients.
+worker to the other processes, which make the same call. Their only other messages average the weights.
 """
 
 import os
@@ -21,9 +21,7 @@ import torch.distributed as dist
 
 from .errors import TrainingError
 
-_GRADIENT_TIMEOUT = timedelta(
-    minutes=10
-)  # For a machine that stops answering. A dead process is seen at once.
+_UPDATE_TIMEOUT = timedelta(minutes=10)  # For a machine that falls silent. A death is seen at once.
 _CALL_TIMEOUT = timedelta(days=1)  # Between calls, the leader may be busy with long tests.
 _FOLLOWER = "hideseek_baselines.training.follower"
 
@@ -38,24 +36,24 @@ class Group:
     @contextmanager
     def connected(self, store: "dist.Store | None" = None) -> Iterator[None]:
         """Without a store, it meets the other processes where `torchrun` says."""
-        with self._reporting_losses():
+        with self._reporting_losses(), _new_threads_yielding():
             dist.init_process_group(
-                "gloo", store=store, rank=self.rank, world_size=self.size, timeout=_GRADIENT_TIMEOUT
+                "gloo", store=store, rank=self.rank, world_size=self.size, timeout=_UPDATE_TIMEOUT
             )
         try:
-            with self._reporting_losses():
+            with self._reporting_losses(), _new_threads_yielding():
                 self._calls = dist.new_group(timeout=_CALL_TIMEOUT)
             yield
         finally:
             self._calls = None
             dist.destroy_process_group()
 
-    def average(self, gradient: torch.Tensor) -> None:
-        if self.size > 1:
-            with self._reporting_losses():
-                total = gradient.cpu()
-                dist.all_reduce(total)
-            gradient.copy_(total.div_(self.size))
+    def averaged(self, values: torch.Tensor) -> torch.Tensor:
+        """The mean over all processes. It passes through the CPU, so that Gloo serves every device."""
+        total = values.to("cpu", copy=True)
+        with self._reporting_losses():
+            dist.all_reduce(total)
+        return total.div_(self.size).to(values.device)
 
     def broadcast(self, message: Any = None) -> Any:
         """Returns the leader's message in every process."""
@@ -140,6 +138,22 @@ def _end_children(group: Group) -> None:
         with suppress(ProcessLookupError):
             child.kill()
         child.wait()
+
+
+@contextmanager
+def _new_threads_yielding() -> Iterator[None]:
+    """On Linux, threads that start meanwhile do not preempt others when they wake.
+
+    With every core busy, a message takes about four times as long if Gloo's threads preempt each other.
+    """
+    if sys.platform != "linux" or os.sched_getscheduler(0) != os.SCHED_OTHER:
+        yield
+        return
+    os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    try:
+        yield
+    finally:
+        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
 
 
 @contextmanager

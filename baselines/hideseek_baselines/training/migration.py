@@ -24,7 +24,7 @@ def migrated(state: dict[str, Any], settings: Settings) -> dict[str, Any]:
     for name in parameters:
         sources.setdefault(_new_name(name, settings), []).append(name)
     for name, parts in sources.items():
-        # Torch's LSTM has two matrices, which go side by side, and two biases with equal gradients, which add.
+        # Torch's LSTM has two matrices, which go side by side, and two biases, which add up.
         is_bias = name.endswith("bias")
         tensors = [old[each] for each in parts]
         weights[name] = torch.stack(tensors).sum(0) if is_bias else torch.cat(tensors, dim=1)

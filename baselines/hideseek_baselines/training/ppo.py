@@ -4,7 +4,7 @@ An update is a rollout, advantages, and a few passes of minibatches over the cli
 """
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,7 +44,7 @@ class Steps(NamedTuple):
 
 
 class Learner:
-    """The same `seed` gives every process the same weights, and they average their gradients."""
+    """The same `seed` gives every process the same weights, and they average them after each update."""
 
     def __init__(
         self, scenario: Scenario, role: str, settings: Settings, seed: int, group: Group | None = None
@@ -61,10 +61,7 @@ class Learner:
         self._parameters = list(self.model.parameters())
         self._ties = WeightTies(symmetry, self.model) if symmetry else None
         if self._ties:
-            with torch.no_grad():
-                tied = self._ties.copied(torch.cat([each.flatten() for each in self._parameters]))
-                for parameter, values in self._by_parameter(tied):
-                    parameter.copy_(values)
+            self._change_weights(self._ties.copied)
         fused = self._parameters[0].device.type in ("cpu", "cuda")
         self.optimizer = torch.optim.Adam(self._parameters, settings.learning_rate, eps=1e-5, fused=fused)
         self.collectors: list[Collector] = []
@@ -91,12 +88,14 @@ class Learner:
             collector.begin_rollout()
 
     def learn(self) -> dict[str, float]:
-        """Changes the weights by the rollout that the collectors hold. Returns the last step's diagnostics."""
+        """Learns from the rollout that the collectors hold. Returns the last minibatch's diagnostics."""
         steps, memories = self._rollout()
         for rows, first_memories in self._minibatches(memories):
             minibatch = Steps(*(field.index_select(0, rows) if field.numel() else field for field in steps))
             loss, diagnostics = self._loss(minibatch, first_memories)
             self._descend(loss)
+        if self._group.size > 1:
+            self._change_weights(self._group.averaged)
         self.steps += len(steps.alive) * self._group.size
         return dict(zip(DIAGNOSTICS, diagnostics().tolist(), strict=True))
 
@@ -142,7 +141,7 @@ class Learner:
                 rows = (first_rows + chosen).flatten() if memories else chosen
                 yield rows, {name: memory[chosen] for name, memory in memories.items()}
 
-    def _loss(self, steps: Steps, memories: Memories) -> tuple[Tensor, Any]:
+    def _loss(self, steps: Steps, memories: Memories) -> tuple[Tensor, Callable[[], Tensor]]:
         """The mean over the members that were alive, and a function that gives the diagnostics."""
         settings = self.settings
         keep = steps.keep.view(settings.rollout, -1, 1) if memories else None
@@ -159,7 +158,7 @@ class Learner:
             # The clipped objective is flat where the ratio has moved too far the way that the advantage asks.
             unclipped = (ratio.detach() - 1) * steps.advantages.sign() < settings.clip
             policy_loss = ratio * (-steps.advantages * unclipped)
-            probs = [part.exp() for part in parts]
+            probs = [part.softmax(0) for part in parts]  # `exp` is slow on the masked entries.
             first, *rest = ((p * log_p).sum(0) for p, log_p in zip(probs, parts, strict=True))
             entropy = -sum(rest, first)
             loss = policy_loss.sub(entropy, alpha=settings.entropy)
@@ -179,15 +178,21 @@ class Learner:
         return loss @ weights, diagnostics
 
     def _descend(self, loss: Tensor) -> None:
-        """One step of Adam. The gradient is one vector, so that averaging it is one message."""
+        """One step of Adam."""
         gradient = torch.cat([each.flatten() for each in torch.autograd.grad(loss, self._parameters)])
-        self._group.average(gradient)
         if self._ties:
             gradient = self._ties.averaged(gradient)
         gradient *= (self.settings.max_grad_norm / torch.linalg.vector_norm(gradient)).clamp_(max=1)
         for parameter, values in self._by_parameter(gradient):
             parameter.grad = values
         self.optimizer.step()
+
+    @torch.no_grad()
+    def _change_weights(self, change: Callable[[Tensor], Tensor]) -> None:
+        """Replaces the vector of all weights by a function of it."""
+        weights = torch.cat([each.flatten() for each in self._parameters])
+        for parameter, values in self._by_parameter(change(weights)):
+            parameter.copy_(values)
 
     def _by_parameter(self, vector: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
         pieces = vector.split([each.numel() for each in self._parameters])

@@ -154,7 +154,7 @@ def sample(parts: list[Tensor], noise: Tensor) -> tuple[Tensor, Tensor]:
     """
     choices = []
     for log_probs, uniform in zip(parts, noise.T, strict=True):
-        cumulative = log_probs.exp().cumsum(0)
+        cumulative = log_probs.softmax(0).cumsum(0)
         choices.append((cumulative < (1 - uniform) * cumulative[-1]).sum(0))
     actions = torch.stack(choices, dim=1)
     return actions, log_prob_of(parts, actions)

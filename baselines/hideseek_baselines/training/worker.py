@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -28,15 +29,10 @@ from .settings import Settings
 
 Opponent = str | Checkpoint  # A run's own snapshots are sent whole, as other machines lack its folder.
 
-_LARGE_BLOCK = 30 * 2**20
-
 
 class Worker:
     def __init__(self, group: Group) -> None:
         self.group = group
-        # Once it has freed a block this large, glibc keeps smaller ones for reuse. Otherwise it returns each
-        # minibatch's tensors to the system, and the page faults slow an update.
-        np.empty(_LARGE_BLOCK, np.uint8)
 
     def configure(self, scenario: Scenario | tuple[str, dict[str, Any]], settings: Settings) -> None:
         """Begins a run, with a scenario or its name and the rules that differ."""
@@ -156,7 +152,7 @@ def _check_memory(scenario: Scenario, settings: Settings) -> None:
     entries, steps = layout_of(scenario).high.size, settings.slots * (settings.rollout + 1)
     widths = [entries, *settings.hidden, settings.memory]
     by_minibatch = 8 * entries * (1 + settings.channels) + 16 * sum(widths[1:])
-    weights = sum(inputs * outputs for inputs, outputs in zip(widths, widths[1:], strict=False))
+    weights = sum(inputs * outputs for inputs, outputs in pairwise(widths))
     each = steps * (2 * entries + 100) + by_minibatch * min(settings.minibatch, steps) + 64 * weights
     require_memory(
         each * settings.processes,
