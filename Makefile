@@ -6,16 +6,16 @@ TEST := .venv-test/bin
 RLLIB := .venv-rllib/bin
 TRAINERS := .venv-trainers/bin
 OLDER := .venv-older-torch/bin
-GAME := level3 --set spawn=random
+HIDERS := coldest,evader,random
 
 .PHONY: demo test bench peers rllib trainers benchmarl pufferlib torchrl-speed puffer-training
 
 demo: $(DEMO)/.installed
 	rm -rf $(RUN)
 	$(DEMO)/hideseek bench
-	$(DEMO)/hideseek train $(GAME) --role seeker --opponent random --minutes 2 --seed 0 --out $(RUN)/seeker
-	$(DEMO)/hideseek compare $(GAME) --seekers $(RUN)/seeker,heatmap,random --hiders random --episodes 1000 --seed 1
-	$(DEMO)/hideseek run $(GAME) --seeker $(RUN)/seeker --hider random --seed 1 --gif $(RUN)/seeker.gif
+	$(DEMO)/hideseek train rooms --set pool_size=2048 --opponent $(HIDERS) --minutes 2 --out $(RUN)/seeker
+	$(DEMO)/hideseek compare rooms --set pool=test --seekers $(RUN)/seeker,heatmap --hiders $(HIDERS) --episodes 1000 --seed 1
+	$(DEMO)/hideseek run rooms --set pool=test --seeker $(RUN)/seeker --hider coldest --seed 1 --gif $(RUN)/seeker.gif
 
 test: $(TEST)/.installed
 	$(TEST)/ruff check .

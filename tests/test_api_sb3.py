@@ -1,5 +1,9 @@
 """The Stable-Baselines3 `VecEnv`, and its algorithms on our envs."""
 
+import runpy
+import sys
+from pathlib import Path
+
 import gymnasium
 import numpy as np
 import pytest
@@ -115,3 +119,10 @@ def test_attributes_and_methods_by_slot():
         env.env_method("set_opponent", "still", indices=0)
     with pytest.raises(ValueError, match="set_opponent"):
         env.set_attr("opponent", "still")
+
+
+def test_the_plain_script_trains_a_model_that_plays(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["sb3_seeker.py", "1"])
+    runpy.run_path(str(Path(__file__).parents[1] / "baselines" / "sb3_seeker.py"))
+    assert "sb3-seeker.zip" in capsys.readouterr().out and (tmp_path / "sb3-seeker.zip").exists()

@@ -1,4 +1,4 @@
-"""How a team learns: the three algorithms, blank steps, the teacher, the anchor and the league."""
+"""How a team learns: the algorithms, the teacher, the anchor and the league."""
 
 # ruff: noqa: F811
 
@@ -11,13 +11,22 @@ import torch
 import hideseek_env as hs
 from api_support import GAMES, assert_same, corridor
 from hideseek_baselines.learned.checkpoint import load_checkpoint
-from hideseek_baselines.learned.league import League, hardness
 from hideseek_baselines.learned.network import Network
-from hideseek_baselines.learned.sb3_model import parts_of
-from hideseek_baselines.learned.settings import Settings
-from train_support import command, learner_after, mean_score, one_torch_thread, trained  # noqa: F401
+from hideseek_baselines.training.devices import move_networks, torch_backend
+from hideseek_baselines.training.model import Inputs
+from hideseek_baselines.training.self_play import hardness
+from hideseek_baselines.training.settings import Settings
+from hideseek_env.policy_mix import PolicyMix
+from train_support import (  # noqa: F401
+    command,
+    learner_after,
+    mean_score,
+    one_torch_thread,
+    trained,
+    worker_after,
+)
 
-ALGORITHMS = ["ppo", "maskable", "recurrent"]
+ALGORITHMS = ["ippo", "mappo", "ppo", "maskable", "recurrent"]
 CHASE = {"scenario": corridor(3, length=15), "clock": 10, "seeker_vision": 15, "window": 3, "spawn": "map"}
 
 
@@ -81,45 +90,54 @@ def test_the_first_budget_to_be_spent_ends_the_run():
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "shape", "channels"),
-    [("ppo", "flat", 0), ("maskable", "map", 3), ("recurrent", "planes", 0), ("recurrent", "flat", 2)],
+    ("shape", "settings"),
+    [
+        ("flat", {"algorithm": "ppo"}),
+        ("map", {"algorithm": "maskable", "channels": 3}),
+        ("planes", {"algorithm": "recurrent"}),
+        ("flat", {"algorithm": "recurrent", "channels": 2}),
+        ("planes", {"algorithm": "ippo", "core": "gru", "symmetry": True}),
+        ("flat", {"algorithm": "mappo", "core": "lstm"}),
+        ("map", {"algorithm": "mappo", "core": "gru", "channels": 2}),
+    ],
 )
-def test_the_file_holds_the_network_that_was_trained(algorithm, shape, channels, tmp_path):
+def test_the_file_holds_the_network_that_was_trained(shape, settings, tmp_path):
+    """It plays the same in NumPy, and in torch as it does on a device."""
     game = GAMES["alternating-parts"] | {"observation": shape}
-    learner = learner_after(
-        3, game, algorithm=algorithm, channels=channels, hidden=[8, 6], learning_rate=0.03
-    )
+    learner = learner_after(3, game, hidden=[8, 6], learning_rate=0.03, **settings)
     learner.checkpoint("").save(tmp_path / "p.npz")
-    network, env, policy = hs.load_policy(tmp_path / "p.npz"), learner.env, learner.model.policy
-    network.start(env.venv.view, 0)
-    memory, state = (
-        np.zeros((env.num_envs, network.memory_size), np.float32),
-        tuple(torch.zeros(2, 1, env.num_envs, 4)),
-    )
-    for _ in range(4):
-        seen = env.step(np.ones((env.num_envs, len(env.action_space.nvec)), int))[0]
+    network, model, (rollout,) = hs.load_policy(tmp_path / "p.npz"), learner.model, learner.collectors
+    network.start(rollout.team.view, 0)
+    backend = torch_backend(network.checkpoint, rollout.team.layout, torch.device("cpu"))
+    memory, memories = np.zeros((2, rollout.slots, network.memory_size), np.float32), model.new_memories(12)
+    for seen, states in zip(rollout.observations.tensor[:6], rollout.states.tensor, strict=False):
+        unmasked = torch.ones_like(rollout.masks.tensor[0])
         with torch.no_grad():
-            if algorithm == "recurrent":
-                choices, state = policy.get_distribution(torch.tensor(seen), state, torch.zeros(len(seen)))
-            else:
-                choices = policy.get_distribution(torch.tensor(seen))
-        logits = torch.tensor(network.logits(seen, memory)).split(env.action_space.nvec.tolist(), 1)
-        for part, ours in zip(parts_of(choices), logits, strict=True):
-            np.testing.assert_allclose(ours.softmax(1), part.probs, atol=1e-5)
+            parts, _, memories = model(Inputs(seen, unmasked, states, torch.ones(1, 12, 1)), memories)
+        for logits in (network.logits(seen.numpy(), memory[0]), backend(seen.numpy(), memory[1])):
+            for part, played in zip(parts, torch.tensor(logits).split(model.part_sizes, 1), strict=True):
+                np.testing.assert_allclose(played.softmax(1), part.exp().T, atol=1e-5)
+    assert parts[0].std() > 0.01
+
+
+def test_frozen_networks_are_moved_to_the_device_and_play_the_same():
+    def play(moved):
+        mix = PolicyMix([hs.load_policy("ppo-hider"), hs.load_policy("random")])
+        env = hs.TeamEnv("level3", opponent=mix, num_envs=8)
+        env.reset(seed=0)
+        if moved:
+            move_networks(mix, env.layout, torch.device("cpu"))
+        states = [(env.step(np.zeros((8, 1), int)), env.state()) for _ in range(10)]
+        return states, mix.policies[0].network.backend
+
+    (plain, none), (moved, backend) = play(False), play(True)
+    assert_same(moved, plain)
+    assert none is None and backend is not None
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_blank_steps_teach_nothing(algorithm):
+def test_a_hider_that_never_gets_a_turn_learns_nothing(algorithm):
     settings = {"algorithm": algorithm, "teacher": "coldest"}
-    buffer = learner_after(
-        2, GAMES["simultaneous"], "hider", "heatmap", imitation=1, **settings
-    ).model.rollout_buffer
-    real, taught = buffer.observations[:, :-1].any(axis=1), []
-    for samples in buffer.get(None):
-        counted = getattr(samples, "mask", torch.ones(len(samples.returns))) > 0
-        taught += samples.observations[counted, :-1].any(dim=1).tolist()
-    assert (~real).sum() > 10 and all(taught) and len(taught) == real.sum()
-
     short, long = (trained({"scenario": corridor(1)}, "hider", "heatmap", n, **settings) for n in (0, 2))
     assert_same(short.layers, long.layers)
 
@@ -128,23 +146,24 @@ def test_blank_steps_teach_nothing(algorithm):
 def test_imitation_learns_the_teachers_choice_and_then_ends(algorithm):
     game = {"scenario": "level3", "spawn": "random", "max_steps": 20}
     settings = {"algorithm": algorithm, "teacher": "test_train:Eastward", "learning_rate": 0.05}
-    learner = learner_after(8, game, imitation=0.9, **settings)
+    worker = worker_after(16, game, imitation=0.95, **settings)
+    learner = worker.learners["seeker"]
     assert odds_at_the_start(learner.checkpoint(""), game)[3] > 0.9
-    assert learner.env.imitating and not learner.env.teacher_share
-    learner.update(0.95), learner.update(0.5)
-    assert not learner.env.imitating
+    assert learner.imitating and not learner.collectors[0].teacher_share
+    worker.update(0.96), worker.update(0.5)
+    assert not learner.imitating
 
 
 def test_the_teacher_is_told_what_was_played():
-    env = learner_after(0, {"scenario": "level3"}, teacher="test_train:Eastward").env
-    env.step(np.arange(12) % 9)
-    assert env._teacher.taken.tolist() == [[slot % 9] for slot in range(12)]
+    (collector,) = learner_after(0, {"scenario": "level3"}, teacher="test_train:Eastward").collectors
+    played = collector.actions()
+    assert (played != 3).any() and collector.guidance.teacher.taken.tolist() == played.tolist()
 
 
 def test_the_teacher_plays_first():
     """The learner's own choices would leave it near the start."""
     game = {"scenario": corridor(25, length=30), "spawn": "map", "hider_speed": 0}
-    env = learner_after(1, game, teacher="test_train:Eastward").env.venv
+    env = learner_after(1, game, teacher="test_train:Eastward").collectors[0].team
     assert (env.view.places[..., 1] == 16).all()
 
 
@@ -155,7 +174,7 @@ def test_an_anchor_pulls_the_moves_toward_its_odds(algorithm):
     free, pulled = (learner_after(12, game, anchor_weight=weight, **settings) for weight in (0.0, 30.0))
     assert odds_at_the_start(free.checkpoint(""), game)[3] < 0.35
     assert odds_at_the_start(pulled.checkpoint(""), game)[3] == pytest.approx(0.6, abs=0.12)
-    assert pulled.env._anchor.calls == 1 + 12 * 16  # Once a tick.
+    assert pulled.collectors[0].guidance.anchor.calls == 1 + 12 * 16  # Once a tick.
 
 
 def test_training_beyond_the_machines_memory_is_refused():
@@ -170,7 +189,7 @@ def test_harder_opponents_are_drawn_more_often():
 
 def test_each_episode_of_a_league_is_one_members():
     names = ["heatmap", "still", "random"]
-    league = League([hs.load_policy(name) for name in names], np.array([0.7, 0.3, 0]))
+    league = PolicyMix([hs.load_policy(name) for name in names], [0.7, 0.3, 0])
     played = hs.compare("level3", {"league": league, **{name: name for name in names}}, "random", 600).played
     mixed, heatmap, still = (played[name, "random"].outcomes for name in ("league", "heatmap", "still"))
     assert ((mixed == heatmap) | (mixed == still)).all()

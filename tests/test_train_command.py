@@ -4,7 +4,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -15,15 +14,16 @@ import torch
 from filelock import FileLock
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+import hideseek_baselines
 import hideseek_env as hs
 from api_support import assert_same
 from hideseek_baselines.learned.checkpoint import load_checkpoint
-from hideseek_baselines.learned.judge import Judge
-from hideseek_baselines.learned.ppo import Learner
-from hideseek_baselines.learned.record import load_state
-from hideseek_baselines.learned.settings import Settings, checked_settings, read_config
 from hideseek_baselines.scripted.simple import Still
-from train_support import STORED, Trap, command, one_torch_thread, tiny_config  # noqa: F401
+from hideseek_baselines.training.evaluation import Evaluator
+from hideseek_baselines.training.ppo import Learner
+from hideseek_baselines.training.record import load_state
+from hideseek_baselines.training.settings import Settings, checked_settings, read_config
+from train_support import STORED, TINY, Trap, command, mean_score, one_torch_thread, tiny_config  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
 UPDATE = 12 * 16
@@ -32,18 +32,18 @@ UPDATE = 12 * 16
 @pytest.fixture
 def interrupt(monkeypatch):
     """Ctrl-C after so many updates, once the next has changed the weights."""
-    update = Learner.update
+    learn = Learner.learn
 
     def after(count):
         left = iter(range(count, -(10**6), -1))
 
-        def interrupted(learner, progress):
-            diagnostics = update(learner, progress)
+        def interrupted(learner):
+            diagnostics = learn(learner)
             if next(left) == 0:
                 raise KeyboardInterrupt
             return diagnostics
 
-        monkeypatch.setattr(Learner, "update", interrupted)
+        monkeypatch.setattr(Learner, "learn", interrupted)
 
     return after
 
@@ -56,13 +56,13 @@ def test_ctrl_c_saves_the_last_whole_update_and_the_run_resumes(command, interru
     stopped = load_checkpoint(out)
     assert stopped.metadata.steps == 2 * UPDATE
 
-    started_from, update = [], Learner.update
-    monkeypatch.setattr(Learner, "update", lambda *a: started_from.append(a[0].checkpoint("")) or update(*a))
+    started_from, learn = [], Learner.learn
+    monkeypatch.setattr(Learner, "learn", lambda it: started_from.append(it.checkpoint("")) or learn(it))
     status, printed, _ = command("--resume", "--out", out, "--json")
     result, (record, states) = json.loads(printed), load_state(out)
     assert (status, result["steps"], load_checkpoint(out).metadata.rules["clock"]) == (0, 5 * UPDATE, 9)
     assert_same(started_from[0].layers, stopped.layers)
-    assert states["seeker"]["optimiser"]["state"][0]["step"] == 5 * 3  # Minibatches, in both sittings.
+    assert states["seeker"]["moments"]["value.bias"]["step"] == 5 * 3  # Minibatches, before and after.
     assert json.loads((out / "run.json").read_text()) == record.model_dump()
     assert (out / "curve.png").read_bytes().startswith(b"\x89PNG")
     logged = EventAccumulator(str(out / "tensorboard")).Reload().Scalars("seeker/test_score")
@@ -85,13 +85,13 @@ def test_a_killed_run_resumes_from_anywhere(command, tmp_path):
     (tmp_path / "map.txt").write_text("S....\n....H\n")
     config = tiny_config(tmp_path, scenario="map.txt", opponent="random", checkpoint_seconds=0, steps=10**6)
     program = """
-import os, signal
-from hideseek_baselines.learned import run
+import os, signal, torch
+from hideseek_baselines.training import run
 from hideseek_env.cli import main
 
 def save_or_die(folder, record, states, save=run.save_state):
     if record.steps > 400:
-        run.torch.save = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+        torch.save = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
     save(folder, record, states)
 
 run.save_state = save_or_die
@@ -115,10 +115,77 @@ def test_a_module_in_the_current_folder_serves_a_config_and_a_resumed_run(comman
         del sys.modules["idler"]
 
 
-def test_a_stored_version_1_run_still_resumes(command, tmp_path):
-    shutil.copy(STORED.with_name("state-v1.pt"), tmp_path / "state.pt")
-    assert command("--resume", "--steps", 3 * UPDATE, "--out", tmp_path)[0] == 0
-    assert load_checkpoint(tmp_path).metadata.steps == 3 * UPDATE
+def test_a_folder_of_seeds_trains_resumes_and_is_one_player(command, interrupt, tmp_path):
+    out, config = tmp_path / "sweep", tiny_config(tmp_path, steps=2 * UPDATE)
+    game = "--config", config, "--set", "clock=9", "--setting", "core=gru", "--json"
+    interrupt(3)
+    assert command(*game, "--seeds", "4,10,2", "--out", out)[0] == 130
+    assert "add --resume" in command(*game, "--seeds", "7", "--out", out)[2]
+    with pytest.raises(ValueError, match="seed-2: this run has no checkpoint yet"):
+        hs.load_policy(out)
+    status, printed, _ = command("--resume", "--out", out, "--json")
+    runs = json.loads(printed)["runs"]
+    assert status == 0 and [(run["seed"], run["steps"]) for run in runs] == [(2, 384), (4, 384), (10, 384)]
+    assert list(hs.load_policy(out).runs) == ["seed-2", "seed-4", "seed-10"]
+
+    alone = hideseek_baselines.train(config=config, out=tmp_path / "two", seed=2, core="gru", clock=9)
+    assert alone["curve"][-1]["score"] == runs[0]["curve"][-1]["score"]
+    assert_same(load_checkpoint(tmp_path / "two").layers, load_checkpoint(out / "seed-2").layers)
+    assert load_checkpoint(tmp_path / "two").kinds == ["dense", "gru", "dense"]
+
+
+def test_the_function_refuses_bad_settings_before_it_writes_and_leaves_torch_as_it_was(tmp_path):
+    with pytest.raises(ValueError, match="did you mean 'epochs'"):
+        hideseek_baselines.train("level3", out=tmp_path / "run", epoch=2)
+    with pytest.raises(ValueError, match="give a name or a file's path"):
+        hideseek_baselines.train(hs.load_scenario("level3"), out=tmp_path / "run")
+    assert not list(tmp_path.iterdir())
+    torch.set_num_threads(2)
+    stream, opponent = torch.get_rng_state(), {"still": 3, STORED.parent / "runs-v1/recurrent": 1}
+    result = hideseek_baselines.train("level3", out=tmp_path / "run", steps=1, opponent=opponent, **TINY)
+    assert (result["steps"], list(result["opponent"].values())) == (UPDATE, [3, 1])
+    assert torch.get_num_threads() == 2 and torch.equal(stream, torch.get_rng_state())
+
+
+@pytest.mark.parametrize("damage", [float("nan"), 1e30])
+def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_good_checkpoint(
+    command, monkeypatch, tmp_path, damage
+):
+    out, config, learn, good = tmp_path / "run", tiny_config(tmp_path, steps=5 * UPDATE), Learner.learn, []
+
+    def diverge(learner):
+        if learner.steps == 2 * UPDATE and not good:
+            good.append(learner.checkpoint(""))
+            learner.collectors[0].rewards.array[3] = damage
+        return learn(learner)
+
+    monkeypatch.setattr(Learner, "learn", diverge)
+    status, printed, log = command("--config", config, "--set", "clock=9", "--out", out)
+    assert (status, printed) == (1, "") and "no longer finite after 384 steps" in log.splitlines()[-1]
+    assert_same(load_checkpoint(out).layers, good[0].layers)
+    assert command("--resume", "--out", out)[0] == 0
+
+
+@pytest.mark.parametrize("turns", ["simultaneous", "alternating"])
+def test_both_teams_learn_in_the_same_games(command, tmp_path, turns):
+    """In a corridor, the seeker must learn to chase and the hider to run."""
+    (tmp_path / "map.txt").write_text("S..H" + "." * 11 + "\n")
+    rules = {"clock": 10, "seeker_vision": 15, "hider_vision": 15, "window": 3, "turns": turns}
+    settings = {"slots": 64, "minibatch": 256, "learning_rate": 0.02, "generations": 2, "responses": 0.0}
+    hideseek_baselines.train(
+        tmp_path / "map.txt",
+        out=(out := tmp_path / "run"),
+        rules=rules,
+        role="both",
+        self_play="together",
+        steps=60 * 1024,
+        **TINY | settings,
+    )
+    record, game = load_state(out)[0], {"scenario": tmp_path / "map.txt", "spawn": "map", **rules}
+    assert [point.role for point in record.curve] == ["seeker", "hider"] * 2
+    assert [load_checkpoint(out / role).metadata.steps for role in ("seeker", "hider")] == [30 * 1024] * 2
+    assert mean_score(out, "random", **game) > mean_score("random", "random", **game) + 10
+    assert mean_score("heatmap", out, **game) < mean_score("heatmap", "random", **game) - 10
 
 
 def test_a_run_does_not_resume_in_a_scenario_that_was_edited(command, tmp_path):
@@ -136,7 +203,7 @@ def test_a_run_does_not_resume_in_a_scenario_that_was_edited(command, tmp_path):
 @pytest.mark.parametrize(
     ("state", "message"),
     [
-        ({"version": 2}, "state.pt: version 2 is not one that this release reads, up to 1: upgrade"),
+        ({"version": 3}, "state.pt: version 3 is not one that this release reads, up to 2: upgrade"),
         ({"version": torch.ones(2)}, "version should be a whole number"),
         ({"version": 1}, "a damaged one"),
         ({"version": 1, "record": 3}, "a damaged one"),
@@ -169,7 +236,7 @@ def test_self_play_resumes_and_reports_what_its_folder_plays(command, interrupt,
     snapshots = ("generations/seeker-1", "generations/hider-2", "responses/seeker", "responses/hider")
     assert [load_checkpoint(out / name).metadata.steps // UPDATE for name in snapshots] == [2, 4, 2, 2]
 
-    judge, both = Judge(hs.load_scenario("level3", spawn="random"), 8), hs.load_policy(out)
+    judge, both = Evaluator(hs.load_scenario("level3", spawn="random"), 8), hs.load_policy(out)
     final = judge.scores("seeker", both, both).mean()
     gains = {
         "hider": judge.scores("seeker", out / "responses/seeker", both).mean() - final,
@@ -188,7 +255,7 @@ def test_the_curve_is_drawn_on_maps_that_the_run_does_not_train_on(pool):
         def start(self, view, seed):
             met.update(each.walls.tobytes() for each in view.maps)
 
-    Judge(game, 2).scores("seeker", Onlooker(), "still")
+    Evaluator(game, 2).scores("seeker", Onlooker(), "still")
     assert len(met) == 4 and not met & {each.walls.tobytes() for each in game.maps}
 
 
@@ -241,6 +308,21 @@ def test_no_run_overwrites_another(command, tmp_path):
         (["--minutes", "nan"], "--minutes"),
         (["--steps", "0"], "--steps"),
         (["--seed", "-1"], "--seed"),
+        (["--setting", "cor=gru"], "unknown setting 'cor': did you mean 'core'"),
+        (["--setting", "core=rnn"], "unknown core 'rnn'"),
+        (["--setting", "core"], "--setting takes key=value"),
+        (["--setting", "clock=3"], "give it with --set"),
+        (["--setting", "learning_rate=fast"], "learning_rate should be a valid number"),
+        (["--setting", "core=gru", "--algorithm", "maskable"], "no choice of core"),
+        (["--setting", "symmetry=true", "--setting", "channels=2"], "symmetry needs"),
+        (["--setting", "self_play=together"], "needs the role both"),
+        (["--device", "tpu"], "unknown device 'tpu'"),
+        (["--device", "cuda" if torch.backends.mps.is_available() else "mps"], "torch finds no device"),
+        (["--processes", "0"], "processes should be greater"),
+        (["--seeds", "0-2"], "--seeds takes whole numbers"),
+        (["--seeds", "1,1"], "different seeds"),
+        (["--seeds", "1,2", "--seed", "3"], "takes the place of seed"),
+        (["--seeds", "1,2", "--opponent", "still,heatmap"], "cannot play the hider"),
         (["--set", "clok=3"], "did you mean 'clock'"),
         (["--out", STORED], "cannot make the folder"),
         (["--out", STORED / "below"], "cannot make the folder"),
@@ -260,7 +342,7 @@ def test_bad_input_is_refused_before_anything_is_made(command, tmp_path, argumen
         ("hidden = []", "hidden should have at least 1 item"),
         ("minutes = inf", "minutes should be a finite number"),
         ("version = '1'", "without quotes"),
-        ("version = 2", "version 2 is not one"),
+        ("version = 3", "version 3 is not one"),
         ('teacher = "heatmap"\nimitation = 0', "a teacher needs imitation above 0"),
         ("clock = 3", "the rule clock belongs under the heading [rules]"),
         ("[rules]\nepochs = 3", "epochs belongs above the heading [rules]"),
@@ -270,6 +352,9 @@ def test_bad_input_is_refused_before_anything_is_made(command, tmp_path, argumen
         ("seekers = ['heatmap', 'beleif']", "did you mean 'belief'"),
         ("hiders = ['evadr']", "did you mean 'evader'"),
         ("role = 'hider'\nseekers = ['coldest']", "'coldest' cannot play the seeker"),
+        ("opponent = {still = 0}", "a weight above 0"),
+        ("opponent = {still = -1}", "opponent.still should be greater than or equal to 0, not -1"),
+        ("opponent = ['still', 3]", "opponent should be a valid string, not 3"),
         ("hiders = 2", "the rule hiders belongs under the heading [rules]"),
         ("[rules]\nhiders = ['coldest']", "hiders belongs above the heading [rules]"),
     ],
@@ -284,6 +369,7 @@ def test_a_config_reads_the_same_as_windows_saves_it(tmp_path):
     stored, saved = STORED.with_name("train-v1.toml"), tmp_path / "c.toml"
     saved.write_bytes(b"\xef\xbb\xbf" + stored.read_bytes().replace(b"\n", b"\r\n"))
     settings = {"role": "hider", "opponent": "heatmap", "steps": 3_000_000, "hidden": [64], "entropy": 0}
+    settings["algorithm"] = "maskable"  # The default of version 1.
     assert read_config(saved) == read_config(stored) == ("level3", {"spawn": "random"}, settings)
 
 
@@ -293,6 +379,7 @@ def test_every_file_that_a_config_names_is_made_absolute(monkeypatch, tmp_path):
     for name in ("configs/level3", "configs/prior.json", "earlier", "still"):
         Path(name).mkdir(parents=True)
     text = "scenario = 'level3'\nopponent = ['level3', 'earlier', 'still']\nrules.placement = 'prior.json'"
+    text += "\nversion = 2"
     Path("configs/c.toml").write_text(text)
     assert read_config(Path("configs/c.toml")) == (
         "level3",

@@ -16,7 +16,7 @@ from api_support import GAMES, assert_same, corridor, single, vector
 from hideseek_baselines.learned.checkpoint import Checkpoint, load_checkpoint
 from hideseek_baselines.learned.network import Network
 from hideseek_baselines.learned.players import PRETRAINED
-from hideseek_baselines.learned.settings import read_config
+from hideseek_baselines.training.settings import read_config
 from hideseek_env.arena.court import Court, episode_seeds
 from train_support import STORED, Trap, mean_score, one_torch_thread, trained  # noqa: F401
 
@@ -125,7 +125,7 @@ def with_metadata(**changes):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (with_metadata(version=3), "version 3 is not one that this release reads"),
+        (with_metadata(version=4), "version 4 is not one that this release reads"),
         (with_metadata(kinds=["dense"]), "it has 2 layers, and the kinds of 1"),
         (with_metadata(kinds=["lstm", "dense"]), "layer 1 do not fit"),
         (with_metadata(kinds=["convolution", "dense"]), "do not fit its layout"),

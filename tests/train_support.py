@@ -6,8 +6,9 @@ import pytest
 import torch
 
 import hideseek_env as hs
-from hideseek_baselines.learned.ppo import Learner
-from hideseek_baselines.learned.settings import Settings
+from hideseek_baselines.training.distributed import Group
+from hideseek_baselines.training.settings import Settings
+from hideseek_baselines.training.worker import Worker
 from hideseek_env.cli import main
 from policy_support import Game
 
@@ -42,16 +43,23 @@ class Trap:
 
 def tiny_config(folder, **settings):
     file = folder / "tiny.toml"
-    entries = {"scenario": "level3", **TINY, **settings}
+    entries = {"version": 2, "scenario": "level3", **TINY, **settings}
     file.write_text("".join(f"{name} = {value!r}\n" for name, value in entries.items()))
     return file
 
 
-def learner_after(updates, game, role="seeker", opponent="random", seed=0, **settings):
-    learner = Learner(hs.load_scenario(**game), role, Settings(role=role, **TINY | settings), seed)
-    learner.face(opponent, seed)
+def worker_after(updates, game, role="seeker", opponent="random", seed=0, **settings):
+    worker = Worker(Group())
+    worker.configure(hs.load_scenario(**game), Settings(role=role, **TINY | {"device": "cpu"} | settings))
+    worker.add_learner(role, role, seed)
+    worker.face(role, [opponent], [1], seed)
     for update in range(updates):
-        learner.update(update / updates)
+        worker.update(update / updates)
+    return worker
+
+
+def learner_after(*arguments, **settings):
+    (learner,) = worker_after(*arguments, **settings).learners.values()
     return learner
 
 

@@ -70,7 +70,7 @@ class GatedScan(torch.autograd.Function):
         return after
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:
         gate, candidate, before, keep = ctx.saved_tensors
         total = gradient.clone(memory_format=torch.contiguous_format)
         totals, decays = total.unbind(), ((1 - gate) * keep).unbind()
@@ -87,6 +87,8 @@ class Lstm(Recurrent):
     def __init__(self, inputs: int, units: int) -> None:
         super().__init__(inputs + units, 4 * units)
         self.memory_size, self.output_size = 2 * units, units
+        nn.init.uniform_(self.weight, -(units**-0.5), units**-0.5)  # As torch's own LSTM does.
+        nn.init.constant_(self.bias[units : 2 * units], 2)  # It starts by forgetting slowly.
 
     def forward(self, inputs: Tensor, memory: Tensor, keep: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
         from_inputs, from_output = self.weight.split([inputs.shape[1], self.output_size], dim=1)

@@ -66,6 +66,15 @@ class ActorCritic(nn.Module):
         self.logits, self.value = nn.Linear(actor_width, sum(self.part_sizes)), nn.Linear(critic_width, 1)
         for parameter in (*self.logits.parameters(), *self.value.parameters()):
             nn.init.zeros_(parameter)
+        if settings.separate_critic:
+            self._initialize_as_sb3()
+
+    def _initialize_as_sb3(self) -> None:
+        hidden = [(layer, 2**0.5) for layer in self.modules() if isinstance(layer, Dense | nn.Conv2d)]
+        for layer, gain in (*hidden, (self.logits, 0.01), (self.value, 1.0)):
+            weight, bias = layer.parameters()
+            nn.init.orthogonal_(weight, gain)
+            nn.init.zeros_(bias)
 
     def new_memories(self, slots: int) -> Memories:
         return {

@@ -40,19 +40,13 @@ class Run:
         self._worker, self._states = worker, states
         self._policies: dict[Path, Checkpoint] = {}  # Like the states, as of the last whole update.
         self._testing, self._logged = 0.0, -_LOG_SECONDS
-        worker.group.broadcast(("configure", ((record.scenario, record.rules), self.settings)))
-        worker.configure(scenario, self.settings)
+        worker.everywhere("configure", (record.scenario, record.rules), self.settings)
         self.prepare()
-
-    def everywhere(self, method: str, *arguments: Any) -> Any:
-        """Calls a method of the worker in every process, and returns this process's result."""
-        self._worker.group.broadcast((method, arguments))
-        return getattr(self._worker, method)(*arguments)
 
     def prepare(self) -> None:
         settings, role = self.settings, self.settings.role
         self.add_learner(role, role)
-        self.everywhere("face", role, settings.opponents, settings.opponent_weights, self.seed())
+        self._worker.everywhere("face", role, settings.opponents, settings.opponent_weights, self.seed())
         self.draw_lines(role, [self._opponent()])
 
     def _opponent(self) -> Policy:
@@ -98,13 +92,13 @@ class Run:
         return list(dict.fromkeys(getattr(self.settings, f"{role}s") or usual))
 
     def add_learner(self, name: str, role: str) -> None:
-        self.everywhere("add_learner", name, role, self.seed(*name.encode()), self._states.get(name))
+        self._worker.everywhere("add_learner", name, role, self.seed(*name.encode()), self._states.get(name))
 
     def update(self, homes: dict[str, Path], progress: float, opponent: str) -> None:
         """One update of the learners that are playing. `homes` has the folder of each one's policy."""
         record, learners = self.record, {name: self._worker.learners[name] for name in homes}
         before = sum(learner.steps for learner in learners.values())
-        diagnostics = dict(zip(homes, self.everywhere("update", progress), strict=True))
+        diagnostics = dict(zip(homes, self._worker.everywhere("update", progress), strict=True))
         states = {name: learner.state() for name, learner in learners.items()}
         policies = {homes[name]: learner.checkpoint(opponent) for name, learner in learners.items()}
         for name, home in homes.items():

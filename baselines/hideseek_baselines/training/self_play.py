@@ -60,7 +60,7 @@ class SelfPlay(Run):
 
     def _generation(self, turn: Turn) -> Iterator[None]:
         if turn.role == "both":
-            self.everywhere("face_each_other", self.seed())
+            self._worker.everywhere("face_each_other", self.seed())
         else:
             self._face_league(turn)
         homes = {role: self.folder / role for role in ROLES if turn.role in (role, "both")}
@@ -81,12 +81,14 @@ class SelfPlay(Run):
         weights = hardness(returns if role == "seeker" else [-each for each in returns])
         scripted = np.arange(len(members)) < len(self.scripted(rival))
         weights = (1 - _SCRIPTED_SHARE) * weights + _SCRIPTED_SHARE * scripted / scripted.sum()
-        self.everywhere("face", role, list(map(self._sendable, members)), weights.tolist(), self.seed())
+        self._worker.everywhere(
+            "face", role, list(map(self._sendable, members)), weights.tolist(), self.seed()
+        )
 
     def _response(self, turn: Turn) -> Iterator[None]:
         name, final = f"responses/{turn.role}", self._final(other(turn.role))
         self.add_learner(name, turn.role)
-        self.everywhere("face", name, [self._sendable(final)], [1.0], self.seed())
+        self._worker.everywhere("face", name, [self._sendable(final)], [1.0], self.seed())
         for progress in self._progress(turn):
             self.update({name: self.folder / name}, progress, final)
             yield

@@ -204,11 +204,12 @@ def checked_settings(values: Mapping[str, Any]) -> Settings:
     try:
         return Settings(**values)
     except ValidationError as error:
-        fault = error.errors()[0]
+        fault = max(error.errors(), key=lambda each: len(each["loc"]))  # Of a union, the form that fits best.
         if fault["type"] == "value_error":
             raise ValueError(str(fault["ctx"]["error"])) from None
         cause = fault["msg"].removeprefix("Input ").removeprefix("List ")
-        raise ValueError(f"{fault['loc'][0]} {cause}, not {fault['input']!r}") from None
+        name = ".".join([str(fault["loc"][0]), *(key for key in fault["loc"][2:3] if isinstance(key, str))])
+        raise ValueError(f"{name} {cause}, not {fault['input']!r}") from None
 
 
 def read_config(file: Path) -> tuple[str | None, dict[str, Any], dict[str, Any]]:

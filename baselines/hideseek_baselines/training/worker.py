@@ -34,6 +34,11 @@ class Worker:
     def __init__(self, group: Group) -> None:
         self.group = group
 
+    def everywhere(self, method: str, *arguments: Any) -> Any:
+        """The leader calls a method in every process with this, and gets its own process's result."""
+        self.group.broadcast((method, arguments))
+        return getattr(self, method)(*arguments)
+
     def configure(self, scenario: Scenario | tuple[str, dict[str, Any]], settings: Settings) -> None:
         """Begins a run, with a scenario or its name and the rules that differ."""
         if not isinstance(scenario, Scenario):
