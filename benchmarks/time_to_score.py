@@ -33,7 +33,7 @@ def checkpoints(tree: Path, package: str, config: str, seed: int, out: Path, cor
     arguments = ["--config", str(tree / "configs" / config), "--seed", str(seed), "--out", str(out)]
     environment = {"PYTHONPATH": f"{tree}{os.pathsep}{tree / 'baselines'}", "OPENBLAS_NUM_THREADS": "1"}
     command = [sys.executable, "-P", "-c", PROGRAM.format(package), *arguments]
-    copies, began = {}, None
+    copies, began = dict[float, Path](), None
     with subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.DEVNULL) as run:
         os.sched_setaffinity(run.pid, {core})
         running = True

@@ -1,6 +1,6 @@
 """How fast `hideseek train` and `TeamEnv` are: seekers against `coldest` in `rooms`.
 
-python benchmarks/training.py [PART ...] runs some of the parts `env`, `trainers`, `share` and `score`, or all.
+python benchmarks/training.py [PART ...] runs all or some of `env`, `trainers`, `share` and `score`.
 The last trains the trainer of an earlier commit three times, so it needs a clone and about 15 minutes.
 """
 
