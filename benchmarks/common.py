@@ -11,7 +11,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from hideseek_env.arena.throughput import Batch, Gymnasium, Workload
+from hideseek_env.throughput import Batch, Gymnasium, Workload
 
 
 def minigrid() -> Gymnasium:

@@ -5,7 +5,7 @@ import psutil
 from common import Report
 
 import hideseek_env as hs
-from hideseek_env.arena.throughput import Batch
+from hideseek_env.throughput import Batch
 
 ENVS, AGENT_STEPS = 10_000, 10**9
 

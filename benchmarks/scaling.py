@@ -6,7 +6,7 @@ import numpy as np
 from common import Copy, Report, in_new_process
 
 import hideseek_env as hs
-from hideseek_env.arena.throughput import Batch, measure
+from hideseek_env.throughput import Batch, measure
 
 ROUNDS = 15
 

@@ -19,7 +19,7 @@ import numpy as np
 from common import Report
 
 import hideseek_env as hs
-from hideseek_env.arena.court import Court, episode_seeds
+from hideseek_env.arena.match_runner import Court, episode_seeds
 
 ROOT = Path(__file__).parents[1]
 TARGET, EPISODES, SEEDS = -9.5, 2000, (0, 1, 2)

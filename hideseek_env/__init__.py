@@ -6,7 +6,7 @@ from hideseek_env.api import registry
 from hideseek_env.api.aec import HideSeekAECEnv
 from hideseek_env.api.parallel import HideSeekParallelEnv
 from hideseek_env.api.team import TeamEnv
-from hideseek_env.batch import BatchEnv, visible
+from hideseek_env.api.batch import BatchEnv, visible
 from hideseek_env.maps import GameMap, load_map, save_map
 from hideseek_env.policy import Policy, load_policy
 from hideseek_env.policy_mix import Opponents

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.chance import scramble
+from hideseek_env.engine.rng import scramble
 from hideseek_env.policy import Policy, PolicyLike, load_policy, roles_of
 from hideseek_env.policy_runner import PolicyRunner
 from hideseek_env.view import ROLES, TeamView

@@ -7,7 +7,7 @@ from hideseek_env.errors import unknown
 from hideseek_env.layout import Layout
 from hideseek_env.maps import GameMap
 from hideseek_env.scenarios import Rules
-from hideseek_env.world import truth
+from hideseek_env.world import global_state
 from hideseek_env.world.world import World, members_of
 
 ROLES = ("seeker", "hider")
@@ -126,12 +126,12 @@ class TeamView:
     @property
     def walls(self) -> np.ndarray:
         """bool[envs, rows, cols]."""
-        return _read_only(truth.unpacked(self._world, self._world.arrays.terrain[self.map_indices, 0]))
+        return _read_only(global_state.unpacked(self._world, self._world.arrays.terrain[self.map_indices, 0]))
 
     @property
     def places(self) -> np.ndarray:
         """[envs, members, 2]: each member's (row, col), or where it left the game."""
-        return _read_only(truth.places(self._world, self._own))
+        return _read_only(global_state.places(self._world, self._own))
 
     @property
     def facings(self) -> np.ndarray:
@@ -141,7 +141,7 @@ class TeamView:
     @property
     def heat(self) -> np.ndarray:
         """*Live* int8[envs, members, rows, cols]."""
-        return self._by_mind(truth.cropped(self._world, self._world.arrays.heat))
+        return self._by_mind(global_state.cropped(self._world, self._world.arrays.heat))
 
     @property
     def sight(self) -> np.ndarray:
@@ -151,7 +151,7 @@ class TeamView:
     @property
     def boxes(self) -> np.ndarray:
         """[envs, members, boxes, 4]: top, left, bottom and right, as last seen."""
-        return _read_only(truth.corners(self._world, self._known_boxes()))
+        return _read_only(global_state.corners(self._world, self._known_boxes()))
 
     @property
     def locks(self) -> np.ndarray:
@@ -166,7 +166,7 @@ class TeamView:
         if self.rules.shared_sight:
             sees = np.broadcast_to(np.bitwise_or.reduce(sees, axis=1, keepdims=True), sees.shape)
         seen = members_of(sees, world.scenario.teams[other])
-        return _read_only(np.where(seen[..., None], truth.places(world, world.team(other))[:, None], -1))
+        return _read_only(np.where(seen[..., None], global_state.places(world, world.team(other))[:, None], -1))
 
     @property
     def flares(self) -> np.ndarray:
@@ -191,12 +191,12 @@ class TeamView:
     @property
     def labels(self) -> np.ndarray:
         """Each member's label: dealt anew in each episode with `votes`, and otherwise its agent's index."""
-        return truth.labels(self._world)[:, self._own]
+        return global_state.labels(self._world)[:, self._own]
 
     @property
     def players(self) -> np.ndarray:
         """[envs, members, labels, 4]: row, col, facing and team of each other agent that a member sees."""
-        return _read_only(truth.players_in_sight(self._world, self._own))
+        return _read_only(global_state.players_in_sight(self._world, self._own))
 
     @property
     def votes(self) -> np.ndarray:
@@ -227,4 +227,4 @@ def true_places(view: TeamView) -> np.ndarray:
 
     Only for policies with `oracle` in their name, so that nobody takes their results for fair play.
     """
-    return _read_only(truth.places(view._world, slice(0, len(view._world.scenario.agents))))
+    return _read_only(global_state.places(view._world, slice(0, len(view._world.scenario.agents))))

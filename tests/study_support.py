@@ -12,9 +12,9 @@ import numpy as np
 import hideseek_env as hs
 from hideseek_env.replay import record
 from hideseek_env.web.app import create_app
-from hideseek_env.web.menu import Menu
-from hideseek_env.web.store import Store
-from hideseek_env.web.study import add_study
+from hideseek_env.web.offered_games import Menu
+from hideseek_env.web.database import Store
+from hideseek_env.study import add_study
 from web_support import PATIENCE, serving
 
 MENU = cache(Menu)

@@ -13,11 +13,11 @@ import pytest
 from PIL import Image
 
 import hideseek_env as hs
-from hideseek_env.arena import court, figures, progress
+from hideseek_env.arena import match_runner, report_figures, progress
 from hideseek_env.arena.report import report_html
-from hideseek_env.arena.spreadsheet import matches_csv
+from hideseek_env.arena.comparison_csv import matches_csv
 from hideseek_env.cli import main
-from hideseek_env.maps.files import parse_map
+from hideseek_env.maps.map_files import parse_map
 from hideseek_env.replay import record
 
 # One who walks east catches a hider in tick 2, and the other two in tick 5.
@@ -76,7 +76,7 @@ def test_the_figures_of_a_game_worked_by_hand():
     (gap,) = result.differences
     assert pick(gap, "role first second against score ticks") == ["seeker", "east", "still", "still", 65, -5]
     assert [row["rating"] for row in result.ratings] == pytest.approx([381.7, -381.7, 0], abs=0.1)
-    curve = figures.still_free(result.played["east", "still"], np.arange(7))
+    curve = report_figures.still_free(result.played["east", "still"], np.arange(7))
     assert curve == pytest.approx([1, 1, 2 / 3, 2 / 3, 2 / 3, 0, 0])
 
 
@@ -90,7 +90,7 @@ def test_capped_episodes_are_counted_kept_and_shown():
         pytest.approx(8 / 3),
     ]
     assert "Capped episodes stopped at 3 steps" in str(result)
-    assert figures.still_free(result.played["east", "still"], np.array([3])) == pytest.approx(2 / 3)
+    assert report_figures.still_free(result.played["east", "still"], np.array([3])) == pytest.approx(2 / 3)
 
 
 @pytest.mark.parametrize("scenario", ["level3", "level4", "rooms", "house", "objects"])
@@ -98,7 +98,7 @@ def test_an_episode_is_its_seeds_own_in_any_batch(scenario, monkeypatch):
     rules = {"clock": 60, "pool_size": 4} | ({"preparation": 9} if scenario == "objects" else {})
     rules |= {"spawn": "random"} if scenario == "house" else {}
     wide = hs.compare(scenario, "heatmap", "random", episodes=20, **rules)
-    monkeypatch.setattr(court, "_MOST_ENVS", 3)
+    monkeypatch.setattr(match_runner, "_MOST_ENVS", 3)
     narrow = hs.compare(scenario, ["random", "heatmap"], "random", episodes=12, **rules)
     whole, part = wide.played["heatmap", "random"], narrow.played["heatmap", "random"]
     assert part.outcomes.tolist() == whole.outcomes[:12].tolist()
@@ -111,8 +111,8 @@ def test_an_episode_is_its_seeds_own_in_any_batch(scenario, monkeypatch):
 
 
 def test_neighbouring_seeds_share_no_episode():
-    assert len({*court.episode_seeds(0, 500), *court.episode_seeds(1, 500)}) == 1000
-    assert court.episode_seeds(2**64 - 1, 500).max() < 10**15
+    assert len({*match_runner.episode_seeds(0, 500), *match_runner.episode_seeds(1, 500)}) == 1000
+    assert match_runner.episode_seeds(2**64 - 1, 500).max() < 10**15
 
 
 def test_it_plays_the_test_pool_unless_told_otherwise():
@@ -126,7 +126,7 @@ def test_it_plays_the_test_pool_unless_told_otherwise():
 
 def test_large_maps_get_small_batches():
     field = hs.load_scenario(hs.GameMap(np.zeros((600, 600), bool)))
-    assert sum(array.nbytes for array in court.Court(field, 1000).world.stored.values()) < 2**25
+    assert sum(array.nbytes for array in match_runner.Court(field, 1000).world.stored.values()) < 2**25
 
 
 def test_differences_pair_the_right_matches():
@@ -231,7 +231,7 @@ def test_the_report_holds_its_pictures_and_names_stay_text():
 
 
 def test_occupancy_counts_each_agent_while_it_is_on_the_map():
-    visits = figures.occupancy(court.Court(CORRIDOR, 2), east, "still", court.episode_seeds(0, 3), 0)
+    visits = report_figures.occupancy(match_runner.Court(CORRIDOR, 2), east, "still", match_runner.episode_seeds(0, 3), 0)
     assert visits[:, 0].tolist() == [[3, 3, 3, 3, 3, 0, 0], [0, 0, 6, 0, 0, 30, 0]]
 
 
@@ -239,7 +239,7 @@ def test_a_long_replay_is_thinned():
     recording = record(
         parse_map('format = "hideseek-map"\nversion = 1\ngrid = "S.X.H"'), "random", "still", max_steps=501
     )
-    assert Image.open(io.BytesIO(figures.replay_gif(recording, 20))).n_frames == 21
+    assert Image.open(io.BytesIO(report_figures.replay_gif(recording, 20))).n_frames == 21
 
 
 def test_the_command_prints_json_alone_and_writes_every_file(hideseek):

@@ -9,9 +9,9 @@ import pytest
 
 import hideseek_env as hs
 from api_support import EAST, assert_same, corridor, draw
-from hideseek_env.engine.run import LEAD, LED, _relieve, run
+from hideseek_env.engine.batch_kernel import LEAD, LED, _relieve, run
 from hideseek_env.engine.state import AGENT
-from hideseek_env.world import crew, ground, storage
+from hideseek_env.world import thread_pool, map_tables, storage
 
 SMALL = {"rows": 12, "cols": 12, "pool_size": 3, "clock": 9, "flare_interval": 2}
 BATCHES = {
@@ -138,7 +138,7 @@ def test_a_step_after_an_interrupted_reset_is_a_step(monkeypatch):
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_large_pool_casts_only_the_squares_visited_and_plays_the_same(threads, monkeypatch):
     def played():
-        ground.squares.cache_clear()
+        map_tables.squares.cache_clear()
         batch = hs.BatchEnv("rooms", 70, threads, rows=20, cols=30, pool_size=40, clock=9, boxes=2)
         actions = draw(np.random.default_rng(0), batch.layout, 12, 70, 4)
         seen = course(batch, 0, actions, np.arange(70) % 2 == 0)
@@ -146,9 +146,9 @@ def test_a_large_pool_casts_only_the_squares_visited_and_plays_the_same(threads,
 
     eager, cast = played()
     assert cast == 40 * 20 * 30
-    monkeypatch.setattr(ground, "_MOST_SQUARES_CAST_AT_ONCE", 1000)
+    monkeypatch.setattr(map_tables, "_MOST_SQUARES_CAST_AT_ONCE", 1000)
     lazy, cast = played()
-    ground.squares.cache_clear()
+    map_tables.squares.cache_clear()
     assert 0 < cast <= 70 * 4 * 15
     assert_same(eager, lazy)
 
@@ -229,5 +229,5 @@ def test_a_helper_rests_ever_longer_while_the_leader_never_works_beside_it():
         world.board[-1, LED] += beside.pop(0)
 
     alarm = threading.Event()
-    crew._help(kernel, world, 1, alarm, Dismissal())
+    thread_pool._help(kernel, world, 1, alarm, Dismissal())
     assert [round(1e4 * rest) for rest in rests] == [1, 2, 4, 8, 16, 32, 64, 128, 200, 200, 1]

@@ -11,7 +11,7 @@ from scipy.stats import chisquare
 import hideseek_env as hs
 from hideseek_env.maps import format_map, parse_map
 from hideseek_env.replay import Recording, record
-from hideseek_env.world.truth import Scene
+from hideseek_env.world.global_state import Scene
 
 YARD = hs.GameMap(np.zeros((3, 4)), seekers=[(0, 0)], hiders=[(2, 0)], spots=[(1, 1), (1, 2), (1, 3)])
 ODDS = np.array([[5, 0, 0, 1], [0, 2, 6, 0], [0, 0, 0, 3]])

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import hideseek_env as hs
-from hideseek_env.world.truth import Scene
+from hideseek_env.world.global_state import Scene
 from slow_rules.cases import mixed_rules, random_scenario
 from slow_rules.geometry import rectangle
 from slow_rules.referee import cells_of

@@ -7,7 +7,7 @@ from math import ceil, floor
 import numpy as np
 import pytest
 
-from hideseek_env.engine.regions import label_regions
+from hideseek_env.maps.regions import label_regions
 from hideseek_env.maps import GameMap, parse_map
 from hideseek_env.maps.checks import area
 

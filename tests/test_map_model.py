@@ -7,7 +7,7 @@ from dataclasses import FrozenInstanceError, replace
 import numpy as np
 import pytest
 
-from hideseek_env.engine.regions import label_regions
+from hideseek_env.maps.regions import label_regions
 from hideseek_env.limits import MAX_HIDERS, MAX_SEEKERS, MAX_SIDE
 from hideseek_env.maps import GameMap, parse_map
 

@@ -8,7 +8,7 @@ from scipy.stats import chisquare
 
 import hideseek_env as hs
 from hideseek_env.maps import parse_map
-from hideseek_env.world.truth import Scene
+from hideseek_env.world.global_state import Scene
 from slow_rules.choices import menu_of
 from slow_rules.referee import cells_of
 

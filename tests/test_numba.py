@@ -14,9 +14,9 @@ import numpy as np
 import pytest
 
 import hideseek_env as hs
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.jit import Kernel
-from hideseek_env.engine.run import DONE, LEAD, NO_ACTIONS, WAIT, run
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.compiler.kernel import Kernel
+from hideseek_env.engine.batch_kernel import DONE, LEAD, NO_ACTIONS, WAIT, run
 
 ROOT = Path(__file__).parents[1]
 PLAY = """
@@ -68,10 +68,10 @@ def test_a_read_only_install_with_no_home_plays(tmp_path):
 @pytest.fixture
 def project(tmp_path):
     (tmp_path / "callee.py").write_text(
-        "from hideseek_env.engine.jit import helper\nSTEP = 1\n@helper\ndef more(x): return x + STEP\n"
+        "from hideseek_env.engine.compiler.kernel import helper\nSTEP = 1\n@helper\ndef more(x): return x + STEP\n"
     )
     (tmp_path / "caller.py").write_text(
-        "from hideseek_env.engine.jit import Kernel\nfrom callee import more\n"
+        "from hideseek_env.engine.compiler.kernel import Kernel\nfrom callee import more\n"
         "@Kernel\ndef twice(x): return 2 * more(x)\n"
     )
     return tmp_path

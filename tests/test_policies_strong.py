@@ -6,8 +6,8 @@ import pytest
 import hideseek_env as hs
 from hideseek_baselines.scripted.belief import Belief
 from hideseek_env.engine.geometry import offsets
-from hideseek_env.engine.regions import label_regions
-from hideseek_env.world.truth import Scene
+from hideseek_env.maps.regions import label_regions
+from hideseek_env.world.global_state import Scene
 from policy_support import Game, drawn
 
 CORRIDOR = drawn("H........S.........")

@@ -14,7 +14,8 @@ from PIL import Image, ImageSequence
 
 import hideseek_env as hs
 from hideseek_env.maps import generate
-from hideseek_env.replay import Outcome, Recording, export, picture, record, text
+from hideseek_env.replay import Outcome, Recording, picture, record, text
+from hideseek_env.render import animation
 from hideseek_env.scenarios import BUILT_IN
 
 # Never to be written anew: users' files of this version must replay in every release.
@@ -303,7 +304,7 @@ def test_a_failed_render_leaves_the_old_file(short, tmp_path):
 )
 def test_a_bad_render_is_refused_before_any_drawing(short, name, options, message, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "av", None)
-    monkeypatch.setattr(export, "picture", None)
+    monkeypatch.setattr(animation, "picture", None)
     with pytest.raises(ValueError, match=message):
         short.render(tmp_path / name, **options)
     assert not list(tmp_path.iterdir())

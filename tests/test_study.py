@@ -12,11 +12,11 @@ import httpx
 import pytest
 
 from hideseek_env.replay import record
-from hideseek_env.web.guard import PLAYER_COOKIE
-from hideseek_env.web.menu import Menu
+from hideseek_env.web.access_control import PLAYER_COOKIE
+from hideseek_env.web.offered_games import Menu
 from hideseek_env.web.pages import REHEARSAL_NOTE
-from hideseek_env.web.study import judges, sheets
-from hideseek_env.web.study.definition import Definition, read_study
+from hideseek_env.study import judges, results_csv
+from hideseek_env.study.definition import Definition, read_study
 from study_support import (
     MENU,
     ONE_ROOM,
@@ -188,7 +188,7 @@ def test_joining_a_study_on_the_same_host_costs_no_judge_their_place(running, tm
 
 def test_setup_results_and_exports_need_the_token(running):
     judge = running.judge()
-    pages = ["/study/setup", "/study/1/results", *(f"/study/1/{name}.csv" for name in sheets.COLUMNS)]
+    pages = ["/study/setup", "/study/1/results", *(f"/study/1/{name}.csv" for name in results_csv.COLUMNS)]
     for token in ({}, {"token": "wrong"}):
         assert {judge.get(path, params=token).status_code for path in pages} == {403}
         assert {

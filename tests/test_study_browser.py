@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from hideseek_baselines.human.command import fit
+from hideseek_baselines.human.fit_command import fit
 from hideseek_env.web.app import create_app
-from hideseek_env.web.menu import Menu
-from hideseek_env.web.store import Store
-from hideseek_env.web.study import add_study
+from hideseek_env.web.offered_games import Menu
+from hideseek_env.web.database import Store
+from hideseek_env.study import add_study
 from study_support import ROOMS, Rehearsal, add_games
 from web_support import PHONE, chromium, serving, visitor
 

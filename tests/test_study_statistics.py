@@ -7,9 +7,9 @@ from random import Random
 import numpy as np
 import pytest
 
-from hideseek_env.web.study import design, statistics
-from hideseek_env.web.study.analysis import Panel, contrasts_of
-from hideseek_env.web.study.definition import Definition
+from hideseek_env.study import design, statistics
+from hideseek_env.study.analysis import Panel, contrasts_of
+from hideseek_env.study.definition import Definition
 
 GAMES = {trial: [f"{trial}-{game}" for game in range(15)] for trial in range(4)}
 

@@ -17,7 +17,7 @@ from hideseek_baselines.learned.checkpoint import Checkpoint, load_checkpoint
 from hideseek_baselines.learned.network import Network
 from hideseek_baselines.learned.players import PRETRAINED
 from hideseek_baselines.training.settings import read_config
-from hideseek_env.arena.court import Court, episode_seeds
+from hideseek_env.arena.match_runner import Court, episode_seeds
 from train_support import STORED, Trap, mean_score, one_torch_thread, trained  # noqa: F401
 
 RECURRENT = STORED.with_name("seeker-v2.npz")

@@ -7,10 +7,10 @@ import pytest
 from playwright.sync_api import expect
 
 import hideseek_env as hs
-from hideseek_env.web import table
+from hideseek_env.web import session
 from hideseek_env.web.app import create_app
-from hideseek_env.web.menu import Menu
-from hideseek_env.web.store import Store
+from hideseek_env.web.offered_games import Menu
+from hideseek_env.web.database import Store
 from web_players import listed, write_map
 from web_support import PHONE, chromium, serving, visitor
 
@@ -118,7 +118,7 @@ def test_a_new_visitor_consents_plays_by_touch_to_the_end_and_scrubs_the_replay(
 
 
 def test_a_held_key_walks_in_real_time(page, monkeypatch):
-    monkeypatch.setattr(table, "COUNTDOWN_SECONDS", 0)
+    monkeypatch.setattr(session, "COUNTDOWN_SECONDS", 0)
     order(page, "lane", pace="Real time")
     button(page, "Start").click()
     expect(page.locator("#doing")).to_have_text("Go!")

@@ -16,13 +16,13 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 import hideseek_env as hs
-from hideseek_baselines.human.command import fit
-from hideseek_env.replay.runs import load_runs
-from hideseek_env.web import guest, limits, table
+from hideseek_baselines.human.fit_command import fit
+from hideseek_env.data.run_loading import load_runs
+from hideseek_env.web import player, server_limits, session
 from hideseek_env.web.app import create_app
-from hideseek_env.web.menu import Menu
+from hideseek_env.web.offered_games import Menu
 from hideseek_env.web.pages import REHEARSAL_NOTE
-from hideseek_env.web.store import Store
+from hideseek_env.web.database import Store
 from web_players import Player, listed
 from web_support import PATIENCE, served, serving
 
@@ -104,7 +104,7 @@ def start_and_lose_the_hider(server, path, seeker, leaves=False):
 
 
 def test_a_player_who_is_away_holds_up_no_other(server, player, monkeypatch):
-    monkeypatch.setattr(guest, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(player, "GRACE_SECONDS", 0)
     path = f"/play/{player.open('lane', shared=True)}"
     with player.line(path) as seeker:
         start_and_lose_the_hider(server, path, seeker)
@@ -116,7 +116,7 @@ def test_a_player_who_is_away_holds_up_no_other(server, player, monkeypatch):
 
 
 def test_the_turns_of_a_player_who_is_away_leave_the_server_time_for_others(server, player, monkeypatch):
-    monkeypatch.setattr(guest, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(player, "GRACE_SECONDS", 0)
     path = f"/play/{player.open('kit', shared=True)}"
     with player.line(path) as seeker:
         start_and_lose_the_hider(server, path, seeker)
@@ -129,7 +129,7 @@ def test_the_turns_of_a_player_who_is_away_leave_the_server_time_for_others(serv
 def test_the_standstill_of_a_player_who_has_gone_is_not_called_their_play(
     app, server, player, monkeypatch, leaves
 ):
-    monkeypatch.setattr(guest, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(player, "GRACE_SECONDS", 0)
     path = f"/play/{(game := player.open('lane', shared=True))}"
     with player.line(path) as seeker:
         start_and_lose_the_hider(server, path, seeker, leaves)
@@ -166,7 +166,7 @@ def test_two_servers_on_one_host_each_remember_their_player(app, server, player,
 
 
 def test_real_time_pauses_without_its_player_and_goes_on_when_they_rejoin(player, monkeypatch):
-    monkeypatch.setattr(table, "COUNTDOWN_SECONDS", 0.3)
+    monkeypatch.setattr(session, "COUNTDOWN_SECONDS", 0.3)
     path = f"/play/{player.open('nook', pace='real-time')}"
     with player.line(path) as line:
         assert line.start()["countdown"]
@@ -193,7 +193,7 @@ def test_a_second_tab_takes_over(player):
 def test_a_frozen_seeker_waits_for_no_preparation_and_an_idle_game_is_not_kept(app, player, monkeypatch):
     with player.line(f"/play/{player.open('kit')}") as line:
         line.hear("lobby", ready=True)
-        monkeypatch.setattr(limits, "IDLE_SECONDS", 0.2)
+        monkeypatch.setattr(server_limits, "IDLE_SECONDS", 0.2)
         line.say("start")
         assert line.hear("frame", turn=True)["step"] == 30
         assert "Nobody played" in line.hear("closed")["reason"]
@@ -342,12 +342,12 @@ def test_other_sites_are_refused(player):
         pass
     assert player.http.post("/consent", headers={"Origin": "http://other.example"}).status_code == 403
     assert player.http.get("/", headers={"Host": "other.example"}).status_code == 400
-    assert player.http.post("/games", content=" " * (limits.BODY_BYTES + 1)).status_code == 413
+    assert player.http.post("/games", content=" " * (server_limits.BODY_BYTES + 1)).status_code == 413
 
 
 def test_requests_beyond_the_rate_are_refused(app, monkeypatch):
-    monkeypatch.setattr(limits, "REQUEST_BURST", 2)
-    monkeypatch.setattr(limits, "REQUESTS_PER_SECOND", 0)
+    monkeypatch.setattr(server_limits, "REQUEST_BURST", 2)
+    monkeypatch.setattr(server_limits, "REQUESTS_PER_SECOND", 0)
     with serving(create_app(app.state.store, app.state.menu)) as strict:
         http = Player(strict, consents=False).http
         assert [http.get("/draw").status_code for _ in range(3)] == [200, 200, 429]
@@ -362,12 +362,12 @@ def test_requests_beyond_the_rate_are_refused(app, monkeypatch):
         (['{"type": "act", "action": {"move": 9}}'], "move must be a whole number from 0 to 8"),
         (['{"type": "act", "action": {"vote": 1}}'], "unknown part of an action"),
         (['{"type": "start"}'] * 5, "messages a second"),
-        ([json.dumps({"type": "start", "pad": " " * limits.MESSAGE_BYTES})], None),
+        ([json.dumps({"type": "start", "pad": " " * server_limits.MESSAGE_BYTES})], None),
     ],
 )
 def test_a_bad_message_ends_the_connection_but_not_the_game(player, messages, cause, monkeypatch):
-    monkeypatch.setattr(limits, "MESSAGE_BURST", 5)
-    monkeypatch.setattr(limits, "MESSAGES_PER_SECOND", 0.01)
+    monkeypatch.setattr(server_limits, "MESSAGE_BURST", 5)
+    monkeypatch.setattr(server_limits, "MESSAGES_PER_SECOND", 0.01)
     path = f"/play/{player.open('lane')}"
     with player.line(path) as line:
         line.start()
@@ -384,7 +384,7 @@ def test_a_bad_message_ends_the_connection_but_not_the_game(player, messages, ca
 
 
 def test_the_number_of_games_is_limited(app, server, player):
-    games = [player.open("lane") for _ in range(limits.GAMES_PER_PLAYER + 1)]
+    games = [player.open("lane") for _ in range(server_limits.GAMES_PER_PLAYER + 1)]
     assert [app.state.hall.tables[game].has_ended for game in games] == [True, False, False, False]
     others = [Player(server) for _ in range(8)]
     answers = [other.order("lane") for other in others]

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .training.errors import TrainingError
+    from .training.training_error import TrainingError
     from .training.launch import train
 
 __all__ = ["TrainingError", "train"]
@@ -12,6 +12,6 @@ __all__ = ["TrainingError", "train"]
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from .training import errors, launch  # Loading a scripted player should not import the trainer.
+    from .training import training_error, launch
 
-    return launch.train if name == "train" else errors.TrainingError
+    return launch.train if name == "train" else training_error.TrainingError

@@ -17,8 +17,8 @@ from fit_priors import shapes_of
 from hideseek_baselines.human.agents import A3, A4
 from hideseek_baselines.human.prior import Prior, load_prior
 from hideseek_env import load_scenario
-from hideseek_env.arena.likeness import likeness, play_like
-from hideseek_env.arena.likeness.showing import HEADINGS, check_picture, is_clear, shown
+from hideseek_env.likeness import likeness, play_like
+from hideseek_env.likeness.likeness_report import HEADINGS, check_picture, is_clear, shown
 from hideseek_env.replay import Run
 from hideseek_env.scenarios import Scenario
 

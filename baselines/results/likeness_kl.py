@@ -11,10 +11,10 @@ from likeness import Folder, figures, first_person, game_of
 from matplotlib.figure import Figure
 from printing import print_table, run_script
 
-from hideseek_baselines.training.command import train
+from hideseek_baselines.training.train_command import train
 from hideseek_env import save_map
-from hideseek_env.arena.likeness import Likeness, likeness, play_like
-from hideseek_env.arena.likeness.showing import HEADINGS, check_picture
+from hideseek_env.likeness import Likeness, likeness, play_like
+from hideseek_env.likeness.likeness_report import HEADINGS, check_picture
 from hideseek_env.scenarios import Scenario
 
 ANCHOR, WEIGHTS = "cloned", (0, 0.01, 0.03, 0.1, 1)

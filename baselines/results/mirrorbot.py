@@ -14,7 +14,7 @@ import hideseek_env as hs
 from hideseek_baselines.mirror import MirrorBot, PlainBot
 from hideseek_baselines.mirror.compass import WAYS, nearest_way, points
 from hideseek_baselines.mirror.ground import FAR, at, distances
-from hideseek_env.arena.cells import figure
+from hideseek_env.arena.table_cells import figure
 from hideseek_env.arena.intervals import estimate
 from hideseek_env.replay import Run, record
 
@@ -101,7 +101,7 @@ def beside(people: Sequence[Run], policy: hs.Policy, role: str) -> tuple[list[Ru
 
 def likeness(folder: Annotated[Path, typer.Argument(help="The set rita_minecraft_search.")]) -> None:
     """How well a classifier tells its routes from people's, when it plays beside their replayed paths."""
-    from hideseek_env.arena.likeness import likeness
+    from hideseek_env.likeness import likeness
 
     people = first_person.load_people(folder)
     whos, rows = np.array([run.who for run in people]), []

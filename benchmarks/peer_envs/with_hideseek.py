@@ -6,7 +6,7 @@ import time
 from timing import serve
 
 import hideseek_env as hs
-from hideseek_env.arena.throughput import Batch
+from hideseek_env.throughput import Batch
 
 batch = Batch(hs.load_scenario("rooms"), int(sys.argv[1]), int(sys.argv[2]))
 batch.start(0)

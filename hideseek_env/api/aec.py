@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pettingzoo import AECEnv
 
-from hideseek_env.api.common import ActionCheck
+from hideseek_env.api.adapter_base import ActionCheck
 from hideseek_env.api.parallel import HideSeekParallelEnv
 from hideseek_env.scenarios import ScenarioLike
 

@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from hideseek_env.api.common import RENDER_MODES, ActionCheck, RoleAdapter
+from hideseek_env.api.adapter_base import RENDER_MODES, ActionCheck, RoleAdapter
 from hideseek_env.api.match import SingleMatch
 from hideseek_env.errors import whole_number
 from hideseek_env.policy import PolicyLike

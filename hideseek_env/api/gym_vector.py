@@ -7,7 +7,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from hideseek_env.api.common import RoleAdapter
+from hideseek_env.api.adapter_base import RoleAdapter
 from hideseek_env.api.team import TeamEnv
 from hideseek_env.errors import unknown
 from hideseek_env.policy import PolicyLike

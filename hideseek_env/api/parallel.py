@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from hideseek_env.api.common import RENDER_MODES, ActionCheck, Adapter
+from hideseek_env.api.adapter_base import RENDER_MODES, ActionCheck, Adapter
 from hideseek_env.engine.state import STEP
 from hideseek_env.errors import unknown, whole_number
 from hideseek_env.limits import MAX_TICKS

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pufferlib import PufferEnv
 
-from hideseek_env.api.common import Converter
+from hideseek_env.api.adapter_base import Converter
 from hideseek_env.api.team import TeamEnv
 from hideseek_env.errors import unknown
 from hideseek_env.policy_mix import Opponents

@@ -8,7 +8,7 @@ import numpy as np
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
-from hideseek_env.api.common import RoleAdapter
+from hideseek_env.api.adapter_base import RoleAdapter
 from hideseek_env.api.team import TeamEnv
 from hideseek_env.policy_mix import Opponents
 from hideseek_env.scenarios import ScenarioLike

@@ -8,15 +8,15 @@ import numpy as np
 from gymnasium import spaces
 
 from hideseek_env.api.match import Match
-from hideseek_env.batch import Events, events_of, of_ended
+from hideseek_env.api.batch import Events, events_of, of_ended
 from hideseek_env.engine.state import HIDERS, OUTCOME
 from hideseek_env.maps import GameMap
 from hideseek_env.policy import PolicyLike, name_of
 from hideseek_env.policy_mix import Opponents, PolicyMix
 from hideseek_env.scenarios import ScenarioLike, load_scenario
 from hideseek_env.view import ROLES, TeamView, team_of
-from hideseek_env.world import truth
-from hideseek_env.world.holder import WorldHolder
+from hideseek_env.world import global_state
+from hideseek_env.world.env_base import WorldHolder
 from hideseek_env.world.world import Seed, World, members_of
 
 TEAM_OUTCOME = np.dtype(
@@ -42,11 +42,11 @@ class TeamArrays(WorldHolder):
 
     @cached_property
     def state_space(self) -> spaces.Box:
-        return spaces.Box(0, truth.state_high(self._world), dtype=np.uint8)
+        return spaces.Box(0, global_state.state_high(self._world), dtype=np.uint8)
 
     @cached_property
     def compact_state_space(self) -> spaces.Box:
-        return spaces.Box(0, truth.compact_state_high(self._world), dtype=np.uint8)
+        return spaces.Box(0, global_state.compact_state_high(self._world), dtype=np.uint8)
 
     @property
     def maps(self) -> tuple[GameMap, ...]:
@@ -82,11 +82,11 @@ class TeamArrays(WorldHolder):
 
     def state(self) -> np.ndarray:
         """uint8[envs, entries]: the true state, with planes of the whole map."""
-        return truth.state(self._world)
+        return global_state.state(self._world)
 
     def compact_state(self) -> np.ndarray:
         """uint8[envs, entries]: the true state without planes, for centralised critics."""
-        return truth.compact_state(self._world)
+        return global_state.compact_state(self._world)
 
     def final_compact_state(self) -> np.ndarray:
         """The compact state in which each episode that the last step ended did so; zeros for other envs."""

@@ -10,7 +10,7 @@ from tensordict import TensorDict, TensorDictBase
 from torchrl.data import Bounded, Categorical, Composite, MultiCategorical, Unbounded
 from torchrl.envs import EnvBase
 
-from hideseek_env.api.common import Converter
+from hideseek_env.api.adapter_base import Converter
 from hideseek_env.api.team import TEAM_OUTCOME, TeamEnv
 from hideseek_env.errors import unknown, whole_number
 from hideseek_env.policy_mix import Opponents

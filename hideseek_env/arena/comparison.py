@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from hideseek_env.arena.bootstrap import iqm_difference, iqm_estimate
-from hideseek_env.arena.court import Court, Episodes, episode_seeds
+from hideseek_env.arena.match_runner import Court, Episodes, episode_seeds
 from hideseek_env.arena.intervals import with_intervals
-from hideseek_env.arena.players import Players, named
+from hideseek_env.arena.player_names import Players, named
 from hideseek_env.arena.progress import counting
 from hideseek_env.arena.ratings import ratings, ratings_over_runs
 from hideseek_env.arena.training_runs import RunPair, TrainingRuns, admit_runs, run_label, runs_of
@@ -125,7 +125,7 @@ class Comparison:
         }
 
     def __repr__(self) -> str:
-        from hideseek_env.arena.terminal import plain_text, tables
+        from hideseek_env.arena.comparison_tables import plain_text, tables
 
         return plain_text(tables(self))
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, StrictUndefined
 
-from hideseek_env.arena import cells, figures
+from hideseek_env.arena import table_cells, report_figures
 from hideseek_env.arena.comparison import Comparison
-from hideseek_env.arena.court import Court
+from hideseek_env.arena.match_runner import Court
 from hideseek_env.arena.progress import counting
 from hideseek_env.arena.training_runs import runs_of
 from hideseek_env.replay import record
@@ -42,7 +42,7 @@ def report_html(comparison: Comparison, progress: bool = True) -> str:
         cross={(match["seeker"], match["hider"]): match for match in comparison.matches},
         runs=comparison.runs,
         cells=cells,
-        headings=cells.headings(scenario.rules),
+        headings=table_cells.headings(scenario.rules),
         pens=dict(zip(comparison.seekers, cycle(_PENS))),
         chart=_survival_chart(comparison),
         map_index=map_index,
@@ -62,7 +62,7 @@ def _survival_chart(comparison: Comparison) -> dict[str, Any]:
     ticks = np.unique(np.linspace(0, longest, _CHART_WIDTH + 1).round())
     paths = {}
     for pair, match in comparison.played.items():
-        points = zip(ticks / longest, 1 - figures.still_free(match, ticks), strict=True)
+        points = zip(ticks / longest, 1 - report_figures.still_free(match, ticks), strict=True)
         paths[pair] = "M0 0" + "".join(f"H{x * _CHART_WIDTH:.1f}V{y * _CHART_HEIGHT:.1f}" for x, y in points)
     power = 10 ** int(math.log10(max(longest / 5, 1)))
     spacing = next(size * power for size in (1, 2, 5, 10) if longest <= 6 * size * power)
@@ -81,8 +81,8 @@ def _samples(
     with counting("replays", len(comparison.played), progress) as advance:
         for (seeker, hider), match in comparison.played.items():
             players = comparison.seekers[seeker], comparison.hiders[hider]
-            visits = figures.occupancy(court, *players, seeds, map_index)
-            heatmaps = [figures.heatmap_png(visits[team], game_map, team) for team in (0, 1)]
+            visits = report_figures.occupancy(court, *players, seeds, map_index)
+            heatmaps = [report_figures.heatmap_png(visits[team], game_map, team) for team in (0, 1)]
             median = np.argsort(match.outcomes, order=("score", "ticks"))[len(match.outcomes) // 2]
             pair, episode = divmod(int(median), len(comparison.seeds))
             runs = list(comparison.by_runs(seeker, hider))[pair]
@@ -93,7 +93,7 @@ def _samples(
                     "seeker": seeker,
                     "hider": hider,
                     "heatmaps": [_embedded(heatmap, "png") for heatmap in heatmaps],
-                    "replay": _embedded(figures.replay_gif(recording, frames), "gif"),
+                    "replay": _embedded(report_figures.replay_gif(recording, frames), "gif"),
                     "runs": [run for run in runs if run is not None],
                     "seed": recording.seed,
                     "outcome": recording.outcome,

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from hideseek_env.arena.bootstrap import iqm, iqm_estimate
-from hideseek_env.arena.court import Court, Episodes
-from hideseek_env.arena.jobs import Fixture, play_all
-from hideseek_env.arena.players import Players, named
+from hideseek_env.arena.match_runner import Court, Episodes
+from hideseek_env.arena.suite_jobs import Fixture, play_all
+from hideseek_env.arena.player_names import Players, named
 from hideseek_env.arena.progress import counting
 from hideseek_env.arena.suite_file import STANDARD, Game, Suite, load_suite
 from hideseek_env.arena.training_runs import TrainingRuns, admit_runs, run_label, runs_of

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from hideseek_env.arena.court import MAX_EPISODES
+from hideseek_env.arena.match_runner import MAX_EPISODES
 from hideseek_env.documents import file_named, located, read_text, versioned_table
 from hideseek_env.errors import unknown
 from hideseek_env.policy import policy_names

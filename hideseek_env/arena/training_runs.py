@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from hideseek_env.arena.court import Court
+from hideseek_env.arena.match_runner import Court
 from hideseek_env.policy import Policy, PolicyLike, load_policy
 from hideseek_env.policy_mix import PolicyMix
 

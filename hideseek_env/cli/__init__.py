@@ -12,15 +12,15 @@ _GROUP = "hideseek.commands"
 
 # Each is a function with Typer's annotations. Other packages add theirs through the entry-point group.
 _BUILT_IN = {
-    "run": "hideseek_env.cli.run:run",
-    "replay": "hideseek_env.cli.replay:replay",
-    "compare": "hideseek_env.cli.compare:compare",
-    "suite": "hideseek_env.cli.suite:suite",
-    "likeness": "hideseek_env.cli.likeness:likeness",
-    "export": "hideseek_env.cli.export:export",
-    "bench": "hideseek_env.cli.bench:bench",
-    "serve": "hideseek_env.cli.serve:serve",
-    "list": "hideseek_env.cli.listing:listing",
+    "run": "hideseek_env.cli.run_command:run",
+    "replay": "hideseek_env.cli.replay_command:replay",
+    "compare": "hideseek_env.cli.compare_command:compare",
+    "suite": "hideseek_env.cli.suite_command:suite",
+    "likeness": "hideseek_env.cli.likeness_command:likeness",
+    "export": "hideseek_env.cli.export_command:export",
+    "bench": "hideseek_env.cli.bench_command:bench",
+    "serve": "hideseek_env.cli.serve_command:serve",
+    "list": "hideseek_env.cli.list_command:listing",
 }
 
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 1

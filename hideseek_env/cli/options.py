@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from hideseek_env.replay.output import check_writable
+from hideseek_env.output_files import check_writable
 from hideseek_env.scenarios import Rules, Scenario, load_scenario
 
 __all__ = [

@@ -9,7 +9,7 @@ from hideseek_env.errors import whole_number
 from hideseek_env.limits import MAX_BOXES, MAX_SIDE
 from hideseek_env.maps.checks import Box, area, mask_of
 from hideseek_env.maps.game_map import GameMap
-from hideseek_env.maps.stream import Stream
+from hideseek_env.maps.seeded_draws import Stream
 
 _BOX_SHAPES = ((1, 1), (1, 2), (2, 1), (2, 2), (1, 3), (3, 1))
 

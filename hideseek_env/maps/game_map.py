@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.regions import label_regions
+from hideseek_env.maps.regions import label_regions
 from hideseek_env.limits import MAX_BOXES, MAX_HIDERS, MAX_ROOMS, MAX_SEEKERS
 from hideseek_env.maps import checks
 from hideseek_env.maps.checks import Box, Cell, PartError, area, cells_of, mask_of, read_only

@@ -6,7 +6,7 @@ from hideseek_env.maps import terrain
 from hideseek_env.maps.furnishing import check_counts, furnish
 from hideseek_env.maps.game_map import GameMap
 from hideseek_env.maps.houses import house
-from hideseek_env.maps.stream import Stream
+from hideseek_env.maps.seeded_draws import Stream
 
 _TERRAINS = {"rooms": terrain.rooms, "maze": terrain.maze, "caves": terrain.caves, "pillars": terrain.pillars}
 GENERATORS = (*_TERRAINS, "house")

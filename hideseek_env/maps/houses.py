@@ -7,7 +7,7 @@ import numpy as np
 from hideseek_env.maps.checks import Box, Cell, mask_of
 from hideseek_env.maps.furnishing import Floor, NoRoomError, with_neighbours
 from hideseek_env.maps.game_map import GameMap
-from hideseek_env.maps.stream import Stream
+from hideseek_env.maps.seeded_draws import Stream
 from hideseek_env.maps.terrain import floor_plan
 
 _YARD_ROWS = 2

@@ -13,7 +13,7 @@ from hideseek_env.errors import whole_number
 from hideseek_env.maps.furnishing import NoRoomError, check_counts, furnish
 from hideseek_env.maps.game_map import GameMap
 from hideseek_env.maps.generators import check_request, generate
-from hideseek_env.maps.stream import Stream, check_seed
+from hideseek_env.maps.seeded_draws import Stream, check_seed
 
 SPLITS = ("train", "test")
 MAX_POOL_MAPS = 2**20

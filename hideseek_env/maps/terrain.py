@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hideseek_env.engine.regions import label_regions
+from hideseek_env.maps.regions import label_regions
 from hideseek_env.maps.checks import Box, Cell
-from hideseek_env.maps.stream import Stream
+from hideseek_env.maps.seeded_draws import Stream
 
 _DOOR_WIDTH = 2
 _DOOR_SPACING = 7  # A wall has a door for each stretch of this length; the second one makes a loop.

@@ -14,7 +14,7 @@ from hideseek_env.documents import check_version
 from hideseek_env.errors import printable, unknown
 from hideseek_env.layout import layout_of
 from hideseek_env.maps import format_map, parse_map
-from hideseek_env.replay.course import Outcome
+from hideseek_env.replay.episode import Outcome
 from hideseek_env.scenarios import Scenario
 from hideseek_env.scenarios.rules import checked_rules
 from hideseek_env.world.world import put_actions

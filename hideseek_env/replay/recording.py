@@ -12,13 +12,14 @@ import numpy as np
 from hideseek_env.errors import unknown
 from hideseek_env.layout import layout_of
 from hideseek_env.maps import GameMap
-from hideseek_env.replay import export, file_format
-from hideseek_env.replay.course import Course, Outcome
-from hideseek_env.replay.output import replacing
-from hideseek_env.replay.tableau import Agent, agent_index
+from hideseek_env.render import animation
+from hideseek_env.replay import file_format
+from hideseek_env.replay.episode import Course, Outcome
+from hideseek_env.output_files import replacing
+from hideseek_env.render.render_state import Agent, agent_index
 from hideseek_env.scenarios import Scenario, ScenarioLike, load_scenario
 from hideseek_env.scenarios.rules import checked_rules
-from hideseek_env.world.truth import Scene
+from hideseek_env.world.global_state import Scene
 from hideseek_env.world.world import put_actions
 
 # An index into the scenario's pool, or a value of the rule `map`. None leaves the choice to the seed.
@@ -121,9 +122,9 @@ class Recording:
         of real time. `advance(1)` is called for each scene, as for a progress bar.
         """
         view, heat = agent_index(self.scenario, view), agent_index(self.scenario, heat)
-        write, tick_seconds = export.writer_for(path), export.paced(self.scenario, speed)
+        write, tick_seconds = animation.writer_for(path), animation.paced(self.scenario, speed)
         with replacing(path) as file:
-            write(file, export.frames(self.scenes(), heat, view, tick_seconds, advance))
+            write(file, animation.frames(self.scenes(), heat, view, tick_seconds, advance))
 
 
 def start_course(scenario: ScenarioLike, seed: int, chosen: MapChoice, rules: dict[str, Any]) -> Course:

@@ -14,18 +14,18 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from hideseek_env.web import draw, limits, play, records, watch
-from hideseek_env.web.guard import Gate
-from hideseek_env.web.hall import Hall
-from hideseek_env.web.menu import Menu
+from hideseek_env.web import draw_routes, server_limits, play_routes, records_routes, watch_routes
+from hideseek_env.web.access_control import Gate
+from hideseek_env.web.sessions import Hall
+from hideseek_env.web.offered_games import Menu
 from hideseek_env.web.pages import page
-from hideseek_env.web.store import Store
+from hideseek_env.web.database import Store
 
 LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
 
 def create_app(
-    store: Store, menu: Menu | None = None, hosts: Sequence[str] = LOOPBACK, most_games: int = limits.GAMES
+    store: Store, menu: Menu | None = None, hosts: Sequence[str] = LOOPBACK, most_games: int = server_limits.GAMES
 ) -> FastAPI:
     """It answers only under the names `hosts`, so that no other site's name can be pointed at it.
 
@@ -39,7 +39,7 @@ def create_app(
     for part in (play, watch, draw, records):
         app.include_router(part.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
-    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=limits.BODY_BYTES)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=server_limits.BODY_BYTES)
     app.add_middleware(Gate)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
     for kind in (HTTPException, RequestValidationError, ValueError):
@@ -61,7 +61,7 @@ def server_for(app: FastAPI) -> uvicorn.Server:
             log_level="warning",
             access_log=False,
             ws="websockets-sansio",
-            ws_max_size=limits.MESSAGE_BYTES,
+            ws_max_size=server_limits.MESSAGE_BYTES,
             ws_per_message_deflate=False,
             timeout_graceful_shutdown=5,
         )

@@ -10,8 +10,8 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from hideseek_env.arena.spreadsheet import as_text
-from hideseek_env.web.guard import has_token
+from hideseek_env.arena.comparison_csv import as_text
+from hideseek_env.web.access_control import has_token
 
 SHEET_VERSION = 1
 REHEARSAL_NOTE = "Rehearsal: the players and judges here were not people."

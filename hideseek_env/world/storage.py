@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import psutil
 
-from hideseek_env.engine.global_state import compact_size
+from hideseek_env.engine.observe.critic_state import compact_size
 from hideseek_env.engine.state import AGENT, BOX, GAME, OBJECT, OUTCOME, SQUARE, TILE_ROWS
-from hideseek_env.engine.words import CACHE_LINE
+from hideseek_env.engine.compiler.intrinsics import CACHE_LINE
 from hideseek_env.layout import Layout
 from hideseek_env.scenarios import Scenario
-from hideseek_env.world.ground import heat_shape, layer_shape, view_shape
-from hideseek_env.world.settings import Frame, has_square_frame, has_tiled_heat
+from hideseek_env.world.map_tables import heat_shape, layer_shape, view_shape
+from hideseek_env.world.kernel_settings import Frame, has_square_frame, has_tiled_heat
 
 INPUTS = ("orders", "actions")  # What a run is told, so no part of a snapshot.
 

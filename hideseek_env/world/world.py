@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.run import CHECK, DONE, LEAD, NO_ACTIONS, run
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.batch_kernel import CHECK, DONE, LEAD, NO_ACTIONS, run
 from hideseek_env.engine.state import RESET, SKIP, STEP_AND_RESTART
 from hideseek_env.errors import whole_number
 from hideseek_env.layout import Layout, layout_of
 from hideseek_env.scenarios import Scenario
-from hideseek_env.world import crew, ground
-from hideseek_env.world.settings import BY_AGENT, USUAL_SHAPES, frame_of, has_square_frame, settings
+from hideseek_env.world import thread_pool, map_tables
+from hideseek_env.world.kernel_settings import BY_AGENT, USUAL_SHAPES, frame_of, has_square_frame, settings
 from hideseek_env.world.storage import aligned_zeros, allocate, bytes_per_env, follows_plan, require_memory
 from hideseek_env.world.upgrade import upgraded
 
@@ -49,17 +49,17 @@ class World:
     def _bind(self) -> None:
         scenario, (radius, margin) = self.scenario, self.frame
         squared = scenario.maps if has_square_frame(scenario, self.frame) else ()
-        squares = ground.squares(squared, scenario.shape, margin)
+        squares = map_tables.squares(squared, scenario.shape, margin)
         checked = aligned_zeros(self._arrays["actions"].shape, np.dtype(np.uint16))
         arrays = Bundle(
             USUAL_SHAPES,
             BY_AGENT,
             **self._arrays,
             **settings(scenario, self.layout, self.frame),
-            **ground.ground(scenario.maps, scenario.shape, margin, radius),
-            **ground.room_tables(scenario.maps if scenario.rules.signals else (), scenario.shape, margin),
-            starts=ground.starts(scenario, margin),
-            odds=ground.odds(scenario.maps, scenario.shape, bool(scenario.rules.objects)),
+            **map_tables.ground(scenario.maps, scenario.shape, margin, radius),
+            **map_tables.room_tables(scenario.maps if scenario.rules.signals else (), scenario.shape, margin),
+            starts=map_tables.starts(scenario, margin),
+            odds=map_tables.odds(scenario.maps, scenario.shape, bool(scenario.rules.objects)),
             map_choices=self._map_choices,
             checked=checked,
             flat_checked=checked.reshape(-1),
@@ -67,9 +67,9 @@ class World:
             cells=self._arrays["places"].view(np.uint32)[..., 0],
             squares=squares,
             square_words=squares.view(np.int64),
-            board=crew.board(self.envs, len(scenario.agents), self.threads),
+            board=thread_pool.board(self.envs, len(scenario.agents), self.threads),
             threads=self.threads,
-            shares=crew.shares(self.envs, self.threads),
+            shares=thread_pool.shares(self.envs, self.threads),
         )
         self.arrays = arrays = arrays.replace(usual=arrays.usualness)
         kernel = run.compiled_for(arrays, LEAD, NO_ACTIONS)
@@ -77,7 +77,7 @@ class World:
         self._check: Callable[[], int] = partial(kernel, arrays, CHECK, self._flat_actions)
         self._lead: Callable[[np.ndarray], int] = partial(kernel, arrays, LEAD)
         if self.threads > 1:
-            self._lead = crew.Crew(arrays).lead
+            self._lead = thread_pool.Crew(arrays).lead
         self.obs = arrays.obs.reshape(self.envs, -1, *self.layout.high.shape)
         self.results = self.obs, arrays.rewards, arrays.terminated, arrays.truncated
         self.actions = arrays.actions[..., 0] if len(self.layout.parts) == 1 else arrays.actions
@@ -208,7 +208,7 @@ class World:
                 f"this env has room for vision {self.frame.radius} and speed {fastest}: "
                 "make it with the largest values that it will need, and then lower them"
             )
-        ground.starts(changed, self.frame.margin)
+        map_tables.starts(changed, self.frame.margin)
         self.scenario = changed
         self._bind()
         self._catch_up_with_rules()

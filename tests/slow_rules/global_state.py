@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hideseek_env.world.truth import Scene
+from hideseek_env.world.global_state import Scene
 
 
 def share(part, whole):

@@ -6,7 +6,7 @@ import numpy as np
 
 import hideseek_env as hs
 from hideseek_env.engine.state import STEP
-from hideseek_env.world.truth import Scene
+from hideseek_env.world.global_state import Scene
 from slow_rules.choices import choice_of, masks_of, menu_of
 from slow_rules.game import Game
 from slow_rules.geometry import moves

@@ -3,8 +3,8 @@
 import math
 from typing import Any, ClassVar, NamedTuple
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.jit import Kernel, helper, inline
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.compiler.kernel import Kernel, helper, inline
 from hideseek_env.errors import whole_number
 from hideseek_env.view import TeamView
 

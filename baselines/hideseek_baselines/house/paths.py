@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
+from hideseek_env.engine.compiler.kernel_args import Bundle
 from hideseek_env.engine.geometry import offsets
-from hideseek_env.engine.jit import helper, inline
+from hideseek_env.engine.compiler.kernel import helper, inline
 
 from .plans import NOWHERE, WALL
 

@@ -2,8 +2,8 @@
 
 from typing import Any, ClassVar
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.jit import Kernel
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.compiler.kernel import Kernel
 from hideseek_env.view import TeamView
 
 from .paths import end_search, search_house, set_route

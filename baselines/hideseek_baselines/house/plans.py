@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
+from hideseek_env.engine.compiler.kernel_args import Bundle
 from hideseek_env.maps import GameMap
 
 NOWHERE = -1

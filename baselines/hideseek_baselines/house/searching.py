@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.jit import helper, inline
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.compiler.kernel import helper, inline
 from hideseek_env.view import TeamView
 
 from .base import HousePlayer, begin_turn, draw, opponent_in_sight

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from hideseek_env.replay.run import TASKS, Run
+from hideseek_env.data.player_run import TASKS, Run
 
 from .anchor import PASSING
 from .choosing import Choices, Tables, decisions_of, fit_tables, weights_of

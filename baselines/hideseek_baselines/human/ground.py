@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from hideseek_env.maps import GameMap
 from hideseek_env.maps.checks import Box, Cell, area
-from hideseek_env.replay.run import Task
+from hideseek_env.data.player_run import Task
 
 from .factors import Places
 

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from hideseek_env.replay.run import Run
+from hideseek_env.data.player_run import Run
 
 KNOTS = 12
 ALONG = np.linspace(0, 1, KNOTS)

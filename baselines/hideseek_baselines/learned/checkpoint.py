@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from hideseek_env.documents import check_version
 from hideseek_env.layout import Layout
-from hideseek_env.replay.output import replacing
+from hideseek_env.output_files import replacing
 
 VERSION = 3
 FILE_NAME = "policy.npz"

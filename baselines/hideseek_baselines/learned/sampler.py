@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from hideseek_env.engine.chance import scramble
+from hideseek_env.engine.rng import scramble
 from hideseek_env.view import TeamView
 
 from ..choices import drawn

@@ -6,7 +6,7 @@ from zlib import crc32
 
 import numpy as np
 
-from hideseek_env.engine.chance import scramble
+from hideseek_env.engine.rng import scramble
 from hideseek_env.view import TeamView
 
 from ..choices import move_offsets, spot_offsets

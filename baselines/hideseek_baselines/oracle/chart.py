@@ -7,7 +7,7 @@ from rich.style import Style
 from rich.text import Text
 
 from hideseek_env.maps.checks import Cell
-from hideseek_env.replay.colours import BACKGROUND, INK, TEAMS, WHITE, Colour
+from hideseek_env.render.colours import BACKGROUND, INK, TEAMS, WHITE, Colour
 
 _WALL, _ESCAPE, _SOON, _LATE = (56, 64, 82), (176, 210, 240), (255, 240, 170), (240, 130, 60)
 _CELL_PIXELS, _MOST_PIXELS, _LEGEND_PIXELS, _LEAST_WIDTH = 26, 4096, 40, 520

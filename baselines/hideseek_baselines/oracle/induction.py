@@ -7,8 +7,8 @@ so that the seeker still presses on, and the hider keeps its distance.
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.jit import Kernel, inline
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.compiler.kernel import Kernel, inline
 
 from .board import Board
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.chance import below, scramble
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.rng import below, scramble
 from hideseek_env.engine.geometry import offsets
-from hideseek_env.engine.jit import Kernel
+from hideseek_env.engine.compiler.kernel import Kernel
 from hideseek_env.maps import GameMap
 from hideseek_env.scenarios import Rules
 from hideseek_env.view import TeamView, true_places

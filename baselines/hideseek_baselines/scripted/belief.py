@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
+from hideseek_env.engine.compiler.kernel_args import Bundle
 from hideseek_env.engine.geometry import cones
-from hideseek_env.engine.jit import Kernel, inline
+from hideseek_env.engine.compiler.kernel import Kernel, inline
 from hideseek_env.scenarios.placement import Placement, placement_of, with_odds
 from hideseek_env.view import TeamView
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.jit import Kernel, inline
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.compiler.kernel import Kernel, inline
 from hideseek_env.view import TeamView
 
 from .charts import REACHABLE, place

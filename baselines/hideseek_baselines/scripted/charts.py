@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.chance import below
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.rng import below
 from hideseek_env.engine.geometry import single_steps
-from hideseek_env.engine.jit import helper, inline
-from hideseek_env.engine.words import load_word, store_word
+from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.engine.compiler.intrinsics import load_word, store_word
 from hideseek_env.maps import GameMap
 
 from .search import ANY_DISTANCE, begin, end, flood

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.chance import below, scramble
-from hideseek_env.engine.jit import inline
-from hideseek_env.engine.words import has, pop
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.rng import below, scramble
+from hideseek_env.engine.compiler.kernel import inline
+from hideseek_env.engine.compiler.intrinsics import has, pop
 
 from .charts import NOWHERE
 from .search import ANY_DISTANCE, begin, distance_to, end, flood, next_ring, trace_ways

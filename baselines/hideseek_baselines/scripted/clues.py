@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.jit import helper, inline
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.compiler.kernel import helper, inline
 from hideseek_env.engine.state import FLARE_RANGE
-from hideseek_env.engine.words import has, scratch
+from hideseek_env.engine.compiler.intrinsics import has, scratch
 
 from .charts import BOX, NOWHERE, SPOT, WALL, YARD, cell_at, is_free, on_map, place
 from .search import begin, end, flood

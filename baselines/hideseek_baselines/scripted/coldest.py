@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.chance import below, scramble
-from hideseek_env.engine.jit import Kernel, helper, inline
-from hideseek_env.engine.words import pop
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.rng import below, scramble
+from hideseek_env.engine.compiler.kernel import Kernel, helper, inline
+from hideseek_env.engine.compiler.intrinsics import pop
 from hideseek_env.view import TeamView
 
 from .charts import REACHABLE, any_cell, place, row_col, update_chart

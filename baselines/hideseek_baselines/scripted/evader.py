@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.jit import Kernel, inline
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.compiler.kernel import Kernel, inline
 from hideseek_env.view import TeamView
 
 from .charts import chart_shape, update_chart

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.chance import below, scramble
-from hideseek_env.engine.jit import helper, inline
-from hideseek_env.engine.words import pop
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.rng import below, scramble
+from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.engine.compiler.intrinsics import pop
 
 from .charts import BOX, NOWHERE, SPOT, cell_at, on_map, place, row_col
 from .loops import NO_LOOP, chart_loops

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.jit import helper, inline
-from hideseek_env.engine.words import scratch
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.engine.compiler.intrinsics import scratch
 
 from .charts import BOX, Rectangle, cell_at, is_free, known_box, on_map, paint_box, place
 from .hauling import adopt, fits, just_moved, list_options, may_handle, on_rim, rim_length, unpack

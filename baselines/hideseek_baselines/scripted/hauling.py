@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.jit import helper, inline
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.compiler.kernel import helper, inline
 from hideseek_env.engine.state import LOCK, PULL, PUSH
-from hideseek_env.engine.words import fill
+from hideseek_env.engine.compiler.intrinsics import fill
 from hideseek_env.view import TeamView
 
 from .charts import BOX, SPOT, WALL, Rectangle, cell_at, is_free, known_box, on_map, place

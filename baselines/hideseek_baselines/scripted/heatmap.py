@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.chance import scramble
-from hideseek_env.engine.jit import Kernel, helper, inline
-from hideseek_env.engine.words import EVERY_BYTE, load_word, max_bytes, store_word
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.rng import scramble
+from hideseek_env.engine.compiler.kernel import Kernel, helper, inline
+from hideseek_env.engine.compiler.intrinsics import EVERY_BYTE, load_word, max_bytes, store_word
 
 from .charts import GOAL, NOWHERE, REACHABLE, SPOT, any_cell, cell_at, place, update_chart
 from .routes import on_route, plan_route, use_spot, walk_route

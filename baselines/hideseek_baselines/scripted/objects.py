@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.chance import scramble
-from hideseek_env.engine.jit import helper, inline
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.rng import scramble
+from hideseek_env.engine.compiler.kernel import helper, inline
 from hideseek_env.engine.state import FARTHEST_OFFSET
 from hideseek_env.view import TeamView
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.chance import below, scramble
-from hideseek_env.engine.jit import helper, inline
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.rng import below, scramble
+from hideseek_env.engine.compiler.kernel import helper, inline
 
 from .charts import GOAL, NOWHERE, beside, place, row_col
 from .search import begin, end, next_ring

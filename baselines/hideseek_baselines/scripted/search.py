@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
+from hideseek_env.engine.compiler.kernel_args import Bundle
 from hideseek_env.engine.geometry import offsets
-from hideseek_env.engine.jit import helper, inline
-from hideseek_env.engine.words import has, pop
+from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.engine.compiler.intrinsics import has, pop
 
 STEPS = offsets(1)[1:].astype(np.int64)
 ANY_DISTANCE = 1 << 30

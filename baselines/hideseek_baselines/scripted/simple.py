@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.chance import below, scramble
-from hideseek_env.engine.jit import Kernel, inline
-from hideseek_env.engine.words import EVERY_BYTE, count, load_word
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.rng import below, scramble
+from hideseek_env.engine.compiler.kernel import Kernel, inline
+from hideseek_env.engine.compiler.intrinsics import EVERY_BYTE, count, load_word
 from hideseek_env.view import ROLES, TeamView
 
 from .base import CompiledPolicy

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.jit import helper, inline
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.compiler.kernel import helper, inline
 
 from .charts import NOWHERE, REACHABLE, SPOT, YARD, place
 from .tracking import rule_out_sight

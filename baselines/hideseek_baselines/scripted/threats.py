@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.jit import helper, inline
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.compiler.kernel import helper, inline
 
 from .charts import BOX, NOWHERE, WALL, Rectangle, cell_at, is_free, known_box, on_map, place, row_col
 from .search import begin, end, flood

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.jit import helper, inline
-from hideseek_env.engine.words import count, has, pop
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.engine.compiler.intrinsics import count, has, pop
 from hideseek_env.view import TeamView
 
 from ..memory import require_memory

@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
-from hideseek_env.engine.chance import scramble
-from hideseek_env.engine.jit import Kernel, inline
+from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.rng import scramble
+from hideseek_env.engine.compiler.kernel import Kernel, inline
 from hideseek_env.view import TeamView
 
 from ..choices import move_offsets, spot_offsets

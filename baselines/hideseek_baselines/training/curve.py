@@ -4,7 +4,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from hideseek_env.replay.output import replacing
+from hideseek_env.output_files import replacing
 
 from .record import Record
 

@@ -19,7 +19,7 @@ import psutil
 import torch
 import torch.distributed as dist
 
-from .errors import TrainingError
+from .training_error import TrainingError
 
 _UPDATE_TIMEOUT = timedelta(minutes=10)  # For a machine that falls silent. A death is seen at once.
 _CALL_TIMEOUT = timedelta(days=1)  # Between calls, the leader may be busy with long tests.

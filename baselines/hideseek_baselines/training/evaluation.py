@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hideseek_env.arena.court import Court, episode_seeds
+from hideseek_env.arena.match_runner import Court, episode_seeds
 from hideseek_env.policy import PolicyLike
 from hideseek_env.scenarios import Scenario
 from hideseek_env.view import ROLES, team_of

@@ -3,7 +3,7 @@
 import sys
 
 from .distributed import Group, local_follower
-from .errors import TrainingError
+from .training_error import TrainingError
 from .worker import Worker
 
 

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from hideseek_env.api.team import TeamArrays
-from hideseek_env.engine.global_state import compact_size
+from hideseek_env.engine.observe.critic_state import compact_size
 from hideseek_env.layout import layout_of
 from hideseek_env.scenarios import Scenario
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from hideseek_env.documents import check_version
 from hideseek_env.layout import layout_of
-from hideseek_env.replay.output import check_writable, replacing
+from hideseek_env.output_files import check_writable, replacing
 from hideseek_env.scenarios import Scenario
 from hideseek_env.view import ROLES
 

@@ -10,13 +10,13 @@ from torch.utils.tensorboard import SummaryWriter
 
 from hideseek_env.arena.intervals import estimate
 from hideseek_env.policy import Policy, PolicyLike
-from hideseek_env.replay.output import replacing
+from hideseek_env.output_files import replacing
 from hideseek_env.scenarios import Scenario
 
 from ..learned.checkpoint import FILE_NAME, LARGEST_WEIGHT, Checkpoint
 from ..learned.network import Network
 from .curve import draw_curve
-from .errors import TrainingError
+from .training_error import TrainingError
 from .evaluation import Evaluator, other
 from .record import Point, Record, save_state
 from .worker import Worker, mixed

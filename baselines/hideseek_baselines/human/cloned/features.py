@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hideseek_env.engine.bundle import Bundle
+from hideseek_env.engine.compiler.kernel_args import Bundle
 from hideseek_env.engine.geometry import offsets
-from hideseek_env.engine.jit import Kernel
-from hideseek_env.engine.words import pop
+from hideseek_env.engine.compiler.kernel import Kernel
+from hideseek_env.engine.compiler.intrinsics import pop
 
 NOWHERE = -1
 STEPS = offsets(1)[1:].astype(np.int64)

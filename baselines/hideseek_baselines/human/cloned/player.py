@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from hideseek_env.engine.chance import scramble
+from hideseek_env.engine.rng import scramble
 from hideseek_env.view import TeamView
 
 from ...choices import drawn

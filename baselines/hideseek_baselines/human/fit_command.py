@@ -1,0 +1,95 @@
+"""`hideseek fit`: a prior from recordings."""
+
+from collections import defaultdict
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hideseek_env.cli.options import JsonOption, check_writable, console, print_json
+from hideseek_env.errors import unknown
+from hideseek_env.policy import policy_names
+from hideseek_env.data.run_loading import Run, load_runs
+
+from .fitting import FEWEST_CHOICES, ChoiceFit, Fit, counted, fit_prior
+from .prior import SHIPPED, is_prior
+
+_RUNS = "Recordings, CSV tables or text files of x and z; or folders or zip archives of them."
+
+
+def fit(
+    paths: Annotated[list[Path], typer.Argument(metavar="RUNS...", help=_RUNS)],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The prior to write, such as prior.json.")],
+    everyone: Annotated[bool, typer.Option("--everyone", help="Fit policies' runs too.")] = False,
+    paper: Annotated[bool, typer.Option("--paper", help="Fit only distance, turn and recency.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace a prior that is already there.")] = False,
+    as_json: JsonOption = False,
+    played_by: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Fit only this policy's runs, or a rehearsal's players'."),
+    ] = None,
+) -> None:
+    """Fit how people choose places and move, and write a prior that plays as a policy."""
+    if str(out) in (*policy_names(), *SHIPPED):
+        raise ValueError(f"{out}: that name would play a shipped policy or prior, not yours: try {out}.json")
+    if (file := check_writable(out)).is_file() and not (force and is_prior(file)):
+        advice = ", or add --force" if is_prior(file) else ""
+        raise ValueError(f"{out}: the file is already there: choose another name{advice}")
+    found = load_runs(paths)
+    if played_by is not None:
+        runs = _played_by(played_by, found)
+    elif not (runs := [run for run in found if everyone or run.is_person is not False]):
+        raise ValueError(
+            "no person played these runs: add --everyone, or for a rehearsal --played-by rehearsal"
+        )
+    fitted = fit_prior(runs, paper)
+    fitted.prior.save(out)
+    notes = [_on_choices("Seeking", fitted.seek), _on_choices("Hiding", fitted.hide), _on_moving(fitted)]
+    if left_out := len(found) - len(runs):
+        whose = "other players." if played_by else "policies. --everyone takes them in."
+        notes.append(f"Left out: {counted(left_out, 'run')} of {whose}")
+    if as_json:
+        parts = {"seek": asdict(fitted.seek), "hide": asdict(fitted.hide), "segments": fitted.segments}
+        print_json({"prior": str(out), "runs": len(runs), "left_out": left_out, **parts, "notes": notes})
+    else:
+        console().print(f"Wrote {out}, from {fitted.prior.source}.", *notes, sep="\n")
+
+
+def _played_by(name: str, runs: list[Run]) -> list[Run]:
+    """The runs that no person played, in the teams that recordings call so."""
+    by_name = defaultdict(list)
+    for run in runs:
+        if run.recording and not run.is_person:
+            by_name[run.recording.seeker if run.task == "seek" else run.recording.hider].append(run)
+    if name not in by_name:
+        raise (
+            unknown("player", name, by_name)
+            if by_name
+            else ValueError("no recording here has a policy's run")
+        )
+    return by_name[name]
+
+
+def _on_choices(task: str, fitted: ChoiceFit) -> str:
+    if fitted.fitted is None:
+        too_few = (
+            f"it takes {FEWEST_CHOICES} choices among several places, and the runs show {fitted.choices}"
+        )
+        cause = too_few if fitted.runs else "no run shows it"
+        instead = (
+            "It keeps the shipped choices" if task == "Seeking" else "It hides by its model of searching"
+        )
+        return f"{task}: not fitted, as {cause}. {instead}."
+    passed = f" Of those, {fitted.passed:,} are places passed, in runs with no choices." * bool(fitted.passed)
+    return (
+        f"{task}: fitted on {fitted.choices:,} choices.{passed} They cost {fitted.fitted:.2f} nats each as "
+        f"fitted, {fitted.shipped:.2f} by the shipped prior and {fitted.uniform:.2f} by uniform choice."
+    )
+
+
+def _on_moving(fitted: Fit) -> str:
+    if not fitted.segments:
+        return "Moving: not fitted, as no path gave a segment. It keeps the shipped shapes."
+    few = " That is few, so the shipped shapes stay too." * bool(fitted.prior.shapes)
+    return f"Moving: its library has {counted(fitted.segments, 'segment')} of the paths.{few}"

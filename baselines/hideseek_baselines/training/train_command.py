@@ -1,0 +1,165 @@
+"""`hideseek train`."""
+
+import math
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table
+
+from hideseek_env.cli import options
+from hideseek_env.errors import whole_number
+
+from . import launch
+from .training_error import TrainingError
+from .settings import Settings, is_rule
+
+if TYPE_CHECKING:
+    from .run import Run
+
+_FAILED, _INTERRUPTED = 1, 130
+
+
+def _option(metavar: str, meaning: str) -> Any:
+    return typer.Option(metavar=metavar, help=meaning, show_default=False)
+
+
+def train(
+    scenario: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="SCENARIO", help="A scenario's name or file, or a map; else the config's, or rooms."
+        ),
+    ] = None,
+    *,
+    out: Annotated[Path, _option("DIR", "The folder that becomes the policy.")],
+    role: Annotated[
+        str | None, _option("seeker|hider|both", "The team that learns; else the seeker.")
+    ] = None,
+    opponent: Annotated[
+        str | None, _option("P,...", "The other team's policy, or several to mix; else the scenario's.")
+    ] = None,
+    minutes: Annotated[float | None, _option("M", "Stop after this long. With no budget given, 2.")] = None,
+    steps: Annotated[int | None, _option("N", "Stop after this many agent-steps.")] = None,
+    config: Annotated[Path | None, _option("FILE", "Settings, which the other options override.")] = None,
+    algorithm: Annotated[
+        str | None, _option("ippo|mappo", "mappo's critic sees the true state; else ippo.")
+    ] = None,
+    teacher: Annotated[str | None, _option("P", "A policy to imitate first.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in DIR.")] = False,
+    seed: Annotated[int | None, _option("N", "With --steps, it fixes the weights; else 0.")] = None,
+    seeds: Annotated[str | None, _option("N,...", "Train a run for each, in DIR/seed-N.")] = None,
+    processes: Annotated[int | None, _option("N", "Train on this many cores; else 1.")] = None,
+    device: Annotated[str | None, _option("auto|cpu|cuda|mps", "Where the networks run; else auto.")] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--setting", metavar="KEY=VALUE", help="Overrides a setting. Can be repeated."),
+    ] = None,
+    rules: options.SetOption = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Train a seeker, a hider or both with PPO. Ctrl-C stops early, and saves what it has learned."""
+    flags = {"role": role, "opponent": _opponents(opponent), "algorithm": algorithm, "teacher": teacher}
+    flags |= {"processes": processes, "device": device, **_numbers(minutes, steps, seed)}
+    told = _settings(settings) | {name: value for name, value in flags.items() if value is not None}
+    request = launch.new_request(
+        scenario, out, config, options.parse_rules(rules), told, _seeds(seeds), resume
+    )
+    try:
+        with options.stdout_reserved():
+            runs = launch.carry_out(request, _follow)
+    except TrainingError as error:
+        print(f"hideseek: {error}", file=sys.stderr)
+        raise typer.Exit(_FAILED) from None
+
+    if as_json and runs:
+        as_typed = {"opponent": opponent} if isinstance(flags["opponent"], str) else {}
+        options.print_json(launch.summary(request, runs) | as_typed)
+    for run in () if as_json else runs:
+        _show(run)
+    if runs and runs[-1].interrupted:
+        options.console(stderr=True).print("Interrupted: --resume goes on from here.")
+        raise typer.Exit(_INTERRUPTED)
+
+
+def _opponents(text: str | None) -> Any:
+    """Commas part the names, unless the whole is a path."""
+    if text is None or "," not in text or Path(text).expanduser().exists():
+        return text
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _numbers(minutes: float | None, steps: int | None, seed: int | None) -> dict[str, Any]:
+    if minutes is not None and not 0 < minutes < math.inf:
+        raise ValueError(f"--minutes must be a number above 0, not {minutes}")
+    if steps is not None:
+        whole_number(steps, "--steps", 1, 10**15)
+    if seed is not None:
+        whole_number(seed, "--seed", 0, 2**64 - 1)
+    return {"minutes": minutes, "steps": steps, "seed": seed}
+
+
+def _settings(texts: list[str] | None) -> dict[str, Any]:
+    settings = options.parse_assignments(texts, Settings, "--setting takes key=value, as in core=gru")
+    for name, value in settings.items():
+        if is_rule(name, value):
+            raise ValueError(f"{name} is a rule of the game and not a setting: give it with --set")
+    return settings
+
+
+def _seeds(text: str | None) -> list[int] | None:
+    try:
+        return None if text is None else [int(each) for each in text.split(",") if each.strip()]
+    except ValueError:
+        raise ValueError(f"--seeds takes whole numbers and commas, as in 0,1,2, not {text!r}") from None
+
+
+def _follow(run: "Run") -> bool:
+    """Trains, and says whether the run got to its end. Without a terminal, there is a line for each tenth."""
+    terminal, tenths = options.console(stderr=True), int(10 * run.spent)
+    columns = TextColumn("Training"), BarColumn(), TimeRemainingColumn(), TextColumn("{task.description}")
+    bar = Progress(*columns, console=terminal, transient=True, disable=not terminal.is_terminal)
+    try:
+        with bar, closing(run.updates()) as updates:
+            task = bar.add_task("starting", total=1, completed=run.spent)  # type: ignore[arg-type]
+            for _ in updates:
+                bar.update(task, completed=run.spent, description=_standing(run))
+                if not terminal.is_terminal and int(10 * run.spent) > tenths:
+                    tenths = int(10 * run.spent)
+                    terminal.print(f"{run.spent:4.0%}  {_standing(run)}")
+    except KeyboardInterrupt:
+        run.interrupted = True
+    return not run.interrupted
+
+
+def _standing(run: "Run") -> str:
+    steps = f"{run.record.steps:,} steps"
+    if run.mean_return is None:
+        return f"{steps}, no episode has ended"
+    return f"{steps}, {'score' if run.learning_role == 'seeker' else 'return'} {run.mean_return:.1f}"
+
+
+def _show(run: "Run") -> None:
+    record, settings, league = run.record, run.settings, run.record.league
+    if league:
+        table = Table("seekers' score", *(Path(name).name for name in league["hiders"]), box=None)
+        for name, scores in zip(league["seekers"], league["scores"], strict=True):
+            table.add_row(Path(name).name, *(f"{score:.1f}" for score in scores))
+        terminal = options.console()
+        terminal.width = sys.maxsize  # To fit a screen, Rich would cut names and numbers short.
+        terminal.print(table)
+        for role, found in league["exploitability"].items():
+            low, high = found["interval"]
+            print(
+                f"A fresh response to the final {role} gains {found['gain']:.1f} ({low:.1f} to {high:.1f})."
+            )
+    elif record.curve and record.curve[-1].steps == record.steps and settings.role != "both":
+        scores = {"learned": record.curve[-1].score, **record.lines[settings.role]}
+        listed = ", ".join(f"{name} {score:.1f}" for name, score in scores.items())
+        print(f"Seekers' score on test episodes, by {settings.role}: {listed}")
+    who = "both teams" if settings.role == "both" else f"the {settings.role}"
+    start = f", starting from imitation of {settings.teacher}" if settings.teacher else ""
+    print(f"Trained {who} for {record.seconds:.0f} s{start}: {record.steps:,} steps. Policy: {run.folder}")

@@ -1,0 +1,226 @@
+"""`BatchEnv`: many games, stepped in one call."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from hideseek_env.engine.state import SEEKERS
+from hideseek_env.errors import whole_number
+from hideseek_env.limits import MAX_RADIUS
+from hideseek_env.maps import GameMap
+from hideseek_env.scenarios import ScenarioLike, load_scenario
+from hideseek_env.view import TeamView, team_of
+from hideseek_env.world import global_state
+from hideseek_env.world.env_base import WorldHolder
+from hideseek_env.world.storage import INPUTS
+from hideseek_env.world.world import TUNABLE, Seed, World, members_of
+
+
+class Events(NamedTuple):
+    """What the last step brought, before any reset. Both are bool[envs, agents, agents]."""
+
+    saw: np.ndarray  # [e, i, j]: agent i ended the step with opponent j in its own sight.
+    caught: np.ndarray  # [e, i, j]: seeker i caught hider j. Several seekers may share a catch.
+
+
+def events_of(world: World, ended: np.ndarray, caught_by: np.ndarray) -> Events:
+    """`caught_by` is [envs, agents]: the set of seekers that caught each agent."""
+    sizes, seekers, hiders = world.scenario.teams, world.team(0), world.team(1)
+    saw, caught = np.zeros((2, world.envs, sum(sizes), sum(sizes)), bool)
+    sightings = np.where(ended[:, None], world.arrays.agents["saw"], world.arrays.sees)
+    saw[:, seekers, hiders] = members_of(sightings[:, seekers], sizes[1])
+    saw[:, hiders, seekers] = members_of(sightings[:, hiders], sizes[0])
+    caught[:, seekers, hiders] = members_of(caught_by[:, hiders], sizes[0]).swapaxes(1, 2)
+    return Events(saw, caught)
+
+
+def of_ended(array: np.ndarray, ended: np.ndarray) -> np.ndarray:
+    """A copy of the rows of the envs that ended, with zeros for the other envs."""
+    chosen = np.zeros(array.shape, array.dtype)
+    chosen[ended] = array[ended]
+    return chosen
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Copies of some envs, random streams included. It pickles, but only for the release that made it."""
+
+    origin: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+
+    def __len__(self) -> int:
+        return len(self.arrays["games"])
+
+
+class BatchEnv(WorldHolder):
+    """`num_envs` games of one scenario. Arrays are [envs, agents, ...], seekers first.
+
+    With `copy=False`, `reset` and `step` return the engine's own buffers, which the next call overwrites.
+    """
+
+    def __init__(
+        self,
+        scenario: ScenarioLike = "rooms",
+        num_envs: int = 1024,
+        threads: int = 1,
+        copy: bool = True,
+        **rules: Any,
+    ) -> None:
+        self._world = World(load_scenario(scenario, **rules), num_envs, threads)
+        self._copy = copy
+        self.num_envs = self._world.envs
+        self.agents = list(self.scenario.agents)
+        self.observation_space = spaces.Box(0, self.layout.high, dtype=np.uint8)
+        self.action_space = self.layout.action_space()
+
+    @property
+    def maps(self) -> tuple[GameMap, ...]:
+        """The pool, which `maps=` and `set_maps` index."""
+        return self.scenario.maps
+
+    @property
+    def state_space(self) -> spaces.Box:
+        return spaces.Box(0, global_state.state_high(self._world), dtype=np.uint8)
+
+    @property
+    def compact_state_space(self) -> spaces.Box:
+        return spaces.Box(0, global_state.compact_state_high(self._world), dtype=np.uint8)
+
+    def reset(self, seed: Seed = None, mask: Any = None, maps: Any = None) -> np.ndarray:
+        """Starts new episodes, in all envs or those of a boolean `mask`, and returns all observations.
+
+        `seed` is one number for the batch, or a list with one (or None) per env. `maps` is an index into
+        the pool per env, or -1 to draw one; it holds across automatic resets.
+        """
+        self._world.reset(seed, mask, maps)
+        return self._hand_out(self._world.obs)
+
+    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Observations, rewards, terminated and truncated. An env that ends is reset in the same step."""
+        world = self._world
+        world.step_all(actions)
+        if self._copy:
+            obs, rewards, terminated, truncated = world.results
+            return obs.copy(), rewards.copy(), terminated.copy(), truncated.copy()
+        return world.results
+
+    @property
+    def action_masks(self) -> np.ndarray:
+        """int8[envs, agents, choices], with the parts of an action side by side."""
+        masks = self._hand_out(self._world.arrays.masks).view()
+        masks.flags.writeable = self._copy  # The engine reads them back.
+        return masks
+
+    @property
+    def alive(self) -> np.ndarray:
+        self._world.require_started()
+        return self._world.alive()
+
+    @property
+    def acting(self) -> np.ndarray:
+        """bool[envs, agents]: who is in the game and chooses in the next step."""
+        teams = np.repeat([0, 1], self.scenario.teams)
+        return self.alive & members_of(self._world.arrays.games["turn"], 2)[:, teams]
+
+    @property
+    def map_indices(self) -> np.ndarray:
+        return self._world.arrays.games["map"].astype(np.int64)
+
+    @property
+    def final_obs(self) -> np.ndarray:
+        """The last observations of the episodes that the last step ended; zeros for the other envs."""
+        return of_ended(self._world.arrays.final_obs, self._ended()).reshape(self._world.obs.shape)
+
+    @property
+    def outcomes(self) -> np.ndarray:
+        """For the same episodes, records of `score`, `ticks`, `caught`, `won` (by the seekers) and `map`."""
+        return of_ended(self._world.arrays.outcomes, self._ended())
+
+    @property
+    def events(self) -> Events:
+        return events_of(self._world, self._ended(), self._world.arrays.agents["caught_by"])
+
+    def view(self, role: str) -> TeamView:
+        """What a policy for the `seeker` or `hider` team is given. It follows the batch as it steps."""
+        return TeamView(self._world, team_of(role), follows_orders=False)
+
+    def state(self) -> np.ndarray:
+        """uint8[envs, size]: the truth, for centralised critics."""
+        return global_state.state(self._world)
+
+    def compact_state(self) -> np.ndarray:
+        """uint8[envs, entries]: the true state without planes of the whole map."""
+        return global_state.compact_state(self._world)
+
+    def final_compact_state(self) -> np.ndarray:
+        """The compact state in which each episode that the last step ended did so; zeros for other envs."""
+        return of_ended(self._world.arrays.final_states, self._ended())
+
+    def get_state(self, indices: Any = None) -> Snapshot:
+        self._world.require_started()
+        chosen = self._indices(indices)
+        return Snapshot(self._origin(), {name: array[chosen] for name, array in self._saved_arrays()})
+
+    def set_state(self, indices: Any, saved: Snapshot) -> np.ndarray:
+        """Restores as many envs as were saved, or one saved env into many. Returns all observations."""
+        if not isinstance(saved, Snapshot):
+            raise ValueError(f"set_state takes what get_state returned, not {type(saved).__name__}")
+        chosen = self._indices(indices)
+        if differing := [name for name, value in self._origin().items() if saved.origin.get(name) != value]:
+            raise ValueError(
+                f"the snapshot is of another game or release: it differs in {', '.join(differing)}"
+            )
+        if len(saved) not in (1, len(chosen)):
+            raise ValueError(f"the snapshot holds {len(saved)} envs, and {len(chosen)} are to be set")
+        if len(set(chosen.tolist())) < self.num_envs:
+            self._world.require_started()
+        for name, array in self._saved_arrays():
+            array[chosen] = saved.arrays[name]
+        self._world.started = True
+        return self._hand_out(self._world.obs)
+
+    def _hand_out(self, array: np.ndarray) -> np.ndarray:
+        return array.copy() if self._copy else array
+
+    def _ended(self) -> np.ndarray:
+        return self._world.arrays.terminated | self._world.arrays.truncated
+
+    def _indices(self, indices: Any) -> np.ndarray:
+        try:
+            every = np.arange(self.num_envs)
+            return np.ravel(
+                every if indices is None else every[list(indices) if type(indices) is tuple else indices]
+            )
+        except IndexError:
+            raise ValueError(
+                f"indices must pick envs from 0 to {self.num_envs - 1}, not {indices!r}"
+            ) from None
+
+    def _saved_arrays(self) -> Iterator[tuple[str, np.ndarray]]:
+        return ((name, array) for name, array in self._world.stored.items() if name not in INPUTS)
+
+    def _origin(self) -> dict[str, Any]:
+        """What must be equal for a snapshot to make sense here."""
+        kinds = [(array.shape[1:], array.dtype) for _, array in self._saved_arrays()]
+        rules = self.scenario.rules.model_dump(exclude=set(TUNABLE))
+        return {**rules, "maps": self.scenario.drawn_maps, "array sizes": (kinds, self._world.frame)}
+
+
+def visible(walls: Any, cell: tuple[int, int], radius: int) -> np.ndarray:
+    """bool[rows, cols]: the cells that the engine shows an agent at `cell`, walls among them."""
+    walls, radius = np.array(walls, bool), whole_number(radius, "radius", 0, MAX_RADIUS)
+    if walls.ndim != 2 or np.shape(cell) != (2,):
+        raise ValueError("visible takes a two-dimensional array of walls and one (row, col)")
+    row, col = (whole_number(cell[axis], ("row", "col")[axis], 0, walls.shape[axis] - 1) for axis in (0, 1))
+    walls[row, col] = False  # The ends of a line need not be free.
+    top, left = max(row - radius, 0), max(col - radius, 0)
+    around, start = np.s_[top : row + radius + 1, left : col + radius + 1], [(row - top, col - left)]
+    game = GameMap(walls[around], seekers=start, hiders=start)
+    world = World(load_scenario(game, seeker_vision=radius, hider_vision=0, window=1), 1, 1)
+    world.reset()
+    seen = np.zeros(walls.shape, bool)
+    seen[around] = global_state.Scene(world, 0).sight(SEEKERS)
+    return seen

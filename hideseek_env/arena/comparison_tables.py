@@ -1,0 +1,117 @@
+"""A comparison as tables that fit 80 columns."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from rich.console import Console, Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from hideseek_env.arena.table_cells import figure, gap, headings, margin, run_figure, run_name, runs_notes
+from hideseek_env.errors import printable
+
+if TYPE_CHECKING:
+    from hideseek_env.arena.comparison import Comparison
+
+_COMPARED = ("score", "win_rate", "ticks")
+
+
+def tables(comparison: "Comparison") -> RenderableType:
+    return Group(*_sections(comparison))
+
+
+def plain_text(shown: RenderableType) -> str:
+    console = Console(width=80, color_system=None, force_jupyter=False)
+    with console.capture() as captured:
+        console.print(shown)
+    return captured.get()
+
+
+def new_table(names: Sequence[str], numbers: Sequence[str]) -> Table:
+    """Where room is short, names fold and numbers stay whole."""
+    table = Table(box=None, pad_edge=False, collapse_padding=True, header_style="bold")
+    for heading in names:
+        table.add_column(name_cell(heading), overflow="fold")
+    for heading in numbers:
+        table.add_column(name_cell(heading), justify="right", no_wrap=True)
+    return table
+
+
+def name_cell(name: str) -> Text:
+    return Text(printable(name))
+
+
+def _sections(comparison: "Comparison") -> Iterator[RenderableType]:
+    scenario, episodes = comparison.scenario, len(comparison.seeds)
+    yield name_cell(
+        f"{scenario.name}: {episodes:,} episode{'s' * (episodes > 1)} a match, {scenario.rules.pool} pool, "
+        f"seed {comparison.seed}, 95% intervals"
+    )
+    yield ""
+    yield _matches(comparison)
+    if any(match["capped"] for match in comparison.matches):
+        yield f"Capped episodes stopped at {scenario.rules.step_cap:,} steps, and count as they stood."
+    if comparison.runs:
+        yield ""
+        yield from map(name_cell, runs_notes(comparison.runs))
+        yield "\nEach run's mean"
+        yield _runs(comparison)
+    if comparison.differences:
+        yield "\nPaired differences (* where the interval leaves out 0)"
+        yield _differences(comparison)
+    if comparison.ratings:
+        yield "\nBradley-Terry ratings, from wins (a lead of 400 is odds of 10 to 1)"
+        yield _ratings(comparison)
+
+
+def _matches(comparison: "Comparison") -> Table:
+    shown = headings(comparison.scenario.rules)
+    table = new_table(["seeker", "hider"], [*shown.values(), "capped"])
+    for match in comparison.matches:
+        figures = (figure(match, measure) for measure in shown)
+        table.add_row(
+            name_cell(match["seeker"]),
+            name_cell(match["hider"]),
+            *(Text.assemble(f" {value}\n ", (interval, "dim")) for value, interval in figures),
+            f"{match['capped']:,}",
+        )
+    return table
+
+
+def _runs(comparison: "Comparison") -> Table:
+    shown = headings(comparison.scenario.rules)
+    table = new_table(["seeker", "hider"], [*shown.values(), "capped"])
+    for match in comparison.matches:
+        for row in match.get("runs", ()):
+            table.add_row(
+                name_cell(run_name(match["seeker"], row["seeker_run"])),
+                name_cell(run_name(match["hider"], row["hider_run"])),
+                *(f" {run_figure(row, measure)}" for measure in shown),
+                f"{row['capped']:,}",
+            )
+    return table
+
+
+def _differences(comparison: "Comparison") -> Table:
+    shown = headings(comparison.scenario.rules)
+    compared = _COMPARED if "win_rate" in shown else tuple(shown)
+    table = new_table(["first - second", "against"], [f"{shown[measure]} " for measure in compared])
+    role = None
+    for row in comparison.differences:
+        if role != (role := row["role"]):
+            table.add_row(Text(f"{role}s:", "dim"))
+        table.add_row(
+            name_cell(f"{row['first']} - {row['second']}"),
+            name_cell(row["against"]),
+            *(gap(row, measure) for measure in compared),
+        )
+    return table
+
+
+def _ratings(comparison: "Comparison") -> Table:
+    table = new_table(["role", "player"], ["rating", ""])
+    for row in sorted(comparison.ratings, key=lambda row: (row["role"] == "hider", -row["rating"])):
+        table.add_row(
+            row["role"], name_cell(row["player"]), f"{row['rating']:+z.0f}", margin(row["interval"], 0)
+        )
+    return table

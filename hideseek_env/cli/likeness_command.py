@@ -1,0 +1,105 @@
+"""`hideseek likeness`: how much runs, or policies, are like people's runs."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hideseek_env.cli.compare_command import split_players
+from hideseek_env.cli.options import (
+    JsonOption,
+    SeedOption,
+    SetOption,
+    console,
+    parse_rules,
+    print_json,
+    scenario_with,
+    stdout_reserved,
+)
+from hideseek_env.errors import unknown
+from hideseek_env.policy import load_policy, policy_names
+from hideseek_env.replay import Run, load_runs
+from hideseek_env.data.player_run import checked_task
+from hideseek_env.scenarios import load_scenario
+
+_RUNS = "A recording, table or track, a folder or .zip of them, or a policy's name."
+
+
+def likeness(
+    first: Annotated[str, typer.Argument(metavar="FIRST", help=f"The people. {_RUNS}")],
+    second: Annotated[str | None, typer.Argument(metavar="SECOND", help="What to compare, likewise.")] = None,
+    policies: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--policies", metavar="P,P", help="More to compare: names, policy files or module:name."
+        ),
+    ] = None,
+    task: Annotated[
+        str | None, typer.Option(metavar="seek|hide", help="By default seek, unless the people only hid.")
+    ] = None,
+    scenario: Annotated[
+        str | None, typer.Option(metavar="NAME", help="What policies play; by default, what was recorded.")
+    ] = None,
+    opponent: Annotated[str | None, typer.Option(metavar="P", help="Whom policies play against.")] = None,
+    episodes: Annotated[int, typer.Option(metavar="N", help="For each policy.")] = 100,
+    seed: SeedOption = 0,
+    rules: SetOption = None,
+    heatmaps: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the heatmaps side by side: .png, .svg or .pdf.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Measure how much runs, or policies, are like people's runs."""
+    from hideseek_env.likeness import play_like, play_runs, scoring, likeness_report
+
+    if heatmaps is not None:
+        likeness_report.check_picture(heatmaps)
+    named = [name for name in (first, second) if name is not None]
+    players = [name for name in named if re.fullmatch(r"[\w-]+", name) and not os.path.lexists(name)]
+    if misspelt := set(players) - set(policy_names()):
+        raise unknown("file, folder or policy", min(misspelt), policy_names())
+    files = [name for name in named if name not in players]
+    players += split_players(policies, "--policies") or []
+    changes = parse_rules(rules)
+    if not players and (scenario or opponent or changes):
+        raise ValueError(
+            "--scenario, --opponent and --set are for policies to play by, and none is named: "
+            "a prior's or a checkpoint's file goes after --policies"
+        )
+
+    with stdout_reserved():
+        for player in players:
+            load_policy(player)
+        game = None if scenario is None else load_scenario(scenario)
+        given = [(name, _runs_in(name)) for name in files]
+        if not given:
+            lead, chosen = players.pop(0), checked_task(task or "seek")
+            game, changes = scenario_with(scenario or "rooms", rules), {}
+            given = [(lead, play_runs(lead, game, chosen, opponent, episodes, seed))]
+            seed = (seed + 1) % 2**64  # Nobody plays the first set's very episodes.
+        people = next(iter(scoring.sorted_sets(given, task).values()))
+        for player in players:
+            given.append((player, play_like(player, people, game, opponent, episodes, seed, **changes)))
+        result = scoring.scored(scoring.sorted_sets(given, people[0].task), seed)
+    try:
+        if as_json:
+            print_json(result.to_dict())
+        else:
+            console().print(likeness_report.tables(result))
+    finally:  # A closed pipe must not cost the picture.
+        if heatmaps is not None:
+            result.draw(heatmaps)
+
+
+def _runs_in(name: str) -> list[Run]:
+    try:
+        return load_runs(name)
+    except ValueError as error:
+        fault = error
+    with suppress(ValueError, ImportError):
+        load_policy(name)
+        fault = ValueError(f"{name} holds a policy, and no runs: give it as --policies {name}")
+    raise fault

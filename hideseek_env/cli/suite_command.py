@@ -1,0 +1,52 @@
+"""`hideseek suite`: one score for each player, against frozen opponents."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hideseek_env.cli.compare_command import HidersOption, SeekersOption, split_players, write_text
+from hideseek_env.cli.options import JsonOption, check_writable, console, print_json, stdout_reserved
+
+
+def suite(
+    name: Annotated[str, typer.Argument(metavar="SUITE", help="A suite's name or file.")] = "standard-v1",
+    seekers: SeekersOption = None,
+    hiders: HidersOption = None,
+    jobs: Annotated[int, typer.Option(metavar="N", help="Processes to play in.")] = 1,
+    as_json: JsonOption = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write suite.md and suite.json there.")
+    ] = None,
+) -> None:
+    """Score players against frozen opponents. With none named, scores every registered policy."""
+    from hideseek_env.arena import run_suite, suite_tables  # As in `compare`.
+
+    if out is not None:
+        _prepare(out.expanduser())
+    with stdout_reserved():
+        scores = run_suite(split_players(seekers, "--seekers"), split_players(hiders, "--hiders"), name, jobs)
+    try:
+        if as_json:
+            print_json(scores)
+        else:
+            console().print(suite_tables.tables(scores))
+    finally:  # A closed pipe must not cost the files.
+        if out is not None:
+            command = ["hideseek", "suite", name]
+            for option, values in (("--seekers", seekers), ("--hiders", hiders)):
+                command += [word for value in values or () for word in (option, value)]
+            command += ["--jobs", str(jobs), "--out", str(out)]
+            write_text(out / "suite.json", json.dumps(scores, indent=2, allow_nan=False) + "\n")
+            write_text(out / "suite.md", suite_tables.markdown(scores, shlex.join(command)))
+
+
+def _prepare(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ValueError(f"{folder}: cannot make the folder: {error.strerror}") from None
+    for name in ("suite.json", "suite.md"):
+        check_writable(folder / name)

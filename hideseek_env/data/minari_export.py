@@ -1,0 +1,191 @@
+"""Players' episodes as a Minari data set, for offline learning and imitation."""
+
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hideseek_env.api.rerun import RerunEnv, spec_of
+from hideseek_env.arena.match_runner import MAX_EPISODES, episode_seeds
+from hideseek_env.data.played_games import Game, Recordings, played_games, recorded_games
+from hideseek_env.arena.player_names import named
+from hideseek_env.arena.progress import counting
+from hideseek_env.documents import located
+from hideseek_env.errors import printable, whole_number
+from hideseek_env.policy import PolicyLike, policy_names
+from hideseek_env.scenarios import Scenario, ScenarioLike, load_scenario
+from hideseek_env.view import ROLES, team_of
+
+if TYPE_CHECKING:
+    from minari import MinariDataset
+    from minari.data_collector import EpisodeBuffer
+
+VERSION = 1
+_ID = re.compile(r"([-\w]{2,}/)*[-\w]+-v\d+")
+
+
+def export_play(
+    dataset_id: str,
+    scenario: ScenarioLike = "rooms",
+    seeker: PolicyLike | None = None,
+    hider: PolicyLike | None = None,
+    games: int = 100,
+    seed: int = 0,
+    *,
+    role: str = "seeker",
+    obs_dtype: str = "float32",
+    progress: bool = False,
+    **rules: Any,
+) -> "MinariDataset":
+    """Lets two players play, and stores an episode for each member of the team `role` in each game."""
+    with _new_dataset(dataset_id) as folder:
+        chosen = load_scenario(scenario, **rules)
+        players: list[tuple[str, PolicyLike]] = []
+        for side, player in zip(ROLES, (seeker, hider), strict=True):
+            players += named([getattr(chosen, side) if player is None else player], side).items()
+            if isinstance(player, str | os.PathLike):
+                found = located(os.fspath(player), Path(), policy_names())
+                chosen = replace(chosen, **{side: found})  # type: ignore[arg-type]
+        seeds = episode_seeds(seed, whole_number(games, "games", 1, MAX_EPISODES))
+        played = played_games(chosen, players, seeds)
+        _write(folder, dataset_id, chosen, played, games, role, obs_dtype, False, progress)
+    return _load(dataset_id)
+
+
+def export_recordings(
+    dataset_id: str,
+    recordings: Recordings | Iterable[Recordings],
+    *,
+    role: str = "seeker",
+    only_people: bool = False,
+    obs_dtype: str = "float32",
+    progress: bool = False,
+) -> "MinariDataset":
+    """The same from recordings, their files or their folders, which must share their rules."""
+    with _new_dataset(dataset_id) as folder:
+        scenario, games = recorded_games(recordings)
+        _write(folder, dataset_id, scenario, games, len(games), role, obs_dtype, only_people, progress)
+    return _load(dataset_id)
+
+
+def _load(dataset_id: str) -> "MinariDataset":
+    import minari
+
+    return minari.load_dataset(dataset_id)
+
+
+@contextmanager
+def _new_dataset(dataset_id: str) -> Iterator[Path]:
+    """A folder for the data, which joins Minari's data sets if the block ends well."""
+    if not (find_spec("minari") and find_spec("h5py")):
+        raise ValueError("data sets need hideseek's extra 'minari'")
+    from minari.namespace import create_namespace, list_local_namespaces
+    from minari.storage import get_dataset_path
+
+    if not _ID.fullmatch(dataset_id):
+        raise ValueError(
+            f"a data set's id ends in its version, as in hideseek/mine-v0, unlike {dataset_id!r}; "
+            "it has only letters, digits, - and _, and two or more of them before a slash"
+        )
+    try:
+        if (target := get_dataset_path(dataset_id)).exists():
+            raise ValueError(f"{target}: the data set {dataset_id} is already there: give another id")
+        # Minari lists no folder whose name begins with a dot.
+        with tempfile.TemporaryDirectory(prefix=".hideseek-", dir=get_dataset_path()) as partial:
+            yield Path(partial, "data")
+            if (namespace := dataset_id.rpartition("/")[0]) not in ("", *list_local_namespaces()):
+                create_namespace(namespace)
+            target.mkdir()
+            Path(partial, "data").rename(target / "data")
+    except OSError as error:
+        raise ValueError(f"cannot write the data set {dataset_id}: {error}") from None
+
+
+def _write(
+    folder: Path,
+    dataset_id: str,
+    scenario: Scenario,
+    games: Iterable[Game],
+    count: int,
+    role: str,
+    obs_dtype: str,
+    only_people: bool,
+    progress: bool,
+) -> None:
+    import minari
+    from minari.dataset.minari_storage import MinariStorage
+
+    spec = spec_of(scenario, role, obs_dtype)
+    env, team = RerunEnv(**spec.kwargs), team_of(role)
+    storage = MinariStorage.new(folder, env.observation_space, env.action_space, spec, jpeg_encoding=False)
+    notes: list[dict[str, Any]] = []
+
+    def episodes() -> Iterator["EpisodeBuffer"]:
+        with counting("games", count, progress) as advance:
+            for number, game in enumerate(games):
+                for agent in scenario.agents:
+                    wanted = agent.startswith(role) and (agent in game.people or not only_people)
+                    if wanted and (episode := _episode(env, game, agent)):
+                        notes.append(_who(game, agent, team) | {"game": number})
+                        yield episode
+                advance(1)
+
+    storage.update_episodes(episodes())
+    if not notes:
+        whom = f"person played a {role}" if only_people else f"{role} made a move"
+        raise ValueError(f"there is nothing to export: no {whom} in these games")
+    storage.update_episode_metadata(notes)
+    players = ", ".join(sorted({"people" if note["is_person"] else note["player"] for note in notes}))
+    storage.update_metadata(
+        {
+            "dataset_id": dataset_id,
+            "minari_version": minari.__version__,
+            "hideseek_format": VERSION,
+            "algorithm_name": players,
+            "description": f"The {role}s of hideseek's {printable(scenario.name)}, played by {players}.",
+        }
+    )
+
+
+def _who(game: Game, agent: str, team: int) -> dict[str, Any]:
+    return {
+        "agent": agent,
+        "player": printable(game.people.get(agent, game.players[team])),
+        "is_person": agent in game.people,
+        **{role: printable(name) for role, name in zip(ROLES, game.players, strict=True)},
+        "people": json.dumps(dict(game.people)),
+        "source": printable(game.source),
+    }
+
+
+def _episode(env: RerunEnv, game: Game, agent: str) -> "EpisodeBuffer | None":
+    """Plays the game as one agent, in the very env that the data set recovers. None if it stops too soon."""
+    from minari.data_collector import EpisodeBuffer
+
+    if not len(game.actions):
+        return None
+    # HDF5 limits an attribute that is an array to 64 kB, but not one that is text.
+    script = json.dumps(game.actions.tolist(), separators=(",", ":"))
+    options = {"map": game.map, "agent": agent, "script": script}
+    observation, info = env.reset(seed=game.seed, options=options)
+    observations, masks, steps = [observation], [info["action_mask"]], []
+    unplayed, terminated, truncated = env.script_ended, False, False
+    while not (terminated or truncated):
+        action = env.scripted_action()
+        observation, reward, terminated, truncated, info = env.step(action)
+        observations.append(observation)
+        masks.append(info["action_mask"])
+        steps.append((action, reward, terminated, truncated))
+    if unplayed and truncated:
+        return None
+    actions, rewards, terminations, truncations = (list(column) for column in zip(*steps, strict=True))
+    infos = {"action_mask": masks}
+    return EpisodeBuffer(
+        None, game.seed, options, observations, actions, rewards, terminations, truncations, infos
+    )

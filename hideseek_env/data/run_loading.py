@@ -1,0 +1,94 @@
+"""`load_runs`: runs from recordings, tables and tracks, in files, folders and zip archives."""
+
+import logging
+import os
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePath
+
+from hideseek_env.errors import printable
+from hideseek_env.maps.map_text import LineError
+from hideseek_env.replay import file_format
+from hideseek_env.replay.file_format import OtherFileError
+from hideseek_env.replay.recording import Recording
+from hideseek_env.data.player_run import Run
+from hideseek_env.data.run_tables import read_table, read_track
+from hideseek_env.data.run_tracing import runs_of
+
+__all__ = ["Paths", "Run", "load_runs", "runs_of"]
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+_SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".zip")
+_KINDS = "recordings (.json), tables (.csv, .tsv), lines of x and z (.txt), or a .zip of them"
+
+
+def load_runs(paths: Paths) -> list[Run]:
+    """Every run in the files, policies' as well as people's: see `Run.is_person`.
+
+    Folders are searched at any depth. A file in a folder or archive that holds no runs is passed over
+    with a warning, and a broken one is an error. A file or a recording that comes twice counts once.
+    """
+    runs: list[Run] = []
+    seen: set[object] = set()
+    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        named, has_runs = Path(path).expanduser(), False
+        for file, content in files_in(named):
+            if found := _runs_in(file, content, was_named=file == named):
+                has_runs, made = True, found[0].recording
+                key = (made.checksum, made.seed, *sorted(made.people.items())) if made else file.resolve()
+                runs += [] if key in seen else found
+                seen.add(key)
+        if not has_runs:
+            raise ValueError(f"{path}: no runs here, which are read from {_KINDS}")
+    return runs
+
+
+def _runs_in(file: Path, content: bytes, was_named: bool) -> list[Run]:
+    try:
+        if (suffix := file.suffix.lower()) == ".json":
+            return runs_of(Recording(**file_format.read(content)))
+        if suffix not in _SUFFIXES:
+            raise ValueError(f"runs are read from {_KINDS}")
+        return (read_track if suffix == ".txt" else read_table)(content.decode("utf-8-sig"), str(file))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"{file}, line {line}: not UTF-8 text: save the file as UTF-8") from None
+    except ValueError as error:
+        if isinstance(error, OtherFileError) and not was_named:
+            logging.getLogger(__name__).warning("Passed over %s", printable(f"{file}: {error}"))
+            return []
+        raise ValueError(printable(f"{file}{',' if isinstance(error, LineError) else ':'} {error}")) from None
+
+
+def files_in(path: Path) -> Iterator[tuple[Path, bytes]]:
+    """Each file's path, which may lead into an archive, and its content."""
+    if os.path.isdir(path):  # noqa: PTH112
+        for file in sorted(path.rglob("*")):
+            if _is_wanted(file.relative_to(path)) and file.is_file():
+                yield from files_in(file)
+        return
+    try:
+        yield from _members(path) if path.suffix.lower() == ".zip" else [(path, file_format.content_of(path))]
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def _members(path: Path) -> Iterator[tuple[Path, bytes]]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            for member in sorted(archive.infolist(), key=lambda member: member.filename):
+                name = PurePath(member.filename.lstrip("/"))
+                if _is_wanted(name) and name.suffix.lower() != ".zip" and not member.is_dir():
+                    file_format.check_size(member.file_size)
+                    yield path / name, archive.read(member)
+    except OSError as error:
+        raise ValueError(f"cannot read the file: {error.strerror}") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise ValueError(f"cannot read the archive: {error}") from None
+
+
+def _is_wanted(name: PurePath) -> bool:
+    """Not what file managers and editors leave behind."""
+    return name.suffix.lower() in _SUFFIXES and not any(part.startswith((".", "~$")) for part in name.parts)

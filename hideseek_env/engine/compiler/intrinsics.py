@@ -1,0 +1,217 @@
+"""Machine operations that Numba lacks. LLVM lowers each for the processor at hand.
+
+A word is an int64 that holds eight one-byte cells, the first cell lowest, or a set of up to 64 things.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import from_dtype, types
+from numba.core import cgutils, config
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+
+from hideseek_env.engine.compiler.kernel import inline
+from hideseek_env.engine.compiler.strided_array import Table, address
+
+EVERY_BYTE = 0x0101010101010101
+SCRATCH_WORDS = 128
+CACHE_LINE = 64
+BYTE, HALF, LANE, WORD = (ir.IntType(bits) for bits in (8, 16, 32, 64))
+_EIGHT = WORD(8)
+_EIGHT_BYTES = ir.VectorType(BYTE, 8)
+_SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.int64)
+
+
+def pointer(context: Any, builder: Any, signature: Any, args: Any, to: Any, size: Any = _EIGHT) -> Any:
+    """The address of `array[index]`. With bounds checks on, `size` bytes from there must be inside."""
+    kind, found = signature.args[0], address(context, builder, signature.args, args)
+    if config.BOUNDSCHECK and kind.mutable and getattr(kind, "dense", kind.layout == "C"):
+        array = context.make_array(kind)(context, builder, args[0])
+        offset = builder.sub(builder.ptrtoint(found, WORD), builder.ptrtoint(array.data, WORD))
+        last = builder.sub(builder.add(offset, size), WORD(1))
+        cgutils.do_boundscheck(context, builder, last, builder.mul(array.nitems, array.itemsize))
+    return builder.bitcast(found, to.as_pointer())
+
+
+def call_llvm(builder: Any, name: str, *args: Any) -> Any:
+    kind = ir.FunctionType(args[0].type, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+
+def all_lanes(builder: Any, value: Any, vector: Any) -> Any:
+    one = builder.insert_element(vector(None), builder.trunc(value, vector.element), LANE(0))
+    return builder.shuffle_vector(one, one, ir.VectorType(LANE, vector.count)(None))
+
+
+@intrinsic
+def load_word(typing: Any, array: Any, index: Any) -> Any:
+    """The eight bytes from `array[index]` on."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(pointer(context, builder, signature, args, WORD), align=1)
+
+    return types.int64(array, index), build
+
+
+@intrinsic
+def store_word(typing: Any, array: Any, index: Any, word: Any) -> Any:
+    """Writes the eight bytes from `array[index]` on."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], pointer(context, builder, signature, args, WORD), align=1)
+
+    return types.void(array, index, types.int64), build
+
+
+@intrinsic
+def fill(typing: Any, array: Any, index: Any, size: Any, byte: Any) -> Any:
+    """Sets `size` bytes from `array[index]` on."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        at = pointer(context, builder, signature, args, BYTE, args[2])
+        cgutils.memset(builder, at, args[2], builder.trunc(args[3], BYTE))
+
+    return types.void(array, index, types.int64, types.int64), build
+
+
+@intrinsic
+def any_set(typing: Any, array: Any, index: Any, size: Any) -> Any:
+    """Whether any of `size` bytes from `array[index]` on is not 0. They must be at least 32."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start, kind = pointer(context, builder, signature, args, BYTE, args[2]), ir.VectorType(WORD, 4)
+
+        def load(offset: Any) -> Any:
+            return builder.load(builder.bitcast(builder.gep(start, [offset]), kind.as_pointer()), align=1)
+
+        last = builder.sub(args[2], WORD(32))
+        found = cgutils.alloca_once_value(builder, load(last))
+        with cgutils.for_range_slice(builder, WORD(0), last, WORD(32)) as (offset, _):
+            builder.store(builder.or_(builder.load(found), load(offset)), found)
+        bits = builder.bitcast(builder.load(found), ir.IntType(256))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(array, index, types.int64), build
+
+
+def _bytewise(name: str) -> Any:
+    @intrinsic
+    def operation(typing: Any, first: Any, second: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.bitcast(
+                call_llvm(builder, name, *(builder.bitcast(a, _EIGHT_BYTES) for a in args)), WORD
+            )
+
+        return types.int64(types.int64, types.int64), build
+
+    return operation
+
+
+# Eight signed bytes at once. The sum stops at -128 and 127.
+add_bytes = _bytewise("llvm.sadd.sat.v8i8")
+min_bytes = _bytewise("llvm.smin.v8i8")
+max_bytes = _bytewise("llvm.smax.v8i8")
+
+
+@inline
+def signed(number: int) -> int:
+    """A stored number as an int64, as helpers receive all. Numba would keep unsigned differences unsigned."""
+    return number
+
+
+@inline
+def spread(bits: int) -> int:
+    """The lowest eight bits as eight bytes, each 0 or 1."""
+    return _SPREAD[bits & 255]
+
+
+@intrinsic
+def in_bytes(typing: Any, chosen: Any, value: Any) -> Any:
+    """`value` in each byte that is 1 in `chosen`. Numba's own product may not overflow into the sign."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.mul(args[0], builder.and_(args[1], WORD(255)))
+
+    return types.int64(types.int64, types.int64), build
+
+
+@inline
+def repeated(value: int) -> int:
+    return in_bytes(EVERY_BYTE, value)
+
+
+@intrinsic
+def lowest(typing: Any, members: Any) -> Any:
+    """The first member of a set that is not empty."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), build
+
+
+@intrinsic
+def count(typing: Any, members: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.int64(types.int64), build
+
+
+@inline
+def has(members: int, member: int) -> int:
+    return (members >> member) & 1
+
+
+@intrinsic
+def _without_lowest(typing: Any, members: Any) -> Any:
+    """Numba's own difference may not overflow, as it would for the last member alone."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.and_(args[0], builder.sub(args[0], WORD(1)))
+
+    return types.int64(types.int64), build
+
+
+@inline
+def pop(members: int) -> tuple[int, int]:
+    """The first member of a set, and the set without it."""
+    return lowest(members), _without_lowest(members)
+
+
+def on_the_stack(item: np.dtype[Any], length: int, table: bool = True) -> Any:
+    """A function for compiled code that gives an uninitialised array. The array must not be returned."""
+    kind = types.Array(from_dtype(item), 1, "C")
+    if table:
+        kind = Table(kind, whole=True)
+
+    @intrinsic
+    def allocate(typing: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            array, size = context.make_array(kind)(context, builder), WORD(item.itemsize)
+            with builder.goto_entry_block():
+                data = builder.alloca(WORD, -(-length * item.itemsize // 8))
+            populate_array(array, builder.bitcast(data, array.data.type), [WORD(length)], [size], size, None)
+            return array._getvalue()
+
+        return kind(), build
+
+    return allocate
+
+
+scratch = on_the_stack(np.dtype(np.int64), SCRATCH_WORDS, table=False)
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Starts to bring `array[index]` into the cache."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        at, option = pointer(context, builder, signature, args, BYTE, WORD(1)), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [at.type, option, option, option])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [at, option(0), option(3), option(1)])
+
+    return types.void(array, index), build

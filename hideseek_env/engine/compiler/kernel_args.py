@@ -1,0 +1,202 @@
+"""Named arrays and numbers that compiled code receives as one pointer.
+
+A named tuple of thirty arrays would be unpacked on every call from Python, and copied into every
+call between helpers, which costs microseconds at run time and tens of seconds in the compiler.
+"""
+
+import hashlib
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    NativeValue,
+    infer_getattr,
+    intrinsic,
+    lower_getattr_generic,
+    models,
+    register_model,
+    unbox,
+)
+from numba.np.arrayobj import populate_array
+
+from hideseek_env.engine.compiler.strided_array import Table
+
+_WORD = ir.IntType(64)
+
+
+class Bundle:
+    """Holds arrays, integers, floats and other bundles. Arrays may be written to, but never replaced.
+
+    `usual` lists ever narrower sets of usual values, by name: of an integer, or of the shape of a dense
+    array's last axes. `usualness` counts the sets that hold. Code that reads the bundle through `as_usual`
+    has them as constants, so the compiler drops the branches of rules that are off, and unrolls loops.
+
+    `alike` names arrays whose second axes have one length. An index into them is then worked out once.
+    """
+
+    def __init__(
+        self, usual: Sequence[Mapping[str, Any]] = (), alike: Sequence[str] = (), /, **members: Any
+    ) -> None:
+        if len({members[name].shape[1] for name in alike}) > 1:
+            raise ValueError(f"the second axes of {', '.join(alike)} differ")
+        words: list[int] = []
+        constants: dict[int, tuple[int, int]] = {}  # By word: the usualness that fixes it, and its value.
+        slots = []
+        for name, value in members.items():
+            slots.append((name, _type_of(value), len(words)))
+            words += _words_of(value)
+            for level, values in enumerate(usual, 1):
+                for back, constant in _usual_words(value, values[name]) if name in values else ():
+                    constants.setdefault(len(words) - back, (level, constant))
+        broken = [level - 1 for index, (level, value) in constants.items() if words[index] != value]
+        broken += [value.usualness for value in members.values() if isinstance(value, Bundle)]
+        table = np.array(words, np.int64)
+        vars(self).update(members, _members=members, _hints=(usual, alike), _table=table)
+        vars(self).update(_address=table.ctypes.data, usualness=min([len(usual), *broken]))
+        vars(self).update(_numba_type_=BundleType(slots, constants, alike))
+
+    if TYPE_CHECKING:  # At run time it would slow down every look-up.
+
+        def __getattr__(self, name: str) -> Any: ...
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError(f"a bundle cannot change: use replace({name}=...)")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Bundle, *self._hints, **self._members), ()
+
+    def replace(self, **members: Any) -> "Bundle":
+        return Bundle(*self._hints, **{**self._members, **members})
+
+
+def _type_of(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        # A read-only array is often a slice, and one env's must have the type of many envs'.
+        whole = value.flags.c_contiguous and value.flags.writeable
+        return Table(
+            numba.typeof(value), whole, whole or (value.ndim > 2 and value.strides[-1] == value.itemsize)
+        )
+    if isinstance(value, Bundle):
+        return value._numba_type_
+    return types.float64 if isinstance(value, float) else types.int64
+
+
+def _words_of(value: Any) -> list[int]:
+    if isinstance(value, np.ndarray):
+        strides = value.strides
+        if value.flags.c_contiguous:  # NumPy leaves the stride of an axis of length 1 to chance.
+            strides = tuple(value.itemsize * math.prod(value.shape[1 + axis :]) for axis in range(value.ndim))
+        return [value.ctypes.data, *value.shape, *strides]
+    if isinstance(value, Bundle):
+        return [value._address]
+    return [int(np.float64(value).view(np.int64) if isinstance(value, float) else value)]
+
+
+def _usual_words(value: Any, usual: Any) -> Iterator[tuple[int, int]]:
+    """The words that a usual value fixes, counted back from the end of `_words_of`."""
+    if not isinstance(value, np.ndarray):
+        yield 1, usual
+        return
+    stride = value.itemsize
+    for back, length in enumerate(reversed(usual), 1):
+        stride *= length
+        yield from ((value.ndim + back, length), (back + 1, stride))
+
+
+class BundleType(types.Type):
+    def __init__(
+        self, slots: list[tuple[str, Any, int]], constants: dict[int, tuple[int, int]], alike: Sequence[str]
+    ) -> None:
+        self.slots = {name: (kind, start) for name, kind, start in slots}
+        self.constants, self.alike = constants, alike
+        digest = hashlib.sha256(
+            repr(([(name, str(kind)) for name, kind, _ in slots], constants, alike)).encode()
+        ).hexdigest()[:16]
+        super().__init__(f"Bundle{digest}")  # The name goes into every symbol, so it is kept short.
+
+
+@register_model(BundleType)
+class _BundleModel(models.StructModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, [("table", types.CPointer(types.int64)), ("usual", types.int64)])
+
+
+def _value(builder: Any, table: Any, usual: Any) -> Any:
+    value = ir.LiteralStructType([_WORD.as_pointer(), _WORD])(None)
+    return builder.insert_value(builder.insert_value(value, table, 0), usual, 1)
+
+
+def read_as(builder: Any, bundle: Any, usualness: Any = None) -> Any:
+    return _value(builder, builder.extract_value(bundle, 0), usualness or _WORD(0))
+
+
+@intrinsic
+def as_usual(typing: Any, bundle: Any, usualness: Any) -> Any:
+    """The bundle with so many sets of usual values as constants, here and in what is inlined here."""
+    return bundle(bundle, types.int64), lambda context, builder, signature, args: read_as(builder, *args)
+
+
+def _interned(c: Any, text: str) -> Any:
+    """A Python string that is made at the first call. Making it in each would cost more than the call."""
+    module, builder = c.builder.module, c.builder
+    kept = cgutils.add_global_variable(module, c.pyapi.pyobj, module.get_unique_name("interned"))
+    kept.linkage, kept.initializer = "internal", c.pyapi.pyobj(None)
+    with cgutils.if_unlikely(builder, cgutils.is_null(builder, builder.load(kept))):
+        kind = ir.FunctionType(c.pyapi.pyobj, [c.pyapi.cstring])
+        intern = cgutils.get_or_insert_function(module, kind, "PyUnicode_InternFromString")
+        builder.store(builder.call(intern, [c.context.insert_const_string(module, text)]), kept)
+    return builder.load(kept)
+
+
+@unbox(BundleType)
+def _unbox(kind: Any, bundle: Any, c: Any) -> Any:
+    address = c.pyapi.object_getattr(bundle, _interned(c, "_address"))
+    table = c.builder.bitcast(c.pyapi.long_as_voidptr(address), _WORD.as_pointer())
+    c.pyapi.decref(address)
+    return NativeValue(_value(c.builder, table, _WORD(0)))
+
+
+@infer_getattr
+class _MemberType(AttributeTemplate):
+    key = BundleType
+
+    def generic_resolve(self, bundle: BundleType, name: str) -> Any:
+        return bundle.slots[name][0] if name in bundle.slots else None
+
+
+@lower_getattr_generic(BundleType)
+def _read_member(context: Any, builder: Any, bundle: BundleType, value: Any, name: str) -> Any:
+    kind, start = bundle.slots[name]
+    table, usual = builder.extract_value(value, 0), builder.extract_value(value, 1)
+
+    def word(index: int, as_type: Any = _WORD) -> Any:
+        loaded = builder.load(
+            builder.bitcast(builder.gep(table, [_WORD(start + index)]), as_type.as_pointer())
+        )
+        loaded.set_metadata("invariant.load", builder.module.add_metadata([]))  # Lets loops hoist it.
+        if start + index not in bundle.constants:
+            return loaded
+        level, constant = bundle.constants[start + index]
+        return builder.select(builder.icmp_signed(">=", usual, _WORD(level)), _WORD(constant), loaded)
+
+    if isinstance(kind, BundleType):
+        return _value(builder, word(0, _WORD.as_pointer()), usual)
+    if not isinstance(kind, Table):
+        return word(0, context.get_value_type(kind))
+    array = context.make_array(kind)(context, builder)
+    size = context.get_abi_sizeof(context.get_data_type(kind.dtype))
+    shape, strides = ([word(1 + part * kind.ndim + axis) for axis in range(kind.ndim)] for part in (0, 1))
+    if name in bundle.alike:
+        shape[1] = word(bundle.slots[bundle.alike[0]][1] + 2 - start)
+    if kind.dense:
+        strides[-1] = _WORD(size)
+    populate_array(array, word(0, array.data.type), shape, strides, size, meminfo=None)
+    return array._getvalue()

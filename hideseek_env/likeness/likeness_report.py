@@ -1,0 +1,112 @@
+"""A likeness as tables for the terminal, and its heatmaps as a picture."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from hideseek_env.likeness.result import GATE, Likeness
+from hideseek_env.arena.comparison_tables import name_cell, new_table
+from hideseek_env.errors import printable
+from hideseek_env.output_files import check_writable, replacing
+
+HEADINGS = {
+    "success": "success",
+    "ssim": "SSIM",
+    "shared_points": "shared points",
+    "rmse": "RMSE",
+    "accuracy": "told apart",
+}
+CEILINGS = {
+    "people": "people against other people",
+    "policies": "its runs against each other; they are generated, so it is no ceiling of people",
+    "unknown": "its players against each other; the files do not say whether they are people",
+}
+_FORMATS = {"success": ".0%", "ssim": ".3f", "shared_points": ".2f", "rmse": ".2f", "accuracy": ".0%"}
+_MOST_MAPS, _INCHES, _LONGEST_TITLE = 6, 1.9, 24
+_PICTURES = (".png", ".svg", ".pdf")
+
+
+def shown(row: Mapping[str, Any], measure: str, sign: str = "") -> tuple[str, str]:
+    """A figure, and its interval."""
+    value, interval, style = row[measure], row["intervals"][measure], f"{sign}z{_FORMATS[measure]}"
+    ends = [f"{end:{style}}".removesuffix("%") for end in interval or ()]
+    return "n/a" if value is None else f"{value:{style}}", (".." if sign else "-").join(ends)
+
+
+def is_clear(difference: Mapping[str, Any], measure: str) -> bool:
+    """Whether its interval leaves out 0."""
+    interval = difference["intervals"][measure]
+    return bool(interval) and not interval[0] <= 0 <= interval[1]
+
+
+def tables(result: Likeness) -> RenderableType:
+    return Group(*_sections(result))
+
+
+def _sections(result: Likeness) -> Iterator[RenderableType]:
+    ceiling, summary = result.ceiling, result.to_dict()
+    maps = f"{len(summary['maps'])} map{'s' * (len(summary['maps']) > 1)}"
+    yield name_cell(f"Likeness to {ceiling['name']}: {summary['task']}, {maps}, 95% intervals over players")
+    yield f"Ceiling: {CEILINGS[ceiling['played_by']]}\n"
+    table, rows = (
+        new_table(["set"], ["runs", *HEADINGS.values()]),
+        [ceiling | {"name": "ceiling"}, *result.sets],
+    )
+    for row in rows:
+        figures = (shown(row, measure) for measure in HEADINGS)
+        table.add_row(
+            name_cell(row["name"] + " !" * (row.get("passes_gate") is False)),
+            Text.assemble(f" {row['runs']:,}\n ", (f"by {row['players']:,}", "dim")),
+            *(Text.assemble(f" {value}\n ", (interval, "dim")) for value, interval in figures),
+        )
+    yield table
+    if any(row["passes_gate"] is False for row in result.sets):
+        yield f"! fails the gate: its success is over {100 * GATE:.0f} points from the ceiling's."
+    if any(row[measure] is None for row in rows for measure in HEADINGS):
+        yield "n/a: the runs do not say, or too few players share a map, or they hardly move."
+    if result.differences:
+        yield "\nDifferences (* where the interval leaves out 0)"
+        table = new_table(["first - second"], [f"{heading} " for heading in HEADINGS.values()])
+        for row in result.differences:
+            second = "ceiling" if row["second"] == ceiling["name"] else row["second"]
+            gaps = (f" {shown(row, each, '+')[0]}{'*' if is_clear(row, each) else ' '}" for each in HEADINGS)
+            table.add_row(name_cell(f"{row['first']} - {second}"), *gaps)
+        yield table
+
+
+def check_picture(path: str | os.PathLike[str]) -> None:
+    if Path(path).suffix.lower() not in _PICTURES:
+        raise ValueError(f"{path}: the name must end in {', '.join(_PICTURES[:-1])} or {_PICTURES[-1]}")
+    check_writable(path)
+
+
+def draw(result: Likeness, path: str | os.PathLike[str]) -> None:
+    from matplotlib.figure import Figure
+
+    check_picture(path)
+    grounds, standings = list(result.standings[0].heatmaps)[:_MOST_MAPS], result.standings
+    figure = Figure((_INCHES * len(standings) + 0.3, _INCHES * len(grounds) + 0.3), layout="constrained")
+    for ground, row in zip(
+        grounds, figure.subplots(len(grounds), len(standings), squeeze=False), strict=True
+    ):
+        row[0].set_ylabel(_label(ground.name), parse_math=False)
+        box = (0, ground.size[0], ground.size[1], 0)
+        for standing, axes in zip(standings, row, strict=True):
+            heat = standing.heatmaps.get(ground, np.zeros((1, 1)))
+            axes.imshow(heat, "hot", vmin=0, vmax=heat.max() or 1, extent=box)
+            if ground.game_map is not None:
+                axes.imshow(ground.game_map.walls[..., None] * [0.45, 0.55, 0.7, 0.9], extent=box)
+            axes.set(xticks=[], yticks=[])
+            if ground is grounds[0]:
+                axes.set_title(_label(standing.name), fontsize="medium", parse_math=False)
+    with replacing(path) as file:
+        figure.savefig(file, format=Path(path).suffix[1:].lower())
+
+
+def _label(name: str) -> str:
+    return printable(name if len(name) <= _LONGEST_TITLE else f"...{name[3 - _LONGEST_TITLE :]}")

@@ -1,0 +1,116 @@
+"""A scene as an image: the map, and a status strip under it."""
+
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from hideseek_env.errors import printable
+from hideseek_env.maps import GameMap
+from hideseek_env.maps.checks import Cell
+from hideseek_env.render import colours, sprites
+from hideseek_env.render.render_state import Agent, Tableau, tableau
+from hideseek_env.world.global_state import Scene
+
+# In pixels.
+_LARGEST_CELL, _LEAST_DETAILED_CELL, _LEAST_FIGURE = 28, 8, 14
+_USUAL_SIDE, _LARGEST_DOUBLED_SIDE, _LEAST_WIDTH = 704, 1280, 440
+_BORDER, _STRIP = 12, 52
+
+
+def picture(scene: Scene, agent: Agent = None, view: Agent = None) -> np.ndarray:
+    """uint8[height, width, 3], of one size for all maps of a scenario, with the sight and heat of `agent`.
+
+    Without one they are the seekers'. With `view`, the picture holds only what that agent knows.
+    """
+    shown, (rows, cols) = tableau(scene, agent, view), scene.scenario.shape
+    side = max(rows, cols)
+    cell = min(max(_USUAL_SIDE // side, 2 if 2 * side <= _LARGEST_DOUBLED_SIDE else 1), _LARGEST_CELL)
+    width, height = max(cols * cell + 2 * _BORDER, _LEAST_WIDTH), rows * cell + 2 * _BORDER + _STRIP
+    image = Image.new("RGB", (width + width % 2, height + height % 2), colours.BACKGROUND)  # Even, for video.
+
+    board = _board(shown, cell)
+    left, top = (width - board.width) // 2, _BORDER + (rows * cell - board.height) // 2
+    image.paste(board, (left, top))
+    for sprite, (row, col) in _pieces(shown, cell):
+        reach = (sprite.width - cell) // 2
+        image.paste(sprite, (left + col * cell - reach, top + row * cell - reach), sprite)
+    _draw_strip(image, shown, printable(scene.scenario.name))
+    return np.array(image)
+
+
+def _board(shown: Tableau, cell: int) -> Image.Image:
+    rows, cols = shown.game_map.shape
+    board = Image.fromarray(colours.cell_colours(shown))
+    board = board.resize((cols * cell, rows * cell), Image.Resampling.NEAREST)
+    draw = ImageDraw.Draw(board)
+    if cell >= _LEAST_DETAILED_CELL:
+        markings = _markings(shown.game_map, cell)
+        board.paste(markings, mask=markings)
+        _outline(draw, shown.sight & ~shown.game_map.walls, cell)
+    for box in shown.boxes:
+        _draw_box(board, box, cell)
+    return board
+
+
+@lru_cache(maxsize=8)
+def _markings(game_map: GameMap, cell: int) -> Image.Image:
+    """What never changes on the floor: the lines between cells, spots, and the names of rooms."""
+    floor = np.kron(~game_map.walls, np.ones((cell, cell), bool))
+    lines = np.zeros((*floor.shape, 4), np.uint8)
+    lines[::cell, :, 3] = lines[:, ::cell, 3] = 16
+    image = Image.fromarray(lines * floor[..., None])
+    for row, col in game_map.spots:
+        image.alpha_composite(sprites.spot(cell), (col * cell - cell // 2, row * cell - cell // 2))
+    draw = ImageDraw.Draw(image)
+    for name, (row, col) in game_map.room_names.items():
+        middle = ((col + 0.5) * cell, (row + 0.5) * cell)
+        draw.text(middle, name.replace("_", " "), (*colours.BACKGROUND, 150), sprites.font(12), "mm")
+    return image
+
+
+def _outline(draw: ImageDraw.ImageDraw, cells: np.ndarray, cell: int) -> None:
+    padded = np.pad(cells, 1)
+    for y, x in (cell * np.argwhere(padded[1:, 1:-1] != padded[:-1, 1:-1])).tolist():
+        draw.line((x, y, x + cell, y), colours.SIGHT_EDGE)
+    for y, x in (cell * np.argwhere(padded[1:-1, 1:] != padded[1:-1, :-1])).tolist():
+        draw.line((x, y, x, y + cell), colours.SIGHT_EDGE)
+
+
+def _draw_box(board: Image.Image, box: tuple[int, int, int, int, int], cell: int) -> None:
+    top, left, bottom, right, lock = box
+    draw, edge = ImageDraw.Draw(board), colours.TEAMS[lock - 1] if lock else colours.BOX_EDGE
+    x0, y0, x1, y1 = left * cell, top * cell, (right + 1) * cell - 1, (bottom + 1) * cell - 1
+    if cell < _LEAST_DETAILED_CELL:
+        draw.rectangle((x0, y0, x1, y1), edge if lock else colours.BOX)
+        return
+    draw.rounded_rectangle((x0 + 1, y0 + 1, x1, y1), cell // 7, colours.BOX, edge, 2)
+    if lock:
+        padlock = sprites.padlock(cell, edge)
+        board.paste(padlock, ((x0 + x1) // 2 + 1 - cell, (y0 + y1) // 2 + 1 - cell), padlock)
+    else:
+        draw.line((x0 + 3, y0 + 3, x1 - 2, y1 - 2), edge)
+        draw.line((x0 + 3, y1 - 2, x1 - 2, y0 + 3), edge)
+
+
+def _pieces(shown: Tableau, cell: int) -> list[tuple[Image.Image, Cell]]:
+    """From the bottom up. On a large map they are larger than a cell, so as to be found."""
+    size = max(cell, _LEAST_FIGURE)
+    pieces = [(sprites.hidden_object(size, found), place) for place, found in shown.objects.items()]
+    pieces += [(sprites.flare(size), place) for place in shown.flares]
+    for team, _, place, facing, in_spot, mark in shown.figures:
+        figure = sprites.agent(size, team, mark, facing, in_spot)
+        pieces.append((figure if 3 * cell >= size else sprites.marker(size, team), place))
+    return pieces
+
+
+def _draw_strip(image: Image.Image, shown: Tableau, name: str) -> None:
+    draw = ImageDraw.Draw(image)
+    left, right, top = _BORDER, image.width - _BORDER - 1, image.height - _STRIP - 4
+    if shown.time_left is not None:
+        draw.rectangle((left, top, right, top + 2), (56, 64, 82))
+        if shown.time_left:
+            draw.rectangle((left, top, left + (right - left) * shown.time_left, top + 2), colours.SIGHT)
+    status = shown.status.replace(" ", "  ")  # The font's space is narrow.
+    draw.text((left, top + 24), status, colours.INK, sprites.font(16), "ls")
+    draw.text((left, top + 44), f"{name[:30]}: {shown.caption}", colours.FAINT_INK, sprites.font(13), "ls")

@@ -1,0 +1,84 @@
+"""The course of one episode: it is played step by step, and summed up in a checksum and an outcome."""
+
+import hashlib
+import json
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hideseek_env.api.batch import BatchEnv
+from hideseek_env.engine.state import STEP
+from hideseek_env.errors import whole_number
+from hideseek_env.scenarios import Scenario
+from hideseek_env.world.global_state import Scene
+
+
+class Outcome(NamedTuple):
+    """With neither flag set, the actions stop before the game's end."""
+
+    score: float
+    ticks: int
+    caught: int  # Hiders, or objects.
+    won: bool  # By the seekers.
+    terminated: bool
+    truncated: bool
+
+
+class Course:
+    """One env that, unlike a `BatchEnv`, stays at its last scene when the episode ends."""
+
+    def __init__(self, scenario: Scenario, seed: int, map_index: int | None = None) -> None:
+        self.seed = whole_number(seed, "a seed", 0, 2**64 - 1)
+        if map_index is not None:
+            whole_number(map_index, "the index of a map", 0, len(scenario.maps) - 1)
+        self.batch = BatchEnv(scenario, num_envs=1, copy=False)
+        self.batch.reset(self.seed, maps=map_index)
+        self._world = self.batch._world
+        self.scene = Scene(self._world, 0)
+        self.action_shape = self._world.actions.shape[1:]
+        self.steps = 0
+        self._hash = hashlib.sha256(_facts(self.scene))
+
+    @property
+    def over(self) -> bool:
+        return bool(self.scene.game["over"])
+
+    @property
+    def checksum(self) -> str:
+        return self._hash.hexdigest()
+
+    @property
+    def outcome(self) -> Outcome:
+        game, arrays = self.scene.game, self._world.arrays
+        found = int(game["found"])
+        to_find = self.scene.scenario.to_find
+        ends = bool(arrays.terminated[0]), bool(arrays.truncated[0])
+        return Outcome(float(game["score"]), int(game["tick"]), found, found == to_find, *ends)
+
+    def step(self, actions: np.ndarray) -> None:
+        if self.over:
+            raise ValueError(f"the episode ends after {self.steps} steps, and there are more actions")
+        self._world.actions[0] = actions
+        self._world.arrays.orders.fill(STEP)
+        try:
+            self._world.run()
+        except ValueError as error:
+            raise ValueError(f"step {self.steps}: {error}") from None
+        self.steps += 1
+        self._hash.update(_facts(self.scene))
+
+
+def _facts(scene: Scene) -> bytes:
+    """What the checksum covers. It is part of the file format, and owes nothing to the engine's layout."""
+    places, agents = scene.places(), scene.agents
+    facts: list[Any] = [
+        int(scene.game["tick"]),
+        f"{scene.game['score']:.9g}",
+        [[agent, *cell, int(agents["facing"][agent])] for agent, cell in places.items()],
+        sorted(scene.flares()),
+        sorted(scene.boxes().values()),
+        sorted(scene.objects().items()),
+    ]
+    if scene.scenario.rules.votes:
+        facts += [scene.labels().tolist(), scene.votes().tolist()]
+    return json.dumps(facts).encode()

@@ -1,0 +1,142 @@
+"""What the votes say of each agent in each task. Only judges who finished count."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hideseek_env.arena.intervals import Estimate, estimate
+from hideseek_env.web.database import Store
+from hideseek_env.study import statistics
+from hideseek_env.study.definition import Definition
+from hideseek_env.study.statistics import LEVEL, TTest
+from hideseek_env.study.studies import Study
+
+Record = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The judges of one agent, in one task. Arrays are bool[judges, votes]."""
+
+    agent: str
+    task: str
+    human: np.ndarray
+    voted_human: np.ndarray
+    needed: int  # Judges.
+
+    @property
+    def judges(self) -> int:
+        return len(self.human)
+
+    @property
+    def votes(self) -> int:
+        """Of each judge."""
+        return self.human.shape[1]
+
+    @property
+    def scores(self) -> np.ndarray:
+        return (self.human == self.voted_human).sum(axis=1)
+
+    @property
+    def accuracy(self) -> Estimate | None:
+        return _share(self.human == self.voted_human)
+
+    @property
+    def humanness(self) -> Estimate | None:
+        return _share(self.voted_human[~self.human])
+
+    @property
+    def peoples_humanness(self) -> Estimate | None:
+        return _share(self.voted_human[self.human])
+
+    @property
+    def against_chance(self) -> TTest | None:
+        return statistics.against_chance(self.scores, self.votes)
+
+    @property
+    def spread_p(self) -> float | None:
+        return statistics.spread_p(self.scores, self.votes) if self.judges else None
+
+    @property
+    def histogram(self) -> list[tuple[int, float]]:
+        """For each score, how many judges have it, and how many would by guessing."""
+        counts = np.bincount(self.scores, minlength=self.votes + 1)
+        expected = self.judges * statistics.guessing(self.votes)
+        return list(zip(counts.tolist(), expected.tolist(), strict=True))
+
+    @property
+    def verdict(self) -> str:
+        if statistics.differs_from_chance(self.scores, self.votes):
+            return "told from people" + ", but mislabelled" * bool(self.scores.mean() < self.votes / 2)
+        if (spread := self.spread_p) is not None and spread < LEVEL:
+            return "scores unlike guessing"
+        return "too few judges" if self.judges < self.needed else "not told from people"
+
+
+class Contrast(NamedTuple):
+    task: str
+    first: str
+    second: str
+    difference: float  # Of accuracies.
+    test: TTest
+    corrected_p: float  # For all the pairs of the task.
+
+
+def votes_of(store: Store, study: Study) -> list[Record]:
+    """Every vote, unfinished judges' too, judge by judge."""
+    rows = store.query(
+        """SELECT judge, agent, finished, position, trial, game, human, vote, watched, answered
+        FROM judges JOIN showings ON judge = id WHERE study = ? AND vote IS NOT NULL
+        ORDER BY judges.rowid, position""",
+        (study.id,),
+    )
+    trials = study.definition.trials
+    return [dict(row) | trials[row["trial"]]._asdict() for row in rows]
+
+
+def judges_of(store: Store, study: Study, votes: Sequence[Record]) -> list[Record]:
+    """Every judge, with the number of their votes and their score in each task."""
+    sql = "SELECT id, name, agent, started, finished, comment FROM judges WHERE study = ? ORDER BY rowid"
+    blank = dict.fromkeys(["votes", *study.definition.tasks], 0)
+    judges = {row["id"]: dict(row) | blank for row in store.query(sql, (study.id,))}
+    for vote in votes:
+        judges[vote["judge"]]["votes"] += 1
+        judges[vote["judge"]][vote["task"]] += vote["human"] == (vote["vote"] == "human")
+    return list(judges.values())
+
+
+def panels_of(definition: Definition, votes: Sequence[Record]) -> list[Panel]:
+    needed, panels = statistics.judges_needed(definition.detect, definition.votes_per_task), []
+    for task in definition.tasks:
+        for agent in definition.agents:
+            pairs = [
+                (vote["human"], vote["vote"] == "human")
+                for vote in votes
+                if vote["finished"] and (vote["agent"], vote["task"]) == (agent, task)
+            ]
+            table = np.array(pairs, bool).reshape(-1, definition.votes_per_task, 2)
+            panels.append(Panel(agent, task, table[..., 0], table[..., 1], needed))
+    return panels
+
+
+def contrasts_of(panels: Sequence[Panel]) -> list[Contrast]:
+    """Between each two agents in a task, where their judges' scores allow a test."""
+    contrasts = []
+    for task in dict.fromkeys(panel.task for panel in panels):
+        tested = [
+            (first, second, test)
+            for first, second in combinations([panel for panel in panels if panel.task == task], 2)
+            if (test := statistics.between(first.scores, second.scores))
+        ]
+        corrected = statistics.holm([test.p for _, _, test in tested])
+        for (first, second, test), p in zip(tested, corrected, strict=True):
+            difference = float(first.scores.mean() - second.scores.mean()) / first.votes
+            contrasts.append(Contrast(task, first.agent, second.agent, difference, test, p))
+    return contrasts
+
+
+def _share(votes: np.ndarray) -> Estimate | None:
+    return estimate(votes.ravel()) if votes.size else None

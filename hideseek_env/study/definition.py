@@ -1,0 +1,133 @@
+"""A study as its file defines it. The defaults are the design of Cenkner, Bulitko and Spetch."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from hideseek_env.documents import located, read_text, versioned_table
+from hideseek_env.errors import unknown
+from hideseek_env.scenarios import Scenario, load_scenario
+from hideseek_env.web.offered_games import Menu
+from hideseek_env.web.database import Pace
+
+VERSION = 1
+ROLE_OF_TASK = {"hide": "hider", "seek": "seeker"}
+
+Task = Literal["hide", "seek"]
+_Name = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+class Trial(NamedTuple):
+    task: str
+    room: str
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+
+class Room(_Table):
+    scenario: _Name = "objects"
+    rules: dict[str, Any] = {}
+
+
+class Definition(_Table):
+    title: _Name = "Person or computer?"
+    agents: list[_Name] = Field(["a1", "a2", "a3", "a4"], min_length=1, max_length=12)
+    policies: dict[_Name, dict[Task, _Name]] = {}  # For an agent that is not one policy of that name.
+    tasks: list[Task] = Field(["hide", "seek"], min_length=1)
+    rooms: dict[_Name, Room] = Field(
+        {name: Room(rules={"map": name}) for name in ("office", "plain")}, min_length=1, max_length=12
+    )
+    known: int = Field(5, ge=0, le=20)
+    tests: int = Field(10, ge=2, le=40)
+    paces: list[Pace] = Field(["real-time"], min_length=1)
+    speed: float = Field(2.0, ge=0.25, le=100)
+    detect: float = Field(0.6, ge=0.51, le=0.99)
+
+    @field_validator("agents", "tasks")
+    @classmethod
+    def _each_once(cls, names: list[str]) -> list[str]:
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"{twice[0]!r} is listed twice")
+        return names
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [Trial(task, room) for task in self.tasks for room in self.rooms]
+
+    @property
+    def clips_per_trial(self) -> int:
+        return self.known + self.tests
+
+    @property
+    def votes_per_task(self) -> int:
+        return self.tests * len(self.rooms)
+
+
+@dataclass(frozen=True)
+class StudyFile:
+    path: Path
+    definition: Definition
+    scenarios: dict[str, Scenario]  # By room.
+    sources: dict[str, dict[str, str]]  # By agent and task, for `load_policy`. A file may be still to come.
+
+
+def read_study(path: Path, menu: Menu) -> StudyFile:
+    """A name that the server lists means what it does to players, with any rules that the server sets."""
+    text = read_text(path)
+    try:
+        definition = _checked(versioned_table(text, VERSION))
+        for agent in definition.policies.keys() - definition.agents:
+            raise unknown("agent in policies", agent, definition.agents)
+        scenarios = {
+            name: _scenario(name, room, path.parent, menu) for name, room in definition.rooms.items()
+        }
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    sources: dict[str, dict[str, str]] = {
+        agent: {
+            task: _source(definition.policies.get(agent, {}).get(task, agent), path.parent, menu)
+            for task in definition.tasks
+        }
+        for agent in definition.agents
+    }
+    return StudyFile(path, definition, scenarios, sources)
+
+
+def _checked(values: dict[str, Any]) -> Definition:
+    try:
+        return Definition.model_validate(values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+    *table, key = (str(part) for part in fault["loc"] if isinstance(part, str) and part != "[key]")
+    where = ".".join([*table, key])
+    if fault["type"] in ("model_type", "dict_type"):
+        raise ValueError(f"{where} should be a table, under the heading [{where}]")
+    if fault["type"] != "extra_forbidden":
+        raise ValueError(f"{where}: {fault['msg'].removeprefix('Value error, ')}")
+    if table and key in ("version", *Definition.model_fields):
+        raise ValueError(f"{key} belongs above the heading [{'.'.join(table)}]")
+    if table:
+        raise unknown(f"key of [{'.'.join(table)}]", key, Room.model_fields)
+    raise unknown("key", key, ["version", *Definition.model_fields])
+
+
+def _scenario(name: str, room: Room, folder: Path, menu: Menu) -> Scenario:
+    try:
+        source = menu.scenarios.get(room.scenario) or located(room.scenario, folder, even_missing=True)
+        found = load_scenario(source).with_rules(room.rules, folder)
+        _ = found.maps  # Rules from which no map can be made are refused now.
+    except ValueError as error:
+        raise ValueError(f"rooms.{name}: {error}") from None
+    return found
+
+
+def _source(policy: str, folder: Path, menu: Menu) -> str:
+    return (
+        menu.policies[policy].source
+        if policy in menu.policies
+        else located(policy, folder, even_missing=True)
+    )

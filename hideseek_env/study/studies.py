@@ -1,0 +1,101 @@
+"""Studies in the database. One is frozen as it starts, with its definition and every clip."""
+
+import json
+from random import Random
+from typing import NamedTuple
+
+from hideseek_env.web.database import Store, now
+from hideseek_env.study.clip_selection import Cast, Part
+from hideseek_env.study.clips import clip_of
+from hideseek_env.study.definition import Definition, StudyFile
+from hideseek_env.study.agent_replay import stand_in
+
+PERSON = ""  # In place of an agent's name, which is never empty.
+SPARE = 4  # A trial keeps at most this many times the games that one judge sees.
+
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS studies (
+    id INTEGER PRIMARY KEY, started TEXT NOT NULL, closed TEXT, definition TEXT NOT NULL
+);
+CREATE TABLE IF NOT EXISTS study_games (
+    study INTEGER NOT NULL REFERENCES studies, game TEXT NOT NULL, trial INTEGER NOT NULL,
+    players TEXT NOT NULL, PRIMARY KEY (study, game)
+);
+CREATE TABLE IF NOT EXISTS clips (
+    study INTEGER NOT NULL REFERENCES studies, game TEXT NOT NULL, source TEXT NOT NULL, clip TEXT NOT NULL,
+    PRIMARY KEY (study, game, source)
+);
+CREATE TABLE IF NOT EXISTS judges (
+    id TEXT PRIMARY KEY, study INTEGER NOT NULL REFERENCES studies, key_hash TEXT NOT NULL UNIQUE,
+    agent TEXT NOT NULL, name TEXT NOT NULL, started TEXT NOT NULL, finished TEXT,
+    comment TEXT NOT NULL DEFAULT ''
+);
+CREATE TABLE IF NOT EXISTS showings (
+    judge TEXT NOT NULL REFERENCES judges, position INTEGER NOT NULL, trial INTEGER NOT NULL,
+    game TEXT NOT NULL, human INTEGER NOT NULL, known INTEGER NOT NULL,
+    answered TEXT, vote TEXT, watched INTEGER, PRIMARY KEY (judge, position)
+)
+"""
+
+
+class Study(NamedTuple):
+    id: int
+    started: str
+    closed: str | None
+    definition: Definition
+
+
+def studies(store: Store) -> list[Study]:
+    """The oldest first."""
+    rows = store.query("SELECT id, started, closed, definition FROM studies ORDER BY id")
+    return [Study._make((*row[:3], Definition.model_validate_json(row[3]))) for row in rows]
+
+
+def running(store: Store) -> Study | None:
+    return next((study for study in studies(store) if not study.closed), None)
+
+
+def require_none_running(store: Store) -> None:
+    if running(store):
+        raise ValueError("A study is already running: close it before you start another.")
+
+
+def start(store: Store, file: StudyFile, casts: list[Cast], chance: Random) -> None:
+    games, clips = [], []
+    for trial, cast in enumerate(casts):
+        parts = chance.sample(cast.parts, min(len(cast.parts), SPARE * cast.needed))
+        games += [(part.game.id, trial, json.dumps(list(part.game.players.values()))) for part in parts]
+        made = [
+            (part.game.id, *pair) for part in parts for pair in _clips(part, cast.trial.task, file).items()
+        ]
+        # All of a trial's clips take the same room and the same time, on the disk and on the wire.
+        size = max(len(text) for _, _, text in made)
+        clips += [(game, source, text.ljust(size)) for game, source, text in made]
+    chance.shuffle(clips)
+    with store.transaction() as db:
+        require_none_running(store)
+        row = (now(), file.definition.model_dump_json())
+        study = db.execute("INSERT INTO studies (started, definition) VALUES (?, ?)", row).lastrowid
+        db.executemany("INSERT INTO study_games VALUES (?, ?, ?, ?)", [(study, *game) for game in games])
+        db.executemany("INSERT INTO clips VALUES (?, ?, ?, ?)", [(study, *clip) for clip in clips])
+
+
+def close(store: Store, study: int) -> None:
+    with store.transaction() as db:
+        db.execute("UPDATE studies SET closed = ? WHERE id = ? AND closed IS NULL", (now(), study))
+
+
+def _clips(part: Part, task: str, file: StudyFile) -> dict[str, str]:
+    """By source, as JSON: the person's own, and each agent's in their place."""
+    recordings = {PERSON: part.recording}
+    for agent, sources in file.sources.items():
+        try:
+            recordings[agent] = stand_in(part, sources[task])
+        except ValueError as error:
+            raise ValueError(f"The agent {agent} cannot play game {part.game.id}: {error}") from None
+    return {
+        source: json.dumps(
+            clip_of(each, part.agent, part.game.pace, file.definition.speed), separators=(",", ":")
+        )
+        for source, each in recordings.items()
+    }

@@ -1,0 +1,90 @@
+"""The scenarios and policies that the operator has listed. A browser can name nothing else."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hideseek_env.errors import unknown
+from hideseek_env.policy import load_policy, policy_names, roles_of
+from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
+from hideseek_env.view import ROLES
+from hideseek_env.web import server_limits
+from hideseek_env.web.database import NO_POLICY
+
+
+class ListedPolicy(NamedTuple):
+    name: str
+    source: str  # As `load_policy` takes it. It may be a path, so no browser and no recording gets it.
+    roles: tuple[str, ...]
+
+
+class Menu:
+    """The registered scenarios and policies, and extra ones given as `NAME=SOURCE` or as a source alone.
+
+    A listed scenario has its listed name, and so have its default policies. `rules` apply to all.
+    """
+
+    def __init__(
+        self,
+        scenarios: Sequence[str] = (),
+        policies: Sequence[str] = (),
+        rules: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.scenarios: dict[str, Scenario] = {}
+        self.policies: dict[str, ListedPolicy] = {}
+        for name in policy_names():
+            with suppress(ValueError, ImportError):  # It needs an extra that is not installed.
+                self._list_policy(name, name)
+        for entry in policies:
+            self._list_policy(*_named(entry))
+        for entry in (*scenario_names(), *scenarios):
+            self._list_scenario(*_named(entry), rules or {})
+
+    def scenario(self, name: str) -> Scenario:
+        if name not in self.scenarios:
+            raise unknown("scenario", name, self.scenarios)
+        return self.scenarios[name]
+
+    def policy(self, name: str, role: str) -> ListedPolicy:
+        able = [each.name for each in self.policies.values() if role in each.roles]
+        if name not in able:
+            raise unknown(f"{role} policy", name, able)
+        return self.policies[name]
+
+    def _list_policy(self, name: str, source: str) -> str:
+        if name in NO_POLICY or (name in self.policies and self.policies[name].source != source):
+            raise ValueError(f"the name {name!r} is taken: list the policy as --policy NAME={source}")
+        self.policies[name] = ListedPolicy(name, source, roles_of(load_policy(source)))
+        return name
+
+    def _list_scenario(self, name: str, source: str, rules: Mapping[str, Any]) -> None:
+        if name in self.scenarios and source != name:
+            raise ValueError(f"the name {name!r} is taken: list the scenario as --scenario NAME={source}")
+        found = load_scenario(source)
+        try:
+            found = found.with_rules(rules) if rules else found
+            seeker, hider = (self._listed_name(getattr(found, role)) for role in ROLES)
+            self.scenarios[name] = found = replace(found, name=name, seeker=seeker, hider=hider)
+            if max(found.shape) > server_limits.LISTED_SIDE:
+                raise ValueError(f"a browser plays maps of at most {server_limits.LISTED_SIDE} cells a side")
+        except ValueError as error:
+            raise ValueError(f"scenario {source}: {error}") from None
+
+    def _listed_name(self, source: str) -> str:
+        listed = [each.name for each in self.policies.values() if each.source == source]
+        return listed[0] if listed else self._list_policy(_name_of(source), source)
+
+
+def _named(entry: str) -> tuple[str, str]:
+    name, equals, source = entry.partition("=")
+    if not equals or "/" in name:
+        return _name_of(entry), entry
+    if not (name and source and name.isprintable()):
+        raise ValueError(f"give a name and a source, as in mine=runs/seeker, not {entry!r}")
+    return name, source
+
+
+def _name_of(source: str) -> str:
+    return Path(source.rpartition(":")[2]).stem or source

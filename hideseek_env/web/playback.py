@@ -1,0 +1,77 @@
+"""A game played again for a watcher, one frame a step."""
+
+import base64
+from typing import Any, Literal
+
+import numpy as np
+
+from hideseek_env.policy import load_policy
+from hideseek_env.replay.episode import Course
+from hideseek_env.render.render_state import agent_index, tableau
+from hideseek_env.scenarios import Scenario
+from hideseek_env.web.board_json import Message, ground_of, numbered
+
+BELIEF = "belief"
+
+Layer = Literal["truth", "sight", "heat", "belief"]
+
+
+class Reel:
+    """`sight` shows only what the agent knows. Its `heat` and its `belief` are laid over the truth.
+
+    The belief is what the policy of that name would hold, had it seen and checked what the agent did.
+    """
+
+    def __init__(
+        self, scenario: Scenario, seed: int, map_index: int | None, layer: Layer, agent: int
+    ) -> None:
+        self.course = Course(scenario, seed, map_index)
+        self.ground = ground_of(self.course.scene.game_map)
+        self._layer, self._agent = layer, agent
+        self._seekers = self.course.batch.view("seeker")
+        self._belief: Any = None
+        agent_index(scenario, agent)
+        if layer == "belief":
+            if agent >= scenario.teams[0]:
+                raise ValueError("Only a seeker has a belief.")
+            self._belief = load_policy(BELIEF)
+            self._belief.start(self._seekers, 0)
+            self._belief.act(self._seekers)
+
+    def step(self, actions: np.ndarray) -> None:
+        if self._belief and self._seekers.acting[0]:
+            self._belief.overrule(self._seekers, actions[None, : self._seekers.size])
+        self.course.step(actions)
+        if self._belief and self._seekers.acting[0] and not self.course.over:
+            self._belief.act(self._seekers)
+
+    def frame(self) -> Message:
+        """As a player's frame has it. `tint` is an int8 for each cell."""
+        scene, layer = self.course.scene, self._layer
+        shown = tableau(
+            scene, None if layer == "truth" else self._agent, self._agent if layer == "sight" else None
+        )
+        labels, seekers = scene.labels().tolist(), scene.scenario.teams[0]
+        frame: Message = {
+            "status": shown.status,
+            "steps": int(scene.game["steps"]),
+            "place": shown.focus,
+            "figures": [
+                [labels[each.member + each.team * seekers], each.team, *each.cell, each.facing]
+                for each in shown.figures
+            ],
+            "sight": numbered(shown.sight),
+            "boxes": shown.boxes,
+            "flares": shown.flares,
+            "objects": [[*cell, is_found] for cell, is_found in shown.objects.items()],
+        }
+        if layer in ("heat", "belief"):
+            tint = shown.heat if layer == "heat" else self._odds()
+            frame["tint"] = base64.b64encode(tint.astype(np.int8).tobytes()).decode()
+        return frame
+
+    def _odds(self) -> np.ndarray:
+        """From 0 to 127, which the likeliest cell has."""
+        rows, cols = self.course.scene.game_map.shape
+        odds = self._belief.probabilities[0, self._agent].sum(axis=0)[:rows, :cols]
+        return np.ceil(127 * odds / odds.max()).clip(0, 127) if odds.any() else odds

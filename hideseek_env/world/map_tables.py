@@ -1,0 +1,148 @@
+"""The arrays made from a pool of maps. All envs of a process that play on that pool share them."""
+
+from functools import lru_cache, reduce
+from operator import or_
+
+import numpy as np
+
+from hideseek_env.engine.geometry import packed_words, quarter_shadows
+from hideseek_env.engine.observe.sight import square_words
+from hideseek_env.engine.compiler.square_simd import SQUARE_RADIUS, SQUARE_SIDE
+from hideseek_env.engine.state import BOX, SQUARE
+from hideseek_env.maps import GameMap
+from hideseek_env.maps.checks import mask_of
+from hideseek_env.scenarios import Scenario
+
+_MOST_SQUARES_CAST_AT_ONCE = 2**21
+_ALL_ODDS = 2**31  # The engine draws from 32 bits.
+
+
+def layer_shape(shape: tuple[int, int], margin: int) -> tuple[int, int]:
+    """Rows and bytes of a layer of bits, with rows to spare so that a word can be read from the last cell."""
+    row_bytes = (shape[1] + 2 * margin + 7) // 8
+    return shape[0] + 2 * margin + 7 // row_bytes + 1, row_bytes
+
+
+def heat_shape(shape: tuple[int, int], margin: int) -> tuple[int, int]:
+    """Rows and columns of a heatmap, with rows to spare so that a word can be read from the last cell."""
+    cols = shape[1] + 2 * margin
+    return shape[0] + 2 * margin + 7 // cols + 1, cols
+
+
+def view_shape(maps: int, shape: tuple[int, int], margin: int, radius: int) -> tuple[int, ...]:
+    """Of the packed frames that walls leave visible from each cell."""
+    return maps, shape[0] + 2 * margin, shape[1] + 2 * margin, 8 * packed_words(radius)
+
+
+@lru_cache(maxsize=8)
+def ground(
+    maps: tuple[GameMap, ...], shape: tuple[int, int], margin: int, radius: int
+) -> dict[str, np.ndarray]:
+    rows, row_bytes = layer_shape(shape, margin)
+    terrain = np.empty((len(maps), 4, rows, row_bytes), np.uint8)
+    boxes = np.zeros((len(maps), max(len(each.boxes) for each in maps)), BOX)
+    spots = np.zeros((len(maps), max(len(each.spots) for each in maps), 2), np.uint16)
+    for index, each in enumerate(maps):
+        layers = np.zeros((4, rows, 8 * row_bytes), bool)
+        layers[:2] = True
+        inside = layers[:, margin : margin + each.shape[0], margin : margin + each.shape[1]]
+        inside[:] = each.walls, each.walls | each.yard, mask_of(each.spots, each.shape), each.spawnable
+        terrain[index] = np.packbits(layers, axis=-1, bitorder="little")
+        for slot, (top, left, bottom, right) in enumerate(each.boxes):
+            boxes[index, slot] = top + margin, left + margin, bottom - top + 1, right - left + 1, 0
+        spots[index, : len(each.spots)] = np.reshape(each.spots, (-1, 2)) + margin
+    return {
+        "terrain": terrain,
+        "views": np.zeros(view_shape(len(maps), shape, margin, radius), np.uint8),  # Filled as agents look.
+        "map_shapes": np.array([each.shape for each in maps], np.int32),
+        "map_boxes": boxes,
+        "spot_places": spots,
+        "spot_counts": np.array([len(each.spots) for each in maps], np.int32),
+        "row_shares": _shares(shape[0], margin),
+        "col_shares": _shares(shape[1], margin),
+    }
+
+
+def has_lazy_squares(maps: int, shape: tuple[int, int]) -> bool:
+    """A large pool's squares are cast as agents come, which slows each step but takes far less memory."""
+    return maps * shape[0] * shape[1] > _MOST_SQUARES_CAST_AT_ONCE
+
+
+@lru_cache(maxsize=8)
+def squares(maps: tuple[GameMap, ...], shape: tuple[int, int], margin: int) -> np.ndarray:
+    """A `SQUARE` for each cell, one map after another. It lies where its frame begins in a heatmap."""
+    table = np.zeros((len(maps), *heat_shape(shape, margin)), SQUARE)
+    if has_lazy_squares(len(maps), shape):
+        return table.ravel()
+    (rows, cols), first = shape, margin - SQUARE_RADIUS
+    shares = _shares(rows, 0).astype(np.int64)[:, None], _shares(cols, 0).astype(np.int64)
+    for inside, each in zip(table[:, first : first + rows, first : first + cols], maps, strict=True):
+        blocked = np.ones((rows + 2 * SQUARE_RADIUS, cols + 2 * SQUARE_RADIUS), np.int64)
+        blocked[SQUARE_RADIUS:, SQUARE_RADIUS:][: each.shape[0], : each.shape[1]] = each.walls
+        across = reduce(or_, (blocked[:, col : col + cols] << col for col in range(SQUARE_SIDE)))
+        walls = reduce(or_, (across[row : row + rows] << 8 * row for row in range(SQUARE_SIDE)))
+        inside["walls"], inside["sight"] = square_words(quarter_shadows(), walls, *shares)
+    return table.ravel()
+
+
+def _shares(length: int, margin: int) -> np.ndarray:
+    return np.pad(255 * np.arange(length) // max(length - 1, 1), margin).astype(np.uint8)
+
+
+@lru_cache(maxsize=8)
+def room_tables(maps: tuple[GameMap, ...], shape: tuple[int, int], margin: int) -> dict[str, np.ndarray]:
+    """Each cell's room, and each room's middle: the mean of its cells, rounded down."""
+    rooms = np.zeros((len(maps), shape[0] + 2 * margin, shape[1] + 2 * margin), np.uint16)
+    middles = np.zeros((len(maps), 1 + max((each.rooms.max() for each in maps), default=0), 2), np.int16)
+    for index, each in enumerate(maps):
+        rooms[index, margin : margin + each.shape[0], margin : margin + each.shape[1]] = each.rooms
+        sizes = np.bincount(each.rooms.ravel()).clip(1)
+        for axis, along in enumerate(np.indices(each.shape)):
+            middles[index, : len(sizes), axis] = (
+                margin + np.bincount(each.rooms.ravel(), along.ravel()) // sizes
+            )
+    return {"rooms": rooms, "middles": middles}
+
+
+@lru_cache(maxsize=8)
+def odds(maps: tuple[GameMap, ...], shape: tuple[int, int], of_objects: bool) -> np.ndarray:
+    """Running totals of each map's odds, over the cells that an object or a hider can be put on."""
+    if all(each.odds is None for each in maps):
+        return np.zeros((len(maps), 0), np.int64)
+    table = np.zeros((len(maps), *shape))
+    for index, each in enumerate(maps):
+        if each.odds is not None:
+            usable = mask_of(each.spots, each.shape) if of_objects else each.spawnable & ~each.yard
+            if not each.odds[usable].any():
+                where = "spot" if of_objects else "cell that a hider can start on"
+                raise ValueError(f"the odds of map {each.name!r} are 0 on every {where}")
+            table[index, : each.shape[0], : each.shape[1]] = each.odds * usable / each.odds[usable].sum()
+    return np.rint(table.reshape(len(maps), -1).cumsum(axis=1) * _ALL_ODDS).astype(np.int64)
+
+
+def starts(scenario: Scenario, margin: int) -> np.ndarray:
+    """Each agent's start on each map, or (0, 0) where one is to be drawn."""
+    rules = scenario.rules
+    return _starts(scenario.maps, scenario.teams, rules.spawn == "map", bool(rules.objects), margin)
+
+
+@lru_cache(maxsize=8)
+def _starts(
+    maps: tuple[GameMap, ...], teams: tuple[int, int], from_map: bool, with_objects: bool, margin: int
+) -> np.ndarray:
+    seekers, hiders = teams
+    table = np.zeros((len(maps), seekers + hiders, 2), np.uint16)
+    for index, each in enumerate(maps):
+        given = (each.seekers[:seekers], each.hiders[:hiders]) if from_map else ([], [])
+        if each.odds is not None and not with_objects:
+            given = given[0], []
+        for first, cells in zip((0, seekers), given, strict=True):
+            table[index, first : first + len(cells)] = np.reshape(cells, (-1, 2)) + margin
+        # Seekers are drawn first, so they must leave the hiders a cell however they fall.
+        cramped = len(given[0]) < seekers and np.count_nonzero(each.spawnable) <= len(set(given[1]))
+        if cramped or (len(given[1]) < hiders and np.count_nonzero(each.spawnable & ~each.yard) <= seekers):
+            raise ValueError(
+                f"map {each.name!r} has too few connected free cells to draw starts for "
+                f"{seekers} seekers and {hiders} hiders"
+            )
+    return table
