@@ -12,8 +12,8 @@ from common import Copy, Report, in_new_process, minigrid
 
 import hideseek_env as hs
 from hideseek_env.api.match import Match
-from hideseek_env.throughput import Batch, Gymnasium, GymnasiumVector, Parallel, Workload, measure
 from hideseek_env.scenarios import Scenario
+from hideseek_env.throughput import Batch, Gymnasium, GymnasiumVector, Parallel, Workload, measure
 from hideseek_env.world.world import World
 
 ENVS, ROUNDS = 256, 21

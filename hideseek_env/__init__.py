@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
+from hideseek_env import moved_modules
 from hideseek_env.api import registry
 from hideseek_env.api.aec import HideSeekAECEnv
+from hideseek_env.api.batch import BatchEnv, visible
 from hideseek_env.api.parallel import HideSeekParallelEnv
 from hideseek_env.api.team import TeamEnv
-from hideseek_env.api.batch import BatchEnv, visible
 from hideseek_env.maps import GameMap, load_map, save_map
 from hideseek_env.policy import Policy, load_policy
 from hideseek_env.policy_mix import Opponents
@@ -108,4 +109,5 @@ def __getattr__(name: str) -> Any:
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
+moved_modules.install()
 registry.register()

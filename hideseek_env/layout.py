@@ -3,12 +3,13 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import accumulate
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 
-from hideseek_env.engine.geometry import targets
+from hideseek_env.engine.geometry import offsets, targets
 from hideseek_env.engine.state import FARTHEST_OFFSET, OBSERVED_HEAT
 from hideseek_env.limits import MAX_VOTERS
 from hideseek_env.scenarios import Scenario
@@ -21,6 +22,14 @@ class Field(NamedTuple):
     name: str
     highs: tuple[int, ...]  # The largest value of each entry; a plane has one for all its cells.
     meaning: str
+    pairs: tuple[int, ...] = ()  # Where (row, col) pairs begin among its entries. They turn with the map.
+
+
+class Use(NamedTuple):
+    """One choice of the part `use`."""
+
+    verb: Literal["nothing", "push", "pull", "lock", "spot"]
+    offset: tuple[int, int]  # From the agent to the cell of the box or the spot.
 
 
 class Part(NamedTuple):
@@ -41,6 +50,7 @@ class Layout:
     planes: tuple[Field, ...]
     vector: tuple[Field, ...]
     parts: tuple[Part, ...]
+    uses: tuple[Use, ...] = ()  # By choice. Those that handle a box come before those that use a spot.
 
     @property
     def vector_start(self) -> int:
@@ -63,6 +73,27 @@ class Layout:
         """Where each part begins in a mask, and where the last one ends."""
         return np.cumsum([0, *(part.size for part in self.parts)])
 
+    @property
+    def moves(self) -> np.ndarray:
+        """[choices, 2]: the (row, col) offset of each choice of the part `move`."""
+        return offsets(math.isqrt(self.parts[0].size) // 2)
+
+    @property
+    def first_spot_use(self) -> int:
+        """The first choice of the part `use` that is for a spot, or the number of its choices."""
+        return sum(use.verb != "spot" for use in self.uses)
+
+    @property
+    def spot_offsets(self) -> np.ndarray:
+        """[choices, 2]: the offsets of the choices from `first_spot_use` on."""
+        return np.array([use.offset for use in self.uses[self.first_spot_use :]], np.int16).reshape(-1, 2)
+
+    @cached_property
+    def field_starts(self) -> dict[str, int]:
+        """Where each field of the vector begins in a flat observation."""
+        starts = accumulate((len(field.highs) for field in self.vector), initial=self.vector_start)
+        return {field.name: start for field, start in zip(self.vector, starts, strict=False)}
+
     def plane_index(self, name: str) -> int | None:
         return next((i for i, plane in enumerate(self.planes) if plane.name == name), None)
 
@@ -74,10 +105,8 @@ class Layout:
         flat = observations.reshape(*observations.shape[: observations.ndim - self.high.ndim], -1)
         planes = flat[..., : self.vector_start].reshape(*flat.shape[:-1], -1, *self.plane_shape)
         named = {plane.name: planes[..., i, :, :] for i, plane in enumerate(self.planes)}
-        at = self.vector_start
-        for field in self.vector:
-            named[field.name] = flat[..., at : at + len(field.highs)]
-            at += len(field.highs)
+        for field, start in zip(self.vector, self.field_starts.values(), strict=True):
+            named[field.name] = flat[..., start : start + len(field.highs)]
         return named
 
     def action_space(self) -> spaces.Space[Any]:
@@ -86,14 +115,42 @@ class Layout:
 
 
 def layout_of(scenario: Scenario) -> Layout:
-    rules = scenario.rules
-    boxes, spots = (any(getattr(each, name) for each in scenario.maps) for name in ("boxes", "spots"))
-    movable, whole, listed = boxes and rules.movable_boxes, rules.observation == "map", rules.nearest
-    locks, players = movable and rules.locks, len(scenario.agents)
+    rules, players = scenario.rules, len(scenario.agents)
     if rules.votes and players > MAX_VOTERS:
         raise ValueError(f"votes needs at most {MAX_VOTERS} seekers and hiders in all, not {players}")
+    uses = _uses(scenario)
+    return Layout(
+        rules.observation,
+        scenario.shape if rules.observation == "map" else (rules.window, rules.window),
+        tuple(plane for present, plane in _planes(scenario) if present),
+        tuple(field for present, field in _fields(scenario) if present),
+        tuple(part for present, part in _parts(scenario, uses) if present),
+        uses,
+    )
+
+
+def positions(scenario: Scenario, layout: Layout) -> dict[str, int]:
+    """For kernels: `NAME_plane`, `at_NAME` and `NAME_part` for all that any game can have, or 0 if absent."""
+    return {
+        **{f"{plane.name}_plane": layout.plane_index(plane.name) or 0 for _, plane in _planes(scenario)},
+        **{f"at_{field.name}": layout.field_starts.get(field.name, 0) for _, field in _fields(scenario)},
+        **{
+            f"{part.name}_part": layout.part_index(part.name) or 0
+            for _, part in _parts(scenario, layout.uses)
+        },
+    }
+
+
+def _has(scenario: Scenario, furniture: str) -> bool:
+    return any(getattr(each, furniture) for each in scenario.maps)
+
+
+def _planes(scenario: Scenario) -> list[tuple[Any, Field]]:
+    """Like `_fields` and `_parts`, it lists all that there are, in order, each with whether it is present."""
+    rules, boxes, spots = scenario.rules, _has(scenario, "boxes"), _has(scenario, "spots")
+    locks, whole = boxes and rules.locks, rules.observation == "map"
     heat = f"Its heat, clipped to ±{OBSERVED_HEAT}, + {OBSERVED_HEAT}."
-    planes = [
+    return [
         (True, Field("walls", (1,), "Walls, and all beyond the map's edge.")),
         (True, Field("sight", (1,), "Cells in sight.")),
         (True, Field("opponents", (1,), "Opponents in sight.")),
@@ -105,26 +162,48 @@ def layout_of(scenario: Scenario) -> Layout:
         (rules.objects, Field("objects", (1,), "Objects found; for a hider while it hides, those hidden.")),
         (whole, Field("self", (1,), "Its own cell.")),
     ]
-    vector = [
-        (True, Field("place", (255, 255), "Row and column, as shares of the map.")),
+
+
+def _pairs(item_entries: int, items: int, first: int = 1) -> tuple[int, ...]:
+    return tuple(range(first, item_entries * items, item_entries))
+
+
+def _fields(scenario: Scenario) -> list[tuple[Any, Field]]:
+    rules, listed, players = scenario.rules, scenario.rules.nearest, len(scenario.agents)
+    return [
+        (True, Field("place", (255, 255), "Row and column, as shares of the map.", (0,))),
         (True, Field("role", (1,), "0 for a seeker, 1 for a hider.")),
         (True, Field("clock", (255,), "The share of the clock left; full without one.")),
         (True, Field("flare_timer", (255,), "The share of the interval left until the next timed flares.")),
         (True, Field("remaining", (255,), "For a seeker, the share of hiders or objects not yet found.")),
-        (True, Field("flares", _OFFSET * listed, f"Each of the nearest flares: {_AS_OFFSET}.")),
-        (True, Field("nearest", _OFFSET * listed, f"Each of the nearest opponents in sight: {_AS_OFFSET}.")),
+        (
+            True,
+            Field(
+                "flares", _OFFSET * listed, f"Each of the nearest flares: {_AS_OFFSET}.", _pairs(3, listed)
+            ),
+        ),
+        (
+            True,
+            Field(
+                "nearest",
+                _OFFSET * listed,
+                f"Each of the nearest opponents in sight: {_AS_OFFSET}.",
+                _pairs(3, listed),
+            ),
+        ),
         (rules.preparation, Field("preparation", (255,), "The share of the preparation left.")),
-        (rules.facing, Field("facing", (2, 2), "The row and column of a step ahead, + 1.")),
+        (rules.facing, Field("facing", (2, 2), "The row and column of a step ahead, + 1.", (0,))),
         (rules.sprint, Field("stamina", (255,), "The share of stamina left.")),
         (rules.cooldown, Field("cooldown", (255,), "The share of the wait left until it can use a spot.")),
         (rules.objects, Field("carried", (255,), "For a hider, the share of objects not yet hidden.")),
-        (rules.objects, Field("start", _OFFSET, f"Its start: {_AS_OFFSET}.")),
+        (rules.objects, Field("start", _OFFSET, f"Its start: {_AS_OFFSET}.", (1,))),
         (
             rules.signals,
             Field(
                 "signals",
                 (*_OFFSET, 1) * listed,
                 f"For a hider, the middle of each of the nearest signalled rooms: {_AS_OFFSET}, is in it.",
+                _pairs(4, listed),
             ),
         ),
         (rules.messages, Field("messages", (1,) * rules.messages, "Each symbol that a team mate just sent.")),
@@ -135,6 +214,7 @@ def layout_of(scenario: Scenario) -> Layout:
                 "players",
                 (*_OFFSET, 2, 2, 1) * players,
                 f"For each label, if in its own sight: {_AS_OFFSET}, facing as above, is an opponent.",
+                _pairs(6, players) + _pairs(6, players, first=3),
             ),
         ),
         (
@@ -146,30 +226,42 @@ def layout_of(scenario: Scenario) -> Layout:
             ),
         ),
     ]
+
+
+def _uses(scenario: Scenario) -> tuple[Use, ...]:
+    rules, sides = scenario.rules, offsets(1)[1::2]
+    movable = _has(scenario, "boxes") and rules.movable_boxes
+    groups: list[tuple[Any, Any, np.ndarray]] = [
+        (True, "nothing", offsets(0)),
+        (movable, "push", sides),
+        (movable, "pull", sides),
+        (movable and rules.locks, "lock", sides),
+        (_has(scenario, "spots"), "spot", targets(rules.reach)),
+    ]
+    return tuple(Use(verb, (r, c)) for present, verb, cells in groups if present for r, c in cells.tolist())
+
+
+def _meaning_of(uses: tuple[Use, ...]) -> str:
+    words = {
+        "push": "push the box to the N, E, S, W",
+        "pull": "pull it",
+        "lock": "lock or unlock it",
+        "spot": "use the spot on a cell in reach, in the order of the moves",
+    }
+    choices = {verb: [choice for choice, use in enumerate(uses) if use.verb == verb] for verb in words}
+    ranges = [f"{each[0]} to {each[-1]} {words[verb]}" for verb, each in choices.items() if each]
+    return "; ".join(["0 nothing", *ranges]) + "."
+
+
+def _parts(scenario: Scenario, uses: tuple[Use, ...]) -> list[tuple[Any, Part]]:
+    rules, players = scenario.rules, len(scenario.agents)
     moves = (2 * rules.top_speed + 1) ** 2
     farther = f"; 9 to {moves - 1} go farther, ring by ring, clockwise from north" if moves > 9 else ""
-    use_size, use_meaning = 1, "0 nothing"
-    for present, size, meaning in (
-        (movable, 4, "push the box to the N, E, S, W"),
-        (movable, 4, "pull it"),
-        (locks, 4, "lock or unlock it"),
-        (spots, len(targets(rules.reach)), "use the spot on a cell in reach, in the order of the moves"),
-    ):
-        if present:
-            use_meaning += f"; {use_size} to {use_size + size - 1} {meaning}"
-            use_size += size
-    parts = [
+    return [
         (True, Part("move", moves, f"0 stays; 1 to 8 go N, NE, E, SE, S, SW, W, NW{farther}.")),
         (rules.facing, Part("turn", 9, "0 keeps the facing; 1 to 8 face as the moves go.")),
-        (use_size > 1, Part("use", use_size, f"{use_meaning}.")),
+        (len(uses) > 1, Part("use", len(uses), _meaning_of(uses))),
         (rules.chosen_flares, Part("flare", 2, "1 shoots a flare.")),
         (rules.messages, Part("message", 1 + rules.messages, "0 says nothing; any other sends that symbol.")),
         (rules.votes, Part("vote", 1 + 2 * players, "0 no vote; 1 + 2 * label human; 2 + 2 * label bot.")),
     ]
-    return Layout(
-        rules.observation,
-        scenario.shape if whole else (rules.window, rules.window),
-        tuple(plane for present, plane in planes if present),
-        tuple(field for present, field in vector if present),
-        tuple(part for present, part in parts if present),
-    )

@@ -11,7 +11,7 @@ import numpy as np
 from hideseek_env.lookup import look_up
 from hideseek_env.lookup import policy_names as policy_names
 from hideseek_env.view import ROLES, TeamView
-from hideseek_env.world.world import put_actions
+from hideseek_env.world.world import put_actions as put_actions
 
 
 @runtime_checkable

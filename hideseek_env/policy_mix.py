@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.rng import scramble
+from hideseek_env.engine.rng import random_word
 from hideseek_env.policy import Policy, PolicyLike, load_policy, roles_of
 from hideseek_env.policy_runner import PolicyRunner
 from hideseek_env.view import ROLES, TeamView
@@ -36,7 +36,7 @@ class PolicyMix:
 
     def drawn(self, seeds: np.ndarray, depth: int = 0) -> np.ndarray:
         """Which policy plays the episodes of these team seeds. A mix inside a mix has a greater `depth`."""
-        random_bits = scramble(seeds, np.full(len(seeds), _DRAW + depth))  # type: ignore[arg-type]
+        random_bits = random_word(seeds, np.full(len(seeds), _DRAW + depth))  # type: ignore[arg-type]
         return np.searchsorted(self._bounds, (random_bits >> np.uint64(11)) / 2.0**53, "right")
 
     def start(self, view: TeamView, seed: int) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from hideseek_env.policy import PolicyLike, load_policy, start_policy
 from hideseek_env.view import TeamView
-from hideseek_env.world.storage import require_memory
+from hideseek_env.world.storage import require_room_for_batch
 from hideseek_env.world.world import put_actions
 
 _RUNNERS: "weakref.WeakSet[PolicyRunner]" = weakref.WeakSet()
@@ -80,7 +80,7 @@ class PolicyRunner:
         self.memory_bytes = size + sum(each.memory_bytes for each in held if isinstance(each, PolicyRunner))
         world = self._world
         world.bytes_per_env[f"{self.view.role} policy"] = self.memory_bytes // world.envs
-        require_memory(world.scenario, world.frame, world.envs, sum(world.bytes_per_env.values()))
+        require_room_for_batch(world.scenario, world.frame, world.envs, sum(world.bytes_per_env.values()))
 
     def choose(self) -> np.ndarray:
         """The policy's actions as int64, once their shape and type are checked."""

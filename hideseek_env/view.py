@@ -166,7 +166,9 @@ class TeamView:
         if self.rules.shared_sight:
             sees = np.broadcast_to(np.bitwise_or.reduce(sees, axis=1, keepdims=True), sees.shape)
         seen = members_of(sees, world.scenario.teams[other])
-        return _read_only(np.where(seen[..., None], global_state.places(world, world.team(other))[:, None], -1))
+        return _read_only(
+            np.where(seen[..., None], global_state.places(world, world.team(other))[:, None], -1)
+        )
 
     @property
     def flares(self) -> np.ndarray:

@@ -29,8 +29,8 @@ from hideseek_baselines.training.settings import checked_settings, read_config
 from hideseek_env.arena.suite_file import load_suite
 from hideseek_env.maps import format_map, generate
 from hideseek_env.replay import Recording, load_runs
-from hideseek_env.web.offered_games import Menu
 from hideseek_env.study.definition import read_study
+from hideseek_env.web.offered_games import Menu
 
 ROOT, DATA = Path(__file__).parents[1], Path(__file__).parent / "data"
 PACKAGES = tuple(str(Path(package.__file__).parent) for package in (hs, hideseek_baselines))

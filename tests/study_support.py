@@ -11,10 +11,10 @@ import numpy as np
 
 import hideseek_env as hs
 from hideseek_env.replay import record
-from hideseek_env.web.app import create_app
-from hideseek_env.web.offered_games import Menu
-from hideseek_env.web.database import Store
 from hideseek_env.study import add_study
+from hideseek_env.web.app import create_app
+from hideseek_env.web.database import Store
+from hideseek_env.web.offered_games import Menu
 from web_support import PATIENCE, serving
 
 MENU = cache(Menu)

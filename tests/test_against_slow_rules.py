@@ -83,7 +83,7 @@ def test_the_faster_copies_of_the_step(teams, usualness):
     for number in range(MORE * (1 + 24 // sum(teams))):
         rng = random.Random(f"copies {teams} {number}")
         scenario = random_scenario(rng, rules_of(rng), yards=0, **maps)
-        assert hs.BatchEnv(scenario, 1)._world.arrays.usual == usualness
+        assert hs.BatchEnv(scenario, 1)._world.arrays.specialization_level == usualness
         happened += play(rng, scenario, 24, envs=2)
     assert_happened(happened, "catch by touch", "timed flare")
 

@@ -13,9 +13,9 @@ import pytest
 from PIL import Image
 
 import hideseek_env as hs
-from hideseek_env.arena import match_runner, report_figures, progress
-from hideseek_env.arena.report import report_html
+from hideseek_env.arena import match_runner, progress, report_figures
 from hideseek_env.arena.comparison_csv import matches_csv
+from hideseek_env.arena.report import report_html
 from hideseek_env.cli import main
 from hideseek_env.maps.map_files import parse_map
 from hideseek_env.replay import record
@@ -231,7 +231,9 @@ def test_the_report_holds_its_pictures_and_names_stay_text():
 
 
 def test_occupancy_counts_each_agent_while_it_is_on_the_map():
-    visits = report_figures.occupancy(match_runner.Court(CORRIDOR, 2), east, "still", match_runner.episode_seeds(0, 3), 0)
+    visits = report_figures.occupancy(
+        match_runner.Court(CORRIDOR, 2), east, "still", match_runner.episode_seeds(0, 3), 0
+    )
     assert visits[:, 0].tolist() == [[3, 3, 3, 3, 3, 0, 0], [0, 0, 6, 0, 0, 30, 0]]
 
 

@@ -15,11 +15,11 @@ import hideseek_env as hs
 from hideseek_baselines.learned.checkpoint import Checkpoint, Metadata, describe
 from hideseek_env.arena import TrainingRuns, bootstrap, run_suite, suite_tables
 from hideseek_env.arena.bootstrap import iqm_difference, iqm_estimate
+from hideseek_env.arena.comparison_csv import episodes_csv, matches_csv
+from hideseek_env.arena.comparison_tables import plain_text
 from hideseek_env.arena.intervals import difference, estimate
 from hideseek_env.arena.ratings import POINTS, ratings, ratings_over_runs
 from hideseek_env.arena.report import report_html
-from hideseek_env.arena.comparison_csv import episodes_csv, matches_csv
-from hideseek_env.arena.comparison_tables import plain_text
 from hideseek_env.cli import main
 from hideseek_env.layout import layout_of
 from hideseek_env.policy import load_policy, roles_of

@@ -9,9 +9,9 @@ import pytest
 
 import hideseek_env as hs
 from api_support import EAST, assert_same, corridor, draw
-from hideseek_env.engine.batch_kernel import LEAD, LED, _relieve, run
-from hideseek_env.engine.state import AGENT
-from hideseek_env.world import thread_pool, map_tables, storage
+from hideseek_env import memory
+from hideseek_env.engine.batch_kernel import DONE_BY_LEADER, LEAD, _rebalance, run
+from hideseek_env.world import map_tables, thread_pool
 
 SMALL = {"rows": 12, "cols": 12, "pool_size": 3, "clock": 9, "flare_interval": 2}
 BATCHES = {
@@ -68,7 +68,7 @@ def test_the_shares_of_helpers_that_never_come_shrink_to_half_and_no_game_change
     assert_same(alone.reset(seed=0), threaded.reset(seed=0))
     for actions in draw(np.random.default_rng(0), alone.layout, 150, envs, 4):
         assert_same(alone.step(actions), threaded.step(actions))
-    shares, even = np.diff(world.shares), envs // threads
+    shares, even = np.diff(world.thread_starts), envs // threads
     assert shares.sum() == envs
     assert even / 2 <= shares[-1] <= even / 2 + max(even // 64, 1)
 
@@ -77,8 +77,8 @@ def test_the_shares_of_helpers_that_never_come_shrink_to_half_and_no_game_change
 def test_a_late_thread_hands_envs_to_each_of_the_others(late):
     world = hs.BatchEnv("level3", 512, threads=4)._world.arrays
     for turn in range(3):
-        _relieve(world, late, turn)
-    assert np.diff(world.shares).tolist() == [122 if thread == late else 130 for thread in range(4)]
+        _rebalance(world, late, turn)
+    assert np.diff(world.thread_starts).tolist() == [122 if thread == late else 130 for thread in range(4)]
 
 
 @pytest.mark.parametrize("wrong", [-1, 2**16, 2**16 + 1, 2**32, -(2**63)])
@@ -154,44 +154,9 @@ def test_a_large_pool_casts_only_the_squares_visited_and_plays_the_same(threads,
 
 
 def test_a_pool_beyond_the_memory_is_named(monkeypatch):
-    monkeypatch.setattr(storage, "_machine_memory", lambda: 2**20)
+    monkeypatch.setattr(memory, "machine_memory", lambda: 2**20)
     with pytest.raises(ValueError, match=r"the 256 maps of 'rooms' need .* lower pool_size"):
         hs.BatchEnv("rooms", 1)
-
-
-@pytest.mark.parametrize("nearest", [1, 3, 8])
-def test_a_pickle_whose_agents_hold_their_sightings_and_flares_plays_on(nearest):
-    batch = hs.BatchEnv("rooms", 20, nearest=nearest, **SMALL)
-    batch.reset(seed=0)
-    actions = draw(np.random.default_rng(0), batch.layout, 12, 20, 4)
-    for step in actions[:4]:
-        batch.step(step)
-    earlier = pickle.loads(pickle.dumps(batch))
-    arrays = earlier._world._arrays
-    fields = [(name, AGENT[name]) for name in AGENT.names]
-    agents = np.zeros((20, 4), np.dtype([("sees", "i8"), ("flares", "u2", (24,)), *fields], align=True))
-    for name in AGENT.names:
-        agents[name] = arrays["agents"][name]
-    agents["sees"] = arrays.pop("sees")
-    agents["flares"][..., : 3 * nearest] = arrays.pop("listed_flares")[..., : 3 * nearest]
-    assert agents["sees"].any() and agents["flares"].any()
-    arrays.update(agents=agents, sight=arrays["sight"][..., :-1])
-    loaded = pickle.loads(pickle.dumps(earlier))
-    assert_same([*loaded.events, loaded.view("seeker").sight], [*batch.events, batch.view("seeker").sight])
-    for step in actions[4:]:
-        assert_same(loaded.step(step), batch.step(step))
-
-
-@pytest.mark.parametrize("shape", [(12, 12), (81, 97), (4, 2048)])
-def test_a_pickle_with_square_tiles_of_heat_plays_on(shape):
-    batch = hs.BatchEnv(hs.GameMap(np.zeros(shape, bool)), 20, seekers=2, hiders=2, clock=6)
-    batch.reset(seed=0)
-    earlier = pickle.loads(pickle.dumps(batch))
-    earlier._world._arrays["warmed"] = np.ones((20, 4, 3, 4), bool)
-    loaded = pickle.loads(pickle.dumps(earlier))
-    for step in draw(np.random.default_rng(0), batch.layout, 14, 20, 4):
-        assert_same(loaded.step(step), batch.step(step))
-    assert_same(loaded.view("hider").heat, batch.view("hider").heat)
 
 
 @pytest.mark.parametrize("shape", [(81, 97), (4, 2048), (2048, 4)])
@@ -226,8 +191,8 @@ def test_a_helper_rests_ever_longer_while_the_leader_never_works_beside_it():
             return not beside
 
     def kernel(*_):
-        world.board[-1, LED] += beside.pop(0)
+        world.chunk_table[-1, DONE_BY_LEADER] += beside.pop(0)
 
     alarm = threading.Event()
-    thread_pool._help(kernel, world, 1, alarm, Dismissal())
+    thread_pool._work(kernel, world, 1, alarm, Dismissal())
     assert [round(1e4 * rest) for rest in rests] == [1, 2, 4, 8, 16, 32, 64, 128, 200, 200, 1]

@@ -12,13 +12,13 @@ from scipy.stats import ttest_1samp
 from skimage.metrics import structural_similarity
 
 import hideseek_env as hs
+from hideseek_env.cli import main
+from hideseek_env.data.run_loading import runs_of
 from hideseek_env.likeness import likeness, play_like, play_runs
 from hideseek_env.likeness.classifier import Classifier
-from hideseek_env.likeness.normalize import grounds_of
 from hideseek_env.likeness.jackknife import mean_of_pairs, mean_of_runs
-from hideseek_env.cli import main
+from hideseek_env.likeness.normalize import grounds_of
 from hideseek_env.replay import Run, record
-from hideseek_env.data.run_loading import runs_of
 
 FIELD = hs.GameMap(np.zeros((40, 40)), name="field")
 PLATFORM = (-20, 20, -20, 20)

@@ -7,9 +7,9 @@ from math import ceil, floor
 import numpy as np
 import pytest
 
-from hideseek_env.maps.regions import label_regions
 from hideseek_env.maps import GameMap, parse_map
 from hideseek_env.maps.checks import area
+from hideseek_env.maps.regions import label_regions
 
 RING = ["hall", "living_room", "dining_room", "kitchen", "garage"]
 STEPS = [(-1, 0), (0, 1), (1, 0), (0, -1)]

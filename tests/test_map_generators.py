@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from hideseek_env.maps.regions import label_regions
 from hideseek_env.limits import MAX_SIDE
 from hideseek_env.maps import GENERATORS, GameMap, furnish, generate, parse_map, pool
 from hideseek_env.maps.checks import area
+from hideseek_env.maps.regions import label_regions
 
 OPEN = parse_map("S.......\n..XXX...\n........\n........\n.......H", "open")
 

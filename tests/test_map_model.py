@@ -7,9 +7,9 @@ from dataclasses import FrozenInstanceError, replace
 import numpy as np
 import pytest
 
-from hideseek_env.maps.regions import label_regions
 from hideseek_env.limits import MAX_HIDERS, MAX_SEEKERS, MAX_SIDE
 from hideseek_env.maps import GameMap, parse_map
+from hideseek_env.maps.regions import label_regions
 
 WALLS = np.array([[0, 0, 1, 0, 0, 0], [0, 0, 0, 0, 0, 0], [0, 0, 1, 0, 0, 0]], bool)
 YARD = np.zeros_like(WALLS)

@@ -14,9 +14,9 @@ import numpy as np
 import pytest
 
 import hideseek_env as hs
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.compiler.kernel import Kernel
 from hideseek_env.engine.batch_kernel import DONE, LEAD, NO_ACTIONS, WAIT, run
+from hideseek_env.engine.compiler.kernel import Kernel
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
 
 ROOT = Path(__file__).parents[1]
 PLAY = """
@@ -68,10 +68,10 @@ def test_a_read_only_install_with_no_home_plays(tmp_path):
 @pytest.fixture
 def project(tmp_path):
     (tmp_path / "callee.py").write_text(
-        "from hideseek_env.engine.compiler.kernel import helper\nSTEP = 1\n@helper\ndef more(x): return x + STEP\n"
+        "from hideseek_env.policy_kit import helper\nSTEP = 1\n@helper\ndef more(x): return x + STEP\n"
     )
     (tmp_path / "caller.py").write_text(
-        "from hideseek_env.engine.compiler.kernel import Kernel\nfrom callee import more\n"
+        "from hideseek_env.policy_kit import Kernel\nfrom callee import more\n"
         "@Kernel\ndef twice(x): return 2 * more(x)\n"
     )
     return tmp_path
@@ -193,12 +193,12 @@ def _pick(bundle, e):
 
 def test_an_added_axis_does_not_confuse_the_strides():
     items = np.arange(6).reshape(3, 2)[:, None]
-    assert [_pick(Bundle(items=items), e) for e in range(3)] == [1, 3, 5]
+    assert [_pick(KernelArgs(items=items), e) for e in range(3)] == [1, 3, 5]
 
 
 def test_arrays_said_to_be_alike_must_be():
     with pytest.raises(ValueError, match="second axes of first, second differ"):
-        Bundle((), ("first", "second"), first=np.zeros((2, 3)), second=np.zeros((2, 4)))
+        KernelArgs((), ("first", "second"), first=np.zeros((2, 3)), second=np.zeros((2, 4)))
 
 
 def test_importing_the_env_loads_no_torch_and_no_policy():

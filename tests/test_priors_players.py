@@ -10,8 +10,8 @@ import hideseek_env as hs
 from hideseek_baselines.human import Imitator, Prior, load_prior
 from hideseek_baselines.human.segments import ALONG, Segment
 from hideseek_baselines.scripted.belief import Belief
-from hideseek_env.replay import record
 from hideseek_env.data.run_loading import runs_of
+from hideseek_env.replay import record
 from policy_support import Game, drawn
 from test_policies import EVERYTHING, GAMES
 

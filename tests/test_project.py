@@ -14,17 +14,10 @@ import hideseek_env as hs
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("baselines/results/*.md")])
 LAYERS = [
-    *(
-        {"documents", "errors", "limits"},
-        {"lookup"},
-        {"engine"},
-        {"maps"},
-        {"scenarios"},
-        {"layout"},
-        {"world"},
-        {"view"},
-    ),
-    *({"batch", "policy"}, {"policy_runner", "policy_mix"}, {"replay"}, {"api"}, {"arena"}, {"web"}, {"cli"}),
+    *({"documents", "errors", "limits", "memory", "moved_modules", "output_files"}, {"lookup"}, {"engine"}),
+    *({"maps"}, {"scenarios"}, {"layout"}, {"world"}, {"view"}, {"policy", "policy_kit"}),
+    *({"policy_runner", "policy_mix"}, {"render"}, {"api"}, {"throughput"}, {"replay", "arena", "data"}),
+    *({"likeness"}, {"web"}, {"study"}, {"cli"}),
 ]
 TORCH_BRIDGE = ROOT / "hideseek_env" / "api" / "torchrl.py"  # Imported only when it is called for.
 

@@ -14,8 +14,8 @@ from PIL import Image, ImageSequence
 
 import hideseek_env as hs
 from hideseek_env.maps import generate
-from hideseek_env.replay import Outcome, Recording, picture, record, text
 from hideseek_env.render import animation
+from hideseek_env.replay import Outcome, Recording, picture, record, text
 from hideseek_env.scenarios import BUILT_IN
 
 # Never to be written anew: users' files of this version must replay in every release.

@@ -13,9 +13,9 @@ import pytest
 import hideseek_env as hs
 from hideseek_env.maps import parse_map
 from hideseek_env.maps.checks import mask_of
-from hideseek_env.replay import Display, Recording, picture, record, text
 from hideseek_env.render import colours, terminal
 from hideseek_env.render.render_state import tableau
+from hideseek_env.replay import Display, Recording, picture, record, text
 from hideseek_env.scenarios import BUILT_IN
 from hideseek_env.world.global_state import Scene
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import hideseek_env as hs
-from hideseek_env.replay import Recording, Run, load_runs, record
 from hideseek_env.data.run_loading import runs_of
+from hideseek_env.replay import Recording, Run, load_runs, record
 
 ROOT = Path(__file__).parents[1]
 VERSION_2 = ROOT / "tests" / "data" / "recording-v2.json"

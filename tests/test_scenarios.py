@@ -45,7 +45,7 @@ def test_the_papers_times_in_seconds():
 
 
 def test_the_usual_games_get_the_faster_copies_of_the_step():
-    copies = {name: hs.BatchEnv(name, 1)._world.arrays.usual for name in BUILT_IN}
+    copies = {name: hs.BatchEnv(name, 1)._world.arrays.specialization_level for name in BUILT_IN}
     assert copies == {
         "level1": 1,
         "level2": 1,

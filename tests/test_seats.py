@@ -11,8 +11,8 @@ from stable_baselines3 import PPO
 
 import hideseek_env as hs
 from hideseek_baselines.learned.extractor import GridExtractor
+from hideseek_env import memory
 from hideseek_env.policy import roles_of
-from hideseek_env.world import storage
 
 CALLS = []
 
@@ -64,14 +64,14 @@ def test_a_policys_memory_counts_toward_the_limit(monkeypatch):
         def start(self, view, seed):
             self.memory = {"beliefs": np.zeros((view.num_envs, 2**20), np.uint8)}
 
-    monkeypatch.setattr(storage, "_machine_memory", lambda: 2**26)
+    monkeypatch.setattr(memory, "machine_memory", lambda: 2**26)
     hs.sb3_env("level3", opponent=Counter, num_envs=100).reset()
     with pytest.raises(ValueError, match=r"num_envs=100 .* at most 63 envs fit"):
         hs.sb3_env("level3", opponent=Hungry, num_envs=100).reset()
 
 
 def test_an_adapters_floats_count_toward_the_limit(monkeypatch):
-    monkeypatch.setattr(storage, "_machine_memory", lambda: 2**26)
+    monkeypatch.setattr(memory, "machine_memory", lambda: 2**26)
     assert hs.BatchEnv("level3", 5000).num_envs == 5000
     with pytest.raises(ValueError, match="envs fit"):
         hs.sb3_env("level3", "hider", num_envs=5000)

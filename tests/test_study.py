@@ -12,11 +12,11 @@ import httpx
 import pytest
 
 from hideseek_env.replay import record
+from hideseek_env.study import judges, results_csv
+from hideseek_env.study.definition import Definition, read_study
 from hideseek_env.web.access_control import PLAYER_COOKIE
 from hideseek_env.web.offered_games import Menu
 from hideseek_env.web.pages import REHEARSAL_NOTE
-from hideseek_env.study import judges, results_csv
-from hideseek_env.study.definition import Definition, read_study
 from study_support import (
     MENU,
     ONE_ROOM,

@@ -8,10 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 from hideseek_baselines.human.fit_command import fit
-from hideseek_env.web.app import create_app
-from hideseek_env.web.offered_games import Menu
-from hideseek_env.web.database import Store
 from hideseek_env.study import add_study
+from hideseek_env.web.app import create_app
+from hideseek_env.web.database import Store
+from hideseek_env.web.offered_games import Menu
 from study_support import ROOMS, Rehearsal, add_games
 from web_support import PHONE, chromium, serving, visitor
 

@@ -7,9 +7,9 @@ import pytest
 
 import hideseek_env as hs
 from hideseek_env.replay import Recording, record
+from hideseek_env.study.agent_replay import stand_in
 from hideseek_env.study.clip_selection import Part
 from hideseek_env.study.clips import Frame, clip_of
-from hideseek_env.study.agent_replay import stand_in
 from study_support import ONE_ROOM, Keys, Rehearsal, add_games, answer, scripted_game
 
 N, E, S, W = 1, 3, 5, 7

@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 import hideseek_env as hs
 from hideseek_env.web import session
 from hideseek_env.web.app import create_app
-from hideseek_env.web.offered_games import Menu
 from hideseek_env.web.database import Store
+from hideseek_env.web.offered_games import Menu
 from web_players import listed, write_map
 from web_support import PHONE, chromium, serving, visitor
 

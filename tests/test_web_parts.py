@@ -13,14 +13,14 @@ import pytest
 import hideseek_env as hs
 from hideseek_env.cli import main
 from hideseek_env.cli.serve_command import serve
-from hideseek_env.replay import Recording
 from hideseek_env.render.render_state import tableau
-from hideseek_env.web.live_game import Game
+from hideseek_env.replay import Recording
 from hideseek_env.web.access_control import Allowance
-from hideseek_env.web.offered_games import Menu
-from hideseek_env.web.player_view import Senses
 from hideseek_env.web.database import Store
 from hideseek_env.web.game_results import tally
+from hideseek_env.web.live_game import Game
+from hideseek_env.web.offered_games import Menu
+from hideseek_env.web.player_view import Senses
 from web_players import Player
 from web_support import serving
 

@@ -18,11 +18,12 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 import hideseek_env as hs
 from hideseek_baselines.human.fit_command import fit
 from hideseek_env.data.run_loading import load_runs
-from hideseek_env.web import player, server_limits, session
+from hideseek_env.web import player as player_module
+from hideseek_env.web import server_limits, session
 from hideseek_env.web.app import create_app
+from hideseek_env.web.database import Store
 from hideseek_env.web.offered_games import Menu
 from hideseek_env.web.pages import REHEARSAL_NOTE
-from hideseek_env.web.database import Store
 from web_players import Player, listed
 from web_support import PATIENCE, served, serving
 
@@ -104,7 +105,7 @@ def start_and_lose_the_hider(server, path, seeker, leaves=False):
 
 
 def test_a_player_who_is_away_holds_up_no_other(server, player, monkeypatch):
-    monkeypatch.setattr(player, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(player_module, "GRACE_SECONDS", 0)
     path = f"/play/{player.open('lane', shared=True)}"
     with player.line(path) as seeker:
         start_and_lose_the_hider(server, path, seeker)
@@ -116,7 +117,7 @@ def test_a_player_who_is_away_holds_up_no_other(server, player, monkeypatch):
 
 
 def test_the_turns_of_a_player_who_is_away_leave_the_server_time_for_others(server, player, monkeypatch):
-    monkeypatch.setattr(player, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(player_module, "GRACE_SECONDS", 0)
     path = f"/play/{player.open('kit', shared=True)}"
     with player.line(path) as seeker:
         start_and_lose_the_hider(server, path, seeker)
@@ -129,7 +130,7 @@ def test_the_turns_of_a_player_who_is_away_leave_the_server_time_for_others(serv
 def test_the_standstill_of_a_player_who_has_gone_is_not_called_their_play(
     app, server, player, monkeypatch, leaves
 ):
-    monkeypatch.setattr(player, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(player_module, "GRACE_SECONDS", 0)
     path = f"/play/{(game := player.open('lane', shared=True))}"
     with player.line(path) as seeker:
         start_and_lose_the_hider(server, path, seeker, leaves)

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .training.training_error import TrainingError
     from .training.launch import train
+    from .training.training_error import TrainingError
 
 __all__ = ["TrainingError", "train"]
 
@@ -12,6 +12,6 @@ __all__ = ["TrainingError", "train"]
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from .training import training_error, launch
+    from .training import launch, training_error
 
     return launch.train if name == "train" else training_error.TrainingError

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hideseek_env.engine.geometry import offsets, targets
+from hideseek_env.policy_kit import offsets, targets
 from hideseek_env.view import TeamView
 
 

@@ -14,8 +14,8 @@ import hideseek_env as hs
 from hideseek_baselines.mirror import MirrorBot, PlainBot
 from hideseek_baselines.mirror.compass import WAYS, nearest_way, points
 from hideseek_baselines.mirror.ground import FAR, at, distances
-from hideseek_env.arena.table_cells import figure
 from hideseek_env.arena.intervals import estimate
+from hideseek_env.arena.table_cells import figure
 from hideseek_env.replay import Run, record
 
 sys.path.append(str(Path(__file__).parents[1]))

@@ -14,7 +14,7 @@ from hideseek_env.policy import PolicyLike
 from hideseek_env.policy_mix import Opponents
 from hideseek_env.scenarios import ScenarioLike, load_scenario
 from hideseek_env.world import global_state
-from hideseek_env.world.env_base import WorldHolder
+from hideseek_env.world.env_base import WorldEnv
 from hideseek_env.world.world import World, one_action
 
 RENDER_MODES = ["ansi", "rgb_array", "human"]
@@ -54,7 +54,7 @@ class ActionCheck:
         return given.astype(np.int64)
 
 
-class Adapter(WorldHolder):
+class Adapter(WorldEnv):
     """The part of an adapter that does not depend on its library."""
 
     metadata: dict[str, Any]
@@ -115,7 +115,7 @@ class Adapter(WorldHolder):
 
     def _draw(self, env: int, agent: int | None) -> Any:
         """One game in this env's render mode, with an agent's sight and heat, or the seekers'."""
-        from hideseek_env.replay import Display, picture, text
+        from hideseek_env.render import Display, picture, text
 
         if self.render_mode is None:
             return None

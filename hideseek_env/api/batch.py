@@ -14,7 +14,7 @@ from hideseek_env.maps import GameMap
 from hideseek_env.scenarios import ScenarioLike, load_scenario
 from hideseek_env.view import TeamView, team_of
 from hideseek_env.world import global_state
-from hideseek_env.world.env_base import WorldHolder
+from hideseek_env.world.env_base import WorldEnv
 from hideseek_env.world.storage import INPUTS
 from hideseek_env.world.world import TUNABLE, Seed, World, members_of
 
@@ -55,7 +55,7 @@ class Snapshot:
         return len(self.arrays["games"])
 
 
-class BatchEnv(WorldHolder):
+class BatchEnv(WorldEnv):
     """`num_envs` games of one scenario. Arrays are [envs, agents, ...], seekers first.
 
     With `copy=False`, `reset` and `step` return the engine's own buffers, which the next call overwrites.

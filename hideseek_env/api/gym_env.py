@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from hideseek_env.api.adapter_base import RENDER_MODES, ActionCheck, RoleAdapter
-from hideseek_env.api.match import SingleMatch
+from hideseek_env.api.match import Match
 from hideseek_env.errors import whole_number
 from hideseek_env.policy import PolicyLike
 from hideseek_env.policy_mix import Opponents
@@ -31,7 +31,7 @@ class HideSeekEnv(RoleAdapter, gymnasium.Env[np.ndarray, Any]):
         **rules: Any,
     ) -> None:
         self._set_up(scenario, rules, render_mode, obs_dtype)
-        self._match: SingleMatch = SingleMatch(self._world, team_of(role), 1, opponent, teammates)
+        self._match = Match(self._world, team_of(role), 1, opponent, teammates)
         self._set_up_learner(role)
 
     def _set_up_learner(self, role: str) -> None:
@@ -64,7 +64,11 @@ class HideSeekEnv(RoleAdapter, gymnasium.Env[np.ndarray, Any]):
         return observation, reward, terminated, truncated, info
 
     def _play(self, action: int | np.ndarray) -> tuple[float, bool, bool]:
-        return self._match.play(action)
+        """A caught hider's episode ends, though its game goes on."""
+        reward, arrays = self._match.play(action).item(), self._world.arrays
+        if self._match.team and not arrays.games["free"].item() & 1:
+            return reward, True, False
+        return reward, arrays.terminated.item(), arrays.truncated.item()
 
     def _observe(self) -> tuple[np.ndarray, dict[str, Any]]:
         if self.render_mode == "human":

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.state import RESET, RESTART, SKIP, STEP, STEP_AND_RESTART
+from hideseek_env.engine import turns
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.state import BOTH_TEAMS, RESET, RESTART, STEP, STEP_AND_RESTART
 from hideseek_env.policy import Policy, PolicyLike, load_policy
 from hideseek_env.policy_mix import Opponents, as_one_policy
 from hideseek_env.policy_runner import PolicyRunner
@@ -30,13 +32,30 @@ class Match:
         self.learners = slice(world.team(team).start, world.team(team).start + learners)
         self._runners: dict[int, PolicyRunner] = {}
         self._alternating = world.scenario.rules.turns == "alternating"
-        # Seekers may catch a hider before its first turn. What that pays waits for its first step.
-        self._owed = np.zeros((world.envs, learners))
-        # Where turns alternate, a step is several runs of the engine, and each clears what the last reported.
-        self._owed_catches, self._catches = np.zeros((2, *world.arrays.agents.shape), np.uint16)
+        self._ledger = {  # See `engine.turns`.
+            **{name: np.zeros((world.envs, learners)) for name in ("owed", "paid")},
+            **{name: np.zeros(world.arrays.agents.shape, np.uint16) for name in ("owed_catches", "catches")},
+            "restarted": np.zeros(world.envs, bool),
+        }
         self._outcomes = world.arrays.outcomes.copy()
+        self._bind()
         self.set_opponent(opponent)
         self.set_teammates(teammates)
+
+    def _bind(self) -> None:
+        engine = {name: self.world.stored[name] for name in ("games", "agents", "orders", "rewards")}
+        arguments = KernelArgs(
+            **engine, **self._ledger, first_learner=self.learners.start, opponents_alone=1 << (1 - self.team)
+        )
+        self._kernels = [each.bind(arguments) for each in (turns.begin_step, turns.after_run, turns.end_step)]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_kernels"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._ledger = {name: array.copy() for name, array in self._ledger.items()}  # They may be read-only.
+        self._bind()
 
     def set_opponent(self, policy: Opponents | None) -> None:
         self._set_policy(
@@ -67,47 +86,43 @@ class Match:
         for runner in self._runners.values():
             if not runner.started or (seed is not None and mask is None):
                 runner.start()
-        new = self.world.arrays.orders == RESET
-        self._catches[new] = 0
-        self._open(new)
+        self._ledger["catches"][self.world.arrays.orders == RESET] = 0
+        self._await_turn()
 
     def restart(self, mask: np.ndarray, order: int = RESET) -> None:
         """Goes on to the next episode, keeping the seeds and the chosen maps."""
         self.world.restart(mask, order)
-        self._open(mask)
-
-    def _open(self, new: np.ndarray) -> None:
-        if self._alternating:
-            self._owed[new] = self._owed_catches[new] = 0
-            self._await_turn(new)
+        self._await_turn()
 
     def step(self, actions: Any, restart: np.ndarray | None = None) -> np.ndarray:
-        """Gives the learners' rewards as new float64s. Envs of the mask `restart` do that instead."""
-        arrays = self.world.arrays
-        self._choose(actions, restart)
-        self.world.run()
-        if not self._alternating:
-            return arrays.rewards[:, self.learners].astype(np.float64)
+        """Returns the learners' rewards, in a buffer. Envs of the mask `restart` restart, and do not step."""
+        self._take(actions)
+        return self.play(actions, restart)
 
-        ran, new = arrays.orders != SKIP, arrays.orders == RESET
-        self._owed[new] = 0
-        self._collect(ran)
-        self._await_turn(ran)
-        rewards = np.where(new[:, None], 0.0, self._owed)
-        self._owed -= rewards
-        self._catches, self._owed_catches = self._owed_catches, np.zeros_like(self._catches)
-        return rewards
+    def play(self, actions: Any, restart: np.ndarray | None = None) -> np.ndarray:
+        """`step` for actions that are known to be good."""
+        begin_step, _, end_step = self._kernels
+        moving = begin_step()
+        if restart is not None:
+            self.world.arrays.orders[restart] = RESET
+        self._choose(actions, moving)
+        self.world.run()
+        self._await_turn()
+        end_step()
+        return self._ledger["paid"]
 
     def step_and_restart(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A step after which ended envs restart. Gives float32 rewards, terminated and truncated."""
+        """A step after which ended envs restart. Returns float32 rewards, terminated and truncated."""
         arrays = self.world.arrays
-        if not self._alternating:
-            self._choose(actions, None)
+        self._take(actions)
+        if not self._alternating:  # One run of the engine does it all.
+            arrays.orders.fill(STEP)
+            self._choose(actions, BOTH_TEAMS)
             arrays.orders.fill(STEP_AND_RESTART)
             self.world.run()
             return arrays.rewards[:, self.learners], arrays.terminated, arrays.truncated
 
-        rewards = self.step(actions).astype(np.float32)
+        rewards = self.play(actions).astype(np.float32)
         terminated, truncated = arrays.terminated.copy(), arrays.truncated.copy()
         if (ended := terminated | truncated).any():
             self._outcomes = arrays.outcomes.copy()
@@ -122,75 +137,24 @@ class Match:
     @property
     def caught_by(self) -> np.ndarray:
         """[envs, agents]: the set of seekers that caught each agent in the last step."""
-        return self._catches if self._alternating else self.world.arrays.agents["caught_by"]
+        return self._ledger["catches"] if self._alternating else self.world.arrays.agents["caught_by"]
 
-    def _choose(self, actions: Any, restart: np.ndarray | None) -> None:
-        """Gives the engine its orders, the learners' actions and those of the policies."""
-        world = self.world
-        arrays = world.arrays
-        world.require_started()
-        own = world.actions[:, self.learners]
-        put_actions(own, actions)
-        world.check_actions()  # Before any policy's memory moves on.
-        arrays.orders.fill(STEP)
-        if self._alternating:
-            arrays.orders[arrays.games["over"]] = SKIP
-        if restart is not None:
-            arrays.orders[restart] = RESET
+    def _take(self, actions: Any) -> None:
+        """Refuses bad actions, before any policy's memory moves on."""
+        self.world.require_started()
+        put_actions(self.world.actions[:, self.learners], actions)
+        self.world.check_actions()
+
+    def _choose(self, actions: Any, moving: int) -> None:
+        """A policy for team mates chooses for its whole team, so the learners' actions are written last."""
         for team, runner in self._runners.items():
-            if not self._alternating or runner.view.acting.any():
+            if moving >> team & 1:
                 runner.act()
-                if team == self.team:
-                    own[...] = actions
+        self.world.actions[:, self.learners] = actions
 
-    def _await_turn(self, envs: np.ndarray) -> None:
-        """Lets the opponents move in those of the envs where it is their turn alone."""
-        arrays = self.world.arrays
-        waiting = envs & (arrays.games["turn"] == 1 << (1 - self.team)) & ~arrays.games["over"]
-        if waiting.any():
-            arrays.orders[:] = np.where(waiting, STEP, SKIP)
+    def _await_turn(self) -> None:
+        """After a run of the engine, lets the opponents move wherever it is their turn alone."""
+        after_run = self._kernels[1]
+        while after_run():
             self._runners[1 - self.team].act()
             self.world.run()
-            self._collect(waiting)
-
-    def _collect(self, ran: np.ndarray) -> None:
-        """Adds what the engine's last run brought in these envs to what the learners' step will report."""
-        arrays = self.world.arrays
-        self._owed += arrays.rewards[:, self.learners] * ran[:, None]
-        self._owed_catches |= arrays.agents["caught_by"] * ran[:, None]
-
-
-class SingleMatch(Match):
-    """One learner in one env. `play` is `step` in plain numbers, which cost far less than arrays of one."""
-
-    def play(self, action: int | np.ndarray) -> tuple[float, bool, bool]:
-        """Takes an action that is known to be in range. Gives reward, terminated and truncated."""
-        world, agent = self.world, self.learners.start
-        arrays = world.arrays
-        arrays.orders[0] = STEP
-        if self._alternating:
-            reward = self._play_in_turns(action)
-        else:
-            for runner in self._runners.values():
-                runner.act()
-            world.actions[0, agent] = action
-            world.run()
-            reward = arrays.rewards.item(agent)
-        if self.team and not arrays.games["free"].item() & 1:
-            return reward, True, False
-        return reward, arrays.terminated.item(), arrays.truncated.item()
-
-    def _play_in_turns(self, action: int | np.ndarray) -> float:
-        world, agent = self.world, self.learners.start
-        turn, over = world.arrays.games["turn"], world.arrays.games["over"]
-        reward, self._owed[0, 0] = self._owed.item(), 0.0
-        while not over.item():
-            for team, runner in self._runners.items():
-                if turn.item() >> team & 1:
-                    runner.act()
-            world.actions[0, agent] = action
-            world.run()
-            reward += world.arrays.rewards.item(agent)
-            if turn.item() >> self.team & 1:
-                break
-        return reward

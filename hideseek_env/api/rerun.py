@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from hideseek_env.api.gym_env import HideSeekEnv
-from hideseek_env.api.match import SingleMatch
+from hideseek_env.api.match import Match
 from hideseek_env.engine.state import STEP
 from hideseek_env.errors import unknown
 from hideseek_env.maps import format_map, parse_map
@@ -65,9 +65,9 @@ class RerunEnv(HideSeekEnv):
         self._scripted = False
 
     @cached_property
-    def _match(self) -> SingleMatch:  # type: ignore[override]
+    def _match(self) -> Match:  # type: ignore[override]
         """Made late, as a script needs no policy, and a checkpoint may be gone."""
-        return SingleMatch(self._world, self._team, 1, *self._players)
+        return Match(self._world, self._team, 1, *self._players)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from hideseek_env.api.match import Match
 from hideseek_env.api.batch import Events, events_of, of_ended
+from hideseek_env.api.match import Match
 from hideseek_env.engine.state import HIDERS, OUTCOME
 from hideseek_env.maps import GameMap
 from hideseek_env.policy import PolicyLike, name_of
@@ -16,7 +16,7 @@ from hideseek_env.policy_mix import Opponents, PolicyMix
 from hideseek_env.scenarios import ScenarioLike, load_scenario
 from hideseek_env.view import ROLES, TeamView, team_of
 from hideseek_env.world import global_state
-from hideseek_env.world.env_base import WorldHolder
+from hideseek_env.world.env_base import WorldEnv
 from hideseek_env.world.world import Seed, World, members_of
 
 TEAM_OUTCOME = np.dtype(
@@ -27,7 +27,7 @@ _RESULTS = ("observations", "rewards", "terminated", "truncated")
 Results = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
-class TeamArrays(WorldHolder):
+class TeamArrays(WorldEnv):
     """What the first `members` of one team see of a batch between two of their steps."""
 
     def __init__(self, world: World, team: int, members: int, copy: bool) -> None:

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from hideseek_env.arena.bootstrap import iqm_difference, iqm_estimate
-from hideseek_env.arena.match_runner import Court, Episodes, episode_seeds
 from hideseek_env.arena.intervals import with_intervals
+from hideseek_env.arena.match_runner import Court, Episodes, episode_seeds
 from hideseek_env.arena.player_names import Players, named
 from hideseek_env.arena.progress import counting
 from hideseek_env.arena.ratings import ratings, ratings_over_runs

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, StrictUndefined
 
-from hideseek_env.arena import table_cells, report_figures
+from hideseek_env.arena import report_figures, table_cells
 from hideseek_env.arena.comparison import Comparison
 from hideseek_env.arena.match_runner import Court
 from hideseek_env.arena.progress import counting
@@ -41,7 +41,7 @@ def report_html(comparison: Comparison, progress: bool = True) -> str:
         hiders=list(comparison.hiders),
         cross={(match["seeker"], match["hider"]): match for match in comparison.matches},
         runs=comparison.runs,
-        cells=cells,
+        cells=table_cells,
         headings=table_cells.headings(scenario.rules),
         pens=dict(zip(comparison.seekers, cycle(_PENS))),
         chart=_survival_chart(comparison),

@@ -11,8 +11,8 @@ from hideseek_env.arena.match_runner import Court, Episodes
 from hideseek_env.engine.state import HIDERS
 from hideseek_env.maps import GameMap
 from hideseek_env.policy import Policy
+from hideseek_env.render import animation, colours
 from hideseek_env.replay import Recording
-from hideseek_env.render import colours, animation
 from hideseek_env.world import global_state
 from hideseek_env.world.world import World, members_of
 

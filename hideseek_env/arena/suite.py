@@ -15,10 +15,10 @@ import numpy as np
 
 from hideseek_env.arena.bootstrap import iqm, iqm_estimate
 from hideseek_env.arena.match_runner import Court, Episodes
-from hideseek_env.arena.suite_jobs import Fixture, play_all
 from hideseek_env.arena.player_names import Players, named
 from hideseek_env.arena.progress import counting
 from hideseek_env.arena.suite_file import STANDARD, Game, Suite, load_suite
+from hideseek_env.arena.suite_jobs import Fixture, play_all
 from hideseek_env.arena.training_runs import TrainingRuns, admit_runs, run_label, runs_of
 from hideseek_env.errors import whole_number
 from hideseek_env.policy import Policy, PolicyLike, load_policy, policy_names, roles_of

@@ -6,8 +6,8 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
-from hideseek_env.arena.table_cells import margin, run_name, runs_note
 from hideseek_env.arena.comparison_tables import name_cell, new_table
+from hideseek_env.arena.table_cells import margin, run_name, runs_note
 from hideseek_env.errors import printable
 from hideseek_env.view import ROLES
 

@@ -41,7 +41,7 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Store players' episodes, or those of recordings, as a Minari data set."""
-    from hideseek_env.arena import export_play, export_recordings  # As in `compare`.
+    from hideseek_env.data.minari_export import export_play, export_recordings  # As in `compare`.
 
     play = {"SCENARIO": scenario, "--seeker": seeker, "--hider": hider, "--games": games, "--seed": seed}
     given = [name for name, value in (play | {"--set": rules}).items() if value is not None]

@@ -19,10 +19,10 @@ from hideseek_env.cli.options import (
     scenario_with,
     stdout_reserved,
 )
+from hideseek_env.data.player_run import Run, checked_task
+from hideseek_env.data.run_loading import load_runs
 from hideseek_env.errors import unknown
 from hideseek_env.policy import load_policy, policy_names
-from hideseek_env.replay import Run, load_runs
-from hideseek_env.data.player_run import checked_task
 from hideseek_env.scenarios import load_scenario
 
 _RUNS = "A recording, table or track, a folder or .zip of them, or a policy's name."
@@ -53,7 +53,7 @@ def likeness(
     as_json: JsonOption = False,
 ) -> None:
     """Measure how much runs, or policies, are like people's runs."""
-    from hideseek_env.likeness import play_like, play_runs, scoring, likeness_report
+    from hideseek_env.likeness import likeness_report, play_like, play_runs, scoring
 
     if heatmaps is not None:
         likeness_report.check_picture(heatmaps)

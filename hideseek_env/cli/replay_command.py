@@ -9,9 +9,9 @@ import typer
 
 from hideseek_env.cli.options import JsonOption, check_writable, print_json, progress
 from hideseek_env.errors import printable
-from hideseek_env.replay import Display, Recording
 from hideseek_env.render import animation
 from hideseek_env.render.render_state import agent_index
+from hideseek_env.replay import Display, Recording
 from hideseek_env.scenarios import Scenario
 from hideseek_env.web.game_results import tally
 

@@ -14,7 +14,14 @@ from hideseek_env.cli.options import (
     scenario_with,
     stdout_reserved,
 )
-from hideseek_env.cli.replay_command import GifOption, HeatOption, Outputs, SpeedOption, VideoOption, ViewOption
+from hideseek_env.cli.replay_command import (
+    GifOption,
+    HeatOption,
+    Outputs,
+    SpeedOption,
+    VideoOption,
+    ViewOption,
+)
 from hideseek_env.replay import record
 
 _POLICY = "a name, a checkpoint or module:name; else the scenario's own."

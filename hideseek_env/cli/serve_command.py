@@ -47,10 +47,10 @@ def serve(
     """Play, watch, draw and record in a browser."""
     if missing := [name for name in ("fastapi", "uvicorn", "websockets") if not find_spec(name)]:
         raise ValueError(f"serve needs {missing[0]}: install hideseek with its extra 'web'")
-    from hideseek_env.web.app import LOOPBACK, create_app, server_for
-    from hideseek_env.web.offered_games import Menu
-    from hideseek_env.web.database import Store
     from hideseek_env.study import add_study
+    from hideseek_env.web.app import LOOPBACK, create_app, server_for
+    from hideseek_env.web.database import Store
+    from hideseek_env.web.offered_games import Menu
 
     public_names = [_host_name(each) for each in public_name or ()]
     with _listening(host, port) as listener:

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any
 
 from hideseek_env.api.rerun import RerunEnv, spec_of
 from hideseek_env.arena.match_runner import MAX_EPISODES, episode_seeds
-from hideseek_env.data.played_games import Game, Recordings, played_games, recorded_games
 from hideseek_env.arena.player_names import named
 from hideseek_env.arena.progress import counting
+from hideseek_env.data.played_games import Game, Recordings, played_games, recorded_games
 from hideseek_env.documents import located
 from hideseek_env.errors import printable, whole_number
 from hideseek_env.policy import PolicyLike, policy_names

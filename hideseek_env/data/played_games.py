@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hideseek_env.arena.match_runner import Court
+from hideseek_env.data.run_loading import files_in
 from hideseek_env.errors import printable
 from hideseek_env.layout import layout_of
 from hideseek_env.maps import GameMap
 from hideseek_env.policy import PolicyLike
 from hideseek_env.replay import Recording, file_format
-from hideseek_env.data.run_loading import files_in
 from hideseek_env.scenarios import BUILT_IN, Scenario, load_scenario
 
 Recordings = Recording | str | os.PathLike[str]

@@ -7,14 +7,14 @@ import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
 
+from hideseek_env.data.player_run import Run
+from hideseek_env.data.run_tables import read_table, read_track
+from hideseek_env.data.run_tracing import runs_of
 from hideseek_env.errors import printable
 from hideseek_env.maps.map_text import LineError
 from hideseek_env.replay import file_format
 from hideseek_env.replay.file_format import OtherFileError
 from hideseek_env.replay.recording import Recording
-from hideseek_env.data.player_run import Run
-from hideseek_env.data.run_tables import read_table, read_track
-from hideseek_env.data.run_tracing import runs_of
 
 __all__ = ["Paths", "Run", "load_runs", "runs_of"]
 

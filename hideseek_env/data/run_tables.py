@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.maps.map_text import LineError, lines_of, shown
-from hideseek_env.replay.file_format import OtherFileError
 from hideseek_env.data.player_run import Run
 from hideseek_env.data.table_reading import FLAGS, Sheet, number
+from hideseek_env.maps.map_text import LineError, lines_of, shown
+from hideseek_env.replay.file_format import OtherFileError
 
 
 def _axis(letter: str) -> tuple[str, ...]:

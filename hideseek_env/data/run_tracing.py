@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from hideseek_env.data.player_run import TASKS, Run, middles
 from hideseek_env.engine.geometry import offsets, targets
 from hideseek_env.engine.state import HIDERS
 from hideseek_env.replay.recording import Recording
-from hideseek_env.data.player_run import TASKS, Run, middles
 from hideseek_env.world.global_state import places
 from hideseek_env.world.world import World, members_of
 

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from hideseek_env.engine.compiler.atomics import acquire, add_to, claim, release
-from hideseek_env.engine.step_range import carry_out
-from hideseek_env.engine.compiler.kernel_args import Bundle
 from hideseek_env.engine.compiler.kernel import Kernel, inline
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.step_range import step_range
 
-# Jobs. A number above 0 is that of a helper thread, which works until it has been idle for a while.
+# Jobs. A number above 0 is that of a worker thread, which works until it has been idle for a while.
 CHECK, WAIT, LEAD = -2, -1, 0
 
 NO_ACTIONS = np.zeros(0, np.int64)
@@ -22,53 +22,53 @@ NO_ACTIONS = np.zeros(0, np.int64)
 # Answers. A number from 0 is the flat index of an action out of range; then no env has changed.
 DONE, UNFINISHED = -1, -2
 
-# `world.board` has a row for each chunk and two for the runs. A row fills two cache lines.
-BOARD_WIDTH = 16
-_BEGUN = 0  # For a chunk, and in the first row for the runs: the number of the latest run that has.
-_FINISHED = 1  # Beside that of the runs: chunks, in all runs so far.
-_LAST = 2  # Beside them: the owner of the chunk that was finished last.
-LED = 0  # In the last row: how many chunks the leader has finished.
+# `world.chunk_table` has a row for each chunk and two for the runs. A row fills two cache lines.
+CHUNK_TABLE_WIDTH = 16
+_BEGUN = 0  # In a chunk's row, the last run that claimed it. In the row after those, the last run that began.
+_FINISHED = 1  # In that row: how many chunks have been finished, in all runs so far.
+_LAST = 2  # In that row: the thread whose share held the chunk that was finished last.
+DONE_BY_LEADER = 0  # In the last row: how many chunks the leader has finished.
 _IDLE_SPINS = 400_000  # Some 200 µs: waking a sleeping thread takes longer than a small batch's step.
 _RUNS_PER_SHIFT, _SHIFTS_PER_SHARE = 3, 64
 
 
 @Kernel
-def run(world: Bundle, job: int, given: Any) -> int:
+def run(world: KernelArgs, job: int, given: Any) -> int:
     """`given` is the batch's actions, flat."""
-    board = world.board
-    chunks = len(board) - 2
+    table = world.chunk_table
+    chunks = len(table) - 2
     if job in (CHECK, LEAD):
         refused = _take_actions(world, given)
         if refused != DONE or job == CHECK:
             return refused
-        release(board, (chunks, _BEGUN), board[chunks, _BEGUN] + 1)
+        release(table, (chunks, _BEGUN), table[chunks, _BEGUN] + 1)
     if job != WAIT:
         served = spins = 0
         while spins < _IDLE_SPINS:
-            number = acquire(board, (chunks, _BEGUN))
+            number = acquire(table, (chunks, _BEGUN))
             spins += 1
             if number != served:
                 _take_chunks(world, job, number)
                 served, spins = number, 0 if job != LEAD else _IDLE_SPINS
     if job <= LEAD:
         spins = 0
-        while acquire(board, (chunks, _FINISHED)) != chunks * board[chunks, _BEGUN]:
+        while acquire(table, (chunks, _FINISHED)) != chunks * table[chunks, _BEGUN]:
             spins += 1
             if spins > _IDLE_SPINS:
                 return UNFINISHED
-        if world.threads > 1 and board[chunks, _BEGUN] % _RUNS_PER_SHIFT == 0:
-            _relieve(world, board[chunks, _LAST], board[chunks, _BEGUN] // _RUNS_PER_SHIFT)
+        if world.threads > 1 and table[chunks, _BEGUN] % _RUNS_PER_SHIFT == 0:
+            _rebalance(world, table[chunks, _LAST], table[chunks, _BEGUN] // _RUNS_PER_SHIFT)
     return DONE
 
 
 @inline
-def _take_actions(world: Bundle, given: Any) -> int:
-    """Copies them to `world.checked`, which nobody else changes, and which has a quarter of the bytes."""
+def _take_actions(world: KernelArgs, given: Any) -> int:
+    """Checks them as it copies them to `world.checked_actions`, which is private and four times smaller."""
     sizes, refused = world.part_sizes, False
     for first in range(0, len(given), len(sizes)):
         for i in range(min(len(sizes), len(given) - first)):
             action = given[np.uint64(first + i)]
-            world.flat_checked[first + i] = action
+            world.flat_checked_actions[first + i] = action
             refused |= bool(np.uint64(action) >= sizes[i])  # Unsigned, a negative action is a huge one.
     if not refused:
         return DONE
@@ -79,34 +79,37 @@ def _take_actions(world: Bundle, given: Any) -> int:
 
 
 @inline
-def _take_chunks(world: Bundle, thread: int, number: int) -> None:
+def _take_chunks(world: KernelArgs, thread: int, number: int) -> None:
     """Its own share from the front, and then each other's from the back, until it meets another thread."""
-    board, threads = world.board, world.threads
-    chunks = len(board) - 2
+    table, threads = world.chunk_table, world.threads
+    chunks = len(table) - 2
     each = chunks // threads
     for turn in range(threads):
         owner, finished = (thread + turn) % threads, 0
         for i in range(each):
             part = each - 1 - i if turn else i
             begun = (owner * each + part, _BEGUN)
-            if acquire(board, begun) != number - 1 or not claim(board, begun, number - 1, number):
+            if acquire(table, begun) != number - 1 or not claim(table, begun, number - 1, number):
                 break
-            first, envs = world.shares[owner], world.shares[owner + 1] - world.shares[owner]
-            carry_out(world, first + part * envs // each, first + (part + 1) * envs // each, number & 1)
+            first, envs = (
+                world.thread_starts[owner],
+                world.thread_starts[owner + 1] - world.thread_starts[owner],
+            )
+            step_range(world, first + part * envs // each, first + (part + 1) * envs // each, number & 1)
             finished += 1
             if thread == LEAD:
-                board[chunks + 1, LED] += 1
+                table[chunks + 1, DONE_BY_LEADER] += 1
         if finished:
-            release(board, (chunks, _LAST), owner)
-            add_to(board, (chunks, _FINISHED), finished)
+            release(table, (chunks, _LAST), owner)
+            add_to(table, (chunks, _FINISHED), finished)
 
 
 @inline
-def _relieve(world: Bundle, late: int, turn: int) -> None:
+def _rebalance(world: KernelArgs, late: int, turn: int) -> None:
     """Between runs, moves a few envs from a thread's share to each other's in turn. Half of it stays."""
-    shares, threads = world.shares, world.threads
+    starts, threads = world.thread_starts, world.threads
     even, other = len(world.games) // threads, (late + 1 + turn % (threads - 1)) % threads
     moved = max(even // _SHIFTS_PER_SHARE, 1)
-    if 2 * (shares[late + 1] - shares[late] - moved) >= even:
+    if 2 * (starts[late + 1] - starts[late] - moved) >= even:
         for thread in range(min(late, other), max(late, other)):
-            shares[thread + 1] += moved if other < late else -moved
+            starts[thread + 1] += moved if other < late else -moved

@@ -2,18 +2,17 @@
 
 from typing import Any
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.compiler.kernel import inline
 from hideseek_env.engine.compiler.cell_simd import eight_within
-from hideseek_env.engine.compiler.square_simd import SQUARE_RADIUS, load_square
-from hideseek_env.engine.state import BOTH_TEAMS, HIDERS, SEEKERS, TRUTH, WALLS
 from hideseek_env.engine.compiler.intrinsics import has, load_word, signed
+from hideseek_env.engine.compiler.kernel import inline
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.state import BOTH_TEAMS, HIDERS, REAL, SEEKERS, WALLS
 
-MOST_IN_A_BLOCK = 256  # Agents, of the envs that take each stage of a step together.
+MOST_IN_A_BLOCK = 256  # A block is the envs that take each stage of a step together. This limits its agents.
 
 
 @inline
-def members(world: Bundle, team: int) -> tuple[int, int]:
+def members(world: KernelArgs, team: int) -> tuple[int, int]:
     """The team's first agent, and the one after its last."""
     # The bounds always hold. Stating them shows the compiler how short the loops over a team are.
     seekers = min(max(world.rules.seekers, 1), world.rules.agents - 1)
@@ -21,42 +20,36 @@ def members(world: Bundle, team: int) -> tuple[int, int]:
 
 
 @inline
-def on_map(world: Bundle, e: int, team: int) -> int:
+def on_map(world: KernelArgs, e: int, team: int) -> int:
     """The set of the team's members that are on the map."""
     return (1 << world.rules.seekers) - 1 if team == SEEKERS else world.games[e].present
 
 
 @inline
-def to_visit(world: Bundle, team: int, wanted: int) -> int:
-    """The members that a loop goes over. With two against two it is both, as that loop needs no branch."""
-    return 0b11 if world.rules.agents == 4 and world.rules.seekers == 2 else wanted
-
-
-@inline
-def preparing(world: Bundle, e: int) -> bool:
+def preparing(world: KernelArgs, e: int) -> bool:
     return world.rules.preparation > 0 and world.games[e].preparation > 0
 
 
 @inline
-def turn(world: Bundle, e: int) -> int:
+def turn(world: KernelArgs, e: int) -> int:
     """The set of teams that move next."""
     return signed(world.games[e].turn) if world.rules.alternating else BOTH_TEAMS
 
 
 @inline
-def awake(world: Bundle, e: int, team: int) -> int:
-    """The set of the team's members that can see and act. Seekers sleep through the preparation."""
+def awake(world: KernelArgs, e: int, team: int) -> int:
+    """The set of the team's members that can see and act. Seekers are frozen in the preparation."""
     return 0 if team == SEEKERS and preparing(world, e) else on_map(world, e, team)
 
 
 @inline
-def mind(world: Bundle, team: int, a: int) -> int:
+def memory_owner(world: KernelArgs, team: int, a: int) -> int:
     """Whose heat and memory of boxes an agent uses: a team that shares its sight has one of each."""
     return members(world, team)[0] if world.rules.shared_sight else a
 
 
 @inline
-def place(world: Bundle, e: int, a: int) -> tuple[int, int]:
+def place(world: KernelArgs, e: int, a: int) -> tuple[int, int]:
     return unpack(world.cells[e, a])
 
 
@@ -72,12 +65,7 @@ def unpack(cell: int) -> tuple[int, int]:
 
 
 @inline
-def shift(world: Bundle, e: int, a: int, move: int) -> None:
-    world.cells[e, a] += world.packed_offsets[move]
-
-
-@inline
-def near(world: Bundle, e: int, team: int, row: int, col: int, radius: int) -> int:
+def near(world: KernelArgs, e: int, team: int, row: int, col: int, radius: int) -> int:
     """The set of the team's members on the map within a square round a cell."""
     (first, end), middle = members(world, team), pack(row, col)
     found = eight_within(world.cells, (e, first), middle, radius)
@@ -87,7 +75,7 @@ def near(world: Bundle, e: int, team: int, row: int, col: int, radius: int) -> i
 
 
 @inline
-def in_the_open(world: Bundle, e: int, team: int) -> int:
+def in_the_open(world: KernelArgs, e: int, team: int) -> int:
     """The set of the team's members that can be seen."""
     return world.games[e].exposed if team == HIDERS else -1
 
@@ -104,27 +92,20 @@ def set_bit(layers: Any, owner: int, layer: int, row: int, col: int) -> None:
 
 
 @inline
-def terrain(world: Bundle, e: int, layer: int, row: int, col: int, width: int) -> int:
+def terrain(world: KernelArgs, e: int, layer: int, row: int, col: int, width: int) -> int:
     return bits(world.terrain, world.games[e].map, layer, row, col, width)
 
 
 @inline
-def blockers(world: Bundle, e: int, layer: int, boxes: int, row: int, col: int, width: int) -> int:
-    """A layer of the map, with the boxes as they are (`TRUTH`) or as a mind has them (1 + the mind)."""
+def blockers(world: KernelArgs, e: int, layer: int, boxes: int, row: int, col: int, width: int) -> int:
+    """A layer of the map, with the boxes as they are (`REAL`) or as remembered (1 + their owner)."""
     found = terrain(world, e, layer, row, col, width)
     return found | bits(world.box_cells, e, boxes, row, col, width) if world.rules.boxes else found
 
 
 @inline
-def square(layers: Any, owner: int, layer: int, row: int, col: int) -> int:
-    """The usual frame of a layer round a cell, as one word."""
-    left = col - SQUARE_RADIUS
-    return load_square(layers, (owner, layer, row - SQUARE_RADIUS, left >> 3), left & 7)
-
-
-@inline
-def is_free(world: Bundle, e: int, row: int, col: int) -> bool:
-    return not blockers(world, e, WALLS, TRUTH, row, col, 1)
+def is_free(world: KernelArgs, e: int, row: int, col: int) -> bool:
+    return not blockers(world, e, WALLS, REAL, row, col, 1)
 
 
 @inline

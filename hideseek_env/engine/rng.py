@@ -10,7 +10,7 @@ _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 
 
 @inline
-def scramble(state: Any, steps: int) -> Any:
+def random_word(state: Any, steps: int) -> Any:
     """The random word that a stream gives `steps` draws after `state`."""
     word = np.uint64(state) + np.uint64(steps) * _STRIDE
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -19,7 +19,7 @@ def scramble(state: Any, steps: int) -> Any:
 
 
 @inline
-def below(word: Any, bound: int) -> int:
+def random_below(word: Any, bound: int) -> int:
     """A random word as a whole number under `bound`, without a division."""
     return np.int64(((word >> np.uint64(32)) * np.uint64(bound)) >> np.uint64(32))  # type: ignore[return-value]
 
@@ -28,4 +28,4 @@ def below(word: Any, bound: int) -> int:
 def draw(game: Any, bound: int) -> int:
     """The game's next random number under `bound`."""
     game.draws += 1
-    return below(scramble(game.seed, game.draws), bound)
+    return random_below(random_word(game.seed, game.draws), bound)

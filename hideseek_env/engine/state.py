@@ -1,7 +1,8 @@
-"""The words that the kernels share, and the records that they keep.
+"""The constants that the kernels share, and the records that they keep.
 
-Kernels take a `world`, the bundle that `hideseek_env.world` builds, and `e`, the index of an env.
-`a` is an agent's index, seekers first. A set of agents is a word with a bit per member of one team.
+Kernels take a `world`, the arguments that `hideseek_env.world` builds, and `e`, the index of an env.
+`a` is an agent's index, seekers first. A word is an int64, and a set of agents is a word with a bit for each
+member of one team. A frame is the square of cells round an agent, as a row of bits for each row of cells.
 Rows and columns count from the corner of a margin of walls, so that no read needs a bounds test.
 """
 
@@ -13,11 +14,11 @@ BOTH_TEAMS = 1 << SEEKERS | 1 << HIDERS
 # Orders: what a run does with an env. A restart is a reset that first keeps how the episode ended.
 SKIP, STEP, STEP_AND_RESTART, RESET, RESTART = range(5)
 
-# Layers of a map, one bit per cell. The first two are also what bars each team's way.
+# Layers of a map, one bit per cell. The first two are also what blocks seekers and hiders.
 WALLS, WALLS_AND_YARD, SPOTS, SPAWNABLE = range(4)
 
-# Boxes are kept once as they are, and then once as each agent's mind has them.
-TRUTH = 0
+# Boxes are kept in layers: first as they really are, and then as each agent remembers them.
+REAL = 0
 
 CAPTURES = ("none", "touch", "adjacent", "sight")
 NO_CAPTURE, BY_TOUCH, BY_ADJACENCY, BY_SIGHT = range(4)
@@ -27,13 +28,17 @@ PUSH, PULL, LOCK = range(3)
 
 HUMAN, BOT = 1, 2  # Votes. 0 is none.
 
+# The planes that every observation begins with. `Layout` adds those of the rules that are on.
+WALL_PLANE, SIGHT_PLANE, OPPONENT_PLANE, MATE_PLANE, HEAT_PLANE = range(5)
+
 FLARE_RANGE = 2
 MAX_NEAREST = 8
 FARTHEST_OFFSET = 15  # Observed offsets are clipped to this.
+OFFSET_ENTRIES = 3  # An observed offset is whether there is one, its row and its column.
 
 HEAT_OF_HIDER, HEAT_OF_FLARE, HEAT_OF_CATCH, HEAT_OF_CHECK, HEAT_OF_DANGER = 10, 1, -1, -30, 2
 OBSERVED_HEAT = 10  # Observations clip heat to this, either side of 0.
-TILE_ROWS, TILE_COLS = 8, 32  # A reset clears only the tiles that were warmed. A row of them is a word.
+TILE_ROWS, TILE_COLS = 8, 32  # On a large map, a reset clears only the tiles of heat that have changed.
 
 GAME = np.dtype(
     [
@@ -85,9 +90,6 @@ AGENT = np.dtype(
     ],
     align=True,
 )
-
-# The usual frame round a cell. In the spare byte of the first is the row's share, in the other the column's.
-SQUARE = np.dtype([("walls", "i8"), ("sight", "i8")])
 
 # A box of height 0 is not there, or its whereabouts are unknown. `lock` is 0, or 1 + the locking team.
 BOX = np.dtype([("top", "i2"), ("left", "i2"), ("height", "i2"), ("width", "i2"), ("lock", "u1")], align=True)

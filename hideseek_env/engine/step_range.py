@@ -5,48 +5,56 @@ knows what memory it will need. An env's result does not depend on the others. A
 block's first env, and `envs`, a set of those from there on.
 """
 
-from hideseek_env.engine.grid import MOST_IN_A_BLOCK
-from hideseek_env.engine.compiler.kernel_args import Bundle, as_usual
-from hideseek_env.engine.rules.flares import tend_flares
-from hideseek_env.engine.observe.critic_state import write_compact_state
-from hideseek_env.engine.compiler.kernel import helper, inline
-from hideseek_env.engine.observe.perceive import perceive
-from hideseek_env.engine.observe.tuned.perceive_block import perceive_squares
-from hideseek_env.engine.rules.reset import reset
-from hideseek_env.engine.state import RESET, RESTART, SKIP, STEP_AND_RESTART
-from hideseek_env.engine.rules.tick import play
-from hideseek_env.engine.compiler.intrinsics import fill, pop, prefetch, scratch
+from typing import Any
 
-_AHEAD = 8  # Envs.
-_MOST_ENVS = 64  # A set of them is a word.
+from hideseek_env.engine.compiler.intrinsics import fill, lowest, pop, scratch
+from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.engine.compiler.kernel_args import KernelArgs, specialized
+from hideseek_env.engine.grid import MOST_IN_A_BLOCK
+from hideseek_env.engine.observe.critic_state import write_compact_state
+from hideseek_env.engine.observe.perceive import perceive
+from hideseek_env.engine.observe.tuned.perceive_block import perceive_block
+from hideseek_env.engine.prefetching import (
+    prefetch_actions,
+    prefetch_flare_heat,
+    prefetch_game,
+    prefetch_hiders,
+)
+from hideseek_env.engine.rules.flares import add_flare_heat, burn_out_and_shoot
+from hideseek_env.engine.rules.reset import reset
+from hideseek_env.engine.rules.tick import play
+from hideseek_env.engine.state import RESET, RESTART, SKIP, STEP_AND_RESTART
+
+_AHEAD = 8  # How many envs ahead a game is prefetched.
+_MOST_ENVS = 64  # In a block, so that a set of its envs is one word.
 
 
 @helper
-def carry_out(world: Bundle, first: int, end: int, backwards: int) -> None:
-    """The loop is compiled three times, so that in the usual games a mechanic that is off costs nothing.
+def step_range(world: KernelArgs, first: int, end: int, backwards: int) -> None:
+    """The loop is compiled once for each level of `world.specialization`, and once for any game.
 
     Every other run takes the blocks `backwards`, and so begins with those that are still in the cache.
     """
-    if world.usual == 2:
-        _loop(as_usual(world, 2), first, end, backwards)
-    elif world.usual == 1:
-        _loop(as_usual(world, 1), first, end, backwards)
+    if world.specialization_level == 2:
+        _loop(specialized(world, 2), first, end, backwards)
+    elif world.specialization_level == 1:
+        _loop(specialized(world, 1), first, end, backwards)
     else:
         _loop(world, first, end, backwards)
 
 
 @inline
-def _loop(world: Bundle, start: int, end: int, backwards: int) -> None:
+def _loop(world: KernelArgs, start: int, end: int, backwards: int) -> None:
     size, shooters = min(MOST_IN_A_BLOCK // world.rules.agents, _MOST_ENVS), scratch()
     blocks = (end - start + size - 1) // size
     for block in range(blocks):
         at = blocks - 1 - block if backwards else block
         first, last = start + (end - start) * at // blocks, start + (end - start) * (at + 1) // blocks
         changed = flaring = ended = 0
-        _ask_for_actions(world, first, last)
+        prefetch_actions(world, first, last)
         for i in range(last - first):
             e, order = first + i, world.orders[first + i]
-            _expect_game(world, min(e + _AHEAD, end - 1))
+            prefetch_game(world, min(e + _AHEAD, end - 1))
             if order == SKIP:
                 continue
             changed |= 1 << i
@@ -58,7 +66,7 @@ def _loop(world: Bundle, start: int, end: int, backwards: int) -> None:
             flaring |= flares_due << i
             if world.games[e].over and order == STEP_AND_RESTART:
                 ended |= 1 << i
-        tend_flares(world, first, flaring, shooters)
+        _update_flares(world, first, flaring, shooters)
         while changed:  # A second time for those that restart.
             _perceive(world, first, changed)
             changed = ended
@@ -68,22 +76,26 @@ def _loop(world: Bundle, start: int, end: int, backwards: int) -> None:
 
 
 @inline
-def _ask_for_actions(world: Bundle, first: int, end: int) -> None:
-    """All at once: another core wrote them, and a line from there can take as long as a whole env's step."""
-    each = world.rules.agents * world.checked.shape[2]
-    for i in range(first * each, end * each, 32):
-        prefetch(world.flat_checked, i)
+def _update_flares(world: KernelArgs, first: int, envs: int, shooters: Any) -> None:
+    """`shooters` has a set of hiders for each env. Each pass prefetches for the next."""
+    rest = envs
+    while rest:
+        i, rest = pop(rest)
+        prefetch_hiders(world, first + i)
+    rest = envs
+    while rest:
+        i, rest = pop(rest)
+        burn_out_and_shoot(world, first + i, shooters[i])
+        prefetch_flare_heat(world, first + i, shooters[i])
+    while envs:
+        i, envs = pop(envs)
+        if envs:  # Again for the next env, as a whole block's heat outgrows the nearest cache.
+            prefetch_flare_heat(world, first + lowest(envs), shooters[lowest(envs)])
+        add_flare_heat(world, first + i, shooters[i])
 
 
 @inline
-def _expect_game(world: Bundle, e: int) -> None:
-    prefetch(world.games, e)
-    prefetch(world.cells, (e, 0))
-    prefetch(world.masks, (e, 0, 0))
-
-
-@inline
-def _clear_results(world: Bundle, e: int) -> None:
+def _clear_results(world: KernelArgs, e: int) -> None:
     world.terminated[e] = world.truncated[e] = False
     fill(world.rewards, (e, 0), world.rewards.strides[0], 0)
     if world.games[e].has_catches:
@@ -93,9 +105,9 @@ def _clear_results(world: Bundle, e: int) -> None:
 
 
 @inline
-def _perceive(world: Bundle, first: int, envs: int) -> None:
-    if world.rules.square_frame:
-        perceive_squares(world, first, envs)
+def _perceive(world: KernelArgs, first: int, envs: int) -> None:
+    if world.rules.observes_squares:
+        perceive_block(world, first, envs)
         return
     while envs:
         i, envs = pop(envs)
@@ -103,7 +115,7 @@ def _perceive(world: Bundle, first: int, envs: int) -> None:
 
 
 @helper
-def _restart(world: Bundle, e: int, keeps_final: bool) -> None:
+def _restart(world: KernelArgs, e: int, keeps_final: bool) -> None:
     """Begins the next episode, after keeping what the ended one last showed if it is asked to."""
     if keeps_final:
         world.final_games[e] = world.games[e]

@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
-from hideseek_env.likeness.normalize import Ground, waypoints
+from hideseek_env.data.player_run import Run
 from hideseek_env.likeness.jackknife import Figure, combined, mean_of_runs
-from hideseek_env.replay import Run
+from hideseek_env.likeness.normalize import Ground, waypoints
 
 _FEWEST_PLAYERS, _FEWEST_LEGS, _MOST_LEGS = 3, 3, 500
 _FOLDS, _ROUNDS, _HALVINGS = 5, 4, 10

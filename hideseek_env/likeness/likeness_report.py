@@ -9,9 +9,9 @@ import numpy as np
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from hideseek_env.likeness.result import GATE, Likeness
 from hideseek_env.arena.comparison_tables import name_cell, new_table
 from hideseek_env.errors import printable
+from hideseek_env.likeness.result import GATE, Likeness
 from hideseek_env.output_files import check_writable, replacing
 
 HEADINGS = {

@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist
 from skimage.feature import peak_local_max
 from skimage.metrics import structural_similarity
 
+from hideseek_env.data.player_run import Run
 from hideseek_env.likeness.normalize import Ground, at_distances, at_even_times
-from hideseek_env.replay import Run
 
 PAIR_MEASURES = ("ssim", "shared_points", "rmse")
 

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
+from hideseek_env.data.player_run import Run
 from hideseek_env.maps import GameMap
-from hideseek_env.replay import Run
 
 _CELLS_ACROSS = 40  # Of ground without a map: the thesis's platform is as many units wide.
 _SHORTEST_LEG = 3  # In cells. On shorter legs, a grid's staircases would pass for turns.

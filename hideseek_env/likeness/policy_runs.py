@@ -10,11 +10,10 @@ import numpy as np
 
 from hideseek_env.arena.match_runner import Court, episode_seeds
 from hideseek_env.arena.player_names import named
+from hideseek_env.data.player_run import TASKS, Run, Task, checked_task
+from hideseek_env.data.run_tracing import Tracer
 from hideseek_env.maps import GameMap
 from hideseek_env.policy import PolicyLike, policy_names
-from hideseek_env.replay import Run
-from hideseek_env.data.player_run import TASKS, Task, checked_task
-from hideseek_env.data.run_tracing import Tracer
 from hideseek_env.scenarios import BUILT_IN, Scenario, ScenarioLike, load_scenario
 from hideseek_env.view import ROLES
 

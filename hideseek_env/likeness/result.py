@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hideseek_env.arena.intervals import with_intervals
-from hideseek_env.likeness.normalize import Ground
+from hideseek_env.data.player_run import Run
 from hideseek_env.likeness.jackknife import Figure, combined
 from hideseek_env.likeness.measures import POINTS_OF_INTEREST
-from hideseek_env.replay import Run
+from hideseek_env.likeness.normalize import Ground
 
 VERSION = 1
 GATE = 0.2  # The most by which a set's success may differ from the first set's.
@@ -91,8 +91,8 @@ class Likeness:
         draw(self, path)
 
     def __repr__(self) -> str:
-        from hideseek_env.likeness.likeness_report import tables
         from hideseek_env.arena.comparison_tables import plain_text
+        from hideseek_env.likeness.likeness_report import tables
 
         return plain_text(tables(self))
 

@@ -6,15 +6,15 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 
+from hideseek_env.arena.progress import counting
+from hideseek_env.data.player_run import Run, Task, checked_task
+from hideseek_env.data.run_loading import load_runs
+from hideseek_env.errors import whole_number
 from hideseek_env.likeness.classifier import Classifier
-from hideseek_env.likeness.normalize import grounds_of, share_a_rate
 from hideseek_env.likeness.jackknife import mean_of_pairs, mean_of_runs
 from hideseek_env.likeness.measures import PAIR_MEASURES, Sketch, compared, sketch
+from hideseek_env.likeness.normalize import grounds_of, share_a_rate
 from hideseek_env.likeness.result import Likeness, Standing
-from hideseek_env.arena.progress import counting
-from hideseek_env.errors import whole_number
-from hideseek_env.replay import Run, load_runs
-from hideseek_env.data.player_run import Task, checked_task
 
 Runs = str | os.PathLike[str] | Iterable[Run | str | os.PathLike[str]]
 _NO_FOLDS: Mapping[Run, int] = {}

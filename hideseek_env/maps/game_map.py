@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.maps.regions import label_regions
 from hideseek_env.limits import MAX_BOXES, MAX_HIDERS, MAX_ROOMS, MAX_SEEKERS
 from hideseek_env.maps import checks
 from hideseek_env.maps.checks import Box, Cell, PartError, area, cells_of, mask_of, read_only
+from hideseek_env.maps.regions import label_regions
 
 # Each list of cells, and what a message calls one of its entries.
 CELL_LISTS = {"seekers": "seeker", "hiders": "hider", "spots": "spot", "doorways": "doorway"}

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from hideseek_env.documents import read_text
 from hideseek_env.maps.game_map import GameMap
+from hideseek_env.maps.map_text import LineError, lines_of
 from hideseek_env.maps.other_formats import MOVING_AI_KEYS, read_course, read_grid_game, read_moving_ai
 from hideseek_env.maps.own_format import FORMAT, format_map, is_own_format, read_own_format
-from hideseek_env.maps.map_text import LineError, lines_of
 
 # A key with its "=", a table's heading, or a scenario's usual first key with its "=" forgotten.
 _TOML_LINE = re.compile(

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hideseek_env.maps.regions import label_regions
 from hideseek_env.limits import MAX_BOXES, MAX_SIDE
 from hideseek_env.maps.checks import Box, PartError, check_size
 from hideseek_env.maps.game_map import GameMap
+from hideseek_env.maps.regions import label_regions
 
 
 class Line(NamedTuple):

@@ -4,7 +4,17 @@ from collections.abc import Sequence
 
 from hideseek_env.maps.checks import HEADER_RULES, area, cells_of, check_size
 from hideseek_env.maps.game_map import GameMap
-from hideseek_env.maps.map_text import Line, LineError, any_of, at_line, build, drawn_boxes, numbers, read_grid, shown
+from hideseek_env.maps.map_text import (
+    Line,
+    LineError,
+    any_of,
+    at_line,
+    build,
+    drawn_boxes,
+    numbers,
+    read_grid,
+    shown,
+)
 
 _UNLIMITED = 1_000_000  # The grid game says "no clock" with a large number.
 MOVING_AI_KEYS = ("type", "height", "width")

@@ -11,7 +11,16 @@ from pydantic import BaseModel, ConfigDict, StrictInt, ValidationError
 from hideseek_env.documents import check_version, toml_table
 from hideseek_env.maps.checks import area, cells_of, mask_of
 from hideseek_env.maps.game_map import CELL_LISTS, GameMap
-from hideseek_env.maps.map_text import Line, LineError, any_of, at_line, build, drawn_boxes, lines_of, read_grid
+from hideseek_env.maps.map_text import (
+    Line,
+    LineError,
+    any_of,
+    at_line,
+    build,
+    drawn_boxes,
+    lines_of,
+    read_grid,
+)
 
 FORMAT = "hideseek-map"
 VERSION = 2  # It adds `odds`. A map without them is written as version 1, for earlier releases.

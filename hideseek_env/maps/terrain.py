@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hideseek_env.maps.regions import label_regions
 from hideseek_env.maps.checks import Box, Cell
+from hideseek_env.maps.regions import label_regions
 from hideseek_env.maps.seeded_draws import Stream
 
 _DOOR_WIDTH = 2

@@ -12,11 +12,11 @@ import numpy as np
 from hideseek_env.errors import unknown
 from hideseek_env.layout import layout_of
 from hideseek_env.maps import GameMap
+from hideseek_env.output_files import replacing
 from hideseek_env.render import animation
+from hideseek_env.render.render_state import Agent, agent_index
 from hideseek_env.replay import file_format
 from hideseek_env.replay.episode import Course, Outcome
-from hideseek_env.output_files import replacing
-from hideseek_env.render.render_state import Agent, agent_index
 from hideseek_env.scenarios import Scenario, ScenarioLike, load_scenario
 from hideseek_env.scenarios.rules import checked_rules
 from hideseek_env.world.global_state import Scene

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 
-from hideseek_env.web.access_control import require_token
-from hideseek_env.web.pages import page
 from hideseek_env.study import analysis, results_csv, statistics, studies
 from hideseek_env.study.clip_selection import casts_of, missing
 from hideseek_env.study.definition import StudyFile, read_study
 from hideseek_env.study.studies import Study
+from hideseek_env.web.access_control import require_token
+from hideseek_env.web.pages import page
 
 router = APIRouter(prefix="/study", dependencies=[Depends(require_token)])
 

@@ -9,8 +9,8 @@ from hideseek_env.replay import Recording
 from hideseek_env.replay.episode import Course
 from hideseek_env.replay.recorder import choices
 from hideseek_env.replay.recording import recording_of
-from hideseek_env.view import ROLES, TeamView
 from hideseek_env.study.clip_selection import Part
+from hideseek_env.view import ROLES, TeamView
 
 
 def stand_in(part: Part, policy: str) -> Recording:

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hideseek_env.arena.intervals import Estimate, estimate
-from hideseek_env.web.database import Store
 from hideseek_env.study import statistics
 from hideseek_env.study.definition import Definition
 from hideseek_env.study.statistics import LEVEL, TTest
 from hideseek_env.study.studies import Study
+from hideseek_env.web.database import Store
 
 Record = Mapping[str, Any]
 

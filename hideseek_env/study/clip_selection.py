@@ -9,10 +9,10 @@ from hideseek_env.policy import load_policy
 from hideseek_env.replay import Recording
 from hideseek_env.replay.file_format import POOL_RULES
 from hideseek_env.scenarios import Scenario
-from hideseek_env.view import ROLES
-from hideseek_env.web.offered_games import Menu
-from hideseek_env.web.database import Store, StoredGame
 from hideseek_env.study.definition import ROLE_OF_TASK, StudyFile, Trial
+from hideseek_env.view import ROLES
+from hideseek_env.web.database import Store, StoredGame
+from hideseek_env.web.offered_games import Menu
 
 
 class Part(NamedTuple):

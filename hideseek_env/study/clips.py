@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hideseek_env.replay import Recording
 from hideseek_env.data.player_run import Run
 from hideseek_env.data.run_tracing import Tracer
+from hideseek_env.replay import Recording
 from hideseek_env.web.board_json import ground_of
 from hideseek_env.web.database import Pace
 

@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from hideseek_env.documents import located, read_text, versioned_table
 from hideseek_env.errors import unknown
 from hideseek_env.scenarios import Scenario, load_scenario
-from hideseek_env.web.offered_games import Menu
 from hideseek_env.web.database import Pace
+from hideseek_env.web.offered_games import Menu
 
 VERSION = 1
 ROLE_OF_TASK = {"hide": "hider", "seek": "seeker"}

@@ -7,11 +7,11 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from hideseek_env.web.access_control import MaybePlayer, give_key, keys_of
-from hideseek_env.web.pages import page
 from hideseek_env.study import judges, studies
 from hideseek_env.study.judges import Judge, Vote
 from hideseek_env.study.studies import Study
+from hideseek_env.web.access_control import MaybePlayer, give_key, keys_of
+from hideseek_env.web.pages import page
 
 COOKIE = "hideseek_judge"
 LONGEST_NAME, LONGEST_COMMENT = 80, 2000

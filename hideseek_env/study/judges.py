@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 from random import Random
 from typing import Any, Literal, NamedTuple
 
-from hideseek_env.web.database import HOLDS_A_KEY, Store, all_hashed, hashed, now, random_id
 from hideseek_env.study import design
 from hideseek_env.study.studies import PERSON, Study
+from hideseek_env.web.database import HOLDS_A_KEY, Store, all_hashed, hashed, now, random_id
 
 MOST_JUDGES = 10_000  # In one study.
 PATIENCE = timedelta(hours=1)  # A judge who has not finished by then no longer holds a place in the balance.

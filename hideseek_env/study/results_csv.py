@@ -6,10 +6,10 @@ from typing import Any
 from fastapi import Response
 
 from hideseek_env.arena.intervals import Estimate
-from hideseek_env.web.pages import spreadsheet
-from hideseek_env.web.database import Store
 from hideseek_env.study.analysis import Panel, Record, contrasts_of, judges_of, panels_of, votes_of
 from hideseek_env.study.studies import Study
+from hideseek_env.web.database import Store
+from hideseek_env.web.pages import spreadsheet
 
 COLUMNS = {
     "accuracy": "agent task judges judges_needed votes accuracy accuracy_low accuracy_high t freedom p "

@@ -4,11 +4,11 @@ import json
 from random import Random
 from typing import NamedTuple
 
-from hideseek_env.web.database import Store, now
+from hideseek_env.study.agent_replay import stand_in
 from hideseek_env.study.clip_selection import Cast, Part
 from hideseek_env.study.clips import clip_of
 from hideseek_env.study.definition import Definition, StudyFile
-from hideseek_env.study.agent_replay import stand_in
+from hideseek_env.web.database import Store, now
 
 PERSON = ""  # In place of an agent's name, which is never empty.
 SPARE = 4  # A trial keeps at most this many times the games that one judge sees.

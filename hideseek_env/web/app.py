@@ -14,18 +14,21 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from hideseek_env.web import draw_routes, server_limits, play_routes, records_routes, watch_routes
+from hideseek_env.web import server_limits
 from hideseek_env.web.access_control import Gate
-from hideseek_env.web.sessions import Hall
+from hideseek_env.web.database import Store
 from hideseek_env.web.offered_games import Menu
 from hideseek_env.web.pages import page
-from hideseek_env.web.database import Store
+from hideseek_env.web.sessions import Hall
 
 LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
 
 def create_app(
-    store: Store, menu: Menu | None = None, hosts: Sequence[str] = LOOPBACK, most_games: int = server_limits.GAMES
+    store: Store,
+    menu: Menu | None = None,
+    hosts: Sequence[str] = LOOPBACK,
+    most_games: int = server_limits.GAMES,
 ) -> FastAPI:
     """It answers only under the names `hosts`, so that no other site's name can be pointed at it.
 
@@ -36,7 +39,7 @@ def create_app(
     app.state.store, app.state.menu, app.state.token = store, menu or Menu(), secrets.token_urlsafe(18)
     app.state.links = {"/": "Play", "/watch": "Watch", "/draw": "Draw"}
     app.state.hall = Hall(store, most_games)
-    for part in (play, watch, draw, records):
+    for part in (play_routes, watch_routes, draw_routes, records_routes):
         app.include_router(part.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=server_limits.BODY_BYTES)

@@ -13,8 +13,8 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 from hideseek_env.documents import check_version
-from hideseek_env.replay import Outcome, Recording, file_format
 from hideseek_env.output_files import check_writable
+from hideseek_env.replay import Outcome, Recording, file_format
 from hideseek_env.view import ROLES
 
 VERSION = 1

@@ -14,8 +14,8 @@ from hideseek_env.maps.checks import area
 from hideseek_env.maps.own_format import FORMAT, VERSION
 from hideseek_env.scenarios import load_scenario
 from hideseek_env.web import server_limits
-from hideseek_env.web.board_json import Message, numbered
 from hideseek_env.web.access_control import MaybePlayer
+from hideseek_env.web.board_json import Message, numbered
 from hideseek_env.web.pages import page
 
 router = APIRouter()

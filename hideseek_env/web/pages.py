@@ -8,7 +8,7 @@ from typing import Any
 
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from hideseek_env.arena.comparison_csv import as_text
 from hideseek_env.web.access_control import has_token
@@ -18,7 +18,7 @@ REHEARSAL_NOTE = "Rehearsal: the players and judges here were not people."
 
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT[\d:]{8}\+00:00")  # A spreadsheet leaves it as it is.
 _TEMPLATES = Environment(
-    loader=PackageLoader("hideseek_env", "web"),
+    loader=ChoiceLoader([PackageLoader("hideseek_env", "web"), PackageLoader("hideseek_env", "")]),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
@@ -27,7 +27,7 @@ _TEMPLATES = Environment(
 
 
 def page(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
-    """`template` is a path under web/, and extends templates/base.html.
+    """`template` is a path under web/ or one that begins with study/, and extends templates/base.html.
 
     It also gets `rehearsal`, and `token`: the query that passes the visitor's token on, if they gave it.
     """

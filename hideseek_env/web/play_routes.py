@@ -14,15 +14,15 @@ from hideseek_env.layout import layout_of
 from hideseek_env.scenarios import Scenario
 from hideseek_env.view import ROLES
 from hideseek_env.web import briefing
-from hideseek_env.web.board_json import Message, outlines
-from hideseek_env.web.draw_routes import Grid, drawn_map
 from hideseek_env.web.access_control import PLAYER_COOKIE, MaybePlayer, give_key
-from hideseek_env.web.player import Guest
-from hideseek_env.web.websocket import converse, refuse
+from hideseek_env.web.board_json import Message, outlines
+from hideseek_env.web.database import Pace
+from hideseek_env.web.draw_routes import Grid, drawn_map
 from hideseek_env.web.offered_games import Menu
 from hideseek_env.web.pages import page
-from hideseek_env.web.database import Pace
+from hideseek_env.web.player import Guest
 from hideseek_env.web.session import Plan, Table
+from hideseek_env.web.websocket import converse, refuse
 
 router = APIRouter()
 

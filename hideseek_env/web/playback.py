@@ -6,8 +6,8 @@ from typing import Any, Literal
 import numpy as np
 
 from hideseek_env.policy import load_policy
-from hideseek_env.replay.episode import Course
 from hideseek_env.render.render_state import agent_index, tableau
+from hideseek_env.replay.episode import Course
 from hideseek_env.scenarios import Scenario
 from hideseek_env.web.board_json import Message, ground_of, numbered
 

@@ -11,8 +11,8 @@ from fastapi.responses import HTMLResponse
 
 from hideseek_env.view import ROLES
 from hideseek_env.web.access_control import require_token
-from hideseek_env.web.pages import REHEARSAL_NOTE, download, page, spreadsheet
 from hideseek_env.web.database import Store, StoredGame
+from hideseek_env.web.pages import REHEARSAL_NOTE, download, page, spreadsheet
 
 router = APIRouter(prefix="/records", dependencies=[Depends(require_token)])
 

@@ -12,11 +12,11 @@ from hideseek_env.scenarios import Scenario
 from hideseek_env.view import ROLES
 from hideseek_env.web import server_limits
 from hideseek_env.web.board_json import Message, ground_of
-from hideseek_env.web.live_game import Game
-from hideseek_env.web.player import Guest, Seat, deal
-from hideseek_env.web.offered_games import ListedPolicy
 from hideseek_env.web.database import Pace, Store, random_id
 from hideseek_env.web.game_results import result_of
+from hideseek_env.web.live_game import Game
+from hideseek_env.web.offered_games import ListedPolicy
+from hideseek_env.web.player import Guest, Seat, deal
 from hideseek_env.web.precompile import Warmer
 
 COUNTDOWN_SECONDS = 2.0  # Before a real-time game starts, or goes on after a pause.

@@ -3,10 +3,10 @@
 from fastapi import HTTPException
 
 from hideseek_env.web import server_limits
-from hideseek_env.web.player import Guest
 from hideseek_env.web.database import Store
-from hideseek_env.web.session import Plan, Table
+from hideseek_env.web.player import Guest
 from hideseek_env.web.precompile import Warmer
+from hideseek_env.web.session import Plan, Table
 
 _ENDED_TABLES = 50  # So many are held, for a player who rejoins to learn the end.
 

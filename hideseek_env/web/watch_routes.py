@@ -18,12 +18,12 @@ from hideseek_env.scenarios import Scenario
 from hideseek_env.view import ROLES
 from hideseek_env.web import server_limits
 from hideseek_env.web.access_control import MaybePlayer, has_token
-from hideseek_env.web.websocket import converse, refuse
+from hideseek_env.web.database import StoredGame
+from hideseek_env.web.game_results import result_of
 from hideseek_env.web.pages import page
 from hideseek_env.web.playback import BELIEF, Layer, Reel
-from hideseek_env.web.database import StoredGame
 from hideseek_env.web.session import Table
-from hideseek_env.web.game_results import result_of
+from hideseek_env.web.websocket import converse, refuse
 
 router = APIRouter()
 

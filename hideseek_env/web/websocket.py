@@ -44,5 +44,7 @@ async def _listen(socket: WebSocket, hear: Callable[[str], None]) -> None:
     allowance = Allowance(server_limits.MESSAGES_PER_SECOND, server_limits.MESSAGE_BURST)
     while (event := await socket.receive())["type"] == "websocket.receive":
         if not allowance.take():
-            raise ValueError(f"More than {server_limits.MESSAGES_PER_SECOND} messages a second came from this page.")
+            raise ValueError(
+                f"More than {server_limits.MESSAGES_PER_SECOND} messages a second came from this page."
+            )
         hear(event.get("text") or "")

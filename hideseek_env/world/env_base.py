@@ -8,7 +8,7 @@ from hideseek_env.scenarios import Scenario
 from hideseek_env.world.world import World
 
 
-class WorldHolder:
+class WorldEnv:
     _world: World
 
     @property

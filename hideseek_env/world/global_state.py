@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hideseek_env.engine.observe.critic_state import CORNER_ENTRIES, write_compact_states, write_states
-from hideseek_env.engine.state import TRUTH
+from hideseek_env.engine.state import REAL
 from hideseek_env.maps import GameMap
 from hideseek_env.scenarios import Scenario
 from hideseek_env.world.world import World, members_of
@@ -137,7 +137,7 @@ class Scene:
         """By index, (top, left, bottom, right, lock): as they are, or as an agent remembers them."""
         if not self.world.arrays.rules.boxes:
             return {}
-        boxes = self.world.arrays.boxes[self.env, TRUTH if agent is None else 1 + self._mind(agent)]
+        boxes = self.world.arrays.boxes[self.env, REAL if agent is None else 1 + self._memory_owner(agent)]
         found = zip(corners(self.world, boxes).tolist(), boxes["lock"].tolist(), strict=True)
         return {
             i: (box[0], box[1], box[2], box[3], lock) for i, (box, lock) in enumerate(found) if box[0] >= 0
@@ -165,9 +165,9 @@ class Scene:
         return self._on_map(padded)
 
     def heat(self, agent: int) -> np.ndarray:
-        return self._on_map(self.world.arrays.heat[self.env, self._mind(agent)])
+        return self._on_map(self.world.arrays.heat[self.env, self._memory_owner(agent)])
 
-    def _mind(self, agent: int) -> int:
+    def _memory_owner(self, agent: int) -> int:
         seekers = self.scenario.teams[0]
         return seekers * (agent >= seekers) if self.scenario.rules.shared_sight else agent
 

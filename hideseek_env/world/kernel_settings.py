@@ -1,62 +1,32 @@
 """A scenario's rules as the numbers and tables that kernels read."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from hideseek_env.engine import geometry
-from hideseek_env.engine.compiler.kernel_args import Bundle
 from hideseek_env.engine.compiler.square_simd import SQUARE_RADIUS, SQUARE_SIDE
-from hideseek_env.engine.state import BY_TOUCH, CAPTURES, FLARE_RANGE
-from hideseek_env.layout import Layout
-from hideseek_env.scenarios import Scenario
+from hideseek_env.engine.state import CAPTURES, FLARE_RANGE, OFFSET_ENTRIES
+from hideseek_env.layout import Layout, positions
+from hideseek_env.scenarios import Rules, Scenario
 from hideseek_env.world.map_tables import has_lazy_squares
 
 _NEVER = 2**31 - 1
-_MOST_CELLS_CLEARED_AT_ONCE = 80 * 80  # On larger maps a reset clears only the tiles that were warmed.
+_MOST_CELLS_CLEARED_AT_ONCE = 80 * 80  # On larger maps a reset clears only the tiles that have changed.
+CONSTANT_TEAMS = (2, 2)  # The teams' sizes for which `specialization` has a loop of its own.
 
-# The engine has faster copies of its step (see `Bundle`): one for the grid game's rules and observations,
-# and one for those with two against two who move at once, as in `rooms`.
-USUAL_SHAPES = (
-    {
-        "checked": (1,),
-        "masks": (9,),
-        "obs": (269,),
-        "sight": (8,),
-        "places": (2,),
-        "offsets": (2,),
-        "listed_flares": (16,),
-        "square_cones": (9,),
-    },
-    {
-        "checked": (4, 1),
-        "masks": (4, 9),
-        "obs": (4, 269),
-        "sight": (4, 8),
-        "rewards": (4,),
-        "agents": (4,),
-        "sees": (4,),
-        "listed_flares": (4, 16),
-        "places": (11, 2),
-        "cells": (11,),
-    },
+# These rules only decide which maps there are, or how a game is shown. Kernels do not get them.
+_RULES_OUTSIDE_KERNELS = frozenset(
+    {"generator", "rows", "cols", "boxes", "spots", "pool", "pool_size", "map_seed", "tick_seconds"}
 )
-BY_AGENT = ("agents", "obs", "sight", "masks", "listed_flares", "sees", "checked")
-_USUALLY_OFF = (
-    *("boxes", "movable_boxes", "spots", "yard", "lock_plane", "object_plane", "objects", "longer_vector"),
-    *("shared_sight", "sprint", "signals", "chosen_flares", "sight_reward"),
-    *("respawn", "turn_part", "vote_part"),
-)
-_USUAL_RULES = (
-    {
-        "square_frame": 1,
-        "nearest": 3,
-        "vector_start": 245,
-        "capture": BY_TOUCH,
-        **dict.fromkeys(_USUALLY_OFF, 0),
-    },
-    {"agents": 4, "seekers": 2, "alternating": 0, "preparation": 0},
-)
+# `observe.tuned` is right for any value of these rules. Any other rule must have its default.
+_RULES_KNOWN_TO_TUNED = _RULES_OUTSIDE_KERNELS | {
+    *("seekers", "hiders", "spawn", "turns", "capture", "respawn", "clock", "max_steps", "preparation"),
+    *("seeker_vision", "hider_vision", "seeker_speed", "hider_speed", "facing", "view_angle", "sprint"),
+    *("reward", "tick_reward", "catch_reward", "timeout_reward", "flares", "flare_interval", "chosen_flares"),
+    *("movable_boxes", "locks", "reach", "cooldown", "objects", "signals", "messages", "votes"),
+    *("observation", "nearest"),
+}
 
 
 class Frame(NamedTuple):
@@ -72,80 +42,78 @@ def frame_of(scenario: Scenario, layout: Layout) -> Frame:
     return Frame(radius, max(radius, rules.top_speed, FLARE_RANGE))
 
 
-def has_square_frame(scenario: Scenario, frame: Frame) -> bool:
-    rules = scenario.rules
-    fits = frame.radius == rules.window // 2 == SQUARE_RADIUS
-    return fits and rules.observation != "map" and not rules.shared_sight
+def observes_squares(scenario: Scenario, frame: Frame) -> bool:
+    """Whether the tuned way of observing suits the game."""
+    rules, others = scenario.rules, Rules.model_fields.keys() - _RULES_KNOWN_TO_TUNED
+    known = all(getattr(rules, name) == Rules.model_fields[name].default for name in others)
+    return known and frame.radius == SQUARE_RADIUS and rules.observation != "map"
 
 
 def has_tiled_heat(scenario: Scenario) -> bool:
     return scenario.shape[0] * scenario.shape[1] > _MOST_CELLS_CLEARED_AT_ONCE
 
 
-def settings(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, Any]:
+def rule_numbers(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, int | float]:
+    """`world.rules`: each rule that is a number or a flag, the layout's positions, and what they imply."""
     rules, (seekers, hiders) = scenario.rules, scenario.teams
     boxes = max(len(each.boxes) for each in scenario.maps)
-    movable = bool(boxes and rules.movable_boxes)
     poorest = min(scenario.maps, key=lambda each: len(each.spots))
     if len(poorest.spots) < rules.objects:
         raise ValueError(
             f"objects={rules.objects} needs as many spots, and map {poorest.name!r} has "
             f"{len(poorest.spots)}: add some with the rule spots"
         )
-    longer_vector = layout.high.size > layout.vector_start + 6 + 6 * rules.nearest
-    numbers = Bundle(
-        _USUAL_RULES,
-        **rules.model_dump(
-            include={
-                *("seeker_speed", "hider_speed", "sprint", "signals", "shared_sight", "messages", "nearest"),
-                *("chosen_flares", "preparation", "cooldown", "objects", "respawn", "seeker_vision"),
-            }
-        ),
-        **{name: float(getattr(rules, name)) for name in ("tick_reward", "catch_reward", "timeout_reward")},
-        **{
-            f"{name}_part": layout.part_index(name) or 0
-            for name in ("turn", "use", "flare", "message", "vote")
-        },
+    as_given = {
+        name: field.annotation(getattr(rules, name))
+        for name, field in Rules.model_fields.items()
+        if field.annotation in (bool, int, float) and name not in _RULES_OUTSIDE_KERNELS
+    }
+    first_optional_entry = layout.field_starts["nearest"] + OFFSET_ENTRIES * rules.nearest
+    return {
+        **as_given,
+        **positions(scenario, layout),
         **frame._asdict(),
-        spot_plane=layout.plane_index("spots") or 0,
-        lock_plane=layout.plane_index("locks") or 0,
-        object_plane=layout.plane_index("objects") or 0,
-        self_plane=layout.plane_index("self") or 0,
-        vector_start=layout.vector_start,
-        window_radius=rules.window // 2,
-        rows=scenario.shape[0],
-        cols=scenario.shape[1],
-        tiled_heat=has_tiled_heat(scenario),
-        square_frame=has_square_frame(scenario, frame),
-        lazy_squares=has_lazy_squares(len(scenario.maps), scenario.shape),
-        longer_vector=longer_vector,
-        yard=any(each.yard.any() for each in scenario.maps),
-        per_clock=255 / (rules.clock or 1),
-        per_flare_timer=0.0 if rules.chosen_flares or not rules.flares else 255 / rules.flare_interval,
-        per_find=255 / (rules.objects or hiders),
-        seekers=seekers,
-        all_hiders=(1 << hiders) - 1 if hiders < 64 else -1,
-        agents=seekers + hiders,
-        to_find=scenario.to_find or _NEVER,
-        alternating=rules.turns == "alternating",
-        capture=CAPTURES.index(rules.capture),
-        sight_reward=rules.reward == "sight",
-        timed=bool(rules.clock),
-        clock=rules.clock or _NEVER,
-        max_steps=rules.step_cap or _NEVER,
-        flare_interval=rules.flare_interval if rules.flares else 0,
-        boxes=boxes,
-        movable_boxes=movable,
-        box_uses=movable * (12 if rules.locks else 8),
-        spots=layout.plane_index("spots") is not None,
-    )
+        "first_optional_entry": first_optional_entry,
+        "has_optional_fields": layout.high.size > first_optional_entry,
+        "window_radius": rules.window // 2,
+        "rows": scenario.shape[0],
+        "cols": scenario.shape[1],
+        "tiled_heat": has_tiled_heat(scenario),
+        "observes_squares": observes_squares(scenario, frame),
+        "lazy_squares": has_lazy_squares(len(scenario.maps), scenario.shape),
+        "yard": any(each.yard.any() for each in scenario.maps),
+        "per_clock": 255 / (rules.clock or 1),
+        "per_flare_timer": 0.0 if rules.chosen_flares or not rules.flares else 255 / rules.flare_interval,
+        "per_find": 255 / (rules.objects or hiders),
+        "seekers": seekers,
+        "all_hiders": (1 << hiders) - 1 if hiders < 64 else -1,
+        "agents": seekers + hiders,
+        "constant_teams": (seekers, hiders) == CONSTANT_TEAMS,
+        "to_find": scenario.to_find or _NEVER,
+        "alternating": rules.turns == "alternating",
+        "capture": CAPTURES.index(rules.capture),
+        "sight_reward": rules.reward == "sight",
+        "timed": bool(rules.clock),
+        "clock": rules.clock or _NEVER,
+        "max_steps": rules.step_cap or _NEVER,
+        "flare_interval": rules.flare_interval if rules.flares else 0,
+        "boxes": boxes,
+        "movable_boxes": bool(boxes and rules.movable_boxes),
+        "locks": layout.plane_index("locks") is not None,
+        "box_uses": layout.first_spot_use - 1,
+        "spots": layout.plane_index("spots") is not None,
+    }
+
+
+def rule_tables(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, np.ndarray]:
+    """The geometry of moves, sight and reach as look-up tables."""
+    rules = scenario.rules
     targets = geometry.targets(rules.reach)
     target_index = np.full((2 * int(rules.reach) + 1,) * 2, -1, np.int16)
     target_index[tuple((targets + int(rules.reach)).T)] = np.arange(len(targets))
     visions = (rules.seeker_vision, rules.hider_vision)
     squares = np.array([geometry.cones(SQUARE_RADIUS, vision, rules.view_angle) for vision in visions])
     return {
-        "rules": numbers,
         "square_cones": (squares.astype(np.int64) << 8 * np.arange(SQUARE_SIDE)).sum(axis=-1),
         "quarter_shadows": geometry.quarter_shadows(),
         "offsets": geometry.offsets(frame.margin),

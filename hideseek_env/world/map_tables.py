@@ -5,26 +5,26 @@ from operator import or_
 
 import numpy as np
 
-from hideseek_env.engine.geometry import packed_words, quarter_shadows
-from hideseek_env.engine.observe.sight import square_words
 from hideseek_env.engine.compiler.square_simd import SQUARE_RADIUS, SQUARE_SIDE
-from hideseek_env.engine.state import BOX, SQUARE
+from hideseek_env.engine.geometry import packed_words, quarter_shadows
+from hideseek_env.engine.observe.tuned.square_sight import SQUARE, square_words
+from hideseek_env.engine.state import BOX
 from hideseek_env.maps import GameMap
 from hideseek_env.maps.checks import mask_of
 from hideseek_env.scenarios import Scenario
 
 _MOST_SQUARES_CAST_AT_ONCE = 2**21
-_ALL_ODDS = 2**31  # The engine draws from 32 bits.
+_TOTAL_WEIGHT = 2**31  # The engine draws from 32 bits.
 
 
 def layer_shape(shape: tuple[int, int], margin: int) -> tuple[int, int]:
-    """Rows and bytes of a layer of bits, with rows to spare so that a word can be read from the last cell."""
+    """Rows and bytes of a layer of bits, padded so that a word can be read from the last cell."""
     row_bytes = (shape[1] + 2 * margin + 7) // 8
     return shape[0] + 2 * margin + 7 // row_bytes + 1, row_bytes
 
 
 def heat_shape(shape: tuple[int, int], margin: int) -> tuple[int, int]:
-    """Rows and columns of a heatmap, with rows to spare so that a word can be read from the last cell."""
+    """Rows and columns of a heatmap, padded so that a word can be read from the last cell."""
     cols = shape[1] + 2 * margin
     return shape[0] + 2 * margin + 7 // cols + 1, cols
 
@@ -35,7 +35,7 @@ def view_shape(maps: int, shape: tuple[int, int], margin: int, radius: int) -> t
 
 
 @lru_cache(maxsize=8)
-def ground(
+def terrain_tables(
     maps: tuple[GameMap, ...], shape: tuple[int, int], margin: int, radius: int
 ) -> dict[str, np.ndarray]:
     rows, row_bytes = layer_shape(shape, margin)
@@ -105,8 +105,8 @@ def room_tables(maps: tuple[GameMap, ...], shape: tuple[int, int], margin: int) 
 
 
 @lru_cache(maxsize=8)
-def odds(maps: tuple[GameMap, ...], shape: tuple[int, int], of_objects: bool) -> np.ndarray:
-    """Running totals of each map's odds, over the cells that an object or a hider can be put on."""
+def placement_totals(maps: tuple[GameMap, ...], shape: tuple[int, int], of_objects: bool) -> np.ndarray:
+    """Running totals of each map's `odds`, over the cells that an object or a hider can be put on."""
     if all(each.odds is None for each in maps):
         return np.zeros((len(maps), 0), np.int64)
     table = np.zeros((len(maps), *shape))
@@ -117,7 +117,7 @@ def odds(maps: tuple[GameMap, ...], shape: tuple[int, int], of_objects: bool) ->
                 where = "spot" if of_objects else "cell that a hider can start on"
                 raise ValueError(f"the odds of map {each.name!r} are 0 on every {where}")
             table[index, : each.shape[0], : each.shape[1]] = each.odds * usable / each.odds[usable].sum()
-    return np.rint(table.reshape(len(maps), -1).cumsum(axis=1) * _ALL_ODDS).astype(np.int64)
+    return np.rint(table.reshape(len(maps), -1).cumsum(axis=1) * _TOTAL_WEIGHT).astype(np.int64)
 
 
 def starts(scenario: Scenario, margin: int) -> np.ndarray:

@@ -12,9 +12,17 @@ from collections.abc import Callable
 
 import numpy as np
 
+from hideseek_env.engine.batch_kernel import (
+    CHUNK_TABLE_WIDTH,
+    DONE_BY_LEADER,
+    LEAD,
+    NO_ACTIONS,
+    UNFINISHED,
+    WAIT,
+    run,
+)
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.grid import MOST_IN_A_BLOCK
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.batch_kernel import BOARD_WIDTH, LEAD, LED, NO_ACTIONS, UNFINISHED, WAIT, run
 from hideseek_env.world.storage import aligned_zeros
 
 _MOST_CHUNKS_PER_THREAD, _FEWEST_BLOCKS_PER_CHUNK = 4, 4
@@ -32,76 +40,79 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_note_fork)
 
 
-def board(envs: int, agents: int, threads: int) -> np.ndarray:
+def chunk_table(envs: int, agents: int, threads: int) -> np.ndarray:
     """Where threads claim chunks of the batch."""
     blocks = 0 if threads == 1 else envs * agents // (threads * MOST_IN_A_BLOCK)
     each = min(max(blocks // _FEWEST_BLOCKS_PER_CHUNK, 1), _MOST_CHUNKS_PER_THREAD)
-    return aligned_zeros((threads * each + 2, BOARD_WIDTH), np.dtype(np.int64))
+    return aligned_zeros((threads * each + 2, CHUNK_TABLE_WIDTH), np.dtype(np.int64))
 
 
-def shares(envs: int, threads: int) -> np.ndarray:
+def thread_starts(envs: int, threads: int) -> np.ndarray:
     """The env that each thread's share begins with, and the end of the last. They are even at first."""
     starts = aligned_zeros((threads + 1,), np.dtype(np.int64))
     starts[:] = np.arange(threads + 1) * envs // threads
     return starts
 
 
-class Crew:
-    """Helper threads for one world. They start at the first run in each process, and end with the crew."""
+class ThreadPool:
+    """Worker threads for one world. They start at the first run in each process, and end with the pool."""
 
-    def __init__(self, world: Bundle) -> None:
+    def __init__(self, world: KernelArgs) -> None:
         self._world, self._run = world, run.compiled_for(world, LEAD, NO_ACTIONS)
-        self._alarms: list[threading.Event] = []
-        self._hired_in: object = None
+        self._wake_events: list[threading.Event] = []
+        self._started_in: object = None
 
     def lead(self, actions: np.ndarray) -> int:
-        """Carries out the orders with whichever helpers get a core, and gives the kernel's answer."""
-        if self._hired_in is not _process:
-            self._hire()
-        for alarm in self._alarms:
-            if not alarm.is_set():
-                alarm.set()
+        """Carries out the orders with whichever workers get a core, and gives the kernel's answer."""
+        if self._started_in is not _process:
+            self._start_threads()
+        for wake in self._wake_events:
+            if not wake.is_set():
+                wake.set()
         answer = self._run(self._world, LEAD, actions)
         try:
             while answer == UNFINISHED:
-                time.sleep(50e-6)  # Leaves this core to the helper that lost its own.
+                time.sleep(50e-6)  # Leaves this core to the worker that lost its own.
                 answer = self._run(self._world, WAIT, NO_ACTIONS)
-        finally:  # Even after Ctrl-C, no helper may still be writing.
+        finally:  # Even after Ctrl-C, no worker may still be writing.
             while answer == UNFINISHED:
                 answer = self._run(self._world, WAIT, NO_ACTIONS)
         return int(answer)
 
-    def _hire(self) -> None:
-        self._hired_in, dismissed = _process, threading.Event()
-        self._alarms = [threading.Event() for _ in range(1, self._world.threads)]
-        for number, alarm in enumerate(self._alarms, 1):
-            work = (self._run, self._world, number, alarm, dismissed)
-            threading.Thread(target=_help, args=work, name=f"hideseek-{number}", daemon=True).start()
-        weakref.finalize(self, _dismiss, _process, dismissed, self._alarms)
+    def _start_threads(self) -> None:
+        self._started_in, stopped = _process, threading.Event()
+        self._wake_events = [threading.Event() for _ in range(1, self._world.threads)]
+        for number, wake in enumerate(self._wake_events, 1):
+            work = (self._run, self._world, number, wake, stopped)
+            threading.Thread(target=_work, args=work, name=f"hideseek-{number}", daemon=True).start()
+        weakref.finalize(self, _stop, _process, stopped, self._wake_events)
 
 
-def _help(
-    kernel: Callable[..., int], world: Bundle, number: int, alarm: threading.Event, dismissed: threading.Event
+def _work(
+    kernel: Callable[..., int],
+    world: KernelArgs,
+    number: int,
+    wake: threading.Event,
+    stopped: threading.Event,
 ) -> None:
-    """If the leader does nothing while this thread runs, they share a core or this one came too late.
-
-    Then it only costs time, so it takes ever longer rests.
+    """A worker thread's loop. If the main thread finishes nothing while it runs, the two share a core or it
+    woke too late. It then only costs time, so it sleeps for ever longer, up to `_LONGEST_REST`.
     """
     rest = 0.0
-    while not dismissed.is_set():
-        alarm.wait()
-        led = world.board[-1, LED]
+    while not stopped.is_set():
+        wake.wait()
+        led = world.chunk_table[-1, DONE_BY_LEADER]
         kernel(world, number, NO_ACTIONS)
-        if world.board[-1, LED] == led:
+        if world.chunk_table[-1, DONE_BY_LEADER] == led:
             rest = min(2 * rest or _SHORTEST_REST, _LONGEST_REST)
-            dismissed.wait(rest)
+            stopped.wait(rest)
         else:
             rest = 0.0
-        alarm.clear()
+        wake.clear()
 
 
-def _dismiss(process: object, dismissed: threading.Event, alarms: list[threading.Event]) -> None:
+def _stop(process: object, stopped: threading.Event, wake_events: list[threading.Event]) -> None:
     if process is _process:  # A forked child has the events, perhaps locked, but not the threads.
-        dismissed.set()
-        for alarm in alarms:
-            alarm.set()
+        stopped.set()
+        for wake in wake_events:
+            wake.set()

@@ -6,16 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
 from hideseek_env.engine.batch_kernel import CHECK, DONE, LEAD, NO_ACTIONS, run
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.state import RESET, SKIP, STEP_AND_RESTART
 from hideseek_env.errors import whole_number
 from hideseek_env.layout import Layout, layout_of
 from hideseek_env.scenarios import Scenario
-from hideseek_env.world import thread_pool, map_tables
-from hideseek_env.world.kernel_settings import BY_AGENT, USUAL_SHAPES, frame_of, has_square_frame, settings
-from hideseek_env.world.storage import aligned_zeros, allocate, bytes_per_env, follows_plan, require_memory
-from hideseek_env.world.upgrade import upgraded
+from hideseek_env.world import map_tables, thread_pool
+from hideseek_env.world.kernel_settings import frame_of, observes_squares, rule_numbers, rule_tables
+from hideseek_env.world.specialization import BY_AGENT, constants
+from hideseek_env.world.storage import (
+    aligned_zeros,
+    allocate,
+    bytes_per_env,
+    follows_plan,
+    require_room_for_batch,
+)
 
 Seed = int | Sequence[int | None] | np.ndarray | None
 
@@ -42,42 +48,45 @@ class World:
             "engine": bytes_per_env(scenario, self.layout, self.frame),
             "adapter": converted * self.layout.high.size * _BYTES_PER_CONVERTED_ENTRY,
         }
-        require_memory(scenario, self.frame, self.envs, sum(self.bytes_per_env.values()))
+        require_room_for_batch(scenario, self.frame, self.envs, sum(self.bytes_per_env.values()))
         self._arrays = allocate(scenario, self.layout, self.frame, self.envs)
         self._bind()
 
     def _bind(self) -> None:
         scenario, (radius, margin) = self.scenario, self.frame
-        squared = scenario.maps if has_square_frame(scenario, self.frame) else ()
+        squared = scenario.maps if observes_squares(scenario, self.frame) else ()
         squares = map_tables.squares(squared, scenario.shape, margin)
         checked = aligned_zeros(self._arrays["actions"].shape, np.dtype(np.uint16))
-        arrays = Bundle(
-            USUAL_SHAPES,
+        arrays = KernelArgs(
+            constants().shapes,
             BY_AGENT,
             **self._arrays,
-            **settings(scenario, self.layout, self.frame),
-            **map_tables.ground(scenario.maps, scenario.shape, margin, radius),
+            rules=KernelArgs(constants().rules, **rule_numbers(scenario, self.layout, self.frame)),
+            **rule_tables(scenario, self.layout, self.frame),
+            **map_tables.terrain_tables(scenario.maps, scenario.shape, margin, radius),
             **map_tables.room_tables(scenario.maps if scenario.rules.signals else (), scenario.shape, margin),
             starts=map_tables.starts(scenario, margin),
-            odds=map_tables.odds(scenario.maps, scenario.shape, bool(scenario.rules.objects)),
+            placement_totals=map_tables.placement_totals(
+                scenario.maps, scenario.shape, bool(scenario.rules.objects)
+            ),
             map_choices=self._map_choices,
-            checked=checked,
-            flat_checked=checked.reshape(-1),
+            checked_actions=checked,
+            flat_checked_actions=checked.reshape(-1),
             flat_heat=self._arrays["heat"].reshape(-1),
             cells=self._arrays["places"].view(np.uint32)[..., 0],
             squares=squares,
             square_words=squares.view(np.int64),
-            board=thread_pool.board(self.envs, len(scenario.agents), self.threads),
+            chunk_table=thread_pool.chunk_table(self.envs, len(scenario.agents), self.threads),
             threads=self.threads,
-            shares=thread_pool.shares(self.envs, self.threads),
+            thread_starts=thread_pool.thread_starts(self.envs, self.threads),
         )
-        self.arrays = arrays = arrays.replace(usual=arrays.usualness)
+        self.arrays = arrays = arrays.replace(specialization_level=arrays.specialization)
         kernel = run.compiled_for(arrays, LEAD, NO_ACTIONS)
         self._flat_actions = arrays.actions.reshape(-1)
         self._check: Callable[[], int] = partial(kernel, arrays, CHECK, self._flat_actions)
         self._lead: Callable[[np.ndarray], int] = partial(kernel, arrays, LEAD)
         if self.threads > 1:
-            self._lead = thread_pool.Crew(arrays).lead
+            self._lead = thread_pool.ThreadPool(arrays).lead
         self.obs = arrays.obs.reshape(self.envs, -1, *self.layout.high.shape)
         self.results = self.obs, arrays.rewards, arrays.terminated, arrays.truncated
         self.actions = arrays.actions[..., 0] if len(self.layout.parts) == 1 else arrays.actions
@@ -89,11 +98,8 @@ class World:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _all_stepping=False)
-        game = self.scenario, self.layout, self.frame
-        if not follows_plan(self._arrays, *game):
-            self._arrays = upgraded(self._arrays, allocate(*game, self.envs), self.scenario.shape[1])
-            if not follows_plan(self._arrays, *game):
-                raise ValueError("this env was pickled by another release of hideseek: make it anew")
+        if not follows_plan(self._arrays, self.scenario, self.layout, self.frame):
+            raise ValueError("this env was pickled by another release of hideseek: make it anew")
         # Unpickled arrays may be read-only, or lie in the sender's buffers.
         self._arrays = {
             name: np.require(array, requirements=["C", "O", "W"]) for name, array in self._arrays.items()

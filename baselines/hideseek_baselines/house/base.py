@@ -4,10 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.rng import below, scramble
-from hideseek_env.engine.compiler.kernel import inline
-from hideseek_env.engine.state import FARTHEST_OFFSET
+from hideseek_env.policy_kit import FARTHEST_OFFSET, KernelArgs, inline, random_below, random_word
 from hideseek_env.view import TeamView
 
 from ..scripted.walker import Walker
@@ -69,7 +66,7 @@ class HousePlayer(Walker):
 
 
 @inline
-def begin_turn(team: Bundle, e: int, m: int) -> bool:
+def begin_turn(team: KernelArgs, e: int, m: int) -> bool:
     """Whether the member must think afresh: in a new episode, or one that it has not followed to here."""
     mind, step = team.minds[e, m], team.steps[e]
     fresh = step == 0 or mind.seed != team.seeds[e] or not 0 <= step - mind.step <= 1
@@ -80,16 +77,16 @@ def begin_turn(team: Bundle, e: int, m: int) -> bool:
 
 
 @inline
-def draw(team: Bundle, e: int, m: int, bound: int) -> int:
+def draw(team: KernelArgs, e: int, m: int, bound: int) -> int:
     """A random number under `bound`, from the episode's seed and the turn alone."""
     mind = team.minds[e, m]
     mind.draws += 1
-    luck = scramble(team.seeds[e], np.int64(team.steps[e]) * team.minds.shape[1] + m)
-    return below(scramble(luck, mind.draws), bound)
+    luck = random_word(team.seeds[e], np.int64(team.steps[e]) * team.minds.shape[1] + m)
+    return random_below(random_word(luck, mind.draws), bound)
 
 
 @inline
-def opponent_in_sight(team: Bundle, e: int, m: int) -> int:
+def opponent_in_sight(team: KernelArgs, e: int, m: int) -> int:
     """The cell of the nearest, or NOWHERE."""
     seen, here = team.nearest[e, m], team.places[e, m]
     if not seen[0]:

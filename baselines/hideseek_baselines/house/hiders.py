@@ -5,8 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.compiler.kernel import Kernel, helper, inline
+from hideseek_env.policy_kit import Kernel, KernelArgs, helper, inline
 from hideseek_env.view import TeamView
 
 from .base import HousePlayer, begin_turn, draw, opponent_in_sight
@@ -34,7 +33,7 @@ HEARD = np.dtype([("room", "i4"), ("before", "i4"), ("step", "i4")])
 
 
 @Kernel
-def _hide(team: Bundle) -> None:
+def _hide(team: KernelArgs) -> None:
     for e in range(len(team.acting)):
         for m in range(team.minds.shape[1] * team.acting[e]):
             fresh = begin_turn(team, e, m)
@@ -89,7 +88,7 @@ class HouseHard(_HouseHider):
 
 
 @inline
-def _go_behind_the_counter(team: Bundle, e: int, m: int) -> None:
+def _go_behind_the_counter(team: KernelArgs, e: int, m: int) -> None:
     mind, counter = team.minds[e, m], team.house.plans[team.maps[e]].counter
     if mind.goal == NOWHERE and counter != NOWHERE:
         head_for(team, e, m, counter)
@@ -98,7 +97,7 @@ def _go_behind_the_counter(team: Bundle, e: int, m: int) -> None:
 
 
 @inline
-def _listen(team: Bundle, e: int, m: int, fresh: bool) -> bool:
+def _listen(team: KernelArgs, e: int, m: int, fresh: bool) -> bool:
     """Notes the signals, and says whether any is new."""
     news = fresh
     for seeker in range(team.signals.shape[1]):
@@ -110,7 +109,7 @@ def _listen(team: Bundle, e: int, m: int, fresh: bool) -> bool:
 
 
 @inline
-def _keep_away(team: Bundle, e: int, m: int, news: bool) -> None:
+def _keep_away(team: KernelArgs, e: int, m: int, news: bool) -> None:
     """Once on its way it goes on, unless it meets a seeker. Only from a spot does it weigh fleeing."""
     mind, here = team.minds[e, m], place(team, e, m)
     watched = opponent_in_sight(team, e, m) != NOWHERE
@@ -123,7 +122,7 @@ def _keep_away(team: Bundle, e: int, m: int, news: bool) -> None:
 
 
 @helper
-def _is_cut_off(team: Bundle, e: int, m: int) -> bool:
+def _is_cut_off(team: KernelArgs, e: int, m: int) -> bool:
     """By a seeker in a room ahead, or by one in its own room unless the way out is nearer than any cover."""
     mind, route = team.minds[e, m], team.routes[e, m]
     room, way_out = room_of(team, e, place(team, e, m)), mind.walked + 0
@@ -141,7 +140,7 @@ def _is_cut_off(team: Bundle, e: int, m: int) -> bool:
 
 
 @helper
-def _take_cover(team: Bundle, e: int, m: int) -> None:
+def _take_cover(team: KernelArgs, e: int, m: int) -> None:
     """Heads for the nearest spot, and through a seeker's room only if there is no other way."""
     for attempt in range(2):
         cover = _search_for_cover(team, e, m, attempt == 0)
@@ -152,7 +151,7 @@ def _take_cover(team: Bundle, e: int, m: int) -> None:
 
 
 @helper
-def _search_for_cover(team: Bundle, e: int, m: int, wary: bool) -> int:
+def _search_for_cover(team: KernelArgs, e: int, m: int, wary: bool) -> int:
     """The nearest spot, or NOWHERE. The caller ends the search."""
     search_from(team, place(team, e, m))
     search(team, e, m, team.barred, NOWHERE, 0, wary)
@@ -163,7 +162,7 @@ def _search_for_cover(team: Bundle, e: int, m: int, wary: bool) -> int:
 
 
 @helper
-def _flee(team: Bundle, e: int, m: int) -> bool:
+def _flee(team: KernelArgs, e: int, m: int) -> bool:
     """Sets out for a room next door, if a seeker is next door and it can be gone before that one comes in."""
     here = place(team, e, m)
     room = room_of(team, e, here)
@@ -186,7 +185,7 @@ def _flee(team: Bundle, e: int, m: int) -> bool:
 
 
 @inline
-def _is_refuge(team: Bundle, e: int, here: int, spot: int) -> bool:
+def _is_refuge(team: KernelArgs, e: int, here: int, spot: int) -> bool:
     room = room_of(team, e, here)
     if distance(team, spot) == FAR or team.arrivals[room_of(team, e, spot)] <= team.arrivals[room]:
         return False
@@ -201,7 +200,7 @@ def _is_refuge(team: Bundle, e: int, here: int, spot: int) -> bool:
 
 
 @helper
-def _expect_seekers(team: Bundle, e: int, m: int) -> None:
+def _expect_seekers(team: KernelArgs, e: int, m: int) -> None:
     """Fills `arrivals`: for each room next door to a seeker, the first step at which it could walk in."""
     for room in range(len(team.arrivals)):
         team.arrivals[room] = FAR
@@ -221,7 +220,7 @@ def _expect_seekers(team: Bundle, e: int, m: int) -> None:
 
 
 @helper
-def _search_from_doorways(team: Bundle, e: int, room: int, other: int) -> None:
+def _search_from_doorways(team: KernelArgs, e: int, room: int, other: int) -> None:
     for index in range(team.house.plans[team.maps[e]].doorways):
         doorway = team.house.doorways[team.maps[e], index]
         if other and _touches(team, e, doorway, room) and _touches(team, e, doorway, other):
@@ -229,7 +228,7 @@ def _search_from_doorways(team: Bundle, e: int, room: int, other: int) -> None:
 
 
 @inline
-def _touches(team: Bundle, e: int, cell: int, room: int) -> bool:
+def _touches(team: KernelArgs, e: int, cell: int, room: int) -> bool:
     touches = False
     for i in range(9):
         touches |= room_of(team, e, cell + (i // 3 - 1) * team.house.width + i % 3 - 1) == room
@@ -242,7 +241,7 @@ def _ticks(steps: int, speed: int) -> int:
 
 
 @inline
-def _look_out(team: Bundle, e: int, m: int) -> None:
+def _look_out(team: KernelArgs, e: int, m: int) -> None:
     """It backs into its spot, so as to watch the room."""
     mind, route = team.minds[e, m], team.routes[e, m]
     if team.actions[e, m, 0] and route[mind.walked] == mind.goal:

@@ -3,9 +3,8 @@
 import math
 from typing import Any, ClassVar, NamedTuple
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.compiler.kernel import Kernel, helper, inline
 from hideseek_env.errors import whole_number
+from hideseek_env.policy_kit import Kernel, KernelArgs, helper, inline
 from hideseek_env.view import TeamView
 
 from .base import draw
@@ -29,7 +28,7 @@ class Habits(NamedTuple):
 
 
 @Kernel
-def _seek(team: Bundle) -> None:
+def _seek(team: KernelArgs) -> None:
     for e in range(len(team.acting)):
         for m in range(team.minds.shape[1] * team.acting[e]):
             mind = team.minds[e, m]
@@ -89,17 +88,17 @@ class HumanlikeHard(_Humanlike):
 
 
 @inline
-def _happens(team: Bundle, e: int, m: int, percent: int) -> bool:
+def _happens(team: KernelArgs, e: int, m: int, percent: int) -> bool:
     return draw(team, e, m, 100) < percent
 
 
 @inline
-def _roams(team: Bundle, e: int, m: int) -> bool:
+def _roams(team: KernelArgs, e: int, m: int) -> bool:
     return team.minds[e, m].searched >= team.laps * team.house.plans[team.maps[e]].stops
 
 
 @helper
-def _make_up_mind(team: Bundle, e: int, m: int) -> None:
+def _make_up_mind(team: KernelArgs, e: int, m: int) -> None:
     mind, plan = team.minds[e, m], team.house.plans[team.maps[e]]
     mind.began = mind.searched = 0
     mind.rush = ROOMS_RUN_THROUGH + 1 if _happens(team, e, m, team.rush) else 0
@@ -112,7 +111,7 @@ def _make_up_mind(team: Bundle, e: int, m: int) -> None:
 
 
 @inline
-def _first_stop(team: Bundle, e: int, m: int) -> int:
+def _first_stop(team: KernelArgs, e: int, m: int) -> int:
     """The room that it stands in, or else the first of the round that lies its way."""
     plan, here = team.house.plans[team.maps[e]], team.places[e, m]
     if stop_of(team, e, place(team, e, m)) != NOWHERE:
@@ -124,7 +123,7 @@ def _first_stop(team: Bundle, e: int, m: int) -> int:
 
 
 @helper
-def _next_spot(team: Bundle, e: int, m: int) -> int:
+def _next_spot(team: KernelArgs, e: int, m: int) -> int:
     mind = team.minds[e, m]
     if mind.checks and _roams(team, e, m) and _happens(team, e, m, SUDDEN_MOVE_PERCENT):
         spot = random_spot(team, e, m)
@@ -139,7 +138,7 @@ def _next_spot(team: Bundle, e: int, m: int) -> int:
 
 
 @inline
-def _turn_to_next_room(team: Bundle, e: int, m: int) -> None:
+def _turn_to_next_room(team: KernelArgs, e: int, m: int) -> None:
     mind, stops = team.minds[e, m], team.house.plans[team.maps[e]].stops
     mind.searched, mind.began, mind.rush = mind.searched + 1, mind.checks, 0
     if mind.searched > stops and _happens(team, e, m, team.turn_clockwise):

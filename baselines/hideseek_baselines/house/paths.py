@@ -8,9 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.geometry import offsets
-from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.policy_kit import KernelArgs, helper, inline, offsets
 
 from .plans import NOWHERE, WALL
 
@@ -26,48 +24,48 @@ def new_search(cells: int) -> dict[str, np.ndarray]:
 
 
 @inline
-def cell_at(team: Bundle, row: int, col: int) -> int:
+def cell_at(team: KernelArgs, row: int, col: int) -> int:
     return (row + 1) * team.house.width + col + 1
 
 
 @inline
-def place(team: Bundle, e: int, m: int) -> int:
+def place(team: KernelArgs, e: int, m: int) -> int:
     return cell_at(team, team.places[e, m, 0], team.places[e, m, 1])
 
 
 @inline
-def offset(team: Bundle, start: int, stop: int) -> tuple[int, int]:
+def offset(team: KernelArgs, start: int, stop: int) -> tuple[int, int]:
     width = team.house.width
     return stop // width - start // width, stop % width - start % width
 
 
 @inline
-def room_of(team: Bundle, e: int, cell: int) -> int:
+def room_of(team: KernelArgs, e: int, cell: int) -> int:
     return team.house.rooms[team.maps[e], cell] + 0
 
 
 @inline
-def stop_of(team: Bundle, e: int, cell: int) -> int:
+def stop_of(team: KernelArgs, e: int, cell: int) -> int:
     """The place in the round of a cell's room: NOWHERE for a doorway, or a room without spots."""
     return team.house.stops[team.maps[e], room_of(team, e, cell)] + 0
 
 
 @inline
-def search_from(team: Bundle, cell: int) -> None:
+def search_from(team: KernelArgs, cell: int) -> None:
     """Adds a start to the next search."""
     team.queue[team.met[0]], team.rings[cell] = cell, 1
     team.met[0] += 1
 
 
 @inline
-def search_house(team: Bundle, e: int, m: int, goal: int) -> None:
+def search_house(team: KernelArgs, e: int, m: int, goal: int) -> None:
     """From the member's place to a goal, or with NOWHERE to all that it can reach."""
     search_from(team, place(team, e, m))
     search(team, e, m, team.barred, goal, 0, False)
 
 
 @helper
-def search(team: Bundle, e: int, m: int, barred: int, goal: int, home: int, wary: bool) -> None:
+def search(team: KernelArgs, e: int, m: int, barred: int, goal: int, home: int, wary: bool) -> None:
     """Breadth first, over ground without the `barred` marks.
 
     Given a `home` room it goes only next door: into other rooms with spots, but not through them.
@@ -96,7 +94,7 @@ def search(team: Bundle, e: int, m: int, barred: int, goal: int, home: int, wary
 
 
 @inline
-def is_signalled(team: Bundle, e: int, room: int) -> bool:
+def is_signalled(team: KernelArgs, e: int, room: int) -> bool:
     signalled = False
     for seeker in range(team.signals.shape[1]):
         signalled |= team.signals[e, seeker] == room
@@ -104,12 +102,12 @@ def is_signalled(team: Bundle, e: int, room: int) -> bool:
 
 
 @inline
-def _blocks(team: Bundle, ground: Any, barred: int, cell: int) -> bool:
+def _blocks(team: KernelArgs, ground: Any, barred: int, cell: int) -> bool:
     return (ground[cell] & (barred | WALL) != 0) | team.boxed[cell]
 
 
 @helper
-def _paint_boxes(team: Bundle, e: int, m: int, there: bool) -> None:
+def _paint_boxes(team: KernelArgs, e: int, m: int, there: bool) -> None:
     for index in range(team.boxes.shape[2]):
         box = team.boxes[e, m, index]
         if box[0] >= 0:
@@ -119,19 +117,19 @@ def _paint_boxes(team: Bundle, e: int, m: int, there: bool) -> None:
 
 
 @inline
-def distance(team: Bundle, cell: int) -> int:
+def distance(team: KernelArgs, cell: int) -> int:
     return team.rings[cell] - 1 if team.rings[cell] else FAR
 
 
 @helper
-def end_search(team: Bundle) -> None:
+def end_search(team: KernelArgs) -> None:
     for i in range(team.met[0]):
         team.rings[team.queue[i]] = 0
     team.met[0] = 0
 
 
 @helper
-def set_route(team: Bundle, e: int, m: int, goal: int) -> None:
+def set_route(team: KernelArgs, e: int, m: int, goal: int) -> None:
     """Takes the search's way to a goal. If it found none, the member is left without a goal."""
     mind = team.minds[e, m]
     length = 0 if goal == NOWHERE else team.rings[goal] + 0
@@ -143,14 +141,14 @@ def set_route(team: Bundle, e: int, m: int, goal: int) -> None:
 
 
 @helper
-def head_for(team: Bundle, e: int, m: int, goal: int) -> None:
+def head_for(team: KernelArgs, e: int, m: int, goal: int) -> None:
     search_house(team, e, m, goal)
     set_route(team, e, m, goal)
     end_search(team)
 
 
 @helper
-def walk(team: Bundle, e: int, m: int, speed: int) -> None:
+def walk(team: KernelArgs, e: int, m: int, speed: int) -> None:
     """Goes up to `speed` steps toward the goal, facing the way of the last."""
     mind, route = team.minds[e, m], team.routes[e, m]
     if mind.goal == NOWHERE or mind.goal == place(team, e, m):
@@ -167,13 +165,13 @@ def walk(team: Bundle, e: int, m: int, speed: int) -> None:
 
 
 @inline
-def _move(team: Bundle, start: int, stop: int) -> int:
+def _move(team: KernelArgs, start: int, stop: int) -> int:
     down, right = offset(team, start, stop)
     return team.move_index[down + team.top_speed, right + team.top_speed] + 0
 
 
 @inline
-def face(team: Bundle, e: int, m: int, start: int, stop: int) -> None:
+def face(team: KernelArgs, e: int, m: int, start: int, stop: int) -> None:
     """Turns the way of the step between two cells."""
     if team.turn_part:
         team.actions[e, m, team.turn_part] = _move(team, start, stop)

@@ -2,8 +2,7 @@
 
 from typing import Any, ClassVar
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.compiler.kernel import Kernel
+from hideseek_env.policy_kit import Kernel, KernelArgs
 from hideseek_env.view import TeamView
 
 from .paths import end_search, search_house, set_route
@@ -12,7 +11,7 @@ from .searching import HouseSeeker, begin_search, go_on, random_spot, stalest_sp
 
 
 @Kernel
-def _seek(team: Bundle) -> None:
+def _seek(team: KernelArgs) -> None:
     for e in range(len(team.acting)):
         for m in range(team.minds.shape[1] * team.acting[e]):
             begin_search(team, e, m)

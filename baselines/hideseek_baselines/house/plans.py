@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
 from hideseek_env.maps import GameMap
+from hideseek_env.policy_kit import KernelArgs
 
 NOWHERE = -1
 WALL, YARD, SPOT = 1, 2, 4  # What `ground` marks on a cell.
@@ -30,12 +30,12 @@ PLAN = np.dtype(
 
 
 @lru_cache(maxsize=4)
-def plans_of(maps: tuple[GameMap, ...]) -> Bundle:
+def plans_of(maps: tuple[GameMap, ...]) -> KernelArgs:
     """Tables by map. `rooms` is by cell, `stops` by room (its place in the round) and `bearings` by stop."""
     rows, cols = np.max([each.shape for each in maps], axis=0).tolist()
     drawn = [_tables(each, rows + 2, cols + 2) for each in maps]
     tables = {name: _stacked([each[name] for each in drawn]) for name in drawn[0]}
-    return Bundle(**{**tables, "plans": tables["plans"].reshape(-1)}, width=cols + 2)
+    return KernelArgs(**{**tables, "plans": tables["plans"].reshape(-1)}, width=cols + 2)
 
 
 def _stacked(arrays: list[np.ndarray]) -> np.ndarray:

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.policy_kit import KernelArgs, helper, inline
 from hideseek_env.view import TeamView
 
 from .base import HousePlayer, begin_turn, draw, opponent_in_sight
@@ -29,7 +28,7 @@ class HouseSeeker(HousePlayer):
 
 
 @inline
-def begin_search(team: Bundle, e: int, m: int) -> bool:
+def begin_search(team: KernelArgs, e: int, m: int) -> bool:
     """`begin_turn`, for a seeker."""
     fresh = begin_turn(team, e, m)
     if fresh:
@@ -40,7 +39,7 @@ def begin_search(team: Bundle, e: int, m: int) -> bool:
 
 
 @helper
-def go_on(team: Bundle, e: int, m: int, speed: int) -> None:
+def go_on(team: KernelArgs, e: int, m: int, speed: int) -> None:
     """Checks its goal if it can, and else walks. Where seeing a hider is not yet a catch, it gives chase."""
     mind, hider = team.minds[e, m], opponent_in_sight(team, e, m)
     if hider != NOWHERE:
@@ -56,7 +55,7 @@ def go_on(team: Bundle, e: int, m: int, speed: int) -> None:
 
 
 @inline
-def _check(team: Bundle, e: int, m: int, spot: int) -> bool:
+def _check(team: KernelArgs, e: int, m: int, spot: int) -> bool:
     (down, right), reach = offset(team, place(team, e, m), spot), len(team.target_index) // 2
     if max(abs(down), abs(right)) > reach or team.target_index[down + reach, right + reach] < 0:
         return False
@@ -75,7 +74,7 @@ def _check(team: Bundle, e: int, m: int, spot: int) -> bool:
 
 
 @helper
-def random_spot(team: Bundle, e: int, m: int) -> int:
+def random_spot(team: KernelArgs, e: int, m: int) -> int:
     """Any but the one that it has just checked, unless there is no other."""
     latest, chosen, found = team.minds[e, m].checks, NOWHERE, 0
     for index in range(team.house.plans[team.maps[e]].spots):
@@ -87,7 +86,7 @@ def random_spot(team: Bundle, e: int, m: int) -> int:
 
 
 @helper
-def stalest_spot(team: Bundle, e: int, m: int) -> int:
+def stalest_spot(team: KernelArgs, e: int, m: int) -> int:
     """The nearest that it has never checked, or else the one that it checked longest ago."""
     chosen, best = NOWHERE, (FAR, FAR)
     for index in range(team.house.plans[team.maps[e]].spots):
@@ -99,7 +98,7 @@ def stalest_spot(team: Bundle, e: int, m: int) -> int:
 
 
 @helper
-def next_spot_of_room(team: Bundle, e: int, m: int) -> int:
+def next_spot_of_room(team: KernelArgs, e: int, m: int) -> int:
     """The nearest in the room that it is searching, of those not checked since it turned to that room."""
     mind, chosen, least = team.minds[e, m], NOWHERE, FAR
     for index in range(team.house.plans[team.maps[e]].spots):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hideseek_env.maps import GameMap
 from hideseek_env.data.player_run import TASKS
+from hideseek_env.maps import GameMap
 from hideseek_env.view import ROLES, TeamView, team_of
 
 from .anchor import Anchor

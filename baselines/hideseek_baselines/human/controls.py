@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hideseek_env.engine.geometry import offsets
+from hideseek_env.policy_kit import offsets
 from hideseek_env.view import TeamView
 
 from ..choices import move_offsets, spot_offsets

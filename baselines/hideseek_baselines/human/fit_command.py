@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from hideseek_env.cli.options import JsonOption, check_writable, console, print_json
+from hideseek_env.data.run_loading import Run, load_runs
 from hideseek_env.errors import unknown
 from hideseek_env.policy import policy_names
-from hideseek_env.data.run_loading import Run, load_runs
 
 from .fitting import FEWEST_CHOICES, ChoiceFit, Fit, counted, fit_prior
 from .prior import SHIPPED, is_prior

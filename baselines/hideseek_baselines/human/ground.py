@@ -10,9 +10,9 @@ import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse.csgraph import dijkstra
 
+from hideseek_env.data.player_run import Task
 from hideseek_env.maps import GameMap
 from hideseek_env.maps.checks import Box, Cell, area
-from hideseek_env.data.player_run import Task
 
 from .factors import Places
 

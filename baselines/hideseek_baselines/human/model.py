@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
+from hideseek_env.data.player_run import Run, Task
 from hideseek_env.errors import unknown, whole_number
 from hideseek_env.maps import GameMap
-from hideseek_env.data.player_run import Run, Task
 
 from .choosing import HIDDEN, Choices, choose
 from .ground import Ground, any_door, as_pairs, ground_of, point_of

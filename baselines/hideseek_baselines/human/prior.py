@@ -9,11 +9,11 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import AfterValidator, Field, ValidationError
 
+from hideseek_env.data.player_run import TASKS
 from hideseek_env.documents import check_version, file_named
 from hideseek_env.errors import unknown
 from hideseek_env.maps import GameMap
 from hideseek_env.output_files import replacing
-from hideseek_env.data.player_run import TASKS
 
 from .choosing import Tables
 from .factors import FACTORS

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from hideseek_env.engine.rng import scramble
+from hideseek_env.policy_kit import random_word
 from hideseek_env.view import TeamView
 
 from ..choices import drawn
@@ -30,10 +30,10 @@ class Sampler(ABC):
 
     def act(self, view: TeamView) -> np.ndarray:
         (envs, members), logits, allowed = self._think(view)
-        luck = scramble(view.seeds[envs], view.steps[envs].astype(np.int64) * view.size + members)
+        luck = random_word(view.seeds[envs], view.steps[envs].astype(np.int64) * view.size + members)
         actions = np.zeros((view.num_envs, view.size, len(view.layout.parts)), np.int64)
         for part, (first, end) in enumerate(pairwise(view.layout.part_starts)):
-            chosen = drawn(_odds(logits[:, first:end]), scramble(luck, np.full_like(luck, part)))
+            chosen = drawn(_odds(logits[:, first:end]), random_word(luck, np.full_like(luck, part)))
             actions[envs, members, part] = chosen * allowed[np.arange(len(chosen)), first + chosen]
         return actions.reshape(view.action_shape)
 

@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.policy import PolicyLike, load_policy, roles_of
+from hideseek_env.policy import PolicyLike, load_policy, put_actions, roles_of
 from hideseek_env.view import TeamView
-from hideseek_env.world.world import put_actions
 
 from ..scripted.base import CompiledPolicy
 from .turn import NEVER, Turn

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hideseek_env.engine.geometry import offsets
+from hideseek_env.policy_kit import offsets
 
 
 def points(pairs: np.ndarray) -> np.ndarray:

@@ -5,8 +5,7 @@ A chart is a member's marks on the map's cells, with a margin of walls. Arrays h
 
 import numpy as np
 
-from hideseek_env.engine.geometry import PATTERNS, shadows
-from hideseek_env.engine.compiler.kernel import Kernel
+from hideseek_env.policy_kit import PATTERNS, Kernel, shadows
 from hideseek_env.view import TeamView
 
 from ..scripted.charts import BOX, WALL, YARD, atlas, chart_shape

@@ -6,7 +6,7 @@ from zlib import crc32
 
 import numpy as np
 
-from hideseek_env.engine.rng import scramble
+from hideseek_env.policy_kit import random_word
 from hideseek_env.view import TeamView
 
 from ..choices import move_offsets, spot_offsets
@@ -36,8 +36,8 @@ class Turn:
     def chance(self, purpose: str, held: int = 1) -> np.ndarray:
         """Between 0 and 1, from the episode's seed alone. It changes once in `held` ticks."""
         draws: Any = self.step // held * self.view.size + self.members
-        luck = scramble(self.seed, draws)
-        luck = scramble(luck, np.full_like(luck, crc32(purpose.encode())))
+        luck = random_word(self.seed, draws)
+        luck = random_word(luck, np.full_like(luck, crc32(purpose.encode())))
         return ((luck >> np.uint64(32)) + 0.5) / 2**32
 
     def happens(self, purpose: str, every: float) -> np.ndarray:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from hideseek_env.engine.geometry import PATTERNS, offsets, shadows, single_steps
 from hideseek_env.maps import GameMap
 from hideseek_env.maps.checks import area
+from hideseek_env.policy_kit import PATTERNS, offsets, shadows, single_steps
 from hideseek_env.scenarios import Rules
 
 MOST_CELLS = 4096

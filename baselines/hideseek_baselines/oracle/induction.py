@@ -7,8 +7,7 @@ so that the seeker still presses on, and the hider keeps its distance.
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.compiler.kernel import Kernel, inline
+from hideseek_env.policy_kit import Kernel, KernelArgs, inline
 
 from .board import Board
 
@@ -19,7 +18,7 @@ _UNKNOWN = (1 << 16) - 1
 def tables_of(board: Board) -> tuple[np.ndarray, np.ndarray]:
     """With the seeker to move, and with the hider."""
     cells = len(board.catches)
-    game = Bundle(
+    game = KernelArgs(
         catches=np.ascontiguousarray(board.catches),
         seeker_starts=board.seeker_moves.indptr.astype(np.int32),
         seeker_ends=board.seeker_moves.indices.astype(np.int32),
@@ -37,7 +36,7 @@ def tables_of(board: Board) -> tuple[np.ndarray, np.ndarray]:
 
 
 @Kernel
-def _solve(game: Bundle) -> bool:
+def _solve(game: KernelArgs) -> bool:
     """The queue holds the positions that are lost with the hider to move, the quickest first."""
     cells, head, tail = len(game.catches), 0, _queue_catches(game)
     while head < tail:
@@ -57,7 +56,7 @@ def _solve(game: Bundle) -> bool:
 
 
 @inline
-def _queue_catches(game: Bundle) -> int:
+def _queue_catches(game: KernelArgs) -> int:
     cells, tail = len(game.catches), 0
     for seeker in range(cells):
         for hider in range(cells):
@@ -71,7 +70,7 @@ def _queue_catches(game: Bundle) -> int:
 
 
 @inline
-def _close_escapes(game: Bundle, seeker: int, lost: int, ticks: int, tail: int) -> int:
+def _close_escapes(game: KernelArgs, seeker: int, lost: int, ticks: int, tail: int) -> int:
     """A hider whose last escape led to the `lost` cell is lost too, and that escape was its longest."""
     for move in range(game.hider_starts[lost], game.hider_starts[lost + 1]):
         hider = game.hider_ends[move]
@@ -84,7 +83,7 @@ def _close_escapes(game: Bundle, seeker: int, lost: int, ticks: int, tail: int) 
 
 
 @inline
-def _rank_the_rest(game: Bundle, seeker: int) -> None:
+def _rank_the_rest(game: KernelArgs, seeker: int) -> None:
     cells, distances, head, tail = len(game.catches), game.distances, 0, 1
     for cell in range(cells):
         distances[cell] = cells

@@ -6,11 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.rng import below, scramble
-from hideseek_env.engine.geometry import offsets
-from hideseek_env.engine.compiler.kernel import Kernel
 from hideseek_env.maps import GameMap
+from hideseek_env.policy_kit import Kernel, KernelArgs, offsets, random_below, random_word
 from hideseek_env.scenarios import Rules
 from hideseek_env.view import TeamView, true_places
 
@@ -32,7 +29,7 @@ class Oracle(CompiledPolicy):
     def bind(self, view: TeamView, memory: dict[str, np.ndarray], actions: np.ndarray) -> Callable[[], Any]:
         shelf, places, maps = _shelf_for(view), np.array(true_places(view)), view.map_indices
         choose = _choose.bind(
-            Bundle(
+            KernelArgs(
                 masks=view.masks,
                 seeds=view.seeds,
                 steps=view.steps,
@@ -93,7 +90,7 @@ def _shelf_for(view: TeamView) -> _Shelf:
 
 
 @Kernel
-def _choose(team: Bundle) -> None:
+def _choose(team: KernelArgs) -> None:
     for e in range(len(team.maps)):
         numbers, here, there = (
             team.numbers[team.maps[e]],
@@ -101,7 +98,7 @@ def _choose(team: Bundle) -> None:
             team.places[e, 1 - team.own],
         )
         merits = team.merits[team.maps[e], numbers[there[0], there[1]]]
-        luck, best, equals = scramble(team.seeds[e], team.steps[e]), -1, 0
+        luck, best, equals = random_word(team.seeds[e], team.steps[e]), -1, 0
         for move in range(len(team.moves)):
             if team.masks[e, 0, move]:
                 merit = merits[numbers[here[0] + team.moves[move, 0], here[1] + team.moves[move, 1]]] + 0
@@ -109,5 +106,5 @@ def _choose(team: Bundle) -> None:
                     best, equals = merit, 0
                 if merit == best:
                     equals += 1
-                    if not below(scramble(luck, move), equals):
+                    if not random_below(random_word(luck, move), equals):
                         team.actions[e, 0, 0] = move

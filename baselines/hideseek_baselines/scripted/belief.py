@@ -8,9 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.geometry import cones
-from hideseek_env.engine.compiler.kernel import Kernel, inline
+from hideseek_env.policy_kit import Kernel, KernelArgs, cones, inline
 from hideseek_env.scenarios.placement import Placement, placement_of, with_odds
 from hideseek_env.view import TeamView
 
@@ -32,7 +30,7 @@ _BARREN = 0.01  # A tick that clears less of the odds is barren.
 
 
 @Kernel
-def _seek(team: Bundle) -> None:
+def _seek(team: KernelArgs) -> None:
     for e in range(len(team.acting)):
         for m in range(_look_round(team, e)):
             luck = luck_of(team, e, m)
@@ -40,7 +38,7 @@ def _seek(team: Bundle) -> None:
 
 
 @Kernel
-def _seek_among_boxes(team: Bundle) -> None:
+def _seek_among_boxes(team: KernelArgs) -> None:
     """Apart, so that games without movable boxes need not wait for it to compile."""
     for e in range(len(team.acting)):
         for m in range(_look_round(team, e)):
@@ -50,7 +48,7 @@ def _seek_among_boxes(team: Bundle) -> None:
 
 
 @inline
-def _look_round(team: Bundle, e: int) -> int:
+def _look_round(team: KernelArgs, e: int) -> int:
     """Brings each member's chart and odds up to date, and gives the number of members that are to act."""
     if not team.acting[e]:
         return 0
@@ -156,7 +154,7 @@ class Belief(Walker):
             **tracking_members(view),
             **hauling_members(view),
             "prior": prior.astype(np.float32).reshape(-1, rows * width),
-            "gait": Bundle(**GAIT, barred=YARD),
+            "gait": KernelArgs(**GAIT, barred=YARD),
             "ticks": view.ticks,
             "remaining": view.layout.split(view.observations)["remaining"],
             "objects": rules.objects,

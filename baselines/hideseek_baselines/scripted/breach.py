@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.rng import below, scramble
-from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.policy_kit import KernelArgs, helper, inline, random_below, random_word
 
 from .charts import BOX, REACHABLE, Rectangle, cell_at, is_free, known_box, on_map, paint_box, place
 from .hauling import adopt, just_moved, list_options, may_handle, on_rim, rim_length, unpack
@@ -15,7 +13,7 @@ _REST = 8  # Ticks before it plans again, having found nothing.
 
 
 @helper
-def plan_breach(team: Bundle, e: int, m: int, target: int, luck: Any) -> None:
+def plan_breach(team: KernelArgs, e: int, m: int, target: int, luck: Any) -> None:
     """Adopts the quickest haul that opens the target's pocket, or failing that one that may help to."""
     haul, marks, exits = team.hauls[e, m], team.marks[e, m], team.exits[e, m]
     outside = flood(team.search, exits, begin(team.search, place(team, e, m), 0), ANY_DISTANCE)
@@ -30,7 +28,7 @@ def plan_breach(team: Bundle, e: int, m: int, target: int, luck: Any) -> None:
         if not _borders(team, team.search, box):
             continue
         within_reach += 1
-        stray = stray if below(scramble(luck, index), within_reach) else index
+        stray = stray if random_below(random_word(luck, index), within_reach) else index
         if bounds_pocket and tried < _MOST_BOXES:
             tried += 1
             paint_box(team, e, m, box, 0)
@@ -51,7 +49,7 @@ def plan_breach(team: Bundle, e: int, m: int, target: int, luck: Any) -> None:
 
 
 @inline
-def _borders(team: Bundle, search: Bundle, box: Rectangle) -> bool:
+def _borders(team: KernelArgs, search: KernelArgs, box: Rectangle) -> bool:
     for index in range(rim_length(box)):
         row, col, _ = on_rim(box, index)
         if on_map(team, row, col) and search.rings[cell_at(team, row, col)]:
@@ -60,7 +58,7 @@ def _borders(team: Bundle, search: Bundle, box: Rectangle) -> bool:
 
 
 @inline
-def _steps_in(team: Bundle, marks: Any, box: Rectangle, state: int) -> bool:
+def _steps_in(team: KernelArgs, marks: Any, box: Rectangle, state: int) -> bool:
     """Whether the handler can step from this state into the pocket."""
     here, index = unpack(box, state)
     row, col, _ = on_rim(here, index)
@@ -73,12 +71,12 @@ def _steps_in(team: Bundle, marks: Any, box: Rectangle, state: int) -> bool:
 
 
 @inline
-def _clear(team: Bundle, marks: Any, box: Rectangle, row: int, col: int) -> bool:
+def _clear(team: KernelArgs, marks: Any, box: Rectangle, row: int, col: int) -> bool:
     return is_free(team, marks, row, col) and not (box[0] <= row <= box[2] and box[1] <= col <= box[3])
 
 
 @inline
-def _shift_aside(team: Bundle, e: int, m: int, index: int, luck: Any) -> None:
+def _shift_aside(team: KernelArgs, e: int, m: int, index: int, luck: Any) -> None:
     """For forts of several layers: takes a box to a random place nearby, out in the open."""
     box, marks, found, chosen = known_box(team, e, m, index), team.marks[e, m], 0, 0
     paint_box(team, e, m, box, 0)
@@ -86,7 +84,7 @@ def _shift_aside(team: Bundle, e: int, m: int, index: int, luck: Any) -> None:
         here, _ = unpack(box, team.options.met[i])
         if just_moved(team, team.options.met[i]) and marks[cell_at(team, here[0], here[1])] & REACHABLE:
             found += 1
-            chosen = chosen if below(scramble(luck, -found), found) else team.options.met[i]
+            chosen = chosen if random_below(random_word(luck, -found), found) else team.options.met[i]
             if found == 4 * rim_length(box):
                 break
     if found:

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.compiler.kernel import Kernel, inline
+from hideseek_env.policy_kit import Kernel, KernelArgs, inline
 from hideseek_env.view import TeamView
 
 from .charts import REACHABLE, place
@@ -20,7 +19,7 @@ _REST = 6  # Ticks before it plans again, having found nothing.
 
 
 @Kernel
-def _hide(team: Bundle) -> None:
+def _hide(team: KernelArgs) -> None:
     for e in range(len(team.acting)):
         for m in range(team.minds.shape[1] * team.acting[e]):
             fresh = begin_turn(team, e, m)
@@ -34,7 +33,7 @@ def _hide(team: Bundle) -> None:
 
 
 @inline
-def _start(team: Bundle, e: int, m: int) -> None:
+def _start(team: KernelArgs, e: int, m: int) -> None:
     haul, region = team.hauls[e, m], 0
     haul.left = haul.setbacks = haul.resume = 0
     for cell in range(team.marks.shape[2]):
@@ -46,7 +45,7 @@ def _start(team: Bundle, e: int, m: int) -> None:
 
 
 @inline
-def _build(team: Bundle, e: int, m: int, redrawn: bool) -> bool:
+def _build(team: KernelArgs, e: int, m: int, redrawn: bool) -> bool:
     """Says whether the member spends its turn on a fort."""
     haul, luck = team.hauls[e, m], luck_of(team, e, m)
     busy = carry_on(team, e, m, redrawn, luck)

@@ -9,12 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.rng import below
-from hideseek_env.engine.geometry import single_steps
-from hideseek_env.engine.compiler.kernel import helper, inline
-from hideseek_env.engine.compiler.intrinsics import load_word, store_word
 from hideseek_env.maps import GameMap
+from hideseek_env.policy_kit import (
+    KernelArgs,
+    helper,
+    inline,
+    load_word,
+    random_below,
+    single_steps,
+    store_word,
+)
 
 from .search import ANY_DISTANCE, begin, end, flood
 
@@ -49,33 +53,33 @@ def atlas(maps: tuple[GameMap, ...], barred: int) -> tuple[np.ndarray, np.ndarra
 
 
 @inline
-def cell_at(team: Bundle, row: int, col: int) -> int:
+def cell_at(team: KernelArgs, row: int, col: int) -> int:
     return (row << team.shift) + col
 
 
 @inline
-def row_col(team: Bundle, cell: int) -> tuple[int, int]:
+def row_col(team: KernelArgs, cell: int) -> tuple[int, int]:
     return cell >> team.shift, cell & ((1 << team.shift) - 1)
 
 
 @inline
-def on_map(team: Bundle, row: int, col: int) -> bool:
+def on_map(team: KernelArgs, row: int, col: int) -> bool:
     return (row >= 0) & (row < team.rows) & (col >= 0) & (col < team.cols)
 
 
 @inline
-def place(team: Bundle, e: int, m: int) -> int:
+def place(team: KernelArgs, e: int, m: int) -> int:
     return cell_at(team, team.places[e, m, 0], team.places[e, m, 1])
 
 
 @inline
-def beside(team: Bundle, cell: int, exits: int, step: int) -> int:
+def beside(team: KernelArgs, cell: int, exits: int, step: int) -> int:
     """Where one of the eight steps leads: to the cell itself if it is no exit, which spares a branch."""
     return cell + team.search.strides[step] * ((exits >> step) & 1)
 
 
 @helper
-def update_chart(team: Bundle, e: int, m: int) -> bool:
+def update_chart(team: KernelArgs, e: int, m: int) -> bool:
     """Draws the chart again if it is out of date, and says whether it was."""
     mind, drawn, known = team.minds[e, m], team.drawn_boxes[e, m], team.boxes[e, m]
     stale = mind.map != team.maps[e] or not team.marks[e, m, place(team, e, m)] & REACHABLE
@@ -92,7 +96,7 @@ def update_chart(team: Bundle, e: int, m: int) -> bool:
 
 
 @inline
-def _draw_chart(team: Bundle, e: int, m: int) -> None:
+def _draw_chart(team: KernelArgs, e: int, m: int) -> None:
     marks, exits, search = team.marks[e, m], team.exits[e, m], team.search
     for cell in range(0, len(marks), 8):
         store_word(marks, (cell,), load_word(team.map_marks, (team.maps[e], cell)))
@@ -107,13 +111,13 @@ def _draw_chart(team: Bundle, e: int, m: int) -> None:
 
 
 @inline
-def known_box(team: Bundle, e: int, m: int, index: int) -> Rectangle:
+def known_box(team: KernelArgs, e: int, m: int, index: int) -> Rectangle:
     box = team.boxes[e, m, index]
     return box[0] + 0, box[1] + 0, box[2] + 0, box[3] + 0
 
 
 @helper
-def paint_box(team: Bundle, e: int, m: int, box: Rectangle, mark: int) -> None:
+def paint_box(team: KernelArgs, e: int, m: int, box: Rectangle, mark: int) -> None:
     """Puts a box on the chart with the mark BOX, or takes it off with 0."""
     marks, (top, left, bottom, right) = team.marks[e, m], box
     for row in range(top, bottom + 1):
@@ -125,12 +129,12 @@ def paint_box(team: Bundle, e: int, m: int, box: Rectangle, mark: int) -> None:
 
 
 @inline
-def is_free(team: Bundle, marks: Any, row: int, col: int) -> bool:
+def is_free(team: KernelArgs, marks: Any, row: int, col: int) -> bool:
     return on_map(team, row, col) and not marks[cell_at(team, row, col)] & (team.barred | BOX)
 
 
 @inline
-def _exits_of(team: Bundle, marks: Any, row: int, col: int) -> int:
+def _exits_of(team: KernelArgs, marks: Any, row: int, col: int) -> int:
     around = 0
     for i in range(9):
         around |= (not is_free(team, marks, row - 1 + i // 3, col - 1 + i % 3)) << i
@@ -143,7 +147,7 @@ def any_cell(marks: Any, wanted: int, luck: Any) -> int:
     found = 0
     for cell in range(len(marks)):
         found += marks[cell] & wanted == wanted
-    nth = below(luck, found)
+    nth = random_below(luck, found)
     for cell in range(len(marks)):
         nth -= marks[cell] & wanted == wanted
         if nth < 0:

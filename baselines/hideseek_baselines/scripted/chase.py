@@ -4,10 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.rng import below, scramble
-from hideseek_env.engine.compiler.kernel import inline
-from hideseek_env.engine.compiler.intrinsics import has, pop
+from hideseek_env.policy_kit import KernelArgs, has, inline, pop, random_below, random_word
 
 from .charts import NOWHERE
 from .search import ANY_DISTANCE, begin, distance_to, end, flood, next_ring, trace_ways
@@ -27,12 +24,12 @@ _GIVE_UP_AFTER, _GIVE_UP_FOR = 24, 15
 
 
 @inline
-def leaves_be(team: Bundle, e: int, m: int, hider: int) -> bool:
+def leaves_be(team: KernelArgs, e: int, m: int, hider: int) -> bool:
     return team.chases[e, m].ticks < 0 and team.chases[e, m].hider == hider
 
 
 @inline
-def pick_quarry(team: Bundle, e: int, m: int) -> int:
+def pick_quarry(team: KernelArgs, e: int, m: int) -> int:
     """The cell of the nearest hider in sight that the team's search has met, or NOWHERE."""
     chase, quarry, nearest, chosen = team.chases[e, m], NOWHERE, ANY_DISTANCE, 0
     for hider in range(team.sightings.shape[2]):
@@ -50,7 +47,7 @@ def pick_quarry(team: Bundle, e: int, m: int) -> int:
 
 
 @inline
-def cut_off(team: Bundle, e: int, m: int, quarry: int, head: int, tail: int) -> int:
+def cut_off(team: KernelArgs, e: int, m: int, quarry: int, head: int, tail: int) -> int:
     """Of the steps that close in, favours those toward the cells that the hider reaches before any seeker.
 
     It takes the team's search on from its last ring, and gives the new tail.
@@ -74,8 +71,8 @@ def cut_off(team: Bundle, e: int, m: int, quarry: int, head: int, tail: int) -> 
 
 
 @inline
-def feints(team: Bundle, e: int, m: int, quarry: int, luck: Any) -> bool:
+def feints(team: KernelArgs, e: int, m: int, quarry: int, luck: Any) -> bool:
     """Whether it stands still for a tick: now and then in a long chase, and never with a catch in reach."""
     if team.chases[e, m].ticks <= _FEINT_AFTER or distance_to(team.search, quarry) <= team.top_speed:
         return False
-    return not below(scramble(luck, 0), _FEINT_ONE_IN)
+    return not random_below(random_word(luck, 0), _FEINT_ONE_IN)

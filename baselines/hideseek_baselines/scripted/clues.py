@@ -2,10 +2,7 @@
 
 from typing import Any
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.compiler.kernel import helper, inline
-from hideseek_env.engine.state import FLARE_RANGE
-from hideseek_env.engine.compiler.intrinsics import has, scratch
+from hideseek_env.policy_kit import FLARE_RANGE, KernelArgs, has, helper, inline, scratch
 
 from .charts import BOX, NOWHERE, SPOT, WALL, YARD, cell_at, is_free, on_map, place
 from .search import begin, end, flood
@@ -16,7 +13,7 @@ _DOUBT = 1e-7  # Added to each cell's odds when a flare is explained, as the mod
 
 
 @helper
-def update_odds(team: Bundle, e: int, m: int, fresh: bool) -> tuple[bool, float]:
+def update_odds(team: KernelArgs, e: int, m: int, fresh: bool) -> tuple[bool, float]:
     """Says whether there was news (a catch, a flare or a sighting), and gives the odds that it ruled out."""
     odds, tracks, here = team.odds[e, m], team.tracks[e, m], place(team, e, m)
     if fresh:
@@ -53,7 +50,7 @@ def update_odds(team: Bundle, e: int, m: int, fresh: bool) -> tuple[bool, float]
 
 
 @inline
-def _start_from_prior(team: Bundle, e: int, m: int, hider: int) -> None:
+def _start_from_prior(team: KernelArgs, e: int, m: int, hider: int) -> None:
     _spread_evenly(team, e, m, hider)
     if len(team.prior):
         odds, prior = team.odds[e, m, hider], team.prior[team.maps[e] % len(team.prior)]
@@ -64,7 +61,7 @@ def _start_from_prior(team: Bundle, e: int, m: int, hider: int) -> None:
 
 
 @inline
-def _start_over(team: Bundle, e: int, m: int, hider: int) -> None:
+def _start_over(team: KernelArgs, e: int, m: int, hider: int) -> None:
     """The model was wrong: the hider can be anywhere out of sight, or failing that anywhere."""
     _spread_evenly(team, e, m, hider)
     rule_out_sight(team, e, m, team.odds[e, m, hider], SPOT)
@@ -73,7 +70,7 @@ def _start_over(team: Bundle, e: int, m: int, hider: int) -> None:
 
 
 @helper
-def _spread_evenly(team: Bundle, e: int, m: int, hider: int) -> None:
+def _spread_evenly(team: KernelArgs, e: int, m: int, hider: int) -> None:
     odds, track, marks = team.odds[e, m, hider], team.tracks[e, m, hider], team.marks[e, m]
     needed = SPOT if team.objects else 0
     for cell in range(len(odds)):
@@ -83,7 +80,7 @@ def _spread_evenly(team: Bundle, e: int, m: int, hider: int) -> None:
 
 
 @inline
-def _rule_out_checks(team: Bundle, e: int, m: int) -> None:
+def _rule_out_checks(team: KernelArgs, e: int, m: int) -> None:
     for checker in range(team.checked.shape[1]):
         if team.checked[e, checker] != NOWHERE and (checker == m or team.shared_sight):
             for hider in range(team.odds.shape[2]):
@@ -91,7 +88,7 @@ def _rule_out_checks(team: Bundle, e: int, m: int) -> None:
 
 
 @inline
-def _retire_caught(team: Bundle, e: int, m: int) -> bool:
+def _retire_caught(team: KernelArgs, e: int, m: int) -> bool:
     """Drops a track for each catch: one that it was upon, else the one longest unseen. Clues mend errors."""
     tracks = team.tracks[e, m]
     spare = -((team.remaining[e, m, 0] * len(tracks) + 254) // 255)
@@ -111,7 +108,7 @@ def _retire_caught(team: Bundle, e: int, m: int) -> bool:
 
 
 @inline
-def _explain_flares(team: Bundle, e: int, m: int) -> bool:
+def _explain_flares(team: KernelArgs, e: int, m: int) -> bool:
     """Gives each new flare to a hider, the likeliest pair first. A hider shoots one at most."""
     flares, old, tracks = team.flares[e], team.old_flares[e, m], team.tracks[e, m]
     burning = new = unmatched = 0
@@ -142,7 +139,7 @@ def _explain_flares(team: Bundle, e: int, m: int) -> bool:
 
 
 @helper
-def _odds_near(team: Bundle, odds: Any, row: int, col: int) -> float:
+def _odds_near(team: KernelArgs, odds: Any, row: int, col: int) -> float:
     total = 0.0
     for r in range(max(row - FLARE_RANGE, 0), min(row + FLARE_RANGE + 1, team.rows)):
         for c in range(max(col - FLARE_RANGE, 0), min(col + FLARE_RANGE + 1, team.cols)):
@@ -151,7 +148,7 @@ def _odds_near(team: Bundle, odds: Any, row: int, col: int) -> float:
 
 
 @helper
-def _confine(team: Bundle, e: int, m: int, hider: int, row: int, col: int) -> None:
+def _confine(team: KernelArgs, e: int, m: int, hider: int, row: int, col: int) -> None:
     """Bayes' rule for a flare: it lands on any of the free cells near its hider alike."""
     odds, track, marks = team.odds[e, m, hider], team.tracks[e, m, hider], team.marks[e, m]
     cells, found = scratch(), 0
@@ -171,7 +168,7 @@ def _confine(team: Bundle, e: int, m: int, hider: int, row: int, col: int) -> No
 
 
 @inline
-def _landings(team: Bundle, marks: Any, row: int, col: int) -> int:
+def _landings(team: KernelArgs, marks: Any, row: int, col: int) -> int:
     free = 0
     for r in range(row - FLARE_RANGE, row + FLARE_RANGE + 1):
         for c in range(col - FLARE_RANGE, col + FLARE_RANGE + 1):
@@ -180,7 +177,7 @@ def _landings(team: Bundle, marks: Any, row: int, col: int) -> int:
 
 
 @inline
-def _note_sightings(team: Bundle, e: int, m: int) -> int:
+def _note_sightings(team: KernelArgs, e: int, m: int) -> int:
     """Gives the set of hiders seen. Flares do not say whose they are, so tracks may have to change places."""
     odds, tracks, seen = team.odds[e, m], team.tracks[e, m], 0
     for hider in range(len(tracks)):

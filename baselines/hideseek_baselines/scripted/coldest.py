@@ -4,10 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.rng import below, scramble
-from hideseek_env.engine.compiler.kernel import Kernel, helper, inline
-from hideseek_env.engine.compiler.intrinsics import pop
+from hideseek_env.policy_kit import Kernel, KernelArgs, helper, inline, pop, random_below, random_word
 from hideseek_env.view import TeamView
 
 from .charts import REACHABLE, any_cell, place, row_col, update_chart
@@ -23,7 +20,7 @@ _CELL_BITS, _TIE_BITS = 25, 8
 
 
 @Kernel
-def _hide(team: Bundle) -> None:
+def _hide(team: KernelArgs) -> None:
     for e in range(len(team.acting)):
         for m in range(team.minds.shape[1] * team.acting[e]):
             begin_turn(team, e, m)
@@ -51,7 +48,7 @@ class Coldest(Walker):
 
 
 @inline
-def _head_for_cold(team: Bundle, e: int, m: int, redrawn: bool, luck: Any) -> None:
+def _head_for_cold(team: KernelArgs, e: int, m: int, redrawn: bool, luck: Any) -> None:
     mind = team.minds[e, m]
     if redrawn:
         mind.level = 0
@@ -59,18 +56,18 @@ def _head_for_cold(team: Bundle, e: int, m: int, redrawn: bool, luck: Any) -> No
     while mind.level < MOST_HEAT and not _plan_coldest_route(team, e, m, luck):
         mind.planned = 0
     if mind.level == MOST_HEAT and (not on_route(team, e, m) or mind.goal == place(team, e, m)):
-        plan_route(team, e, m, any_cell(team.marks[e, m], REACHABLE, scramble(luck, 0)), luck)
+        plan_route(team, e, m, any_cell(team.marks[e, m], REACHABLE, random_word(luck, 0)), luck)
     walk_route(team, e, m)
 
 
 @inline
-def _heat(team: Bundle, e: int, m: int, cell: int) -> int:
+def _heat(team: KernelArgs, e: int, m: int, cell: int) -> int:
     row, col = row_col(team, cell)
     return team.heat[e, m, row, col] + 0
 
 
 @helper
-def _plan_coldest_route(team: Bundle, e: int, m: int, luck: Any) -> bool:
+def _plan_coldest_route(team: KernelArgs, e: int, m: int, luck: Any) -> bool:
     """Dijkstra's search for a cell at the mind's level. Failing that, it raises the level to the least heat.
 
     A cell costs the same from every side, so the first path to touch it is its best.
@@ -84,7 +81,7 @@ def _plan_coldest_route(team: Bundle, e: int, m: int, luck: Any) -> bool:
     while size and not goals:
         item, size = pop_least(team.heap, size)
         cost, cell = item >> _CELL_BITS + _TIE_BITS, item & (1 << _CELL_BITS) - 1
-        ties, steps = np.int64(scramble(luck, cell)), exits[cell] + 0
+        ties, steps = np.int64(random_word(luck, cell)), exits[cell] + 0
         while steps:
             step, steps = pop(steps)
             near = cell + team.search.strides[step]
@@ -96,7 +93,7 @@ def _plan_coldest_route(team: Bundle, e: int, m: int, luck: Any) -> bool:
                 order = (cost + heat) << _TIE_BITS | (ties >> _TIE_BITS * step) & (1 << _TIE_BITS) - 1
                 size = push(team.heap, size, order << _CELL_BITS | near)
     if goals:
-        _trace_route(team, e, m, team.choices[below(luck, goals)])
+        _trace_route(team, e, m, team.choices[random_below(luck, goals)])
     else:
         mind.level = least
     for i in range(count):
@@ -105,7 +102,7 @@ def _plan_coldest_route(team: Bundle, e: int, m: int, luck: Any) -> bool:
 
 
 @inline
-def _trace_route(team: Bundle, e: int, m: int, goal: int) -> None:
+def _trace_route(team: KernelArgs, e: int, m: int, goal: int) -> None:
     mind, came_from, cell, length = team.minds[e, m], team.search.rings, goal, 1
     while came_from[cell] != cell + 1:
         cell, length = came_from[cell] - 1, length + 1

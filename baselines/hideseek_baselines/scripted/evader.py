@@ -5,8 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.compiler.kernel import Kernel, inline
+from hideseek_env.policy_kit import Kernel, KernelArgs, inline
 from hideseek_env.view import TeamView
 
 from .charts import chart_shape, update_chart
@@ -23,7 +22,7 @@ _IF_SEEN, _IF_SIGHT_COUNTS = 0.5, 20.0
 
 
 @Kernel
-def _hide(team: Bundle) -> None:
+def _hide(team: KernelArgs) -> None:
     for e in range(len(team.acting)):
         for m in range(team.minds.shape[1] * team.acting[e]):
             fresh = begin_turn(team, e, m)
@@ -32,14 +31,14 @@ def _hide(team: Bundle) -> None:
 
 
 @inline
-def look_at_chart(team: Bundle, e: int, m: int) -> bool:
+def look_at_chart(team: KernelArgs, e: int, m: int) -> bool:
     redrawn = update_chart(team, e, m)
     team.loops_charted[e, m] &= not redrawn
     return redrawn
 
 
 @inline
-def take_turn(team: Bundle, e: int, m: int, fresh: bool, redrawn: bool) -> None:
+def take_turn(team: KernelArgs, e: int, m: int, fresh: bool, redrawn: bool) -> None:
     if not team.objects:
         evade(team, e, m, fresh, luck_of(team, e, m))
     elif has_choice(team, e, m):
@@ -77,7 +76,7 @@ class Evader(Walker):
             **super().members(view),
             **tracking_members(view),
             **object_members(view),
-            "gait": Bundle(**GAIT, barred=0),
+            "gait": KernelArgs(**GAIT, barred=0),
             "exposure": _IF_SIGHT_COUNTS if by_sight else _IF_SEEN,
             "ticks": view.ticks,
             "signals": view.signals,

@@ -5,10 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.rng import below, scramble
-from hideseek_env.engine.compiler.kernel import helper, inline
-from hideseek_env.engine.compiler.intrinsics import pop
+from hideseek_env.policy_kit import KernelArgs, helper, inline, pop, random_below, random_word
 
 from .charts import BOX, NOWHERE, SPOT, cell_at, on_map, place, row_col
 from .loops import NO_LOOP, chart_loops
@@ -29,7 +26,7 @@ _RUN, _DEEPEST, _ROOM = 0.5, 4, 1.5
 
 
 @helper
-def evade(team: Bundle, e: int, m: int, fresh: bool, luck: Any) -> None:
+def evade(team: KernelArgs, e: int, m: int, fresh: bool, luck: Any) -> None:
     mind, search, exits = team.minds[e, m], team.search, team.exits[e, m]
     if not team.loops_charted[e, m]:
         chart_loops(team, e, m)
@@ -53,11 +50,11 @@ def evade(team: Bundle, e: int, m: int, fresh: bool, luck: Any) -> None:
 
 @inline
 def _whim(luck: Any, cell: int) -> float:
-    return below(scramble(luck, cell), 1024) / 1024
+    return random_below(random_word(luck, cell), 1024) / 1024
 
 
 @inline
-def _best_perch(team: Bundle, e: int, m: int, tail: int, luck: Any) -> int:
+def _best_perch(team: KernelArgs, e: int, m: int, tail: int, luck: Any) -> int:
     """A cell to wait on: a spot, or one by a loop with room to run."""
     search, perch, best = team.search, NOWHERE, -np.inf
     for i in range(tail):
@@ -74,7 +71,7 @@ def _best_perch(team: Bundle, e: int, m: int, tail: int, luck: Any) -> int:
 
 
 @inline
-def _footing(team: Bundle, e: int, m: int, cell: int) -> float:
+def _footing(team: KernelArgs, e: int, m: int, cell: int) -> float:
     """In a fort with no loop, a hider against a box stops a push, and slips out round it after a pull."""
     if team.depths[e, m, cell] == NO_LOOP and team.braces:
         row, col = row_col(team, cell)
@@ -86,7 +83,7 @@ def _footing(team: Bundle, e: int, m: int, cell: int) -> float:
 
 
 @inline
-def _cramp(team: Bundle, e: int, m: int, cell: int) -> int:
+def _cramp(team: KernelArgs, e: int, m: int, cell: int) -> int:
     """How many of the eight straight runs of two steps from a cell are blocked."""
     exits, blocked = team.exits[e, m], 0
     for step in range(8):
@@ -95,7 +92,7 @@ def _cramp(team: Bundle, e: int, m: int, cell: int) -> int:
 
 
 @inline
-def _flee(team: Bundle, e: int, m: int, tail: int, luck: Any) -> None:
+def _flee(team: KernelArgs, e: int, m: int, tail: int, luck: Any) -> None:
     search, seekers, here = team.search, team.other, place(team, e, m)
     starts = begin_from_threats(team, e, m, seekers)
     reached = flood(seekers, team.exits[e, m], starts, _HORIZON + team.reach)
@@ -119,12 +116,12 @@ def _flee(team: Bundle, e: int, m: int, tail: int, luck: Any) -> None:
         if worth > best:
             chosen, best = cell, worth
     team.actions[e, m, 0] = move_between(team, here, chosen)
-    face(team, e, m, _way_toward(team, chosen, seekers.queue[below(luck, starts)]))
+    face(team, e, m, _way_toward(team, chosen, seekers.queue[random_below(luck, starts)]))
     end(seekers, reached)
 
 
 @inline
-def _weigh_escapes(team: Bundle, e: int, m: int, tail: int) -> None:
+def _weigh_escapes(team: KernelArgs, e: int, m: int, tail: int) -> None:
     """For each first step, and last for staying, the worth of the ground that no seeker can deny it."""
     search, escapes, room = team.search, team.escapes, team.room
     for step in range(9):
@@ -146,7 +143,7 @@ def _weigh_escapes(team: Bundle, e: int, m: int, tail: int) -> None:
 
 
 @inline
-def _danger(team: Bundle, e: int, m: int, cell: int) -> float:
+def _danger(team: KernelArgs, e: int, m: int, cell: int) -> float:
     """The cost of the seekers that could catch it on a cell before it moves again, or nearly."""
     near, danger = team.nearby, 0.0
     tail = flood(near, team.exits[e, m], begin(near, cell, 0), team.reach + 1)
@@ -158,7 +155,7 @@ def _danger(team: Bundle, e: int, m: int, cell: int) -> float:
 
 
 @inline
-def _exposure(team: Bundle, e: int, m: int, cell: int, starts: int) -> float:
+def _exposure(team: KernelArgs, e: int, m: int, cell: int, starts: int) -> float:
     """The share of the seekers' likelier cells from which a cell is seen."""
     seen = tried = 0
     for i in range(0, starts, 1 + starts // 8):
@@ -168,6 +165,6 @@ def _exposure(team: Bundle, e: int, m: int, cell: int, starts: int) -> float:
 
 
 @inline
-def _way_toward(team: Bundle, start: int, stop: int) -> int:
+def _way_toward(team: KernelArgs, start: int, stop: int) -> int:
     (row, col), (stop_row, stop_col) = row_col(team, start), row_col(team, stop)
     return 1 + round(math.atan2(stop_col - col, row - stop_row) * 4 / math.pi) % 8

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.compiler.kernel import helper, inline
-from hideseek_env.engine.compiler.intrinsics import scratch
+from hideseek_env.policy_kit import KernelArgs, helper, inline, scratch
 
 from .charts import BOX, Rectangle, cell_at, is_free, known_box, on_map, paint_box, place
 from .hauling import adopt, fits, just_moved, list_options, may_handle, on_rim, rim_length, unpack
@@ -18,7 +16,7 @@ _NO_FORT = 1 << 30
 
 
 @helper
-def is_fort(team: Bundle, e: int, m: int, cell: int) -> int:
+def is_fort(team: KernelArgs, e: int, m: int, cell: int) -> int:
     """The size of the region round a cell if it is small and no seeker is seen in it, and otherwise 0."""
     search = team.other
     head, tail = 0, begin(search, cell, 0)
@@ -33,7 +31,7 @@ def is_fort(team: Bundle, e: int, m: int, cell: int) -> int:
 
 
 @helper
-def plan_fort(team: Bundle, e: int, m: int) -> None:
+def plan_fort(team: KernelArgs, e: int, m: int) -> None:
     """Adopts a haul that closes a fort in the time left, or else the first of two that do, if any."""
     ticks, here = team.preparation[e] - team.has_locks, place(team, e, m)
     cost, index, state = _best_closing(team, e, m, here, ticks, -1)
@@ -47,7 +45,7 @@ def plan_fort(team: Bundle, e: int, m: int) -> None:
 
 
 @helper
-def _list_hauls(team: Bundle, e: int, m: int, start: int, box: Rectangle, ticks: int) -> int:
+def _list_hauls(team: KernelArgs, e: int, m: int, start: int, box: Rectangle, ticks: int) -> int:
     """Lists the options of a box, and leaves it off the chart."""
     tail = flood(team.search, team.exits[e, m], begin(team.search, start, 0), ticks)
     paint_box(team, e, m, box, 0)
@@ -57,7 +55,7 @@ def _list_hauls(team: Bundle, e: int, m: int, start: int, box: Rectangle, ticks:
 
 
 @helper
-def _nearest_boxes(team: Bundle, e: int, m: int, start: int, ticks: int, but: int, nearest: Any) -> int:
+def _nearest_boxes(team: KernelArgs, e: int, m: int, start: int, ticks: int, but: int, nearest: Any) -> int:
     """Lists the few boxes that are quickest to walk to, as distance << 16 | index, and gives their number."""
     tail, count = flood(team.search, team.exits[e, m], begin(team.search, start, 0), ticks), 0
     for index in range(team.boxes.shape[2]):
@@ -83,7 +81,7 @@ def _keep_least(kept: Any, count: int, most: int, item: int) -> int:
 
 
 @inline
-def _touches(team: Bundle, marks: Any, box: Rectangle) -> int:
+def _touches(team: KernelArgs, marks: Any, box: Rectangle) -> int:
     """In how many separate stretches the rim of a box is blocked. It takes two to part a region."""
     row, col, _ = on_rim(box, rim_length(box) - 1)
     stretches, was_free = 0, is_free(team, marks, row, col)
@@ -95,7 +93,7 @@ def _touches(team: Bundle, marks: Any, box: Rectangle) -> int:
 
 
 @inline
-def _slides(team: Bundle, marks: Any, box: Rectangle) -> bool:
+def _slides(team: KernelArgs, marks: Any, box: Rectangle) -> bool:
     """Whether a box can move along both axes. One wedged in a doorway can only come straight out."""
     top, left, bottom, right = box
     along = fits(team, marks, (top, left - 1, bottom, right - 1)) or fits(
@@ -108,14 +106,14 @@ def _slides(team: Bundle, marks: Any, box: Rectangle) -> bool:
 
 
 @inline
-def _handler(team: Bundle, box: Rectangle, state: int) -> int:
+def _handler(team: KernelArgs, box: Rectangle, state: int) -> int:
     here, at = unpack(box, state)
     row, col, _ = on_rim(here, at)
     return cell_at(team, row, col)
 
 
 @helper
-def _best_closing(team: Bundle, e: int, m: int, start: int, ticks: int, but: int) -> tuple[int, int, int]:
+def _best_closing(team: KernelArgs, e: int, m: int, start: int, ticks: int, but: int) -> tuple[int, int, int]:
     """The cost, box and state of the best haul that ends in a fort: soon done, small and tight."""
     best, nearest = (_NO_FORT, 0, 0), scratch()
     for n in range(_nearest_boxes(team, e, m, start, ticks, but, nearest)):
@@ -142,7 +140,7 @@ def _best_closing(team: Bundle, e: int, m: int, start: int, ticks: int, but: int
 
 
 @helper
-def _best_opening(team: Bundle, e: int, m: int, start: int, ticks: int) -> tuple[int, int, int]:
+def _best_opening(team: KernelArgs, e: int, m: int, start: int, ticks: int) -> tuple[int, int, int]:
     """The same for the first of two hauls. It tries those that leave the handler most hemmed in."""
     best, nearest, firsts = (_NO_FORT, 0, 0), scratch(), scratch()
     for n in range(_nearest_boxes(team, e, m, start, ticks, -1, nearest)):

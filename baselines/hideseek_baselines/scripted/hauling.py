@@ -8,10 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.compiler.kernel import helper, inline
-from hideseek_env.engine.state import LOCK, PULL, PUSH
-from hideseek_env.engine.compiler.intrinsics import fill
+from hideseek_env.policy_kit import LOCK, PULL, PUSH, KernelArgs, fill, helper, inline
 from hideseek_env.view import TeamView
 
 from .charts import BOX, SPOT, WALL, Rectangle, cell_at, is_free, known_box, on_map, place
@@ -39,7 +36,7 @@ def hauling_members(view: TeamView) -> dict[str, Any]:
     states = _PLACES * max((rim_length(box) for box in boxes), default=0)
     options = {name: np.zeros(states + 1, np.int64) for name in ("heap", "met", "came_from", "ticks")}
     own_lock = 1 if view.role == "seeker" else 2
-    return {"options": Bundle(**options), "own_lock": own_lock}
+    return {"options": KernelArgs(**options), "own_lock": own_lock}
 
 
 @inline
@@ -73,18 +70,18 @@ def unpack(box: Rectangle, state: int) -> tuple[Rectangle, int]:
 
 
 @inline
-def just_moved(team: Bundle, state: int) -> bool:
+def just_moved(team: KernelArgs, state: int) -> bool:
     """Whether the last thing done on the way to a state was a push or a pull."""
     return (team.options.came_from[state] - 1 - state) % _PLACES != 0
 
 
 @inline
-def may_handle(team: Bundle, e: int, m: int, index: int) -> bool:
+def may_handle(team: KernelArgs, e: int, m: int, index: int) -> bool:
     return team.boxes[e, m, index, 0] >= 0 and team.locks[e, m, index] != 3 - team.own_lock
 
 
 @helper
-def list_options(team: Bundle, marks: Any, box: Rectangle, most_ticks: int, pushes: bool) -> int:
+def list_options(team: KernelArgs, marks: Any, box: Rectangle, most_ticks: int, pushes: bool) -> int:
     """Lists in `options.met` the states within so many ticks, soonest first, and gives their number.
 
     The box must be off the chart, and the team's search must hold the distances from the handler.
@@ -130,7 +127,7 @@ def list_options(team: Bundle, marks: Any, box: Rectangle, most_ticks: int, push
 
 
 @inline
-def _offer(options: Bundle, size: int, state: int, before: int, ticks: int) -> int:
+def _offer(options: KernelArgs, size: int, state: int, before: int, ticks: int) -> int:
     if options.came_from[state]:
         return size
     options.came_from[state], options.ticks[state] = before + 1, ticks
@@ -138,7 +135,7 @@ def _offer(options: Bundle, size: int, state: int, before: int, ticks: int) -> i
 
 
 @inline
-def fits(team: Bundle, marks: Any, box: Rectangle) -> bool:
+def fits(team: KernelArgs, marks: Any, box: Rectangle) -> bool:
     if not (on_map(team, box[0], box[1]) and on_map(team, box[2], box[3])):
         return False
     for row in range(box[0], box[2] + 1):
@@ -149,7 +146,7 @@ def fits(team: Bundle, marks: Any, box: Rectangle) -> bool:
 
 
 @helper
-def adopt(team: Bundle, e: int, m: int, index: int, state: int, lock: bool) -> None:
+def adopt(team: KernelArgs, e: int, m: int, index: int, state: int, lock: bool) -> None:
     """Makes the way to a listed state the member's haul. Its handlings are kept last first."""
     haul, box, count = team.hauls[e, m], known_box(team, e, m, index), 0
     while team.options.came_from[state] - 1 != state:
@@ -166,7 +163,7 @@ def adopt(team: Bundle, e: int, m: int, index: int, state: int, lock: bool) -> N
 
 
 @inline
-def _add_handling(team: Bundle, e: int, m: int, count: int, box: Rectangle, at: int, verb: int) -> int:
+def _add_handling(team: KernelArgs, e: int, m: int, count: int, box: Rectangle, at: int, verb: int) -> int:
     handling, (row, col, side) = team.handlings[e, m, min(count, _MOST_HANDLINGS)], on_rim(box, at)
     handling.cell, handling.corner = cell_at(team, row, col), cell_at(team, box[0], box[1])
     handling.use = 1 + 4 * verb + side
@@ -174,7 +171,7 @@ def _add_handling(team: Bundle, e: int, m: int, count: int, box: Rectangle, at: 
 
 
 @helper
-def carry_on(team: Bundle, e: int, m: int, redrawn: bool, luck: Any) -> bool:
+def carry_on(team: KernelArgs, e: int, m: int, redrawn: bool, luck: Any) -> bool:
     """Takes the next step of the member's haul, and says whether there was one. A setback ends the haul."""
     haul, mind = team.hauls[e, m], team.minds[e, m]
     if not haul.left:

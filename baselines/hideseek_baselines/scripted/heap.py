@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hideseek_env.engine.compiler.kernel import inline
+from hideseek_env.policy_kit import inline
 
 
 @inline

@@ -2,10 +2,17 @@
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.rng import scramble
-from hideseek_env.engine.compiler.kernel import Kernel, helper, inline
-from hideseek_env.engine.compiler.intrinsics import EVERY_BYTE, load_word, max_bytes, store_word
+from hideseek_env.policy_kit import (
+    EVERY_BYTE,
+    Kernel,
+    KernelArgs,
+    helper,
+    inline,
+    load_word,
+    max_bytes,
+    random_word,
+    store_word,
+)
 
 from .charts import GOAL, NOWHERE, REACHABLE, SPOT, any_cell, cell_at, place, update_chart
 from .routes import on_route, plan_route, use_spot, walk_route
@@ -18,7 +25,7 @@ PATIENCE = 250
 
 
 @Kernel
-def _seek(team: Bundle) -> None:
+def _seek(team: KernelArgs) -> None:
     for e in range(len(team.acting)):
         for m in range(team.minds.shape[1] * team.acting[e]):
             begin_turn(team, e, m)
@@ -34,7 +41,7 @@ class Heatmap(Walker):
 
 
 @inline
-def _head_for_heat(team: Bundle, e: int, m: int) -> None:
+def _head_for_heat(team: KernelArgs, e: int, m: int) -> None:
     mind, marks, luck = team.minds[e, m], team.marks[e, m], luck_of(team, e, m)
     redrawn = update_chart(team, e, m)
     hottest = _hottest(team, e, m)
@@ -42,7 +49,7 @@ def _head_for_heat(team: Bundle, e: int, m: int) -> None:
     if mind.errand != NOWHERE and (mind.errand == place(team, e, m) or not marks[mind.errand] & GOAL):
         mind.errand = NOWHERE
     if mind.errand == NOWHERE and (hottest == LEAST_HEAT or mind.step % PATIENCE == PATIENCE - 1):
-        mind.errand, mind.planned = any_cell(marks, GOAL, scramble(luck, 0)), 0
+        mind.errand, mind.planned = any_cell(marks, GOAL, random_word(luck, 0)), 0
     # While goals only drop out, the one that was nearest stays so.
     if redrawn or new_goals or not on_route(team, e, m) or not marks[mind.goal] & GOAL:
         plan_route(team, e, m, mind.errand, luck)
@@ -52,7 +59,7 @@ def _head_for_heat(team: Bundle, e: int, m: int) -> None:
 
 
 @inline
-def _eight_heats(team: Bundle, e: int, m: int, row: int, col: int) -> int:
+def _eight_heats(team: KernelArgs, e: int, m: int, row: int, col: int) -> int:
     if col + 8 <= team.cols:
         return load_word(team.heat, (e, m, row, col))
     heats = 0
@@ -74,7 +81,7 @@ def _reachable(marks: int) -> int:
 
 
 @helper
-def _hottest(team: Bundle, e: int, m: int) -> int:
+def _hottest(team: KernelArgs, e: int, m: int) -> int:
     least = most = _filled(EVERY_BYTE, LEAST_HEAT)
     for col in range(0, team.cols, 8):
         for row in range(team.rows):
@@ -86,7 +93,7 @@ def _hottest(team: Bundle, e: int, m: int) -> int:
 
 
 @helper
-def _mark_goals(team: Bundle, e: int, m: int, heat: int) -> bool:
+def _mark_goals(team: KernelArgs, e: int, m: int, heat: int) -> bool:
     """Marks the reachable cells of this heat, and no others. Says whether any of them is new."""
     new = 0
     for col in range(0, team.cols, 8):

@@ -4,10 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.rng import below, scramble
-from hideseek_env.engine.compiler.kernel import helper, inline
-from hideseek_env.engine.compiler.intrinsics import has, pop
+from hideseek_env.policy_kit import KernelArgs, has, helper, inline, pop, random_below, random_word
 
 from .breach import plan_breach
 from .charts import NOWHERE, REACHABLE, any_cell, cell_at, on_map, place, row_col
@@ -29,7 +26,7 @@ _IF_NEARER, _IF_OTHERS, _IF_LEFT_BE = 0.3, 0.03, 0.01
 
 
 @helper
-def plan_hunt(team: Bundle, e: int, m: int, luck: Any) -> tuple[int, int, float]:
+def plan_hunt(team: KernelArgs, e: int, m: int, luck: Any) -> tuple[int, int, float]:
     """Checks a spot, and plans a route unless the member hauls a box. Gives a span, and the route's pull.
 
     Until `follow_plan`, that span of `team.spare` holds the odds of all the hiders that it is after.
@@ -68,7 +65,7 @@ def plan_hunt(team: Bundle, e: int, m: int, luck: Any) -> tuple[int, int, float]
 
 
 @helper
-def shift_boxes(team: Bundle, e: int, m: int, plan: tuple[int, int, float], luck: Any) -> bool:
+def shift_boxes(team: KernelArgs, e: int, m: int, plan: tuple[int, int, float], luck: Any) -> bool:
     """Works at getting past a box if more is to be had behind it, and says whether that takes the turn."""
     haul = team.hauls[e, m]
     if not haul.left and team.steps[e] >= haul.resume:
@@ -81,7 +78,9 @@ def shift_boxes(team: Bundle, e: int, m: int, plan: tuple[int, int, float], luck
 
 
 @helper
-def follow_plan(team: Bundle, e: int, m: int, plan: tuple[int, int, float], busy: bool, luck: Any) -> None:
+def follow_plan(
+    team: KernelArgs, e: int, m: int, plan: tuple[int, int, float], busy: bool, luck: Any
+) -> None:
     """Walks the route. Where nothing that it can reach has any odds, it roams."""
     low, high, pull = plan
     if not busy:
@@ -96,7 +95,7 @@ def follow_plan(team: Bundle, e: int, m: int, plan: tuple[int, int, float], busy
 
 
 @inline
-def _keeps_to_goal(team: Bundle, e: int, m: int) -> bool:
+def _keeps_to_goal(team: KernelArgs, e: int, m: int) -> bool:
     mind = team.minds[e, m]
     if team.chases[e, m].barren < _MOST_BARREN or not mind.planned or team.hauls[e, m].left:
         return False
@@ -110,7 +109,7 @@ def _nearness(distance: int, sweeping: bool) -> float:
 
 
 @inline
-def _sum_odds(team: Bundle, e: int, m: int) -> tuple[int, int, float]:
+def _sum_odds(team: KernelArgs, e: int, m: int) -> tuple[int, int, float]:
     """Gives the span of the sum, and its total."""
     low, high, total, waiting = len(team.spare), 0, 0.0, 0.0
     for hider in range(team.tracks.shape[2]):
@@ -131,7 +130,7 @@ def _sum_odds(team: Bundle, e: int, m: int) -> tuple[int, int, float]:
 
 
 @inline
-def _take_share(team: Bundle, m: int, low: int, high: int, total: float) -> float:
+def _take_share(team: KernelArgs, m: int, low: int, high: int, total: float) -> float:
     """Members that cannot confer part the odds evenly from north to south. Gives the sum that is left."""
     width, share = team.search.width, total / team.places.shape[1]
     before = left = 0.0
@@ -147,7 +146,7 @@ def _take_share(team: Bundle, m: int, low: int, high: int, total: float) -> floa
 
 
 @inline
-def _check_a_spot(team: Bundle, e: int, m: int) -> None:
+def _check_a_spot(team: KernelArgs, e: int, m: int) -> None:
     team.checked[e, m], most = NOWHERE, 0.0
     for target in range(len(team.spot_offsets)):
         row = team.places[e, m, 0] + team.spot_offsets[target, 0]
@@ -161,7 +160,7 @@ def _check_a_spot(team: Bundle, e: int, m: int) -> None:
 
 
 @inline
-def _weigh_steps(team: Bundle, e: int, m: int, unweighed: float) -> tuple[int, int]:
+def _weigh_steps(team: KernelArgs, e: int, m: int, unweighed: float) -> tuple[int, int]:
     """Searches outward until the odds that are left could not outpull the best step. Gives the last ring."""
     search, exits = team.search, team.exits[e, m]
     for step in range(8):
@@ -193,13 +192,13 @@ def _strongest(pulls: Any, choices: int, luck: Any) -> int:
     best = ties = 0
     for choice in range(choices):
         ties = 1 if pulls[choice] > pulls[best] else ties + (pulls[choice] == pulls[best])
-        if pulls[choice] >= pulls[best] and not below(scramble(luck, -1 - choice), ties):
+        if pulls[choice] >= pulls[best] and not random_below(random_word(luck, -1 - choice), ties):
             best = choice
     return best
 
 
 @inline
-def _likeliest_shut_in(team: Bundle, e: int, m: int, low: int, high: int, to_beat: float) -> int:
+def _likeliest_shut_in(team: KernelArgs, e: int, m: int, low: int, high: int, to_beat: float) -> int:
     """The cell out of reach that pulls hardest, if all such cells together outpull the best step."""
     likeliest, most, total = NOWHERE, 0.0, 0.0
     for cell in range(low, high):
@@ -214,7 +213,7 @@ def _likeliest_shut_in(team: Bundle, e: int, m: int, low: int, high: int, to_bea
 
 
 @helper
-def _face_the_odds(team: Bundle, e: int, m: int, luck: Any) -> None:
+def _face_the_odds(team: KernelArgs, e: int, m: int, luck: Any) -> None:
     """Faces the way that will show most odds from where its move ends, if any does."""
     mind, vision = team.minds[e, m], team.cones.shape[1] // 2
     eye = team.routes[e, m, mind.walked] + 0 if team.actions[e, m, 0] else place(team, e, m)

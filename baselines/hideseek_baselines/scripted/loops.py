@@ -8,9 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.compiler.kernel import helper, inline
-from hideseek_env.engine.compiler.intrinsics import count, has, pop
+from hideseek_env.policy_kit import KernelArgs, count, has, helper, inline, pop
 
 from .charts import REACHABLE, cell_at, is_free, on_map, row_col
 from .search import STEPS, begin, distance_to, end, flood
@@ -30,7 +28,7 @@ _COVERED = _covered()
 
 
 @helper
-def chart_loops(team: Bundle, e: int, m: int) -> None:
+def chart_loops(team: KernelArgs, e: int, m: int) -> None:
     """Fills in the member's `depths`: each cell's distance from a loop."""
     marks, left, search = team.marks[e, m], team.depths[e, m], team.other
     for cell in range(len(left)):  # For now, the exits to the cells that are not peeled off.
@@ -52,7 +50,7 @@ def chart_loops(team: Bundle, e: int, m: int) -> None:
 
 
 @helper
-def _peel(search: Bundle, left: Any) -> None:
+def _peel(search: KernelArgs, left: Any) -> None:
     """Works inward from the walls, so that loops come to lie clear of them. The queue is a circle."""
     head = tail = 0
     for cell in range(len(left)):
@@ -69,7 +67,7 @@ def _peel(search: Bundle, left: Any) -> None:
 
 
 @inline
-def _remove(search: Bundle, left: Any, cell: int, tail: int) -> int:
+def _remove(search: KernelArgs, left: Any, cell: int, tail: int) -> int:
     """Takes a cell out and, while a peeling is under way, queues its neighbours to be looked at again."""
     steps, left[cell] = left[cell] + 0, 0
     while steps:
@@ -83,7 +81,7 @@ def _remove(search: Bundle, left: Any, cell: int, tail: int) -> int:
 
 
 @inline
-def _circles_pillar(team: Bundle, marks: Any, left: Any, cell: int) -> bool:
+def _circles_pillar(team: KernelArgs, marks: Any, left: Any, cell: int) -> bool:
     """Whether the cell is one of four that make a loop round a single blocker."""
     row, col = row_col(team, cell)
     for step in range(0, 8, 2):

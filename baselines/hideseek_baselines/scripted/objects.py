@@ -4,10 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.rng import scramble
-from hideseek_env.engine.compiler.kernel import helper, inline
-from hideseek_env.engine.state import FARTHEST_OFFSET
+from hideseek_env.policy_kit import FARTHEST_OFFSET, KernelArgs, helper, inline, random_word
 from hideseek_env.view import TeamView
 
 from .charts import NOWHERE, REACHABLE, SPOT, any_cell, cell_at, place
@@ -24,12 +21,12 @@ def object_members(view: TeamView) -> dict[str, Any]:
 
 
 @helper
-def hide_objects(team: Bundle, e: int, m: int, redrawn: bool, luck: Any) -> None:
+def hide_objects(team: KernelArgs, e: int, m: int, redrawn: bool, luck: Any) -> None:
     mind, marks = team.minds[e, m], team.marks[e, m]
     target = _home(team, e, m)
     if team.carried[e, m, 0]:
         if mind.errand == NOWHERE or not marks[mind.errand] & REACHABLE:
-            mind.errand = any_cell(marks, SPOT | REACHABLE, scramble(luck, 0))
+            mind.errand = any_cell(marks, SPOT | REACHABLE, random_word(luck, 0))
         if mind.errand != NOWHERE:
             target = mind.errand + 0
             if use_spot(team, e, m, target) or target == place(team, e, m):  # Done, or already taken.
@@ -38,14 +35,14 @@ def hide_objects(team: Bundle, e: int, m: int, redrawn: bool, luck: Any) -> None
     elif not marks[target] & REACHABLE:  # Its guess was wrong: from elsewhere it can make another.
         target = mind.goal + 0
         if redrawn or not on_route(team, e, m) or target == place(team, e, m):
-            target = any_cell(marks, REACHABLE, scramble(luck, 0))
+            target = any_cell(marks, REACHABLE, random_word(luck, 0))
     if redrawn or target != mind.goal or not on_route(team, e, m):
         plan_route(team, e, m, target, luck)
     walk_route(team, e, m)
 
 
 @inline
-def _home(team: Bundle, e: int, m: int) -> int:
+def _home(team: KernelArgs, e: int, m: int) -> int:
     """Its start. Taking over a hider that is far from there, it has only a guess until it comes nearer."""
     mind, (row, col) = team.minds[e, m], (team.places[e, m, 0], team.places[e, m, 1])
     if mind.home_row == NOWHERE:

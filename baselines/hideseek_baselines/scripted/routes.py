@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.rng import below, scramble
-from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.policy_kit import KernelArgs, helper, inline, random_below, random_word
 
 from .charts import GOAL, NOWHERE, beside, place, row_col
 from .search import begin, end, next_ring
@@ -13,7 +11,7 @@ ROUTE_CELLS = 64  # A longer route is planned again when these have been walked.
 
 
 @helper
-def plan_route(team: Bundle, e: int, m: int, target: int, luck: Any) -> None:
+def plan_route(team: KernelArgs, e: int, m: int, target: int, luck: Any) -> None:
     """Plans the way to a target cell, or with NOWHERE to the nearest cell that is marked as a goal."""
     marks, search = team.marks[e, m], team.search
     head, tail, goals, goal = 0, begin(search, place(team, e, m), 0), 0, NOWHERE
@@ -22,7 +20,7 @@ def plan_route(team: Bundle, e: int, m: int, target: int, luck: Any) -> None:
             for i in range(head, tail):
                 if marks[search.queue[i]] & GOAL:
                     goals += 1
-                    goal = goal if below(scramble(luck, -goals), goals) else search.queue[i] + 0
+                    goal = goal if random_below(random_word(luck, -goals), goals) else search.queue[i] + 0
         elif search.rings[target]:
             goal = target
         if goal != NOWHERE:
@@ -33,7 +31,7 @@ def plan_route(team: Bundle, e: int, m: int, target: int, luck: Any) -> None:
 
 
 @helper
-def trace_route(team: Bundle, e: int, m: int, goal: int, ways: int, luck: Any) -> None:
+def trace_route(team: KernelArgs, e: int, m: int, goal: int, ways: int, luck: Any) -> None:
     """Takes a shortest route to a cell of the team's search, if given `ways` one that begins with them."""
     mind, search, cell = team.minds[e, m], team.search, goal
     length = 0 if goal == NOWHERE else search.rings[goal] + 0
@@ -45,12 +43,12 @@ def trace_route(team: Bundle, e: int, m: int, goal: int, ways: int, luck: Any) -
         for step in range(8):
             near = team.choices[nearer] = beside(team, cell, team.exits[e, m, cell], step)
             nearer += (search.rings[near] == distance) & ((ways == 0) | (search.ways[near] & ways != 0))
-        cell = team.choices[below(scramble(luck, distance), nearer)] + 0
+        cell = team.choices[random_below(random_word(luck, distance), nearer)] + 0
     team.routes[e, m, 0] = place(team, e, m)
 
 
 @inline
-def on_route(team: Bundle, e: int, m: int) -> bool:
+def on_route(team: KernelArgs, e: int, m: int) -> bool:
     """Whether the member stands where its route has it, with enough of the route ahead for a whole move."""
     mind = team.minds[e, m]
     if not mind.planned or team.routes[e, m, mind.walked] != place(team, e, m):
@@ -59,7 +57,7 @@ def on_route(team: Bundle, e: int, m: int) -> bool:
 
 
 @helper
-def walk_route(team: Bundle, e: int, m: int) -> None:
+def walk_route(team: KernelArgs, e: int, m: int) -> None:
     """Moves as far along the route as the mask allows, facing the way of the last step."""
     mind, route = team.minds[e, m], team.routes[e, m]
     for at in range(min(mind.walked + team.top_speed, mind.planned - 1), mind.walked, -1):
@@ -74,19 +72,19 @@ def walk_route(team: Bundle, e: int, m: int) -> None:
 
 
 @inline
-def move_between(team: Bundle, start: int, stop: int) -> int:
+def move_between(team: KernelArgs, start: int, stop: int) -> int:
     (row, col), (end_row, end_col) = row_col(team, start), row_col(team, stop)
     return team.move_index[end_row - row + team.top_speed, end_col - col + team.top_speed] + 0
 
 
 @inline
-def face(team: Bundle, e: int, m: int, way: int) -> None:
+def face(team: KernelArgs, e: int, m: int, way: int) -> None:
     if team.turn_part and team.masks[e, m, team.part_starts[team.turn_part] + way]:
         team.actions[e, m, team.turn_part] = way
 
 
 @inline
-def use(team: Bundle, e: int, m: int, choice: int) -> bool:
+def use(team: KernelArgs, e: int, m: int, choice: int) -> bool:
     """Makes a choice of the part `use`, if it is unmasked."""
     if not team.masks[e, m, team.part_starts[team.use_part] + choice]:
         return False
@@ -95,7 +93,7 @@ def use(team: Bundle, e: int, m: int, choice: int) -> bool:
 
 
 @inline
-def use_spot(team: Bundle, e: int, m: int, spot: int) -> bool:
+def use_spot(team: KernelArgs, e: int, m: int, spot: int) -> bool:
     """Checks a spot, or hides an object there, if the mask allows it."""
     (row, col), reach = row_col(team, spot), len(team.target_index) // 2
     row, col = row - team.places[e, m, 0] + reach, col - team.places[e, m, 1] + reach

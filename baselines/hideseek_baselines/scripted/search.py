@@ -8,29 +8,26 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.geometry import offsets
-from hideseek_env.engine.compiler.kernel import helper, inline
-from hideseek_env.engine.compiler.intrinsics import has, pop
+from hideseek_env.policy_kit import KernelArgs, has, helper, inline, offsets, pop
 
 STEPS = offsets(1)[1:].astype(np.int64)
 ANY_DISTANCE = 1 << 30
 
 
-def new_search(rows: int, width: int) -> Bundle:
+def new_search(rows: int, width: int) -> KernelArgs:
     size = 1 << (rows * width - 1).bit_length()
     queue, rings, ways = np.zeros(size, np.uint32), np.zeros(size, np.int32), np.zeros(size, np.uint8)
-    return Bundle(queue=queue, rings=rings, ways=ways, width=width, strides=STEPS @ [width, 1])
+    return KernelArgs(queue=queue, rings=rings, ways=ways, width=width, strides=STEPS @ [width, 1])
 
 
 @inline
-def _around(search: Bundle, cell: int, step: int) -> Any:
+def _around(search: KernelArgs, cell: int, step: int) -> Any:
     """A neighbour's index, safe to read whether or not the step is an exit, and unsigned for speed."""
     return np.uint64((cell + STEPS[step, 0] * search.width + STEPS[step, 1]) & (len(search.rings) - 1))
 
 
 @inline
-def begin(search: Bundle, cell: int, tail: int) -> int:
+def begin(search: KernelArgs, cell: int, tail: int) -> int:
     """Adds a start to the `tail` that there are, and gives their number."""
     if search.rings[cell]:
         return tail
@@ -39,7 +36,7 @@ def begin(search: Bundle, cell: int, tail: int) -> int:
 
 
 @helper
-def next_ring(search: Bundle, exits: Any, head: int, tail: int) -> int:
+def next_ring(search: KernelArgs, exits: Any, head: int, tail: int) -> int:
     """Queues the cells one step beyond `queue[head:tail]`, and gives the new tail."""
     queue, rings = search.queue, search.rings
     ring = rings[queue[head]] + 1
@@ -57,7 +54,7 @@ def next_ring(search: Bundle, exits: Any, head: int, tail: int) -> int:
 
 
 @helper
-def trace_ways(search: Bundle, exits: Any, head: int, tail: int) -> None:
+def trace_ways(search: KernelArgs, exits: Any, head: int, tail: int) -> None:
     """Fills in the ways of `queue[head:tail]`, given those of all nearer cells. There must be one start."""
     for i in range(head, tail):
         cell, ways = search.queue[np.uint64(i)], 0
@@ -72,7 +69,7 @@ def trace_ways(search: Bundle, exits: Any, head: int, tail: int) -> None:
 
 
 @helper
-def flood(search: Bundle, exits: Any, tail: int, distance: int) -> int:
+def flood(search: KernelArgs, exits: Any, tail: int, distance: int) -> int:
     """Goes on from the starts to the cells within a distance, and gives the new tail."""
     head = 0
     while head < tail and distance:
@@ -81,11 +78,11 @@ def flood(search: Bundle, exits: Any, tail: int, distance: int) -> int:
 
 
 @inline
-def distance_to(search: Bundle, cell: int) -> int:
+def distance_to(search: KernelArgs, cell: int) -> int:
     return search.rings[cell] - 1 if search.rings[cell] else ANY_DISTANCE
 
 
 @helper
-def end(search: Bundle, tail: int) -> None:
+def end(search: KernelArgs, tail: int) -> None:
     for i in range(tail):
         search.rings[search.queue[i]] = 0

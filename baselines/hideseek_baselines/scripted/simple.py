@@ -5,10 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.rng import below, scramble
-from hideseek_env.engine.compiler.kernel import Kernel, inline
-from hideseek_env.engine.compiler.intrinsics import EVERY_BYTE, count, load_word
+from hideseek_env.policy_kit import (
+    EVERY_BYTE,
+    Kernel,
+    KernelArgs,
+    count,
+    inline,
+    load_word,
+    random_below,
+    random_word,
+)
 from hideseek_env.view import ROLES, TeamView
 
 from .base import CompiledPolicy
@@ -34,28 +40,28 @@ class Random(CompiledPolicy):
     def bind(self, view: TeamView, memory: dict[str, np.ndarray], actions: np.ndarray) -> Callable[[], Any]:
         starts = view.layout.part_starts
         return _choose.bind(
-            Bundle(masks=view.masks, seeds=view.seeds, steps=view.steps, starts=starts, actions=actions)
+            KernelArgs(masks=view.masks, seeds=view.seeds, steps=view.steps, starts=starts, actions=actions)
         )
 
 
 @Kernel
-def _choose(team: Bundle) -> None:
+def _choose(team: KernelArgs) -> None:
     envs, members, parts = team.actions.shape
     for e in range(envs):
         for m in range(members):
-            luck = scramble(team.seeds[e], np.int64(team.steps[e]) * members + m)
+            luck = random_word(team.seeds[e], np.int64(team.steps[e]) * members + m)
             if team.masks.shape[2] == 9:
                 team.actions[e, m, 0] = _of_nine(load_word(team.masks, (e, m, 1)), luck)
                 continue
             for part in range(parts):
                 mask = team.masks[e, m, team.starts[part] : team.starts[part + 1]]
-                team.actions[e, m, part] = _of_any(mask, scramble(luck, part))
+                team.actions[e, m, part] = _of_any(mask, random_word(luck, part))
 
 
 @inline
 def _of_nine(moves: int, luck: Any) -> int:
     """Staying, or one of eight moves that are a byte each, without a branch to mispredict."""
-    nth = below(luck, 1 + count(moves))
+    nth = random_below(luck, 1 + count(moves))
     open_so_far = np.int64(np.uint64(moves) * np.uint64(EVERY_BYTE))  # Only unsigned products may wrap.
     enough = ((open_so_far | _TOP_BITS) - nth * EVERY_BYTE) & _TOP_BITS
     return (9 - count(enough)) * (nth > 0)
@@ -66,7 +72,7 @@ def _of_any(mask: Any, luck: Any) -> int:
     choices = 0
     for choice in range(len(mask)):
         choices += mask[choice]
-    nth, passed, chosen = below(luck, choices), 0, 0
+    nth, passed, chosen = random_below(luck, choices), 0, 0
     for choice in range(len(mask) - 1):
         passed += mask[choice]
         chosen += passed <= nth

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.policy_kit import KernelArgs, helper, inline
 
 from .charts import NOWHERE, REACHABLE, SPOT, YARD, place
 from .tracking import rule_out_sight
@@ -18,13 +17,13 @@ _PATIENCE, _GROWTH, _MOST = 12, 0.03, 0.9
 
 
 @inline
-def odds_of_waiting(team: Bundle, e: int, track: Any) -> float:
+def odds_of_waiting(team: KernelArgs, e: int, track: Any) -> float:
     quiet = min(team.steps[e] - max(track.seen, track.flared), team.ticks[e])
     return min(max(quiet - _PATIENCE, 0) * _GROWTH, _MOST) if team.hider_speed else 0.0
 
 
 @inline
-def update_sweep(team: Bundle, e: int, m: int, fresh: bool) -> None:
+def update_sweep(team: KernelArgs, e: int, m: int, fresh: bool) -> None:
     unswept = team.unswept[e, m]
     if fresh:
         _begin_sweep(unswept)
@@ -35,7 +34,7 @@ def update_sweep(team: Bundle, e: int, m: int, fresh: bool) -> None:
 
 
 @helper
-def set_aside(team: Bundle, e: int, m: int, odds: Any, share: float) -> float:
+def set_aside(team: KernelArgs, e: int, m: int, odds: Any, share: float) -> float:
     """Takes a share of a hider's odds in reach out of `team.spare`, and gives their sum."""
     taken = 0.0
     for cell in range(len(odds)):
@@ -46,7 +45,7 @@ def set_aside(team: Bundle, e: int, m: int, odds: Any, share: float) -> float:
 
 
 @helper
-def add_waiting(team: Bundle, e: int, m: int, odds: float) -> float:
+def add_waiting(team: KernelArgs, e: int, m: int, odds: float) -> float:
     """Spreads odds over the unswept cells in `team.spare`, and gives their sum. Or it starts anew."""
     unswept, marks, cells = team.unswept[e, m], team.marks[e, m], 0
     for cell in range(len(unswept)):

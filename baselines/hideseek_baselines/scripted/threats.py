@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.policy_kit import KernelArgs, helper, inline
 
 from .charts import BOX, NOWHERE, WALL, Rectangle, cell_at, is_free, known_box, on_map, place, row_col
 from .search import begin, end, flood
@@ -15,7 +14,7 @@ _ALARM = 0.01  # The odds of a seeker nearby that put a hider to flight.
 
 
 @helper
-def update_threats(team: Bundle, e: int, m: int, fresh: bool) -> bool:
+def update_threats(team: KernelArgs, e: int, m: int, fresh: bool) -> bool:
     """Says whether a seeker may be nearby."""
     handled = team.minds[e, m].moved_box + 0 if team.ticks[e] and not fresh else NOWHERE
     calm = handled == NOWHERE
@@ -57,7 +56,7 @@ def update_threats(team: Bundle, e: int, m: int, fresh: bool) -> bool:
 
 
 @inline
-def _enter_room(team: Bundle, e: int, m: int, odds: Any, track: Any, room: int) -> None:
+def _enter_room(team: KernelArgs, e: int, m: int, odds: Any, track: Any, room: int) -> None:
     """The seeker has just come through one of the room's doorways."""
     rooms, marks = team.rooms[team.maps[e]], team.marks[e, m]
     forget(odds, track)
@@ -73,7 +72,7 @@ def _enter_room(team: Bundle, e: int, m: int, odds: Any, track: Any, room: int) 
 
 
 @inline
-def _suspect(team: Bundle, e: int, m: int, odds: Any, track: Any, box: Rectangle) -> None:
+def _suspect(team: KernelArgs, e: int, m: int, odds: Any, track: Any, box: Rectangle) -> None:
     """A box that the member sees has moved, so a seeker may be behind it."""
     track.low, track.high, track.seen = 0, len(odds), team.steps[e]
     for row in range(box[0] - 1, box[2] + 2):
@@ -86,7 +85,7 @@ def _suspect(team: Bundle, e: int, m: int, odds: Any, track: Any, box: Rectangle
 
 
 @helper
-def begin_from_threats(team: Bundle, e: int, m: int, search: Bundle) -> int:
+def begin_from_threats(team: KernelArgs, e: int, m: int, search: KernelArgs) -> int:
     """Starts a search from each seeker's likelier cells, and gives their number."""
     tail = 0
     for seeker in range(team.tracks.shape[2]):
@@ -100,7 +99,7 @@ def begin_from_threats(team: Bundle, e: int, m: int, search: Bundle) -> int:
 
 
 @inline
-def threat_at(team: Bundle, e: int, m: int, cell: int) -> float:
+def threat_at(team: KernelArgs, e: int, m: int, cell: int) -> float:
     """How many seekers are expected on a cell."""
     total = 0.0
     for seeker in range(team.tracks.shape[2]):

@@ -9,12 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.compiler.kernel import helper, inline
-from hideseek_env.engine.compiler.intrinsics import count, has, pop
+from hideseek_env.policy_kit import KernelArgs, count, has, helper, inline, pop, require_memory
 from hideseek_env.view import TeamView
 
-from ..memory import require_memory
 from .charts import BOX, SPOT, WALL, beside, cell_at, chart_shape, on_map, row_col
 from .search import STEPS, distance_to
 
@@ -83,7 +80,7 @@ def normalise(odds: Any, track: Any) -> float:
 
 
 @helper
-def predict(team: Bundle, e: int, m: int, odds: Any, track: Any, near: int) -> None:
+def predict(team: KernelArgs, e: int, m: int, odds: Any, track: Any, near: int) -> None:
     """One step of the opponent, by `team.gait`: the odds of each kind of step, against 1 for any other.
 
     On the first `near` cells of the team's search, which starts from the member, it reacts to the member.
@@ -98,7 +95,7 @@ def predict(team: Bundle, e: int, m: int, odds: Any, track: Any, near: int) -> N
 
 
 @inline
-def _react(team: Bundle, marks: Any, exits: Any, odds: Any, cell: int) -> None:
+def _react(team: KernelArgs, marks: Any, exits: Any, odds: Any, cell: int) -> None:
     gait, search, steps, toward, away = team.gait, team.search, exits[cell] + 0, 0, 0
     for step in range(8):
         distance = distance_to(search, beside(team, cell, steps, step))
@@ -116,7 +113,7 @@ def _react(team: Bundle, marks: Any, exits: Any, odds: Any, cell: int) -> None:
 
 
 @inline
-def _roam(team: Bundle, marks: Any, exits: Any, odds: Any, track: Any) -> None:
+def _roam(team: KernelArgs, marks: Any, exits: Any, odds: Any, track: Any) -> None:
     """A random walk's step, plus what reacted into `team.spare`. Its loops are plain, to be vectorised."""
     width, moved, barred = team.search.width, team.spare, np.uint8(team.gait.barred | BOX)
     in_open, in_spot = np.float32(team.gait.stay), np.float32(team.gait.stay_in_spot)
@@ -140,7 +137,7 @@ def _roam(team: Bundle, marks: Any, exits: Any, odds: Any, track: Any) -> None:
 
 
 @helper
-def rule_out_sight(team: Bundle, e: int, m: int, odds: Any, hiding: int) -> None:
+def rule_out_sight(team: KernelArgs, e: int, m: int, odds: Any, hiding: int) -> None:
     """The opponent is in no cell in sight, bar those with a `hiding` mark."""
     radius = team.sight.shape[2] // 2
     for eye in range(team.sight.shape[1]):
@@ -156,13 +153,13 @@ def rule_out_sight(team: Bundle, e: int, m: int, odds: Any, hiding: int) -> None
 
 
 @inline
-def sighting(team: Bundle, e: int, m: int, opponent: int) -> int:
+def sighting(team: KernelArgs, e: int, m: int, opponent: int) -> int:
     """The opponent's cell if the member sees it, and otherwise a negative number."""
     return cell_at(team, team.sightings[e, m, opponent, 0], team.sightings[e, m, opponent, 1])
 
 
 @inline
-def sees_mate(team: Bundle, e: int, m: int, mate: int) -> bool:
+def sees_mate(team: KernelArgs, e: int, m: int, mate: int) -> bool:
     if mate == m or team.shared_sight:
         return mate != m
     radius = team.sight.shape[2] // 2
@@ -172,7 +169,7 @@ def sees_mate(team: Bundle, e: int, m: int, mate: int) -> bool:
 
 
 @helper
-def in_line(team: Bundle, marks: Any, start: int, stop: int, vision: int) -> bool:
+def in_line(team: KernelArgs, marks: Any, start: int, stop: int, vision: int) -> bool:
     """Whether one cell is likely to be seen from another: sight, without its rule on squeezing."""
     (row, col), (stop_row, stop_col) = row_col(team, start), row_col(team, stop)
     down, across = stop_row - row, stop_col - col

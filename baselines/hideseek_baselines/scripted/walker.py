@@ -6,9 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.rng import scramble
-from hideseek_env.engine.compiler.kernel import Kernel, inline
+from hideseek_env.policy_kit import Kernel, KernelArgs, inline, random_word
 from hideseek_env.view import TeamView
 
 from ..choices import move_offsets, spot_offsets
@@ -89,7 +87,9 @@ class Walker(CompiledPolicy):
 
     def bind(self, view: TeamView, memory: dict[str, np.ndarray], actions: np.ndarray) -> Callable[[], Any]:
         sensed = {name: np.array(getattr(view, name), order="C") for name in (*self.senses, "boxes")}
-        choose = self.kernel_for(view).bind(Bundle(**self.members(view), **memory, **sensed, actions=actions))
+        choose = self.kernel_for(view).bind(
+            KernelArgs(**self.members(view), **memory, **sensed, actions=actions)
+        )
         changing = [item for item in sensed.items() if item[0] != "boxes" or item[1].size]
 
         def sense_and_choose() -> None:
@@ -109,7 +109,7 @@ def _index_of(cells: np.ndarray, radius: int) -> np.ndarray:
 
 
 @inline
-def begin_turn(team: Bundle, e: int, m: int) -> bool:
+def begin_turn(team: KernelArgs, e: int, m: int) -> bool:
     """Whether the member must think afresh: in a new episode, or one that it has not followed to here."""
     mind, step = team.minds[e, m], team.steps[e]
     fresh = step == 0 or mind.seed != team.seeds[e] or not 0 <= step - mind.step <= 1
@@ -121,13 +121,13 @@ def begin_turn(team: Bundle, e: int, m: int) -> bool:
 
 
 @inline
-def luck_of(team: Bundle, e: int, m: int) -> Any:
-    """The member's random word for this turn. `scramble` makes more from it."""
-    return scramble(team.seeds[e], np.int64(team.steps[e]) * team.masks.shape[1] + m)
+def luck_of(team: KernelArgs, e: int, m: int) -> Any:
+    """The member's random word for this turn. `random_word` makes more from it."""
+    return random_word(team.seeds[e], np.int64(team.steps[e]) * team.masks.shape[1] + m)
 
 
 @inline
-def has_choice(team: Bundle, e: int, m: int) -> bool:
+def has_choice(team: KernelArgs, e: int, m: int) -> bool:
     """Whether its masks allow anything but the 0 of each part. Not so if it is frozen or caught."""
     for part in range(len(team.part_starts) - 1):
         for choice in range(team.part_starts[part] + 1, team.part_starts[part + 1]):

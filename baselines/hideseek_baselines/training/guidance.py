@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.policy import load_policy, start_policy
+from hideseek_env.policy import load_policy, put_actions, start_policy
 from hideseek_env.view import TeamView
-from hideseek_env.world.world import put_actions
 
 from .settings import Settings
 

@@ -11,8 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hideseek_env.api.team import TeamArrays
-from hideseek_env.engine.observe.critic_state import compact_size
+from hideseek_env.api.team import TeamArrays, TeamEnv
 from hideseek_env.layout import layout_of
 from hideseek_env.scenarios import Scenario
 
@@ -50,8 +49,7 @@ class Learner:
         self, scenario: Scenario, role: str, settings: Settings, seed: int, group: Group | None = None
     ) -> None:
         self.scenario, self.role, self.settings, self._group = scenario, role, settings, group or Group()
-        boxes = max(len(each.boxes) for each in scenario.maps)
-        state_entries = compact_size(len(scenario.agents), boxes, scenario.rules.objects)
+        state_entries = TeamEnv(scenario, role, "still", 1).compact_state_space.high.size
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             self.model = ActorCritic(layout_of(scenario), state_entries, settings)

@@ -9,16 +9,16 @@ import numpy as np
 from torch.utils.tensorboard import SummaryWriter
 
 from hideseek_env.arena.intervals import estimate
-from hideseek_env.policy import Policy, PolicyLike
 from hideseek_env.output_files import replacing
+from hideseek_env.policy import Policy, PolicyLike
 from hideseek_env.scenarios import Scenario
 
 from ..learned.checkpoint import FILE_NAME, LARGEST_WEIGHT, Checkpoint
 from ..learned.network import Network
 from .curve import draw_curve
-from .training_error import TrainingError
 from .evaluation import Evaluator, other
 from .record import Point, Record, save_state
+from .training_error import TrainingError
 from .worker import Worker, mixed
 
 _MOST_TESTING = 0.1  # Of the time, under a budget of minutes: long games get fewer points.

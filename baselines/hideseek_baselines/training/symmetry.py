@@ -5,29 +5,18 @@ the choices of an action and the hidden units, which come in groups with one uni
 that a symmetry maps onto each other start equal and get equal gradients, so the layers stay ordinary ones.
 """
 
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hideseek_env.engine.geometry import offsets, targets
 from hideseek_env.layout import Layout, layout_of
 from hideseek_env.scenarios import Scenario
 
 from .layers import Lstm, MinimalGru
 from .model import ActorCritic
-
-# The fields that hold (row, col) pairs: the length of one item of the field, and where its pairs begin.
-_PAIRS = {
-    "place": (2, [0]),
-    "flares": (3, [1]),
-    "nearest": (3, [1]),
-    "facing": (2, [0]),
-    "start": (3, [1]),
-    "signals": (4, [1]),
-    "players": (6, [1, 3]),
-}
 
 
 class Permutations(NamedTuple):
@@ -55,7 +44,7 @@ class GridSymmetry:
         self.matrices = flips + [flip[::-1] for flip in flips] * is_square
         layout = layout_of(scenario)
         self.observations = self._of_observations(layout)
-        self.choices = self._of_choices(layout, scenario.rules.reach)
+        self.choices = self._of_choices(layout)
 
     def _of_cells(self, cells: np.ndarray) -> np.ndarray:
         """[symmetries, cells]: for each offset in a list, the index of the one that is moved onto it."""
@@ -71,26 +60,21 @@ class GridSymmetry:
         doubled_offsets = 2 * np.argwhere(np.ones(layout.plane_shape)) - layout.plane_shape + 1
         cells, at = self._of_cells(doubled_offsets), layout.vector_start
         source[:, :at] = np.hstack([cells + start for start in range(0, at, cells.shape[1])])
-        for field in layout.vector:
-            length, pairs = _PAIRS.get(field.name, (1, []))
-            for first in (at + item + pair for item in range(0, len(field.highs), length) for pair in pairs):
-                source[:, first : first + 2] = first + np.abs(self.matrices).argmax(axis=2)
-                sign[:, first : first + 2] = np.sum(self.matrices, axis=2)
-            at += len(field.highs)
+        for first in (layout.field_starts[field.name] + at for field in layout.vector for at in field.pairs):
+            source[:, first : first + 2] = first + np.abs(self.matrices).argmax(axis=2)
+            sign[:, first : first + 2] = np.sum(self.matrices, axis=2)
         return Permutations(source, sign)
 
-    def _of_choices(self, layout: Layout, reach: float) -> Permutations:
+    def _of_choices(self, layout: Layout) -> Permutations:
         choices = self._unmoved(layout.part_starts[-1])
-        for part, start in zip(layout.parts, layout.part_starts, strict=False):
-            end, runs = start + part.size, []
-            if part.name in ("move", "turn"):
-                runs = [(start, offsets(int(part.size**0.5) // 2))]
-            elif part.name == "use":
-                if layout.plane_index("spots"):
-                    runs = [(end := end - len(targets(reach)), targets(reach))]
-                runs += [(first, offsets(1)[1::2]) for first in range(start + 1, end, 4)]  # N, E, S and W.
-            for first, cells in runs:
+        uses = [
+            np.array([use.offset for use in same]) for _, same in groupby(layout.uses, lambda use: use.verb)
+        ]
+        aimed_at = {"move": [layout.moves], "turn": [layout.moves[:9]], "use": uses}
+        for part, first in zip(layout.parts, layout.part_starts, strict=False):
+            for cells in aimed_at.get(part.name, []):
                 choices.source[:, first : first + len(cells)] = first + self._of_cells(cells)
+                first += len(cells)
         return choices
 
     def _of_units(self, units: int) -> Permutations:

@@ -14,8 +14,8 @@ from hideseek_env.cli import options
 from hideseek_env.errors import whole_number
 
 from . import launch
-from .training_error import TrainingError
 from .settings import Settings, is_rule
+from .training_error import TrainingError
 
 if TYPE_CHECKING:
     from .run import Run

@@ -13,13 +13,13 @@ from hideseek_env.api.team import TeamEnv
 from hideseek_env.api.two_teams import TwoTeamEnv
 from hideseek_env.layout import layout_of
 from hideseek_env.policy import Policy, load_policy
+from hideseek_env.policy_kit import require_memory
 from hideseek_env.policy_mix import PolicyMix
 from hideseek_env.scenarios import Scenario, load_scenario
 from hideseek_env.view import ROLES, team_of
 
 from ..learned.checkpoint import Checkpoint
 from ..learned.network import Network
-from ..memory import require_memory
 from .devices import device_named, move_networks
 from .distributed import Group
 from .evaluation import other

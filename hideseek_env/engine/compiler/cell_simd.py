@@ -9,7 +9,7 @@ from numba.extending import intrinsic
 
 from hideseek_env.engine.compiler.intrinsics import BYTE, HALF, LANE, WORD, all_lanes, call_llvm, pointer
 
-APART = 4096  # More than any map's side. Cells of different envs are told apart by multiples of it.
+MAP_SPACING = 4096  # More than any map's side. Cells of different envs are told apart by multiples of it.
 _PAIR = types.UniTuple(types.int64, 2)
 
 
@@ -58,17 +58,17 @@ def eight_among(typing: Any, cells: Any, index: Any, others: Any, length: Any) -
 
 
 @intrinsic
-def shorten(typing: Any, cells: Any, index: Any, rows: Any, cols: Any) -> Any:
+def narrow_to_bytes(typing: Any, cells: Any, index: Any, rows: Any, cols: Any) -> Any:
     """Writes the 32 cells from `cells[index]` on as a byte in `rows` and one in `cols`, which wrap round.
 
-    Each `APART` becomes a quarter of a byte's range, so that neighbouring envs seldom seem to meet.
+    `MAP_SPACING` becomes a quarter of a byte's range, so that neighbouring envs seldom seem to meet.
     """
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
         loaded, short = _load(context, builder, signature.args, args, LANE, 32), ir.VectorType(BYTE, 32)
         for shift, kind, array in zip((0, 16), signature.args[2:], args[2:], strict=True):
             half = builder.lshr(loaded, loaded.type([shift] * 32))
-            quarters = builder.udiv(half, loaded.type([APART // 64] * 32))
+            quarters = builder.udiv(half, loaded.type([MAP_SPACING // 64] * 32))
             half = builder.add(half, builder.and_(quarters, loaded.type([0b11000000] * 32)))
             at = pointer(context, builder, types.void(kind, types.int64), (array, args[1]), short, WORD(32))
             builder.store(builder.trunc(half, short), at, align=1)
@@ -78,7 +78,7 @@ def shorten(typing: Any, cells: Any, index: Any, rows: Any, cols: Any) -> Any:
 
 @intrinsic
 def pairs_within(typing: Any, rows: Any, cols: Any, first: Any, second: Any, radius: Any) -> Any:
-    """Of the 64 shortened cells from `first` on, those near their like among the 64 from `second` on."""
+    """Of the 64 narrowed cells from `first` on, those near their like among the 64 from `second` on."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kinds, from_corners = (signature.args[0], types.int64), []

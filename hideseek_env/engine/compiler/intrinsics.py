@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
 from hideseek_env.engine.compiler.kernel import inline
-from hideseek_env.engine.compiler.strided_array import Table, address
+from hideseek_env.engine.compiler.strided_array import StridedArray, address
 
 EVERY_BYTE = 0x0101010101010101
 SCRATCH_WORDS = 128
@@ -185,7 +185,7 @@ def on_the_stack(item: np.dtype[Any], length: int, table: bool = True) -> Any:
     """A function for compiled code that gives an uninitialised array. The array must not be returned."""
     kind = types.Array(from_dtype(item), 1, "C")
     if table:
-        kind = Table(kind, whole=True)
+        kind = StridedArray(kind, whole=True)
 
     @intrinsic
     def allocate(typing: Any) -> Any:

@@ -27,16 +27,16 @@ from numba.extending import (
 )
 from numba.np.arrayobj import populate_array
 
-from hideseek_env.engine.compiler.strided_array import Table
+from hideseek_env.engine.compiler.strided_array import StridedArray
 
 _WORD = ir.IntType(64)
 
 
-class Bundle:
+class KernelArgs:
     """Holds arrays, integers, floats and other bundles. Arrays may be written to, but never replaced.
 
     `usual` lists ever narrower sets of usual values, by name: of an integer, or of the shape of a dense
-    array's last axes. `usualness` counts the sets that hold. Code that reads the bundle through `as_usual`
+    array's last axes. `specialization` counts the sets that hold. Code that reads them through `specialized`
     has them as constants, so the compiler drops the branches of rules that are off, and unrolls loops.
 
     `alike` names arrays whose second axes have one length. An index into them is then worked out once.
@@ -48,7 +48,9 @@ class Bundle:
         if len({members[name].shape[1] for name in alike}) > 1:
             raise ValueError(f"the second axes of {', '.join(alike)} differ")
         words: list[int] = []
-        constants: dict[int, tuple[int, int]] = {}  # By word: the usualness that fixes it, and its value.
+        constants: dict[
+            int, tuple[int, int]
+        ] = {}  # By word: the specialization that fixes it, and its value.
         slots = []
         for name, value in members.items():
             slots.append((name, _type_of(value), len(words)))
@@ -57,11 +59,11 @@ class Bundle:
                 for back, constant in _usual_words(value, values[name]) if name in values else ():
                     constants.setdefault(len(words) - back, (level, constant))
         broken = [level - 1 for index, (level, value) in constants.items() if words[index] != value]
-        broken += [value.usualness for value in members.values() if isinstance(value, Bundle)]
+        broken += [value.specialization for value in members.values() if isinstance(value, KernelArgs)]
         table = np.array(words, np.int64)
         vars(self).update(members, _members=members, _hints=(usual, alike), _table=table)
-        vars(self).update(_address=table.ctypes.data, usualness=min([len(usual), *broken]))
-        vars(self).update(_numba_type_=BundleType(slots, constants, alike))
+        vars(self).update(_address=table.ctypes.data, specialization=min([len(usual), *broken]))
+        vars(self).update(_numba_type_=KernelArgsType(slots, constants, alike))
 
     if TYPE_CHECKING:  # At run time it would slow down every look-up.
 
@@ -71,20 +73,20 @@ class Bundle:
         raise AttributeError(f"a bundle cannot change: use replace({name}=...)")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(Bundle, *self._hints, **self._members), ()
+        return partial(KernelArgs, *self._hints, **self._members), ()
 
-    def replace(self, **members: Any) -> "Bundle":
-        return Bundle(*self._hints, **{**self._members, **members})
+    def replace(self, **members: Any) -> "KernelArgs":
+        return KernelArgs(*self._hints, **{**self._members, **members})
 
 
 def _type_of(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         # A read-only array is often a slice, and one env's must have the type of many envs'.
         whole = value.flags.c_contiguous and value.flags.writeable
-        return Table(
+        return StridedArray(
             numba.typeof(value), whole, whole or (value.ndim > 2 and value.strides[-1] == value.itemsize)
         )
-    if isinstance(value, Bundle):
+    if isinstance(value, KernelArgs):
         return value._numba_type_
     return types.float64 if isinstance(value, float) else types.int64
 
@@ -95,7 +97,7 @@ def _words_of(value: Any) -> list[int]:
         if value.flags.c_contiguous:  # NumPy leaves the stride of an axis of length 1 to chance.
             strides = tuple(value.itemsize * math.prod(value.shape[1 + axis :]) for axis in range(value.ndim))
         return [value.ctypes.data, *value.shape, *strides]
-    if isinstance(value, Bundle):
+    if isinstance(value, KernelArgs):
         return [value._address]
     return [int(np.float64(value).view(np.int64) if isinstance(value, float) else value)]
 
@@ -111,7 +113,7 @@ def _usual_words(value: Any, usual: Any) -> Iterator[tuple[int, int]]:
         yield from ((value.ndim + back, length), (back + 1, stride))
 
 
-class BundleType(types.Type):
+class KernelArgsType(types.Type):
     def __init__(
         self, slots: list[tuple[str, Any, int]], constants: dict[int, tuple[int, int]], alike: Sequence[str]
     ) -> None:
@@ -120,11 +122,11 @@ class BundleType(types.Type):
         digest = hashlib.sha256(
             repr(([(name, str(kind)) for name, kind, _ in slots], constants, alike)).encode()
         ).hexdigest()[:16]
-        super().__init__(f"Bundle{digest}")  # The name goes into every symbol, so it is kept short.
+        super().__init__(f"KernelArgs{digest}")  # The name goes into every symbol, so it is kept short.
 
 
-@register_model(BundleType)
-class _BundleModel(models.StructModel):
+@register_model(KernelArgsType)
+class _KernelArgsModel(models.StructModel):
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, [("table", types.CPointer(types.int64)), ("usual", types.int64)])
 
@@ -134,12 +136,12 @@ def _value(builder: Any, table: Any, usual: Any) -> Any:
     return builder.insert_value(builder.insert_value(value, table, 0), usual, 1)
 
 
-def read_as(builder: Any, bundle: Any, usualness: Any = None) -> Any:
-    return _value(builder, builder.extract_value(bundle, 0), usualness or _WORD(0))
+def read_as(builder: Any, bundle: Any, specialization: Any = None) -> Any:
+    return _value(builder, builder.extract_value(bundle, 0), specialization or _WORD(0))
 
 
 @intrinsic
-def as_usual(typing: Any, bundle: Any, usualness: Any) -> Any:
+def specialized(typing: Any, bundle: Any, specialization: Any) -> Any:
     """The bundle with so many sets of usual values as constants, here and in what is inlined here."""
     return bundle(bundle, types.int64), lambda context, builder, signature, args: read_as(builder, *args)
 
@@ -156,7 +158,7 @@ def _interned(c: Any, text: str) -> Any:
     return builder.load(kept)
 
 
-@unbox(BundleType)
+@unbox(KernelArgsType)
 def _unbox(kind: Any, bundle: Any, c: Any) -> Any:
     address = c.pyapi.object_getattr(bundle, _interned(c, "_address"))
     table = c.builder.bitcast(c.pyapi.long_as_voidptr(address), _WORD.as_pointer())
@@ -166,14 +168,14 @@ def _unbox(kind: Any, bundle: Any, c: Any) -> Any:
 
 @infer_getattr
 class _MemberType(AttributeTemplate):
-    key = BundleType
+    key = KernelArgsType
 
-    def generic_resolve(self, bundle: BundleType, name: str) -> Any:
+    def generic_resolve(self, bundle: KernelArgsType, name: str) -> Any:
         return bundle.slots[name][0] if name in bundle.slots else None
 
 
-@lower_getattr_generic(BundleType)
-def _read_member(context: Any, builder: Any, bundle: BundleType, value: Any, name: str) -> Any:
+@lower_getattr_generic(KernelArgsType)
+def _read_member(context: Any, builder: Any, bundle: KernelArgsType, value: Any, name: str) -> Any:
     kind, start = bundle.slots[name]
     table, usual = builder.extract_value(value, 0), builder.extract_value(value, 1)
 
@@ -187,9 +189,9 @@ def _read_member(context: Any, builder: Any, bundle: BundleType, value: Any, nam
         level, constant = bundle.constants[start + index]
         return builder.select(builder.icmp_signed(">=", usual, _WORD(level)), _WORD(constant), loaded)
 
-    if isinstance(kind, BundleType):
+    if isinstance(kind, KernelArgsType):
         return _value(builder, word(0, _WORD.as_pointer()), usual)
-    if not isinstance(kind, Table):
+    if not isinstance(kind, StridedArray):
         return word(0, context.get_value_type(kind))
     array = context.make_array(kind)(context, builder)
     size = context.get_abi_sizeof(context.get_data_type(kind.dtype))

@@ -15,7 +15,7 @@ from numba.core import codegen, compiler, imputils, typing
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
-from hideseek_env.engine.compiler.kernel_args import BundleType, read_as
+from hideseek_env.engine.compiler.kernel_args import KernelArgsType, read_as
 
 OPTIONS = {
     "nopython": True,
@@ -85,7 +85,7 @@ def register_helper(function: Callable[..., Any], attribute: str) -> None:
         context.add_linking_libs([result.library, *dict.fromkeys(result.library._linking_libraries)])
         if attribute == "noinline":  # With the same from every caller, the compiler drops the argument.
             kinds = zip(args, signature.args, strict=True)
-            args = [read_as(builder, arg) if isinstance(kind, BundleType) else arg for arg, kind in kinds]
+            args = [read_as(builder, arg) if isinstance(kind, KernelArgsType) else arg for arg, kind in kinds]
         return context.call_internal(builder, result.fndesc, signature, args)
 
     typing.templates.infer_global(function, types.Function(Template))

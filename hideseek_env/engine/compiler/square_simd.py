@@ -7,8 +7,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-from hideseek_env.engine.state import FARTHEST_OFFSET, OBSERVED_HEAT
 from hideseek_env.engine.compiler.intrinsics import BYTE, HALF, LANE, WORD, all_lanes, call_llvm, pointer
+from hideseek_env.engine.state import FARTHEST_OFFSET, OBSERVED_HEAT
 
 SQUARE_RADIUS, SQUARE_SIDE = 3, 7
 SQUARE_CELLS = SQUARE_SIDE**2

@@ -12,7 +12,7 @@ from numba.extending import lower_builtin, models, register_model
 from numba.np import arrayobj
 
 
-class Table(types.Array):
+class StridedArray(types.Array):
     def __init__(self, array: Any, whole: bool, dense: bool = True) -> None:
         """`dense` says that the items of the last axis lie side by side, and `whole` that all do."""
         self.whole, self.dense = whole, dense
@@ -25,10 +25,10 @@ class Table(types.Array):
 
     @property
     def mangling_args(self) -> tuple[str, list[Any]]:
-        return "Table", [self.dtype, self.ndim, self.whole, self.dense, self.mutable]
+        return "StridedArray", [self.dtype, self.ndim, self.whole, self.dense, self.mutable]
 
 
-register_model(Table)(models.ArrayModel)
+register_model(StridedArray)(models.ArrayModel)
 
 
 def address(context: Any, builder: Any, kinds: Any, args: Any) -> Any:
@@ -45,13 +45,13 @@ def address(context: Any, builder: Any, kinds: Any, args: Any) -> Any:
     return cgutils.get_item_pointer(context, builder, kinds[0], array, [seat.type(0), seat, *index[2:]])
 
 
-def _picks_one_item(table: Table, index: Any) -> bool:
+def _picks_one_item(table: StridedArray, index: Any) -> bool:
     parts = index if isinstance(index, types.BaseTuple) else [index]
     return len(parts) == table.ndim and all(isinstance(part, types.Integer) for part in parts)
 
 
-@lower_builtin(operator.getitem, Table, types.Integer)
-@lower_builtin(operator.getitem, Table, types.BaseTuple)
+@lower_builtin(operator.getitem, StridedArray, types.Integer)
+@lower_builtin(operator.getitem, StridedArray, types.BaseTuple)
 def _get(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     table, index = signature.args
     if _picks_one_item(table, index):
@@ -62,8 +62,8 @@ def _get(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return usual(context, builder, signature, args)
 
 
-@lower_builtin(operator.setitem, Table, types.Integer, types.Any)
-@lower_builtin(operator.setitem, Table, types.BaseTuple, types.Any)
+@lower_builtin(operator.setitem, StridedArray, types.Integer, types.Any)
+@lower_builtin(operator.setitem, StridedArray, types.BaseTuple, types.Any)
 def _set(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     table, index, kind = signature.args
     if not _picks_one_item(table, index):

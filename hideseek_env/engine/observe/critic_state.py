@@ -1,13 +1,13 @@
-"""The true state of each game as bytes, for centralised critics. `world.truth` has the entries' bounds."""
+"""The true state of each game as bytes, for centralised critics. `world.global_state` has its bounds."""
 
 from typing import Any
 
-from hideseek_env.engine.grid import bits, place
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.compiler.kernel import Kernel, helper, inline
-from hideseek_env.engine.state import SPOTS, TRUTH, WALLS
-from hideseek_env.engine.observe.vector import share, share_by
 from hideseek_env.engine.compiler.intrinsics import fill, has, signed, spread, store_word
+from hideseek_env.engine.compiler.kernel import Kernel, helper, inline
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.grid import bits, place
+from hideseek_env.engine.observe.vector import clock_left, flare_time_left, share
+from hideseek_env.engine.state import REAL, SPOTS, WALLS
 
 AGENT_ENTRIES, TIME_ENTRIES, CORNER_ENTRIES, OBJECT_ENTRIES = 6, 3, 4, 3
 
@@ -18,34 +18,34 @@ def compact_size(agents: int, boxes: int, objects: int) -> int:
 
 
 @Kernel
-def write_states(world: Bundle, out: Any) -> None:
+def write_states(world: KernelArgs, out: Any) -> None:
     for e in range(len(out)):
         _write_agents_and_time(world, e, out, _write_planes(world, e, out))
 
 
 @Kernel
-def write_compact_states(world: Bundle, out: Any) -> None:
+def write_compact_states(world: KernelArgs, out: Any) -> None:
     for e in range(len(out)):
         write_compact_state(world, e, out)
 
 
 @inline
-def write_compact_state(world: Bundle, e: int, out: Any) -> None:
+def write_compact_state(world: KernelArgs, e: int, out: Any) -> None:
     """What follows the planes in the whole state; then the flare timer, the boxes and the objects."""
-    rules, game = world.rules, world.games[e]
+    rules = world.rules
     at = _write_agents_and_time(world, e, out, 0)
-    out[e, at] = min(share_by(game.next_flares - game.tick, rules.per_flare_timer), 255)
+    out[e, at] = flare_time_left(world, e)
     if rules.boxes or rules.objects:
         _write_boxes_and_objects(world, e, out, at + 1)
 
 
 @inline
-def _is_present(world: Bundle, e: int, a: int) -> int:
+def _is_present(world: KernelArgs, e: int, a: int) -> int:
     return 1 if a < world.rules.seekers else has(world.games[e].present, a - world.rules.seekers)
 
 
 @inline
-def _write_agents_and_time(world: Bundle, e: int, out: Any, at: int) -> int:
+def _write_agents_and_time(world: KernelArgs, e: int, out: Any, at: int) -> int:
     """Like the other writers, it returns the index after the last entry that it wrote."""
     rules, game = world.rules, world.games[e]
     for a in range(rules.agents):
@@ -58,19 +58,19 @@ def _write_agents_and_time(world: Bundle, e: int, out: Any, at: int) -> int:
         store_word(out, (e, at), entries * _is_present(world, e, a))  # Later entries overwrite the last two.
         at += AGENT_ENTRIES
     for box in range(rules.boxes):
-        out[e, at + box] = world.boxes[e, TRUTH, box].lock
+        out[e, at + box] = world.boxes[e, REAL, box].lock
     at += rules.boxes
-    out[e, at] = share_by(rules.clock - game.tick, rules.per_clock) if rules.timed else 255
+    out[e, at] = clock_left(world, e)
     out[e, at + 1] = share(game.preparation, rules.preparation)
     out[e, at + 2] = game.turn
     return at + TIME_ENTRIES
 
 
 @helper
-def _write_boxes_and_objects(world: Bundle, e: int, out: Any, at: int) -> None:
+def _write_boxes_and_objects(world: KernelArgs, e: int, out: Any, at: int) -> None:
     fill(out, (e, at), out.shape[1] - at, 0)
     for index in range(world.rules.boxes):
-        box = world.boxes[e, TRUTH, index]
+        box = world.boxes[e, REAL, index]
         if box.height:
             out[e, at], out[e, at + 1] = world.row_shares[box.top], world.col_shares[box.left]
             out[e, at + 2] = world.row_shares[box.top + box.height - 1]
@@ -85,7 +85,7 @@ def _write_boxes_and_objects(world: Bundle, e: int, out: Any, at: int) -> None:
 
 
 @inline
-def _write_planes(world: Bundle, e: int, out: Any) -> int:
+def _write_planes(world: KernelArgs, e: int, out: Any) -> int:
     rules, game = world.rules, world.games[e]
     cells = rules.rows * rules.cols
     at = _write_layer(world, world.terrain, game.map, WALLS, e, out, 0)
@@ -96,7 +96,7 @@ def _write_planes(world: Bundle, e: int, out: Any) -> int:
             out[e, at + cells * (a >= rules.seekers) + _cell_index(world, row, col)] = 1
     at += 2 * cells
     if rules.boxes:
-        at = _write_layer(world, world.box_cells, e, TRUTH, e, out, at)
+        at = _write_layer(world, world.box_cells, e, REAL, e, out, at)
     if rules.spots:
         at = _write_layer(world, world.terrain, game.map, SPOTS, e, out, at)
     if rules.objects:
@@ -110,12 +110,12 @@ def _write_planes(world: Bundle, e: int, out: Any) -> int:
 
 
 @inline
-def _cell_index(world: Bundle, row: int, col: int) -> int:
+def _cell_index(world: KernelArgs, row: int, col: int) -> int:
     return (row - world.rules.margin) * world.rules.cols + col - world.rules.margin
 
 
 @inline
-def _write_layer(world: Bundle, layers: Any, owner: int, layer: int, e: int, out: Any, at: int) -> int:
+def _write_layer(world: KernelArgs, layers: Any, owner: int, layer: int, e: int, out: Any, at: int) -> int:
     """Writes a byte for each bit, eight at a time. Later entries overwrite what spills past a row's end."""
     rules = world.rules
     for row in range(rules.margin, rules.margin + rules.rows):

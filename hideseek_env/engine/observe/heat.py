@@ -2,24 +2,44 @@
 
 from typing import Any
 
-from hideseek_env.engine.grid import bits, blockers, members, on_map, place, terrain, unpack
-from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.compiler.intrinsics import (
+    add_bytes,
+    fill,
+    in_bytes,
+    load_word,
+    pop,
+    scratch,
+    spread,
+    store_word,
+)
 from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.grid import bits, blockers, members, on_map, place, terrain
 from hideseek_env.engine.rules.moves import flood, within_a_step
-from hideseek_env.engine.compiler.square_simd import SQUARE_RADIUS, SQUARE_SIDE
-from hideseek_env.engine.state import FLARE_RANGE, HEAT_OF_DANGER, HEAT_OF_FLARE, HEAT_OF_HIDER, HIDERS, SEEKERS, SPOTS, TILE_COLS, TILE_ROWS, TRUTH, WALLS
-from hideseek_env.engine.compiler.intrinsics import add_bytes, fill, in_bytes, load_word, pop, prefetch, scratch, spread, store_word
+from hideseek_env.engine.state import (
+    FLARE_RANGE,
+    HEAT_OF_DANGER,
+    HEAT_OF_FLARE,
+    HEAT_OF_HIDER,
+    HIDERS,
+    REAL,
+    SEEKERS,
+    SPOTS,
+    TILE_COLS,
+    TILE_ROWS,
+    WALLS,
+)
 
 
 @inline
-def add_heat(world: Bundle, e: int, owner: int, row: int, col: int, cells: int, amount: int) -> None:
+def add_heat(world: KernelArgs, e: int, owner: int, row: int, col: int, cells: int, amount: int) -> None:
     """Adds to those of the eight cells from (row, col) on that `cells` has a bit for."""
     index = (e, owner, row, col)
     store_word(world.heat, index, add_bytes(load_word(world.heat, index), in_bytes(spread(cells), amount)))
 
 
 @inline
-def set_heat(world: Bundle, e: int, owner: int, row: int, col: int, cells: int, value: int) -> None:
+def set_heat(world: KernelArgs, e: int, owner: int, row: int, col: int, cells: int, value: int) -> None:
     index, chosen = (e, owner, row, col), spread(cells)
     store_word(
         world.heat, index, load_word(world.heat, index) & ~in_bytes(chosen, 255) | in_bytes(chosen, value)
@@ -27,37 +47,22 @@ def set_heat(world: Bundle, e: int, owner: int, row: int, col: int, cells: int, 
 
 
 @inline
-def square_corner(world: Bundle, cell: int) -> int:
-    """How far into a heatmap the usual frame round a packed cell begins."""
-    row, col = unpack(cell)
-    return (row - SQUARE_RADIUS) * world.heat.strides[2] + col - SQUARE_RADIUS
-
-
-@inline
-def expect_square(world: Bundle, corner: int) -> None:
-    """Asks for the heat of the usual frame. It goes down a diagonal, as a row may span two cache lines."""
-    stride = world.heat.strides[2]
-    for row in range(SQUARE_SIDE):
-        prefetch(world.flat_heat, corner + row * stride + 7 * row // 6)
-
-
-@inline
-def note_warmed(world: Bundle, e: int, owner: int, row: int, col: int) -> None:
+def mark_dirty(world: KernelArgs, e: int, owner: int, row: int, col: int) -> None:
     """Records that cells within the margin's width of this one need clearing at the next reset."""
     if world.rules.tiled_heat:
         margin = world.rules.margin
-        world.warmed[e, owner, (row - margin) // TILE_ROWS] |= 1 << (col - margin) // TILE_COLS
+        world.dirty_tiles[e, owner, (row - margin) // TILE_ROWS] |= 1 << (col - margin) // TILE_COLS
 
 
 @helper
-def level_heat(world: Bundle, e: int) -> None:
+def clear_heat(world: KernelArgs, e: int) -> None:
     if not world.rules.tiled_heat:
         fill(world.heat, (e, 0, 0, 0), world.heat[e].size, 0)
         return
     rules, margins = world.rules, 2 * world.rules.margin
     for owner in range(rules.agents):
-        for band in range(world.warmed.shape[2]):
-            tiles, world.warmed[e, owner, band] = world.warmed[e, owner, band], 0
+        for band in range(world.dirty_tiles.shape[2]):
+            tiles, world.dirty_tiles[e, owner, band] = world.dirty_tiles[e, owner, band], 0
             while tiles:
                 tile, tiles = pop(tiles)
                 top, left = band * TILE_ROWS, tile * TILE_COLS
@@ -67,13 +72,13 @@ def level_heat(world: Bundle, e: int) -> None:
 
 
 @inline
-def heat_from_sight(world: Bundle, e: int, team: int, a: int, owner: int, seen: Any, radius: int) -> None:
+def heat_from_sight(world: KernelArgs, e: int, team: int, a: int, owner: int, seen: Any, radius: int) -> None:
     """Cools for a seeker, and warms for a hider, the free cells of a frame round the agent."""
     row, col = place(world, e, a)
     top, left, side = row - radius, col - radius, 2 * radius + 1
-    note_warmed(world, e, owner, row, col)
+    mark_dirty(world, e, owner, row, col)
     for i in range(side):
-        cells = seen[i] & ~blockers(world, e, WALLS, TRUTH, top + i, left, side)
+        cells = seen[i] & ~blockers(world, e, WALLS, REAL, top + i, left, side)
         if team == SEEKERS and world.rules.spots:  # Sight does not show a spot to be empty.
             cells &= ~terrain(world, e, SPOTS, top + i, left, side)
         if cells or side <= 8:
@@ -82,7 +87,7 @@ def heat_from_sight(world: Bundle, e: int, team: int, a: int, owner: int, seen: 
 
 
 @inline
-def heat_from_opponents(world: Bundle, e: int, team: int, owner: int, seen: int) -> None:
+def heat_from_opponents(world: KernelArgs, e: int, team: int, owner: int, seen: int) -> None:
     first = members(world, 1 - team)[0]
     while seen:
         member, seen = pop(seen)
@@ -91,8 +96,8 @@ def heat_from_opponents(world: Bundle, e: int, team: int, owner: int, seen: int)
 
 
 @inline
-def heat_from_opponent(world: Bundle, e: int, team: int, owner: int, row: int, col: int) -> None:
-    note_warmed(world, e, owner, row, col)
+def heat_from_opponent(world: KernelArgs, e: int, team: int, owner: int, row: int, col: int) -> None:
+    mark_dirty(world, e, owner, row, col)
     if team == SEEKERS:
         world.heat[e, owner, row, col] = HEAT_OF_HIDER
     elif world.rules.seeker_speed == 1:
@@ -104,7 +109,7 @@ def heat_from_opponent(world: Bundle, e: int, team: int, owner: int, row: int, c
 
 
 @helper
-def _warm_reach(world: Bundle, e: int, owner: int, row: int, col: int) -> None:
+def _warm_reach(world: KernelArgs, e: int, owner: int, row: int, col: int) -> None:
     speed, reached = world.rules.seeker_speed, scratch()
     flood(world, e, SEEKERS, 1 + owner, row, col, speed, reached)
     for i in range(2 * speed + 1):
@@ -113,28 +118,18 @@ def _warm_reach(world: Bundle, e: int, owner: int, row: int, col: int) -> None:
 
 
 @inline
-def expect_flare(world: Bundle, e: int, row: int, col: int) -> None:
-    """Asks for the heat that a flare will change. With many agents, the changes themselves overlap enough."""
-    agents, (_, size, stride, _) = world.rules.agents, world.heat.strides
-    corner = (row - FLARE_RANGE) * stride + col - FLARE_RANGE
-    for a in range(agents if agents <= 8 else 0):
-        for i in range(2 * FLARE_RANGE + 1):
-            prefetch(world.flat_heat, (e * agents + a) * size + corner + i * stride + 7 * i // 4)
-
-
-@inline
-def heat_from_flare(world: Bundle, e: int, row: int, col: int) -> None:
+def heat_from_flare(world: KernelArgs, e: int, row: int, col: int) -> None:
     """Takes a new flare into every heatmap that is in use."""
     rules, side, top, left = world.rules, 2 * FLARE_RANGE + 1, row - FLARE_RANGE, col - FLARE_RANGE
     free = scratch()
     for i in range(side):
         free[i] = terrain(world, e, WALLS, top + i, left, side) ^ ((1 << side) - 1)
     for team in range(2):
-        first, minds = members(world, team)[0], 1 if rules.shared_sight else on_map(world, e, team)
-        while minds:
-            member, minds = pop(minds)
+        first, owners = members(world, team)[0], 1 if rules.shared_sight else on_map(world, e, team)
+        while owners:
+            member, owners = pop(owners)
             a = first + member
-            note_warmed(world, e, a, row, col)
+            mark_dirty(world, e, a, row, col)
             for i in range(side):
                 cells = free[i]
                 if rules.boxes:

@@ -5,21 +5,21 @@ A team's heat and memory of boxes change only when its turn comes, so once a tic
 
 from typing import Any
 
-from hideseek_env.engine.grid import awake, bits, members, on_map, place
-from hideseek_env.engine.rules.boxes import remember_boxes
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.observe.heat import heat_from_opponents, heat_from_sight
+from hideseek_env.engine.compiler.intrinsics import fill, has, load_word, pop, scratch, signed, store_word
 from hideseek_env.engine.compiler.kernel import helper
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.grid import awake, bits, members, on_map, place
+from hideseek_env.engine.observe.heat import heat_from_opponents, heat_from_sight
 from hideseek_env.engine.observe.masks import write_mask
 from hideseek_env.engine.observe.planes import write_map_planes, write_planes
 from hideseek_env.engine.observe.sight import look, members_in_sight
+from hideseek_env.engine.observe.vector import write_vector
+from hideseek_env.engine.rules.boxes import remember_boxes
 from hideseek_env.engine.state import HIDERS
-from hideseek_env.engine.observe.vector import list_opponents, shared_entries, write_vector
-from hideseek_env.engine.compiler.intrinsics import fill, has, load_word, pop, scratch, signed, store_word
 
 
 @helper
-def perceive(world: Bundle, e: int) -> None:
+def perceive(world: KernelArgs, e: int) -> None:
     for team in range(2):
         if world.rules.shared_sight:
             _perceive_together(world, e, team)
@@ -28,11 +28,11 @@ def perceive(world: Bundle, e: int) -> None:
 
 
 @helper
-def _perceive_alone(world: Bundle, e: int, team: int) -> None:
+def _perceive_alone(world: KernelArgs, e: int, team: int) -> None:
     radius, (first, end) = world.rules.radius, members(world, team)
-    lookers, on_turn = awake(world, e, team), has(world.games[e].turn, team) > 0
+    observers, on_turn = awake(world, e, team), has(world.games[e].turn, team) > 0
     for a in range(first, end):
-        if not has(lookers, a - first):
+        if not has(observers, a - first):
             perceive_nothing(world, e, team, a)
             continue
         look(world, e, team, a, radius)
@@ -49,23 +49,20 @@ def _perceive_alone(world: Bundle, e: int, team: int) -> None:
 
 @helper
 def _write_observation(
-    world: Bundle, e: int, team: int, a: int, seen: Any, lookers: int, opponents: int, mates: int
+    world: KernelArgs, e: int, team: int, a: int, seen: Any, observers: int, opponents: int, mates: int
 ) -> None:
     if world.rules.self_plane:
-        write_map_planes(world, e, team, a, lookers, opponents, mates)
+        write_map_planes(world, e, team, a, observers, opponents, mates)
     else:
         row, col = place(world, e, a)
         half = world.rules.window_radius
         area = (row - half, col - half, 2 * half + 1, 2 * half + 1)
         write_planes(world, e, team, a, area, seen, world.rules.radius, opponents, mates)
-    row, col = place(world, e, a)
-    entries = world.row_shares[row] + (world.col_shares[col] << 8) + shared_entries(world, e)[team]
-    write_vector(world, e, team, a, world.cells[e, a], entries)
-    list_opponents(world, e, team, a, opponents)
+    write_vector(world, e, team, a, opponents)
 
 
 @helper
-def perceive_nothing(world: Bundle, e: int, team: int, a: int) -> None:
+def perceive_nothing(world: KernelArgs, e: int, team: int, a: int) -> None:
     """A caught hider observes zeros. Anyone else who is blind still observes what it knows."""
     world.sees[e, a] = 0
     if world.rules.vote_part:
@@ -79,13 +76,13 @@ def perceive_nothing(world: Bundle, e: int, team: int, a: int) -> None:
 
 
 @helper
-def _perceive_together(world: Bundle, e: int, team: int) -> None:
+def _perceive_together(world: KernelArgs, e: int, team: int) -> None:
     """The team pools its sight in a layer of bits, so that a cell seen by several counts once."""
     radius, (first, end) = world.rules.radius, members(world, team)
     side = 2 * radius + 1
-    lookers, on_turn = awake(world, e, team), has(world.games[e].turn, team) > 0
+    observers, on_turn = awake(world, e, team), has(world.games[e].turn, team) > 0
     seen = scratch().view(world.sight.dtype)
-    opponents, rest = 0, lookers
+    opponents, rest = 0, observers
     while rest:
         member, rest = pop(rest)
         a = first + member
@@ -110,18 +107,18 @@ def _perceive_together(world: Bundle, e: int, team: int) -> None:
         heat_from_opponents(world, e, team, first, opponents)
 
     for a in range(first, end):
-        if not has(lookers, a - first):
+        if not has(observers, a - first):
             perceive_nothing(world, e, team, a)
             continue
         row, col = place(world, e, a)
         for i in range(side):
             seen[i] = bits(world.pooled_sight, e, 0, row - radius + i, col - radius, side)
         mates = on_map(world, e, team) ^ (1 << (a - first))
-        _write_observation(world, e, team, a, seen, lookers, opponents, mates)
+        _write_observation(world, e, team, a, seen, observers, opponents, mates)
         write_mask(world, e, team, a, on_turn)
 
-    while lookers:
-        member, lookers = pop(lookers)
+    while observers:
+        member, observers = pop(observers)
         row, col = place(world, e, first + member)
         for i in range(side):
             store_word(world.pooled_sight, (e, 0, row - radius + i, (col - radius) >> 3), 0)

@@ -6,21 +6,47 @@ next row, the next plane, and at last the vector.
 
 from typing import Any
 
-from hideseek_env.engine.grid import bits, members, mind, place
-from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.compiler.intrinsics import (
+    add_bytes,
+    fill,
+    load_word,
+    max_bytes,
+    min_bytes,
+    pop,
+    repeated,
+    signed,
+    spread,
+    store_word,
+)
 from hideseek_env.engine.compiler.kernel import helper, inline
-from hideseek_env.engine.state import HIDERS, OBSERVED_HEAT, SPOTS, WALLS
-from hideseek_env.engine.compiler.intrinsics import add_bytes, fill, load_word, max_bytes, min_bytes, pop, repeated, signed, spread, store_word
-
-# The planes that every scenario has. Those that rules turn on follow, as `Layout` orders them.
-WALL_PLANE, SIGHT_PLANE, OPPONENT_PLANE, MATE_PLANE, HEAT_PLANE, FIRST_OPTIONAL_PLANE = range(6)
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.grid import bits, members, memory_owner, place
+from hideseek_env.engine.state import (
+    HEAT_PLANE,
+    HIDERS,
+    MATE_PLANE,
+    OBSERVED_HEAT,
+    OPPONENT_PLANE,
+    SIGHT_PLANE,
+    SPOTS,
+    WALL_PLANE,
+    WALLS,
+)
 
 Area = tuple[int, int, int, int]  # Top, left, height, width.
 
 
 @helper
 def write_planes(
-    world: Bundle, e: int, team: int, a: int, area: Area, seen: Any, radius: int, opponents: int, mates: int
+    world: KernelArgs,
+    e: int,
+    team: int,
+    a: int,
+    area: Area,
+    seen: Any,
+    radius: int,
+    opponents: int,
+    mates: int,
 ) -> None:
     """`seen` is a frame of this radius round the agent. With a radius of -1, the caller marks sight."""
     top, left, height, width = area
@@ -32,7 +58,15 @@ def write_planes(
 
 @inline
 def _write_planes(
-    world: Bundle, e: int, team: int, a: int, area: Area, seen: Any, radius: int, opponents: int, mates: int
+    world: KernelArgs,
+    e: int,
+    team: int,
+    a: int,
+    area: Area,
+    seen: Any,
+    radius: int,
+    opponents: int,
+    mates: int,
 ) -> None:
     top, left, height, width = area
     cells = height * width
@@ -49,7 +83,7 @@ def _write_planes(
     fill(world.obs, (e, a, OPPONENT_PLANE * cells), 2 * cells, 0)
     _mark_team(world, e, a, OPPONENT_PLANE, area, 1 - team, opponents)
     _mark_team(world, e, a, MATE_PLANE, area, team, mates)
-    owner = mind(world, team, a)
+    owner = memory_owner(world, team, a)
     for i in range(height):
         for j in range(0, width, 8):
             heat = load_word(world.heat, (e, owner, top + i, left + j))
@@ -60,16 +94,16 @@ def _write_planes(
                 add_bytes(heat, repeated(OBSERVED_HEAT)),
             )
     if world.rules.boxes:
-        _write_layer(world, e, a, FIRST_OPTIONAL_PLANE, area, world.box_cells, e, 1 + owner)
+        _write_layer(world, e, a, world.rules.boxes_plane, area, world.box_cells, e, 1 + owner)
     if world.rules.spots:
-        _write_layer(world, e, a, world.rules.spot_plane, area, world.terrain, world.games[e].map, SPOTS)
-    if world.rules.lock_plane | world.rules.object_plane:
+        _write_layer(world, e, a, world.rules.spots_plane, area, world.terrain, world.games[e].map, SPOTS)
+    if world.rules.locks_plane | world.rules.objects_plane:
         write_marks(world, e, team, a, area)
 
 
 @inline
 def _write_layer(
-    world: Bundle, e: int, a: int, plane: int, area: Area, layers: Any, owner: int, layer: int
+    world: KernelArgs, e: int, a: int, plane: int, area: Area, layers: Any, owner: int, layer: int
 ) -> None:
     top, left, height, width = area
     for i in range(height):
@@ -79,14 +113,14 @@ def _write_layer(
 
 
 @inline
-def mark(world: Bundle, e: int, a: int, plane: int, area: Area, row: int, col: int, value: int) -> None:
+def mark(world: KernelArgs, e: int, a: int, plane: int, area: Area, row: int, col: int, value: int) -> None:
     top, left, height, width = area
     if 0 <= row - top < height and 0 <= col - left < width:
         world.obs[e, a, (plane * height + row - top) * width + col - left] = value
 
 
 @inline
-def _mark_team(world: Bundle, e: int, a: int, plane: int, area: Area, team: int, marked: int) -> None:
+def _mark_team(world: KernelArgs, e: int, a: int, plane: int, area: Area, team: int, marked: int) -> None:
     while marked:
         member, marked = pop(marked)
         row, col = place(world, e, members(world, team)[0] + member)
@@ -94,39 +128,39 @@ def _mark_team(world: Bundle, e: int, a: int, plane: int, area: Area, team: int,
 
 
 @helper
-def write_marks(world: Bundle, e: int, team: int, a: int, area: Area) -> None:
+def write_marks(world: KernelArgs, e: int, team: int, a: int, area: Area) -> None:
     rules, cells = world.rules, area[2] * area[3]
-    if rules.lock_plane:
-        fill(world.obs, (e, a, rules.lock_plane * cells), cells, 0)
+    if rules.locks_plane:
+        fill(world.obs, (e, a, rules.locks_plane * cells), cells, 0)
         for lock, value in ((1 + team, 1), (2 - team, 2)):  # Where memories overlap, the other team's shows.
             for index in range(rules.boxes):
-                box = world.boxes[e, 1 + mind(world, team, a), index]
+                box = world.boxes[e, 1 + memory_owner(world, team, a), index]
                 if box.lock == lock:
                     for row in range(box.top, box.top + box.height):
                         for col in range(box.left, box.left + box.width):
-                            mark(world, e, a, rules.lock_plane, area, row, col, value)
-    if rules.object_plane:
-        fill(world.obs, (e, a, rules.object_plane * cells), cells, 0)
+                            mark(world, e, a, rules.locks_plane, area, row, col, value)
+    if rules.objects_plane:
+        fill(world.obs, (e, a, rules.objects_plane * cells), cells, 0)
         for index in range(world.games[e].objects):
             hidden = world.objects[e, index]
             if hidden.found or (team == HIDERS and world.games[e].preparation):
-                mark(world, e, a, rules.object_plane, area, hidden.row, hidden.col, 1)
+                mark(world, e, a, rules.objects_plane, area, hidden.row, hidden.col, 1)
 
 
 @helper
 def write_map_planes(
-    world: Bundle, e: int, team: int, a: int, lookers: int, opponents: int, mates: int
+    world: KernelArgs, e: int, team: int, a: int, observers: int, opponents: int, mates: int
 ) -> None:
     """The whole map as the agent knows it, with the sight of a set of its team's members."""
     rules = world.rules
     area = (rules.margin, rules.margin, rules.rows, rules.cols)
     write_planes(world, e, team, a, area, world.sight[e, a], -1, opponents, mates)
-    while lookers:
-        member, lookers = pop(lookers)
-        looker = members(world, team)[0] + member
-        row, col = place(world, e, looker)
+    while observers:
+        member, observers = pop(observers)
+        observer = members(world, team)[0] + member
+        row, col = place(world, e, observer)
         for i in range(2 * rules.radius + 1):
-            seen = signed(world.sight[e, looker, i])
+            seen = signed(world.sight[e, observer, i])
             while seen:
                 j, seen = pop(seen)
                 mark(world, e, a, SIGHT_PLANE, area, row - rules.radius + i, col - rules.radius + j, 1)

@@ -7,17 +7,17 @@ is cast once and then shared by all envs on that map. Boxes add their shadows at
 from typing import Any
 
 from hideseek_env.engine.compiler.atomics import acquire, release
-from hideseek_env.engine.grid import bits, in_the_open, members, near, place, square, terrain
-from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.compiler.intrinsics import has, load_word, pop, scratch
 from hideseek_env.engine.compiler.kernel import helper, inline
-from hideseek_env.engine.state import TRUTH, WALLS
-from hideseek_env.engine.compiler.intrinsics import has, load_word, pop, scratch, signed
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.grid import bits, in_the_open, members, near, place, terrain
+from hideseek_env.engine.state import REAL, WALLS
 
 _CAST = 1 << 62  # In a packed frame's spare byte: tells a cast frame from memory never written.
 
 
 @inline
-def look(world: Bundle, e: int, team: int, a: int, radius: int) -> None:
+def look(world: KernelArgs, e: int, team: int, a: int, radius: int) -> None:
     """Works out the agent's frame of cells in sight."""
     row, col = place(world, e, a)
     side, row_bytes = 2 * radius + 1, radius // 4 + 1
@@ -34,42 +34,7 @@ def look(world: Bundle, e: int, team: int, a: int, radius: int) -> None:
 
 
 @inline
-def square_shadows(quarter_shadows: Any, blocked: Any) -> Any:
-    """The cells that a square of blockers hides. It also takes an array of squares, outside kernels."""
-    hidden: Any = 0
-    for quarter, corner in enumerate((0, 3, 24, 27)):
-        rows = (blocked >> corner & 0x0F0F0F0F) * 0x10010 >> 16 & 0xFFFF  # The product gathers four rows.
-        hidden = hidden | quarter_shadows[quarter, rows]
-    return hidden
-
-
-@inline
-def square_words(quarter_shadows: Any, walls: Any, row_share: Any, col_share: Any) -> tuple[Any, Any]:
-    """The two words of a `SQUARE`, or arrays of them. Each has a share in its spare byte."""
-    sight = ~square_shadows(quarter_shadows, walls) & ((1 << 56) - 1)
-    return walls | (row_share << 56), sight | (col_share << 56)
-
-
-@inline
-def shares_of(stored: Any) -> int:
-    """A `SQUARE`'s shares, as the vector's first two bytes."""
-    return ((stored.walls >> 56) & 0xFF) | ((stored.sight >> 48) & 0xFF00)
-
-
-@inline
-def cast_square(world: Bundle, e: int, a: int, index: int) -> None:
-    """Fills in `world.squares[index]` at the first visit. Threads that do so at once write the same words."""
-    if not acquire(world.square_words, 2 * index + 1):  # An agent always sees its own cell.
-        row, col = place(world, e, a)
-        walls = square(world.terrain, world.games[e].map, WALLS, row, col)
-        shares = signed(world.row_shares[row]), signed(world.col_shares[col])
-        words = square_words(world.quarter_shadows, walls, shares[0], shares[1])
-        release(world.square_words, 2 * index, words[0])
-        release(world.square_words, 2 * index + 1, words[1])
-
-
-@inline
-def members_in_sight(world: Bundle, e: int, a: int, team: int, radius: int) -> int:
+def members_in_sight(world: KernelArgs, e: int, a: int, team: int, radius: int) -> int:
     """The set of a team's members that the agent sees."""
     row, col = place(world, e, a)
     first = members(world, team)[0]
@@ -85,7 +50,7 @@ def members_in_sight(world: Bundle, e: int, a: int, team: int, radius: int) -> i
 
 
 @helper
-def _cast_walls(world: Bundle, e: int, row: int, col: int) -> None:
+def _cast_walls(world: KernelArgs, e: int, row: int, col: int) -> None:
     """Fills in the shared view from a cell. Threads that do so at once write the same words."""
     radius, words, game_map = world.rules.radius, world.shadows.shape[3], world.games[e].map
     walls, unhidden = scratch(), scratch()
@@ -98,13 +63,13 @@ def _cast_walls(world: Bundle, e: int, row: int, col: int) -> None:
 
 
 @helper
-def _cast_boxes(world: Bundle, e: int, a: int) -> None:
+def _cast_boxes(world: KernelArgs, e: int, a: int) -> None:
     (row, col), radius = place(world, e, a), world.rules.radius
     side = 2 * radius + 1
     boxes, blocked, unhidden = scratch(), scratch(), scratch()
     any_box = 0
     for i in range(side):
-        boxes[i] = bits(world.box_cells, e, TRUTH, row - radius + i, col - radius, side)
+        boxes[i] = bits(world.box_cells, e, REAL, row - radius + i, col - radius, side)
         any_box |= boxes[i]
     if any_box:
         for i in range(side):
@@ -116,7 +81,7 @@ def _cast_boxes(world: Bundle, e: int, a: int) -> None:
 
 
 @helper
-def _cast(world: Bundle, blocked: Any, casters: Any, radius: int, unhidden: Any) -> None:
+def _cast(world: KernelArgs, blocked: Any, casters: Any, radius: int, unhidden: Any) -> None:
     """Packs the cells left unhidden by the patterns of `blocked` that have one of `casters` in them."""
     side = 2 * radius + 1
     words = side * (radius // 4 + 1) // 8 + 1

@@ -1,12 +1,11 @@
-"""The short vector that ends an observation. `Layout` names its entries, in this order."""
+"""The vector that ends an observation. `world.rules.at_NAME` is where `Layout` puts the field NAME, or 0."""
 
-from hideseek_env.engine.grid import distance_key, members, on_map, place, unpack
-from hideseek_env.engine.compiler.kernel_args import Bundle
+from hideseek_env.engine.compiler.intrinsics import count, fill, pop, signed
 from hideseek_env.engine.compiler.kernel import helper, inline
-from hideseek_env.engine.compiler.square_simd import store_offsets
-from hideseek_env.engine.state import FARTHEST_OFFSET, HIDERS
-from hideseek_env.engine.rules.votes import PLAYER_ENTRIES, meet, tally_votes
-from hideseek_env.engine.compiler.intrinsics import count, fill, pop, signed, store_word
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.grid import distance_key, members, on_map, place
+from hideseek_env.engine.rules.votes import PLAYER_ENTRIES, list_players, tally_votes
+from hideseek_env.engine.state import FARTHEST_OFFSET, HIDERS, OFFSET_ENTRIES
 
 
 @inline
@@ -15,53 +14,66 @@ def share(part: int, whole: int) -> int:
 
 
 @inline
-def shared_entries(world: Bundle, e: int) -> tuple[int, int]:
-    """For each team, as a word's bytes 2 to 5: role, clock, flare timer and what is left to find."""
-    rules, game = world.rules, world.games[e]
-    clock = share_by(rules.clock - game.tick, rules.per_clock) if rules.timed else 255
-    timers = clock << 24 | min(share_by(game.next_flares - game.tick, rules.per_flare_timer), 255) << 32
-    remaining = 255 if rules.respawn else share_by(rules.to_find - game.found, rules.per_find)
-    return timers | remaining << 40, timers | HIDERS << 16
-
-
-@inline
 def share_by(part: int, per_part: float) -> int:
-    """`share` without a division. The addend keeps the rounding of a float away from whole numbers."""
+    """`share` without a division, from 255 over the whole. The added fraction undoes rounding errors."""
     return int((max(part, 0) + 0.5 / 255) * per_part)
 
 
 @inline
-def _write_offset(world: Bundle, e: int, a: int, at: int, present: int, row: int, col: int) -> None:
+def clock_left(world: KernelArgs, e: int) -> int:
+    rules = world.rules
+    return share_by(rules.clock - world.games[e].tick, rules.per_clock) if rules.timed else 255
+
+
+@inline
+def flare_time_left(world: KernelArgs, e: int) -> int:
+    game = world.games[e]
+    return min(share_by(game.next_flares - game.tick, world.rules.per_flare_timer), 255)
+
+
+@inline
+def left_to_find(world: KernelArgs, e: int) -> int:
+    rules = world.rules
+    return 255 if rules.respawn else share_by(rules.to_find - world.games[e].found, rules.per_find)
+
+
+@inline
+def _write_offset(world: KernelArgs, e: int, a: int, at: int, present: int, row: int, col: int) -> None:
     world.obs[e, a, at] = present
     world.obs[e, a, at + 1] = min(max(row, -FARTHEST_OFFSET), FARTHEST_OFFSET) + FARTHEST_OFFSET
     world.obs[e, a, at + 2] = min(max(col, -FARTHEST_OFFSET), FARTHEST_OFFSET) + FARTHEST_OFFSET
 
 
 @inline
-def write_vector(world: Bundle, e: int, team: int, a: int, cell: int, entries: int) -> None:
-    """All but the opponents in sight, whose list is left empty. `entries` has the first six, a byte each."""
-    rules, at, (row, col) = world.rules, world.rules.vector_start, unpack(cell)
-    store_word(world.obs, (e, a, at), entries)
-    at += 6
-    if rules.nearest == 3:  # The list of flares has empty slots to spare, which begin that of opponents.
-        store_offsets(world.obs, (e, a, at), world.listed_flares, (e, a, 0), cell)
-        world.obs[e, a, at + 16] = world.obs[e, a, at + 17] = FARTHEST_OFFSET
-    else:
-        flares = world.listed_flares[e, a]
-        for i in range(0, 3 * rules.nearest, 3):
-            present = signed(flares[i])
-            _write_offset(
-                world, e, a, at + i, present, (flares[i + 1] - row) * present, (flares[i + 2] - col) * present
-            )
-            _write_offset(world, e, a, at + 3 * rules.nearest + i, 0, 0, 0)
-    if rules.longer_vector:
-        _write_optional(world, e, team, a, at + 6 * rules.nearest)
+def write_vector(world: KernelArgs, e: int, team: int, a: int, opponents: int) -> None:
+    """`opponents` is the set of those in sight."""
+    rules, (row, col) = world.rules, place(world, e, a)
+    world.obs[e, a, rules.at_place] = world.row_shares[row]
+    world.obs[e, a, rules.at_place + 1] = world.col_shares[col]
+    world.obs[e, a, rules.at_role] = team
+    world.obs[e, a, rules.at_clock] = clock_left(world, e)
+    world.obs[e, a, rules.at_flare_timer] = flare_time_left(world, e)
+    world.obs[e, a, rules.at_remaining] = 0 if team == HIDERS else left_to_find(world, e)
+    write_flares_and_no_opponents(world, e, a)
+    _write_opponents(world, e, team, a, opponents)
+    if rules.has_optional_fields:
+        write_optional_fields(world, e, team, a)
 
 
 @inline
-def list_opponents(world: Bundle, e: int, team: int, a: int, unlisted: int) -> None:
-    (row, col), at = place(world, e, a), world.rules.vector_start + 6 + 3 * world.rules.nearest
-    first = members(world, 1 - team)[0]
+def write_flares_and_no_opponents(world: KernelArgs, e: int, a: int) -> None:
+    rules, (row, col), flares = world.rules, place(world, e, a), world.listed_flares[e, a]
+    for i in range(0, OFFSET_ENTRIES * rules.nearest, OFFSET_ENTRIES):
+        present = signed(flares[i])
+        down, right = signed(flares[i + 1]) - row, signed(flares[i + 2]) - col
+        _write_offset(world, e, a, rules.at_flares + i, present, down * present, right * present)
+        _write_offset(world, e, a, rules.at_nearest + i, 0, 0, 0)
+
+
+@inline
+def _write_opponents(world: KernelArgs, e: int, team: int, a: int, unlisted: int) -> None:
+    """Lists them nearest first."""
+    (row, col), first = place(world, e, a), members(world, 1 - team)[0]
     for slot in range(min(count(unlisted), world.rules.nearest)):
         best, rest = 1 << 62, unlisted
         while rest:
@@ -70,55 +82,55 @@ def list_opponents(world: Bundle, e: int, team: int, a: int, unlisted: int) -> N
             best = min(best, distance_key(other_row - row, other_col - col) << 6 | member)
         unlisted ^= 1 << (best & 63)
         other_row, other_col = place(world, e, first + (best & 63))
-        _write_offset(world, e, a, at + 3 * slot, 1, other_row - row, other_col - col)
+        at = world.rules.at_nearest + OFFSET_ENTRIES * slot
+        _write_offset(world, e, a, at, 1, other_row - row, other_col - col)
 
 
 @helper
-def _write_optional(world: Bundle, e: int, team: int, a: int, at: int) -> None:
+def write_optional_fields(world: KernelArgs, e: int, team: int, a: int) -> None:
+    """The fields that only some rules have. They start as zeros, as does any padding after them."""
     rules, game, agent = world.rules, world.games[e], world.agents[e, a]
     row, col = place(world, e, a)
-    fill(world.obs, (e, a, at), world.obs.shape[2] - at, 0)
-    if rules.preparation:
-        world.obs[e, a, at] = (255 * game.preparation + rules.preparation - 1) // rules.preparation
-        at += 1
-    if rules.turn_part:
-        world.obs[e, a, at] = world.offsets[agent.facing, 0] + 1
-        world.obs[e, a, at + 1] = world.offsets[agent.facing, 1] + 1
-        at += 2
-    if rules.sprint:
-        world.obs[e, a, at] = share(agent.stamina, rules.sprint)
-        at += 1
-    if rules.cooldown:
-        world.obs[e, a, at] = share(agent.cooldown, rules.cooldown)
-        at += 1
-    if rules.objects:
-        hiding = team == HIDERS
-        world.obs[e, a, at] = share(rules.objects - game.objects, rules.objects) if hiding else 0
-        _write_offset(world, e, a, at + 1, 1, agent.start_row - row, agent.start_col - col)
-        at += 4
-    if rules.signals:
-        _write_signals(world, e, team, a, at)
-        at += 4 * rules.nearest
-    if rules.messages:
-        first = members(world, team)[0]
-        mates = on_map(world, e, team) & ~(1 << (a - first))
-        while mates:
-            mate, mates = pop(mates)
-            if world.agents[e, first + mate].message:
-                world.obs[e, a, at + world.agents[e, first + mate].message - 1] = 1
-        at += rules.messages
-    if rules.vote_part:
-        world.obs[e, a, at] = world.labels[e, a]
-        end = at + 1 + PLAYER_ENTRIES * rules.agents
-        for slot in range(at + 1, end, PLAYER_ENTRIES):
+    fill(world.obs, (e, a, rules.first_optional_entry), world.obs.shape[2] - rules.first_optional_entry, 0)
+    if rules.at_preparation:  # Rounded up, so that it is 0 only once the preparation is over.
+        world.obs[e, a, rules.at_preparation] = -(-255 * signed(game.preparation) // rules.preparation)
+    if rules.at_facing:
+        world.obs[e, a, rules.at_facing] = world.offsets[agent.facing, 0] + 1
+        world.obs[e, a, rules.at_facing + 1] = world.offsets[agent.facing, 1] + 1
+    if rules.at_stamina:
+        world.obs[e, a, rules.at_stamina] = share(agent.stamina, rules.sprint)
+    if rules.at_cooldown:
+        world.obs[e, a, rules.at_cooldown] = share(agent.cooldown, rules.cooldown)
+    if rules.at_carried and team == HIDERS:
+        world.obs[e, a, rules.at_carried] = share(rules.objects - game.objects, rules.objects)
+    if rules.at_start:
+        _write_offset(world, e, a, rules.at_start, 1, agent.start_row - row, agent.start_col - col)
+    if rules.at_signals:
+        _write_signals(world, e, team, a, rules.at_signals)
+    if rules.at_messages:
+        _write_messages(world, e, team, a)
+    if rules.at_votes:
+        world.obs[e, a, rules.at_label] = world.labels[e, a]
+        for label in range(rules.agents):
+            slot = rules.at_players + PLAYER_ENTRIES * label
             _write_offset(world, e, a, slot, 0, 0, 0)
             world.obs[e, a, slot + 3] = world.obs[e, a, slot + 4] = 1
-        meet(world, e, team, a, at + 1)
-        tally_votes(world, e, a, end)
+        list_players(world, e, team, a, rules.at_players)
+        tally_votes(world, e, a, rules.at_votes)
 
 
 @inline
-def _write_signals(world: Bundle, e: int, team: int, a: int, at: int) -> None:
+def _write_messages(world: KernelArgs, e: int, team: int, a: int) -> None:
+    first = members(world, team)[0]
+    mates = on_map(world, e, team) & ~(1 << (a - first))
+    while mates:
+        mate, mates = pop(mates)
+        if world.agents[e, first + mate].message:
+            world.obs[e, a, world.rules.at_messages + world.agents[e, first + mate].message - 1] = 1
+
+
+@inline
+def _write_signals(world: KernelArgs, e: int, team: int, a: int, at: int) -> None:
     """The nearest signalled rooms: the offset of each one's middle, and whether the agent is in it."""
     row, col = place(world, e, a)
     game_map, last = world.games[e].map, -1

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from hideseek_env.engine.grid import bits, blockers, members, mind, on_map, place, set_bit, shift, terrain
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.compiler.kernel import helper, inline
-from hideseek_env.engine.state import HIDERS, LOCK, PULL, SEEKERS, SPOTS, TRUTH, WALLS
 from hideseek_env.engine.compiler.intrinsics import fill, has, pop, scratch, signed
+from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.grid import bits, blockers, members, memory_owner, on_map, place, set_bit, terrain
+from hideseek_env.engine.rules.moves import shift
+from hideseek_env.engine.state import HIDERS, LOCK, PULL, REAL, SEEKERS, SPOTS, WALLS
 
 Rectangle = tuple[int, int, int, int]  # Top, left, height, width.
 
@@ -32,18 +33,18 @@ def _overlap(first: Rectangle, second: Rectangle) -> Rectangle:
 
 
 @inline
-def _meet(first: Rectangle, second: Rectangle) -> bool:
+def _intersect(first: Rectangle, second: Rectangle) -> bool:
     shared = _overlap(first, second)
     return shared[2] * shared[3] > 0
 
 
 @inline
-def _moved(world: Bundle, box: Rectangle, move: int) -> Rectangle:
+def _moved(world: KernelArgs, box: Rectangle, move: int) -> Rectangle:
     return box[0] + world.offsets[move, 0], box[1] + world.offsets[move, 1], box[2], box[3]
 
 
 @helper
-def erase_boxes(world: Bundle, e: int, layer: int) -> None:
+def erase_boxes(world: KernelArgs, e: int, layer: int) -> None:
     """Empties a layer of box cells, touching only the bytes that have any."""
     for index in range(world.rules.boxes):
         top, left, height, width = _extent(world.boxes[e, layer, index])
@@ -52,7 +53,7 @@ def erase_boxes(world: Bundle, e: int, layer: int) -> None:
 
 
 @helper
-def draw_boxes(world: Bundle, e: int, layer: int) -> None:
+def draw_boxes(world: KernelArgs, e: int, layer: int) -> None:
     for index in range(world.rules.boxes):
         top, left, height, width = _extent(world.boxes[e, layer, index])
         for row in range(top, top + height):
@@ -61,7 +62,7 @@ def draw_boxes(world: Bundle, e: int, layer: int) -> None:
 
 
 @inline
-def _in_sight(world: Bundle, e: int, a: int, box: Rectangle, unless: Rectangle) -> bool:
+def _in_sight(world: KernelArgs, e: int, a: int, box: Rectangle, unless: Rectangle) -> bool:
     """Whether the agent sees a cell of one rectangle that is not in the other."""
     row, col = place(world, e, a)
     radius = world.rules.radius
@@ -74,11 +75,11 @@ def _in_sight(world: Bundle, e: int, a: int, box: Rectangle, unless: Rectangle) 
 
 
 @helper
-def remember_boxes(world: Bundle, e: int, a: int, layer: int) -> None:
+def remember_boxes(world: KernelArgs, e: int, a: int, layer: int) -> None:
     """Notes the boxes in sight, and forgets those that are seen to be gone from their place."""
     changed = False
     for index in range(world.rules.boxes):
-        real, known = world.boxes[e, TRUTH, index], world.boxes[e, layer, index]
+        real, known = world.boxes[e, REAL, index], world.boxes[e, layer, index]
         if _extent(real) == _extent(known) and real.lock == known.lock:
             continue
         seen = _in_sight(world, e, a, _extent(real), (0, 0, 0, 0))
@@ -95,7 +96,7 @@ def remember_boxes(world: Bundle, e: int, a: int, layer: int) -> None:
 
 
 @inline
-def _box_beside(world: Bundle, e: int, a: int, layer: int, side: int) -> int:
+def _box_beside(world: KernelArgs, e: int, a: int, layer: int, side: int) -> int:
     """The index of the box to the agent's north, east, south or west, or -1."""
     row, col = place(world, e, a)
     row, col = row + world.offsets[1 + 2 * side, 0], col + world.offsets[1 + 2 * side, 1]
@@ -114,7 +115,7 @@ def _direction(verb: int, side: int) -> int:
 
 @helper
 def _can_handle(
-    world: Bundle, e: int, team: int, a: int, layer: int, index: int, verb: int, side: int
+    world: KernelArgs, e: int, team: int, a: int, layer: int, index: int, verb: int, side: int
 ) -> bool:
     """Whether locks, walls, spots and boxes allow it. Agents are left out, as a mask must not show them."""
     box = world.boxes[e, layer, index]
@@ -142,9 +143,9 @@ def _can_handle(
 
 
 @inline
-def mask_boxes(world: Bundle, e: int, team: int, a: int, at: int) -> None:
+def mask_boxes(world: KernelArgs, e: int, team: int, a: int, at: int) -> None:
     """Unmasks, from `at` on, what the agent believes it can do to the boxes beside it."""
-    layer = 1 + mind(world, team, a)
+    layer = 1 + memory_owner(world, team, a)
     for side in range(4):
         index = _box_beside(world, e, a, layer, side)
         if index >= 0:
@@ -155,7 +156,7 @@ def mask_boxes(world: Bundle, e: int, team: int, a: int, at: int) -> None:
 
 
 @helper
-def handle_boxes(world: Bundle, e: int, team: int, handlers: int) -> None:
+def handle_boxes(world: KernelArgs, e: int, team: int, box_users: int) -> None:
     """Locks boxes and then moves them, for a set of members, after their team mates have walked.
 
     Members that move one box the same way go together or not at all. Moves that need the same box
@@ -164,69 +165,71 @@ def handle_boxes(world: Bundle, e: int, team: int, handlers: int) -> None:
     first = members(world, team)[0]
     boxes, moves, locks = scratch(), scratch(), scratch()
     movers = lockers = 0
-    while handlers:
-        member, handlers = pop(handlers)
-        verb, side = divmod(world.checked[e, first + member, world.rules.use_part] - 1, 4)
-        index = boxes[member] = _box_beside(world, e, first + member, TRUTH, side)
-        if index >= 0 and _can_handle(world, e, team, first + member, TRUTH, index, verb, side):
+    while box_users:
+        member, box_users = pop(box_users)
+        verb, side = divmod(world.checked_actions[e, first + member, world.rules.use_part] - 1, 4)
+        index = boxes[member] = _box_beside(world, e, first + member, REAL, side)
+        if index >= 0 and _can_handle(world, e, team, first + member, REAL, index, verb, side):
             if verb == LOCK:
                 lockers |= 1 << member
-                locks[member] = 0 if world.boxes[e, TRUTH, index].lock else 1 + team
+                locks[member] = 0 if world.boxes[e, REAL, index].lock else 1 + team
             else:
                 movers |= 1 << member
                 moves[member] = _direction(verb, side)
     while lockers:
         member, lockers = pop(lockers)
-        world.boxes[e, TRUTH, boxes[member]].lock = locks[member]
+        world.boxes[e, REAL, boxes[member]].lock = locks[member]
 
     rest = unhindered = movers
     while rest:
         member, rest = pop(rest)
-        if _meets_agent(world, e, team, boxes[member], moves[member], _crew(movers, member, boxes, moves)):
+        if _meets_agent(
+            world, e, team, boxes[member], moves[member], _partners(movers, member, boxes, moves)
+        ):
             unhindered ^= 1 << member
     rest = winners = unhindered
     while rest:
         member, rest = pop(rest)
-        crew = _crew(unhindered, member, boxes, moves)
-        goal = _moved(world, _extent(world.boxes[e, TRUTH, boxes[member]]), moves[member])
-        rivals = unhindered & ~crew
+        partners = _partners(unhindered, member, boxes, moves)
+        goal = _moved(world, _extent(world.boxes[e, REAL, boxes[member]]), moves[member])
+        rivals = unhindered & ~partners
         while rivals:
             rival, rivals = pop(rivals)
             row, col = place(world, e, first + rival)
             if (
                 boxes[rival] == boxes[member]
-                or _meet(goal, _moved(world, _extent(world.boxes[e, TRUTH, boxes[rival]]), moves[rival]))
-                or _meet(goal, _moved(world, (row, col, 1, 1), moves[rival]))
+                or _intersect(goal, _moved(world, _extent(world.boxes[e, REAL, boxes[rival]]), moves[rival]))
+                or _intersect(goal, _moved(world, (row, col, 1, 1), moves[rival]))
             ):
-                winners &= ~(crew | _crew(unhindered, rival, boxes, moves))
+                winners &= ~(partners | _partners(unhindered, rival, boxes, moves))
 
     if winners:
-        erase_boxes(world, e, TRUTH)
+        erase_boxes(world, e, REAL)
         rest = winners
         while rest:
             member, rest = pop(rest)
             shift(world, e, first + member, moves[member])
-            if not _crew(rest, member, boxes, moves):
-                box = world.boxes[e, TRUTH, boxes[member]]
+            if not _partners(rest, member, boxes, moves):
+                box = world.boxes[e, REAL, boxes[member]]
                 box.top, box.left, _, _ = _moved(world, _extent(box), moves[member])
-        draw_boxes(world, e, TRUTH)
+        draw_boxes(world, e, REAL)
 
 
 @inline
-def _crew(movers: int, member: int, boxes: Any, moves: Any) -> int:
+def _partners(movers: int, member: int, boxes: Any, moves: Any) -> int:
     """Those of the movers that take the member's box the member's way."""
-    crew = 0
+    partners = 0
     while movers:
         other, movers = pop(movers)
-        crew |= (boxes[other] == boxes[member] and moves[other] == moves[member]) << other
-    return crew
+        partners |= (boxes[other] == boxes[member] and moves[other] == moves[member]) << other
+    return partners
 
 
 @inline
-def _meets_agent(world: Bundle, e: int, team: int, index: int, move: int, crew: int) -> bool:
-    goal = _moved(world, _extent(world.boxes[e, TRUTH, index]), move)
+def _meets_agent(world: KernelArgs, e: int, team: int, index: int, move: int, partners: int) -> bool:
+    goal = _moved(world, _extent(world.boxes[e, REAL, index]), move)
     for other_team in (SEEKERS, HIDERS):
-        others = on_map(world, e, other_team) & ~(crew if other_team == team else 0)
+        others = on_map(world, e, other_team) & ~(partners if other_team == team else 0)
         while others:
             other, others = pop(others)
             row, col = place(world, e, members(world, other_team)[0] + other)

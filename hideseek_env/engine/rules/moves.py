@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.grid import blockers, in_frame, place, shift
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.geometry import offsets, single_steps
-from hideseek_env.engine.compiler.kernel import helper, inline
-from hideseek_env.engine.state import SEEKERS, TRUTH
 from hideseek_env.engine.compiler.intrinsics import has, scratch
+from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.geometry import offsets, single_steps
+from hideseek_env.engine.grid import blockers, in_frame, place
+from hideseek_env.engine.state import REAL, SEEKERS
 
 _SINGLE_STEPS = single_steps()
 _REACHED = np.unpackbits(_SINGLE_STEPS[:, None], axis=1, bitorder="little")
@@ -18,7 +18,7 @@ _WITHIN_A_STEP = (_BITS_OF_MOVES[0] | (_REACHED @ _BITS_OF_MOVES[1:])).astype(np
 
 
 @inline
-def speed_of(world: Bundle, e: int, team: int, a: int) -> int:
+def speed_of(world: KernelArgs, e: int, team: int, a: int) -> int:
     """How many steps the agent can take in this tick: twice its speed while it has stamina."""
     if team == SEEKERS:
         return world.rules.seeker_speed << (world.agents[e, a].stamina > 0)
@@ -26,19 +26,19 @@ def speed_of(world: Bundle, e: int, team: int, a: int) -> int:
 
 
 @inline
-def legal_steps(world: Bundle, e: int, team: int, boxes: int, row: int, col: int) -> int:
+def legal_steps(world: KernelArgs, e: int, team: int, boxes: int, row: int, col: int) -> int:
     """A bit for each of the moves 1 to 8 that is legal at speed 1."""
     return _SINGLE_STEPS[_around(world, e, team, boxes, row, col)]
 
 
 @inline
-def within_a_step(world: Bundle, e: int, team: int, boxes: int, row: int, col: int) -> int:
+def within_a_step(world: KernelArgs, e: int, team: int, boxes: int, row: int, col: int) -> int:
     """`flood` at speed 1, as nine bits in reading order."""
     return _WITHIN_A_STEP[_around(world, e, team, boxes, row, col)]
 
 
 @inline
-def _around(world: Bundle, e: int, team: int, boxes: int, row: int, col: int) -> int:
+def _around(world: KernelArgs, e: int, team: int, boxes: int, row: int, col: int) -> int:
     around = 0
     for i in range(3):
         around |= blockers(world, e, team, boxes, row - 1 + i, col - 1, 3) << (3 * i)
@@ -46,7 +46,9 @@ def _around(world: Bundle, e: int, team: int, boxes: int, row: int, col: int) ->
 
 
 @helper
-def flood(world: Bundle, e: int, team: int, boxes: int, row: int, col: int, speed: int, reached: Any) -> None:
+def flood(
+    world: KernelArgs, e: int, team: int, boxes: int, row: int, col: int, speed: int, reached: Any
+) -> None:
     """Fills the frame, of radius `speed`, of the cells that so many steps reach."""
     side = 2 * speed + 1
     free = scratch()
@@ -72,21 +74,26 @@ def _widened(cells: int) -> int:
 
 
 @helper
-def can_reach(world: Bundle, e: int, team: int, a: int, move: int) -> int:
+def can_reach(world: KernelArgs, e: int, team: int, a: int, move: int) -> int:
     """Whether a move is legal among the boxes as they really are."""
     row, col = place(world, e, a)
     speed = speed_of(world, e, team, a)
     if move >= (2 * speed + 1) ** 2:  # Its speed was lowered after the mask was written.
         return 0
     if speed == 1:
-        return has(legal_steps(world, e, team, TRUTH, row, col), move - 1)
+        return has(legal_steps(world, e, team, REAL, row, col), move - 1)
     reached = scratch()
-    flood(world, e, team, TRUTH, row, col, speed, reached)
+    flood(world, e, team, REAL, row, col, speed, reached)
     return in_frame(reached, speed, world.offsets[move, 0], world.offsets[move, 1])
 
 
 @inline
-def walk(world: Bundle, e: int, team: int, a: int, move: int) -> None:
+def shift(world: KernelArgs, e: int, a: int, move: int) -> None:
+    world.cells[e, a] += world.packed_offsets[move]
+
+
+@inline
+def walk(world: KernelArgs, e: int, team: int, a: int, move: int) -> None:
     """Makes a move, unless it is masked or a box that the agent did not know of is in the way."""
     move *= world.masks[e, a, move]  # A product, as a branch on random moves is mispredicted.
     if world.rules.movable_boxes and move and not can_reach(world, e, team, a, move):

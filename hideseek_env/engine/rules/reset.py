@@ -1,27 +1,27 @@
 """The start of an episode."""
 
-from hideseek_env.engine.grid import place
-from hideseek_env.engine.rules.boxes import draw_boxes, erase_boxes
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.rng import draw, scramble
-from hideseek_env.engine.observe.heat import level_heat
+from hideseek_env.engine.compiler.intrinsics import fill
 from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.grid import place
+from hideseek_env.engine.observe.heat import clear_heat
+from hideseek_env.engine.rng import draw, random_word
+from hideseek_env.engine.rules.boxes import draw_boxes, erase_boxes
 from hideseek_env.engine.rules.spawning import draw_start
 from hideseek_env.engine.rules.spots import end_hiding, update_exposed
-from hideseek_env.engine.state import HIDERS, SEEKERS
 from hideseek_env.engine.rules.tick import first_turn
-from hideseek_env.engine.rules.votes import deal_labels
-from hideseek_env.engine.compiler.intrinsics import fill
+from hideseek_env.engine.rules.votes import shuffle_labels
+from hideseek_env.engine.state import HIDERS, SEEKERS
 
 
 @helper
-def reset(world: Bundle, e: int) -> None:
+def reset(world: KernelArgs, e: int) -> None:
     """Map and starts follow from the env's seed and the episode's number, not from earlier play."""
     rules, game = world.rules, world.games[e]
     game.episodes += 1
-    game.seed, game.draws = scramble(game.root_seed, game.episodes), 0
+    game.seed, game.draws = random_word(game.root_seed, game.episodes), 0
     for team in range(2):
-        game.team_seeds[team] = scramble(game.seed, -1 - team)
+        game.team_seeds[team] = random_word(game.seed, -1 - team)
     drawn = world.map_choices[draw(game, len(world.map_choices))]
     game.map = drawn if game.chosen_map < 0 else game.chosen_map
     game.free = game.present = game.exposed = rules.all_hiders
@@ -29,7 +29,7 @@ def reset(world: Bundle, e: int) -> None:
     game.score, game.over, game.caught_any = 0.0, False, False
     game.preparation, game.next_flares = rules.preparation, rules.flare_interval
     game.turn = first_turn(world, e)
-    level_heat(world, e)
+    clear_heat(world, e)
     for layer in range(world.boxes.shape[1]):
         erase_boxes(world, e, layer)
         for index in range(rules.boxes):
@@ -58,11 +58,11 @@ def reset(world: Bundle, e: int) -> None:
     if rules.objects and not game.preparation:
         end_hiding(world, e)
     if rules.vote_part:
-        deal_labels(world, e)
+        shuffle_labels(world, e)
 
 
 @inline
-def _toward_middle(world: Bundle, e: int, row: int, col: int) -> int:
+def _toward_middle(world: KernelArgs, e: int, row: int, col: int) -> int:
     """North, east, south or west: whichever points most nearly at the middle of the map."""
     shape, margin = world.map_shapes[world.games[e].map], world.rules.margin
     down, right = shape[0] - 1 - 2 * (row - margin), shape[1] - 1 - 2 * (col - margin)

@@ -1,47 +1,52 @@
-"""Drawn places: starts, the returns of caught hiders, and cells by a map's odds."""
+"""Random places: starts, the returns of caught hiders, and cells drawn by a map's weights."""
 
-from hideseek_env.engine.grid import is_free, near, terrain
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.rng import draw
 from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.grid import is_free, near, terrain
+from hideseek_env.engine.rng import draw
 from hideseek_env.engine.state import HIDERS, SEEKERS, SPAWNABLE, WALLS_AND_YARD
 
 TRIES = 256  # Draws of a preferred cell, before any cell will do.
 
 
 @inline
-def has_odds(world: Bundle, e: int) -> bool:
-    return world.odds.shape[1] > 0 and world.odds[world.games[e].map, world.odds.shape[1] - 1] > 0
+def has_weights(world: KernelArgs, e: int) -> bool:
+    return (
+        world.placement_totals.shape[1] > 0
+        and world.placement_totals[world.games[e].map, world.placement_totals.shape[1] - 1] > 0
+    )
 
 
 @helper
-def draw_by_odds(world: Bundle, e: int) -> tuple[int, int]:
-    """`world.odds` has each map's running totals, in reading order."""
-    game, first, last = world.games[e], 0, world.odds.shape[1] - 1
-    drawn = draw(game, world.odds[game.map, last])
+def draw_by_weights(world: KernelArgs, e: int) -> tuple[int, int]:
+    """`world.placement_totals` has each map's running totals, in reading order."""
+    game, first, last = world.games[e], 0, world.placement_totals.shape[1] - 1
+    drawn = draw(game, world.placement_totals[game.map, last])
     while first < last:
         middle = (first + last) // 2
-        first, last = (first, middle) if world.odds[game.map, middle] > drawn else (middle + 1, last)
+        first, last = (
+            (first, middle) if world.placement_totals[game.map, middle] > drawn else (middle + 1, last)
+        )
     return world.rules.margin + first // world.rules.cols, world.rules.margin + first % world.rules.cols
 
 
 @inline
-def _draw_cell(world: Bundle, e: int, by_odds: bool) -> tuple[int, int]:
-    if by_odds and not world.rules.objects and has_odds(world, e):
-        return draw_by_odds(world, e)
+def _draw_cell(world: KernelArgs, e: int, by_weights: bool) -> tuple[int, int]:
+    if by_weights and not world.rules.objects and has_weights(world, e):
+        return draw_by_weights(world, e)
     game, margin = world.games[e], world.rules.margin
     row = margin + draw(game, world.map_shapes[game.map, 0])
     return row, margin + draw(game, world.map_shapes[game.map, 1])
 
 
 @inline
-def _may_start(world: Bundle, e: int, team: int, row: int, col: int) -> bool:
+def _may_start(world: KernelArgs, e: int, team: int, row: int, col: int) -> bool:
     barred = team == HIDERS and terrain(world, e, WALLS_AND_YARD, row, col, 1) > 0
     return terrain(world, e, SPAWNABLE, row, col, 1) > 0 and not barred
 
 
 @inline
-def draw_start(world: Bundle, e: int, team: int, a: int) -> None:
+def draw_start(world: KernelArgs, e: int, team: int, a: int) -> None:
     """Any cell of the map's main region that the agent may enter and no opponent holds.
 
     The world is built only if there is always one.
@@ -56,7 +61,7 @@ def draw_start(world: Bundle, e: int, team: int, a: int) -> None:
 
 
 @helper
-def draw_return(world: Bundle, e: int, a: int) -> None:
+def draw_return(world: KernelArgs, e: int, a: int) -> None:
     """Beyond every seeker's vision; failing that, under none; failing that, the hider stays where it is."""
     for tries in range(2 * TRIES):
         row, col = _draw_cell(world, e, tries < TRIES)

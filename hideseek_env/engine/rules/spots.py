@@ -1,17 +1,17 @@
 """Spots: hiding in them, checking them, and hiding objects under them."""
 
-from hideseek_env.engine.grid import in_frame, members, mind, near, place, terrain
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.rng import draw
-from hideseek_env.engine.observe.heat import add_heat
-from hideseek_env.engine.compiler.kernel import helper, inline
-from hideseek_env.engine.rules.spawning import TRIES, draw_by_odds, has_odds
-from hideseek_env.engine.state import HEAT_OF_CHECK, HIDERS, SEEKERS, SPOTS
 from hideseek_env.engine.compiler.intrinsics import pop
+from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.grid import in_frame, members, memory_owner, near, place, terrain
+from hideseek_env.engine.observe.heat import add_heat
+from hideseek_env.engine.rng import draw
+from hideseek_env.engine.rules.spawning import TRIES, draw_by_weights, has_weights
+from hideseek_env.engine.state import HEAT_OF_CHECK, HIDERS, SEEKERS, SPOTS
 
 
 @helper
-def update_exposed(world: Bundle, e: int) -> None:
+def update_exposed(world: KernelArgs, e: int) -> None:
     game = world.games[e]
     rest = game.exposed = game.present
     while rest:
@@ -21,7 +21,7 @@ def update_exposed(world: Bundle, e: int) -> None:
 
 
 @inline
-def _object_at(world: Bundle, e: int, row: int, col: int) -> int:
+def _object_at(world: KernelArgs, e: int, row: int, col: int) -> int:
     for index in range(world.games[e].objects):
         if world.objects[e, index].row == row and world.objects[e, index].col == col:
             return index
@@ -29,7 +29,7 @@ def _object_at(world: Bundle, e: int, row: int, col: int) -> int:
 
 
 @helper
-def mask_spots(world: Bundle, e: int, team: int, a: int, at: int) -> None:
+def mask_spots(world: KernelArgs, e: int, team: int, a: int, at: int) -> None:
     """Unmasks, from `at` on, the spots in reach and in sight: to check, or to hide an object under."""
     if world.agents[e, a].cooldown or (team == HIDERS and world.games[e].objects == world.rules.objects):
         return
@@ -46,21 +46,21 @@ def mask_spots(world: Bundle, e: int, team: int, a: int, at: int) -> None:
 
 
 @inline
-def _target(world: Bundle, e: int, a: int) -> tuple[int, int]:
-    target = world.checked[e, a, world.rules.use_part] - 1 - world.rules.box_uses
+def _target(world: KernelArgs, e: int, a: int) -> tuple[int, int]:
+    target = world.checked_actions[e, a, world.rules.use_part] - 1 - world.rules.box_uses
     row, col = place(world, e, a)
     return row + world.targets[target, 0], col + world.targets[target, 1]
 
 
 @helper
-def check_spots(world: Bundle, e: int, seekers: int) -> tuple[int, int]:
+def check_spots(world: KernelArgs, e: int, seekers: int) -> tuple[int, int]:
     """A set of seekers check their spots. Gives the set of hiders, and the number of objects, found."""
     hiders = objects = 0
     while seekers:
         a, seekers = pop(seekers)
         row, col = _target(world, e, a)
         world.agents[e, a].cooldown = world.rules.cooldown
-        add_heat(world, e, mind(world, SEEKERS, a), row, col, 1, HEAT_OF_CHECK)
+        add_heat(world, e, memory_owner(world, SEEKERS, a), row, col, 1, HEAT_OF_CHECK)
         index = _object_at(world, e, row, col)
         if index >= 0 and not world.objects[e, index].found:
             world.objects[e, index].found = True
@@ -74,7 +74,7 @@ def check_spots(world: Bundle, e: int, seekers: int) -> tuple[int, int]:
 
 
 @helper
-def hide_objects(world: Bundle, e: int, hiders: int) -> None:
+def hide_objects(world: KernelArgs, e: int, hiders: int) -> None:
     """A set of hiders hide an object each. If too few are left, the spots nearest the top left get them."""
     first = members(world, HIDERS)[0]
     while hiders:
@@ -89,7 +89,7 @@ def hide_objects(world: Bundle, e: int, hiders: int) -> None:
 
 
 @inline
-def _put_object(world: Bundle, e: int, row: int, col: int) -> None:
+def _put_object(world: KernelArgs, e: int, row: int, col: int) -> None:
     game = world.games[e]
     if game.objects < world.rules.objects and _object_at(world, e, row, col) < 0:
         hidden = world.objects[e, game.objects]
@@ -98,7 +98,7 @@ def _put_object(world: Bundle, e: int, row: int, col: int) -> None:
 
 
 @helper
-def hiding_is_done(world: Bundle, e: int) -> bool:
+def hiding_is_done(world: KernelArgs, e: int) -> bool:
     """Whether all objects are hidden, and every hider is back at its start."""
     for a in range(world.rules.seekers, world.rules.agents):
         if place(world, e, a) != (world.agents[e, a].start_row, world.agents[e, a].start_col):
@@ -107,12 +107,12 @@ def hiding_is_done(world: Bundle, e: int) -> bool:
 
 
 @helper
-def end_hiding(world: Bundle, e: int) -> None:
+def end_hiding(world: KernelArgs, e: int) -> None:
     """The objects left go under random spots, and the hiders leave the map."""
     game = world.games[e]
-    for _ in range(TRIES * world.rules.objects if has_odds(world, e) else 0):
+    for _ in range(TRIES * world.rules.objects if has_weights(world, e) else 0):
         if game.objects < world.rules.objects:
-            row, col = draw_by_odds(world, e)
+            row, col = draw_by_weights(world, e)
             _put_object(world, e, row, col)
     while game.objects < world.rules.objects:
         spot = draw(game, world.spot_counts[game.map])

@@ -1,21 +1,28 @@
-"""A step of one game: each team's turn, then clock, score and the end. It calls for flares, which follow."""
+"""A step of one game: each team's turn, then the clock, the score and the end. New flares land after it."""
 
-from hideseek_env.engine.grid import awake, members, place, preparing, to_visit, turn
-from hideseek_env.engine.rules.boxes import handle_boxes
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.rules.catches import any_hider_seen, catch, pay, take_out
-from hideseek_env.engine.rules.flares import call_for_flares
-from hideseek_env.engine.compiler.kernel import helper, inline
-from hideseek_env.engine.rules.moves import walk
-from hideseek_env.engine.rules.spots import check_spots, end_hiding, hide_objects, hiding_is_done, update_exposed
-from hideseek_env.engine.state import BOTH_TEAMS, HIDERS, SEEKERS
-from hideseek_env.engine.rules.votes import cast_vote
 from hideseek_env.engine.compiler.intrinsics import has, pop, signed
+from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.grid import awake, members, place, preparing, turn
+from hideseek_env.engine.rules.boxes import handle_boxes
+from hideseek_env.engine.rules.catches import any_hider_seen, catch, pay, remove_caught
+from hideseek_env.engine.rules.flares import flare_shooters
+from hideseek_env.engine.rules.moves import walk
+from hideseek_env.engine.rules.spots import (
+    check_spots,
+    end_hiding,
+    hide_objects,
+    hiding_is_done,
+    update_exposed,
+)
+from hideseek_env.engine.rules.votes import cast_vote
+from hideseek_env.engine.shortcuts import members_to_visit
+from hideseek_env.engine.state import BOTH_TEAMS, HIDERS, SEEKERS
 
 
 @inline
-def play(world: Bundle, e: int) -> tuple[bool, int]:
-    """Plays the teams whose turn it is. Gives what is left for `tend_flares`: whether to, and who shoots."""
+def play(world: KernelArgs, e: int) -> tuple[bool, int]:
+    """Plays the teams whose turn it is. Returns whether flares may change, and who shoots one."""
     rules, game = world.rules, world.games[e]
     flares_due, shooters = False, 0
     if has(turn(world, e), SEEKERS):
@@ -36,7 +43,7 @@ def play(world: Bundle, e: int) -> tuple[bool, int]:
     else:
         game.tick += 1
         if rules.flare_interval:
-            flares_due, shooters = call_for_flares(world, e, shooters)
+            flares_due, shooters = flare_shooters(world, e, shooters)
         if rules.sight_reward:
             pay(world, e, 1.0 if any_hider_seen(world, e) else -1.0)
         else:
@@ -48,18 +55,18 @@ def play(world: Bundle, e: int) -> tuple[bool, int]:
 
 
 @inline
-def first_turn(world: Bundle, e: int) -> int:
+def first_turn(world: KernelArgs, e: int) -> int:
     """The set of teams that move at the start of a tick."""
     return 1 << SEEKERS if world.rules.alternating and not preparing(world, e) else BOTH_TEAMS
 
 
 @inline
-def _won(world: Bundle, e: int) -> bool:
+def _won(world: KernelArgs, e: int) -> bool:
     return world.games[e].found == world.rules.to_find
 
 
 @helper
-def _end(world: Bundle, e: int) -> None:
+def _end(world: KernelArgs, e: int) -> None:
     game, outcome = world.games[e], world.outcomes[e]
     won, out_of_time = _won(world, e), game.tick >= world.rules.clock
     if out_of_time and not won and not world.rules.sight_reward:
@@ -72,20 +79,22 @@ def _end(world: Bundle, e: int) -> None:
 
 
 @inline
-def _take_turn(world: Bundle, e: int, team: int) -> int:
+def _take_turn(world: KernelArgs, e: int, team: int) -> int:
     """Gives the set of members that chose to shoot a flare."""
     rules = world.rules
     first, acting = members(world, team)[0], awake(world, e, team)
-    handlers = shooters = 0
-    if world.checked.shape[2] > 1:
-        handlers, shooters = _before_moving(world, e, team, acting)
-    walkers = acting & ~handlers
-    rest = to_visit(world, team, acting)  # One that handles a box stays, which restores its stamina.
+    box_users = shooters = 0
+    if world.checked_actions.shape[2] > 1:
+        box_users, shooters = _before_moving(world, e, team, acting)
+    walkers = acting & ~box_users
+    rest = members_to_visit(world, team, acting)  # One that handles a box stays, which restores its stamina.
     while rest:
         member, rest = pop(rest)
-        walk(world, e, team, first + member, world.checked[e, first + member, 0] * has(walkers, member))
-    if handlers:
-        handle_boxes(world, e, team, handlers)
+        walk(
+            world, e, team, first + member, world.checked_actions[e, first + member, 0] * has(walkers, member)
+        )
+    if box_users:
+        handle_boxes(world, e, team, box_users)
     if team == SEEKERS and rules.signals:
         _signal_rooms(world, e)
     if team == HIDERS and rules.spots:
@@ -96,10 +105,10 @@ def _take_turn(world: Bundle, e: int, team: int) -> int:
 
 
 @helper
-def _before_moving(world: Bundle, e: int, team: int, acting: int) -> tuple[int, int]:
+def _before_moving(world: KernelArgs, e: int, team: int, acting: int) -> tuple[int, int]:
     """Turns, speaks, votes and uses spots. Gives the sets of members that handle a box, and that shoot."""
     rules, first = world.rules, members(world, team)[0]
-    handlers = at_spots = shooters = 0
+    box_users = at_spots = shooters = 0
     while acting:
         member, acting = pop(acting)
         a = first + member
@@ -111,7 +120,7 @@ def _before_moving(world: Bundle, e: int, team: int, acting: int) -> tuple[int, 
         if vote:
             cast_vote(world, e, a, vote)
         use = _choice(world, e, a, rules.use_part)
-        handlers |= (0 < use <= rules.box_uses) << member
+        box_users |= (0 < use <= rules.box_uses) << member
         at_spots |= (use > rules.box_uses) << member
         shooters |= _choice(world, e, a, rules.flare_part) << member
     if at_spots and team == HIDERS:
@@ -119,24 +128,24 @@ def _before_moving(world: Bundle, e: int, team: int, acting: int) -> tuple[int, 
     elif at_spots:
         hiders, objects = check_spots(world, e, at_spots)
         if hiders:
-            take_out(world, e, hiders)
+            remove_caught(world, e, hiders)
         world.games[e].found += objects
         if not rules.sight_reward:
             pay(world, e, objects * rules.catch_reward)
-    return handlers, shooters
+    return box_users, shooters
 
 
 @inline
-def _choice(world: Bundle, e: int, a: int, part: int) -> int:
+def _choice(world: KernelArgs, e: int, a: int, part: int) -> int:
     """A part of the agent's action, or 0 if the rules have no such part or the choice is masked."""
     if not part:
         return 0
-    choice = world.checked[e, a, part]
+    choice = world.checked_actions[e, a, part]
     return choice * world.masks[e, a, world.part_starts[part] + choice]
 
 
 @helper
-def _signal_rooms(world: Bundle, e: int) -> None:
+def _signal_rooms(world: KernelArgs, e: int) -> None:
     for a in range(world.rules.seekers):
         agent = world.agents[e, a]
         row, col = place(world, e, a)

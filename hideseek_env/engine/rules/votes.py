@@ -4,19 +4,19 @@
 `world.votes[e, a, voter, target]` is by label: the latest vote that the agent cast, or saw cast.
 """
 
-from hideseek_env.engine.grid import members, place
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.rng import draw
-from hideseek_env.engine.compiler.kernel import helper, inline
-from hideseek_env.engine.observe.sight import members_in_sight
-from hideseek_env.engine.state import BOT, HUMAN
 from hideseek_env.engine.compiler.intrinsics import fill, has, pop, signed
+from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.grid import members, place
+from hideseek_env.engine.observe.sight import members_in_sight
+from hideseek_env.engine.rng import draw
+from hideseek_env.engine.state import BOT, HUMAN
 
 PLAYER_ENTRIES, VOTE_ENTRIES = 6, 3  # For each label, in an observation.
 
 
 @helper
-def deal_labels(world: Bundle, e: int) -> None:
+def shuffle_labels(world: KernelArgs, e: int) -> None:
     """Shuffles the labels, and clears the votes."""
     for a in range(world.rules.agents):
         other = draw(world.games[e], a + 1)
@@ -26,7 +26,7 @@ def deal_labels(world: Bundle, e: int) -> None:
 
 
 @helper
-def cast_vote(world: Bundle, e: int, a: int, choice: int) -> None:
+def cast_vote(world: KernelArgs, e: int, a: int, choice: int) -> None:
     voter = signed(world.labels[e, a])
     for witness in range(world.rules.agents):
         if witness == a or has(world.met[e, witness], voter):
@@ -34,7 +34,7 @@ def cast_vote(world: Bundle, e: int, a: int, choice: int) -> None:
 
 
 @helper
-def meet(world: Bundle, e: int, team: int, a: int, at: int) -> None:
+def list_players(world: KernelArgs, e: int, team: int, a: int, at: int) -> None:
     """Notes who is in the agent's own sight, and fills in the entries from `at`, which say "nobody"."""
     row, col = place(world, e, a)
     world.met[e, a] = 0
@@ -55,7 +55,7 @@ def meet(world: Bundle, e: int, team: int, a: int, at: int) -> None:
 
 
 @inline
-def tally_votes(world: Bundle, e: int, a: int, at: int) -> None:
+def tally_votes(world: KernelArgs, e: int, a: int, at: int) -> None:
     """Adds, for each label, the agent's own vote and the others' that it saw, to entries that are 0."""
     for voter in range(world.rules.agents):
         for target in range(world.rules.agents):
@@ -67,7 +67,7 @@ def tally_votes(world: Bundle, e: int, a: int, at: int) -> None:
 
 
 @inline
-def mask_votes(world: Bundle, e: int, a: int, at: int) -> None:
+def mask_votes(world: KernelArgs, e: int, a: int, at: int) -> None:
     for label in range(world.rules.agents):
         world.masks[e, a, at + 2 * label] = world.masks[e, a, at + 2 * label + 1] = has(
             world.met[e, a], label

@@ -7,10 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.geometry import offsets
-from hideseek_env.engine.compiler.kernel import Kernel
-from hideseek_env.engine.compiler.intrinsics import pop
+from hideseek_env.policy_kit import Kernel, KernelArgs, offsets, pop
 
 NOWHERE = -1
 STEPS = offsets(1)[1:].astype(np.int64)
@@ -75,7 +72,7 @@ def _survey(cases: Cases) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     extra = np.full((count, 8), _HORIZON + 1, np.int64)
     pulls, to_quarry = np.zeros((count, len(_FADES), 8)), np.zeros((count, 8), bool)
     _search(
-        Bundle(
+        KernelArgs(
             **{
                 name: np.array(getattr(cases, name), np.int64) for name in ("maps", "boxes", "here", "quarry")
             },
@@ -96,7 +93,7 @@ def _survey(cases: Cases) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 @Kernel
-def _search(survey: Bundle) -> None:
+def _search(survey: KernelArgs) -> None:
     """Breadth first. A cell's ring is its distance + 1, and its ways are the first moves that lead to it."""
     queue, rings, ways = survey.queue, survey.rings, survey.ways
     for case in range(len(survey.here)):

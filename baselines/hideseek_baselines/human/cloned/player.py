@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from hideseek_env.engine.rng import scramble
+from hideseek_env.policy_kit import random_word
 from hideseek_env.view import TeamView
 
 from ...choices import drawn
@@ -46,7 +46,7 @@ class Cloned:
         controls = Controls(view)
         odds = self._think(view, controls)[..., :9]
         turns: Any = view.steps[:, None].astype(np.int64) * view.size + np.arange(view.size)
-        controls.actions[..., 0] = drawn(odds, scramble(view.seeds[:, None], turns))
+        controls.actions[..., 0] = drawn(odds, random_word(view.seeds[:, None], turns))
         if controls.turn_part:
             controls.actions[..., controls.turn_part] = controls.actions[..., 0]
         return controls.actions.reshape(view.action_shape)

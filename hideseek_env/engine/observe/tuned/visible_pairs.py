@@ -1,36 +1,51 @@
-"""Adds the agents that see each other to observations that `perceive_squares` wrote as if each were alone.
+"""Adds the agents that see each other to the observations that `perceive_block` wrote without them.
 
-Each stage fills a list for the next, in place of a branch that the processor could not foresee.
+Each stage fills a list for the next, which is faster than a branch that the processor cannot predict.
 """
 
 from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.grid import MOST_IN_A_BLOCK, distance_key, in_the_open, members, pack, unpack
-from hideseek_env.engine.compiler.kernel_args import Bundle
-from hideseek_env.engine.observe.heat import heat_from_opponent
+from hideseek_env.engine.compiler.cell_simd import narrow_to_bytes, pairs_within
+from hideseek_env.engine.compiler.intrinsics import (
+    has,
+    max_bytes,
+    min_bytes,
+    on_the_stack,
+    pop,
+    repeated,
+    signed,
+)
 from hideseek_env.engine.compiler.kernel import inline
-from hideseek_env.engine.observe.tuned.active_agents import ON_TURN, cell_of
-from hideseek_env.engine.compiler.cell_simd import pairs_within, shorten
-from hideseek_env.engine.observe.planes import HEAT_PLANE, MATE_PLANE, OPPONENT_PLANE
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.compiler.square_simd import SQUARE_CELLS, SQUARE_RADIUS, SQUARE_SIDE, copy_heat
-from hideseek_env.engine.state import AGENT, FARTHEST_OFFSET, HIDERS, SEEKERS
-from hideseek_env.engine.compiler.intrinsics import has, max_bytes, min_bytes, on_the_stack, pop, repeated, signed
+from hideseek_env.engine.grid import MOST_IN_A_BLOCK, distance_key, in_the_open, members, pack, unpack
+from hideseek_env.engine.observe.heat import heat_from_opponent
+from hideseek_env.engine.observe.tuned.active_agents import ON_TURN, cell_of
+from hideseek_env.engine.state import (
+    AGENT,
+    FARTHEST_OFFSET,
+    HEAT_PLANE,
+    HIDERS,
+    MATE_PLANE,
+    OPPONENT_PLANE,
+    SEEKERS,
+)
 
 _MOST_SEEKERS = 8 * AGENT["caught_by"].itemsize
 _MOST_AGENTS = _MOST_SEEKERS + 64  # A set of hiders is a word.
 
-# Of the 64 lookers from `first` on, those that may be near the looker so many places later.
+# Of the 64 agents from `first` on, those that may be near the agent so many places later.
 _PAIRS = np.dtype([("near", "i8"), ("first", "u2"), ("later", "u2")], align=True)
 _pairs = on_the_stack(_PAIRS, MOST_IN_A_BLOCK // 64 * _MOST_AGENTS)
-_shortened = on_the_stack(np.dtype(np.uint8), MOST_IN_A_BLOCK + _MOST_AGENTS)
+_narrowed = on_the_stack(np.dtype(np.uint8), MOST_IN_A_BLOCK + _MOST_AGENTS)
 
-# A looker and an opponent that it sees. The seekers' list comes first, and the hiders' from the middle on.
+# An agent and an opponent that it sees. The seekers' list comes first, and the hiders' from the middle on.
 _MIDDLE = MOST_IN_A_BLOCK * _MOST_SEEKERS
-_sightings = on_the_stack(np.dtype([("looker", "u1"), ("seen", "u1")]), 2 * _MIDDLE)
+_sightings = on_the_stack(np.dtype([("agent", "u1"), ("seen", "u1")]), 2 * _MIDDLE)
 
-# A frame's cells are ranked by distance. Each looker has the ranks of its nearest opponents, a byte each.
+# A frame's cells are ranked by distance. Each agent has the ranks of its nearest opponents, a byte each.
 _nearest = on_the_stack(np.dtype(np.int64), MOST_IN_A_BLOCK)
 _OFFSETS = np.array(list(np.ndindex(SQUARE_SIDE, SQUARE_SIDE))) - SQUARE_RADIUS
 _BY_DISTANCE = np.argsort(distance_key(*_OFFSETS.T))
@@ -41,29 +56,29 @@ _AS_LISTED[:, 1:3] += FARTHEST_OFFSET
 
 
 @inline
-def add_encounters(world: Bundle, lookers: Any, places: Any, looking: int, most: int) -> None:
-    """`most` is the most lookers of any env."""
+def add_visible_pairs(world: KernelArgs, agents: Any, places: Any, listed: int, most: int) -> None:
+    """`most` is the most agents of any env."""
     pairs, sightings, nearest = _pairs(), _sightings(), _nearest()
-    ends = _mark_pairs(world, lookers, places, pairs, _list_pairs(places, looking, most, pairs), sightings)
+    ends = _mark_pairs(world, agents, places, pairs, _list_pairs(places, listed, most, pairs), sightings)
     for team in range(2):
         for i in range(team * _MIDDLE, ends[team]):
-            nearest[sightings[i].looker] = repeated(_NOBODY)
+            nearest[sightings[i].agent] = repeated(_NOBODY)
         for i in range(team * _MIDDLE, ends[team]):
-            _take_in(world, team, lookers, places, sightings[i], nearest)
+            _note_opponent(world, team, agents, places, sightings[i], nearest)
     for team in range(2):
         for i in range(team * _MIDDLE, ends[team]):
-            _observe_again(world, lookers[sightings[i].looker], nearest[sightings[i].looker])
+            _observe_again(world, agents[sightings[i].agent], nearest[sightings[i].agent])
 
 
 @inline
-def _list_pairs(places: Any, looking: int, most: int, pairs: Any) -> int:
+def _list_pairs(places: Any, listed: int, most: int, pairs: Any) -> int:
     """Lists every pair that is near, and a few that only seem so. Gives the list's length."""
-    rows, cols, found = _shortened(), _shortened(), 0
-    for first in range(0, looking, 32):
-        shorten(places, first, rows, cols)
-    for first in range(0, looking, 64):
+    rows, cols, found = _narrowed(), _narrowed(), 0
+    for first in range(0, listed, 32):
+        narrow_to_bytes(places, first, rows, cols)
+    for first in range(0, listed, 64):
         for later in range(1, most):
-            left = looking - first - later
+            left = listed - first - later
             near = pairs_within(rows, cols, first, first + later, SQUARE_RADIUS)
             near &= (1 << max(left, 0)) - 1 if left < 64 else -1
             pairs[found].near, pairs[found].first, pairs[found].later = near, first, later
@@ -72,14 +87,14 @@ def _list_pairs(places: Any, looking: int, most: int, pairs: Any) -> int:
 
 
 @inline
-def _in_frame_of(places: Any, looker: int, other: int) -> int:
-    """The other's packed cell, counted from the corner of the looker's frame."""
-    return signed(places[other]) + pack(SQUARE_RADIUS, SQUARE_RADIUS) - signed(places[looker])
+def _in_frame_of(places: Any, agent: int, other: int) -> int:
+    """The other's packed cell, counted from the corner of the agent's frame."""
+    return signed(places[other]) + pack(SQUARE_RADIUS, SQUARE_RADIUS) - signed(places[agent])
 
 
 @inline
 def _mark_pairs(
-    world: Bundle, lookers: Any, places: Any, pairs: Any, found: int, sightings: Any
+    world: KernelArgs, agents: Any, places: Any, pairs: Any, found: int, sightings: Any
 ) -> tuple[int, int]:
     """Gives the ends of the two lists of sightings. Of two opponents, the seeker is listed first."""
     i, seeking, hiding = 0, 0, _MIDDLE
@@ -92,18 +107,18 @@ def _mark_pairs(
         cell = _in_frame_of(places, first, second)
         if (cell | cell + pack(1, 1)) & ~pack(SQUARE_SIDE, SQUARE_SIDE):  # Not both from 0 to 6.
             continue
-        (row, col), e = unpack(cell), signed(lookers[first].e)
-        a, other = signed(lookers[first].a), signed(lookers[second].a)
-        opposed = (lookers[first].stance ^ lookers[second].stance) & (SEEKERS ^ HIDERS)
-        sightings[seeking].looker, sightings[seeking].seen = first, second
+        (row, col), e = unpack(cell), signed(agents[first].e)
+        a, other = signed(agents[first].a), signed(agents[second].a)
+        opposed = (agents[first].mode ^ agents[second].mode) & (SEEKERS ^ HIDERS)
+        sightings[seeking].agent, sightings[seeking].seen = first, second
         seeking += opposed & _mark(world, e, a, other, opposed, row, col)
-        sightings[hiding].looker, sightings[hiding].seen = second, first
+        sightings[hiding].agent, sightings[hiding].seen = second, first
         hiding += opposed & _mark(world, e, other, a, opposed, SQUARE_SIDE - 1 - row, SQUARE_SIDE - 1 - col)
     return seeking, hiding
 
 
 @inline
-def _mark(world: Bundle, e: int, a: int, other: int, opposed: int, row: int, col: int) -> int:
+def _mark(world: KernelArgs, e: int, a: int, other: int, opposed: int, row: int, col: int) -> int:
     """Marks another agent, at a cell of this one's frame, if it is seen. Gives 1 if so."""
     seen = has(world.sight[e, a, row], col)
     if world.rules.spots and other >= world.rules.seekers:
@@ -114,25 +129,27 @@ def _mark(world: Bundle, e: int, a: int, other: int, opposed: int, row: int, col
 
 
 @inline
-def _take_in(world: Bundle, team: int, lookers: Any, places: Any, sighting: Any, nearest: Any) -> None:
-    looker, seen = signed(sighting.looker), signed(sighting.seen)
-    e, a = signed(lookers[looker].e), signed(lookers[looker].a)
-    world.sees[e, a] |= 1 << (lookers[seen].a - members(world, 1 - team)[0])
-    row, col = unpack(_in_frame_of(places, looker, seen))
-    rank, ranks = repeated(_RANKS[np.uint64(SQUARE_SIDE * row + col)]), nearest[looker]
-    nearest[looker] = max_bytes(min_bytes(ranks, rank), ranks << 8)  # Inserts it, in order.
-    if lookers[looker].stance & ON_TURN:
+def _note_opponent(
+    world: KernelArgs, team: int, agents: Any, places: Any, sighting: Any, nearest: Any
+) -> None:
+    agent, seen = signed(sighting.agent), signed(sighting.seen)
+    e, a = signed(agents[agent].e), signed(agents[agent].a)
+    world.sees[e, a] |= 1 << (agents[seen].a - members(world, 1 - team)[0])
+    row, col = unpack(_in_frame_of(places, agent, seen))
+    rank, ranks = repeated(_RANKS[np.uint64(SQUARE_SIDE * row + col)]), nearest[agent]
+    nearest[agent] = max_bytes(min_bytes(ranks, rank), ranks << 8)  # Inserts it, in order.
+    if agents[agent].mode & ON_TURN:
         row, col = unpack(cell_of(places[seen]))
         heat_from_opponent(world, e, team, a, row, col)
 
 
 @inline
-def _observe_again(world: Bundle, looker: Any, ranks: int) -> None:
+def _observe_again(world: KernelArgs, agent: Any, ranks: int) -> None:
     """What opponents change: the heat, and the list of the nearest."""
-    rules, e, a = world.rules, signed(looker.e), signed(looker.a)
+    rules, e, a = world.rules, signed(agent.e), signed(agent.a)
     plane = (e, a, HEAT_PLANE * SQUARE_CELLS)
-    copy_heat(world.flat_heat, looker.corner, world.obs, plane, world.heat.strides[2])
-    at = rules.vector_start + 6 + 3 * rules.nearest
+    copy_heat(world.flat_heat, agent.corner, world.obs, plane, world.heat.strides[2])
+    at = rules.at_nearest
     for slot in range(rules.nearest):
         for i in range(3):
             world.obs[e, a, at + 3 * slot + i] = _AS_LISTED[(ranks >> 8 * slot) & 255, i]

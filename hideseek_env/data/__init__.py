@@ -1,0 +1,1 @@
+"""Where players went and what they chose, from recordings and people's tables; and data sets."""

@@ -1,0 +1,1 @@
+"""What agents perceive: sight, heat, planes, the vector, masks, and the state for critics."""

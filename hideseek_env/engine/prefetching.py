@@ -1,0 +1,47 @@
+"""Asks for memory shortly before the rules need it. Nothing here changes a result."""
+
+from hideseek_env.engine.compiler.intrinsics import CACHE_LINE, pop, prefetch
+from hideseek_env.engine.compiler.kernel import inline
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.grid import place
+from hideseek_env.engine.rules.flares import flare_of
+from hideseek_env.engine.state import FLARE_RANGE, WALLS
+
+_MOST_AGENTS_PREFETCHED = 8  # With more, the changes of their heat overlap enough by themselves.
+
+
+@inline
+def prefetch_actions(world: KernelArgs, first: int, end: int) -> None:
+    """All at once: another core wrote them, and a line from there can take as long as a whole env's step."""
+    each = world.rules.agents * world.checked_actions.shape[2]
+    for i in range(first * each, end * each, CACHE_LINE // 2):
+        prefetch(world.flat_checked_actions, i)
+
+
+@inline
+def prefetch_game(world: KernelArgs, e: int) -> None:
+    prefetch(world.games, e)
+    prefetch(world.cells, (e, 0))
+    prefetch(world.masks, (e, 0, 0))
+
+
+@inline
+def prefetch_hiders(world: KernelArgs, e: int) -> None:
+    """Their records, and the walls round them, where their flares will land."""
+    for a in range(world.rules.seekers, world.rules.agents):
+        row, col = place(world, e, a)
+        prefetch(world.agents, (e, a))
+        prefetch(world.terrain, (world.games[e].map, WALLS, row, col >> 3))
+
+
+@inline
+def prefetch_flare_heat(world: KernelArgs, e: int, shooters: int) -> None:
+    """The heat that their flares will change. It goes down a diagonal, as a row may span two cache lines."""
+    agents, (_, size, stride, _) = world.rules.agents, world.heat.strides
+    while shooters and agents <= _MOST_AGENTS_PREFETCHED:
+        hider, shooters = pop(shooters)
+        row, col = flare_of(world, e, hider)
+        corner = (row - FLARE_RANGE) * stride + col - FLARE_RANGE
+        for a in range(agents):
+            for i in range(2 * FLARE_RANGE + 1):
+                prefetch(world.flat_heat, (e * agents + a) * size + corner + i * stride + 7 * i // 4)

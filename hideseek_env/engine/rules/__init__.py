@@ -1,0 +1,1 @@
+"""The rules of the game. Each file is one part of the rules page."""

@@ -1,0 +1,41 @@
+"""Keeps released import paths working after their modules have moved."""
+
+import importlib
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+# Each old path has the new one, and the names that changed as the module moved.
+MOVED: dict[str, tuple[str, dict[str, str]]] = {
+    "hideseek_env.arena.likeness": ("hideseek_env.likeness", {}),
+    "hideseek_env.batch": ("hideseek_env.api.batch", {}),
+    # Compiled policies imported these before there was a kit for them.
+    "hideseek_env.engine.bundle": ("hideseek_env.engine.compiler.kernel_args", {"Bundle": "KernelArgs"}),
+    "hideseek_env.engine.jit": ("hideseek_env.engine.compiler.kernel", {}),
+    "hideseek_env.engine.words": ("hideseek_env.engine.compiler.intrinsics", {}),
+    "hideseek_env.engine.chance": (
+        "hideseek_env.engine.rng",
+        {"scramble": "random_word", "below": "random_below"},
+    ),
+}
+
+
+class _MovedModuleImporter:
+    """An import hook that makes a module of an old path, with the public names of the new one."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        return ModuleSpec(name, self) if name in MOVED else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        """Python makes an ordinary module."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        path, renamed = MOVED[module.__name__]
+        names = vars(importlib.import_module(path))
+        vars(module).update({name: value for name, value in names.items() if not name.startswith("_")})
+        vars(module).update({old: names[new] for old, new in renamed.items()})
+
+
+def install() -> None:
+    sys.meta_path.append(_MovedModuleImporter())
