@@ -23,6 +23,7 @@ class Field(NamedTuple):
     highs: tuple[int, ...]  # The largest value of each entry; a plane has one for all its cells.
     meaning: str
     pairs: tuple[int, ...] = ()  # Where (row, col) pairs begin among its entries. They turn with the map.
+    by_move: bool = False  # Whether it has an entry for each of the moves 0 to 8, which turn likewise.
 
 
 class Use(NamedTuple):

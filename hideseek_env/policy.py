@@ -51,7 +51,7 @@ def load_policy(policy: PolicyLike, role: str | None = None) -> Policy:
 
 
 def roles_of(policy: object) -> tuple[str, ...]:
-    """Of a policy or its class."""
+    """The roles that a policy, or its class, can play."""
     return tuple(role for role in ROLES if role in (getattr(policy, "roles", None) or ROLES))
 
 

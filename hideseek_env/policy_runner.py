@@ -72,7 +72,7 @@ class PolicyRunner:
         self.started = True
 
     def _count_memory(self) -> None:
-        """Arrays of zeros take no memory until they are used, so there is still time to refuse."""
+        """Refuses a policy whose arrays would not fit. New arrays of zeros take no memory until written."""
         held = list(getattr(self.policy, "__dict__", {}).values())
         held += [value for each in held if isinstance(each, dict) for value in each.values()]
         held += [value for each in held if isinstance(each, list) for value in each]

@@ -64,7 +64,7 @@ class TeamView:
 
     @property
     def action_shape(self) -> tuple[int, ...]:
-        """Of what `act` returns."""
+        """The shape that `act` returns."""
         return self._world.actions[:, self._own].shape
 
     @property
@@ -141,7 +141,7 @@ class TeamView:
     @property
     def heat(self) -> np.ndarray:
         """*Live* int8[envs, members, rows, cols]."""
-        return self._by_mind(global_state.cropped(self._world, self._world.arrays.heat))
+        return self._as_remembered(global_state.cropped(self._world, self._world.arrays.heat))
 
     @property
     def sight(self) -> np.ndarray:
@@ -214,12 +214,12 @@ class TeamView:
     def _known_boxes(self) -> np.ndarray:
         boxes = self._world.arrays.boxes
         return (
-            self._by_mind(boxes[:, 1:])
+            self._as_remembered(boxes[:, 1:])
             if boxes.size
             else np.zeros((self.num_envs, self.size, 0), boxes.dtype)
         )
 
-    def _by_mind(self, array: np.ndarray) -> np.ndarray:
+    def _as_remembered(self, array: np.ndarray) -> np.ndarray:
         own = array[:, self._own]
         return np.broadcast_to(own[:, :1], own.shape) if self.rules.shared_sight else _read_only(own)
 

@@ -11,7 +11,7 @@ import hideseek_env as hs
 from api_support import EAST, assert_same, corridor, draw
 from hideseek_env import memory
 from hideseek_env.engine.batch_kernel import DONE_BY_LEADER, LEAD, _rebalance, run
-from hideseek_env.world import map_tables, thread_pool
+from hideseek_env.world import thread_pool, tuned_tables
 
 SMALL = {"rows": 12, "cols": 12, "pool_size": 3, "clock": 9, "flare_interval": 2}
 BATCHES = {
@@ -138,7 +138,7 @@ def test_a_step_after_an_interrupted_reset_is_a_step(monkeypatch):
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_large_pool_casts_only_the_squares_visited_and_plays_the_same(threads, monkeypatch):
     def played():
-        map_tables.squares.cache_clear()
+        tuned_tables.squares.cache_clear()
         batch = hs.BatchEnv("rooms", 70, threads, rows=20, cols=30, pool_size=40, clock=9, boxes=2)
         actions = draw(np.random.default_rng(0), batch.layout, 12, 70, 4)
         seen = course(batch, 0, actions, np.arange(70) % 2 == 0)
@@ -146,16 +146,16 @@ def test_a_large_pool_casts_only_the_squares_visited_and_plays_the_same(threads,
 
     eager, cast = played()
     assert cast == 40 * 20 * 30
-    monkeypatch.setattr(map_tables, "_MOST_SQUARES_CAST_AT_ONCE", 1000)
+    monkeypatch.setattr(tuned_tables, "_MOST_SQUARES_CAST_AT_ONCE", 1000)
     lazy, cast = played()
-    map_tables.squares.cache_clear()
+    tuned_tables.squares.cache_clear()
     assert 0 < cast <= 70 * 4 * 15
     assert_same(eager, lazy)
 
 
 def test_a_pool_beyond_the_memory_is_named(monkeypatch):
     monkeypatch.setattr(memory, "machine_memory", lambda: 2**20)
-    with pytest.raises(ValueError, match=r"the 256 maps of 'rooms' need .* lower pool_size"):
+    with pytest.raises(ValueError, match=r"pool of 256 maps of 'rooms' needs .* lower pool_size"):
         hs.BatchEnv("rooms", 1)
 
 

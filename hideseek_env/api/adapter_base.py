@@ -88,7 +88,7 @@ class Adapter(WorldEnv):
 
     @cached_property
     def state_space(self) -> spaces.Box:
-        """Of one game."""
+        """The space of one game's state."""
         return self._convert_state.space()
 
     @cached_property

@@ -10,7 +10,7 @@ from hideseek_env.api.adapter_base import ActionCheck
 from hideseek_env.api.parallel import HideSeekParallelEnv
 from hideseek_env.scenarios import ScenarioLike
 
-# What is the Parallel env's.
+# These attributes are read from the Parallel env.
 _SHARED = frozenset(
     {"possible_agents", "observation_spaces", "action_spaces", "state_space", "render_mode"}
     | {"scenario", "layout", "set_rules", "set_maps", "np_random"}

@@ -16,7 +16,7 @@ from hideseek_env.view import TeamView, team_of
 from hideseek_env.world import global_state
 from hideseek_env.world.env_base import WorldEnv
 from hideseek_env.world.storage import INPUTS
-from hideseek_env.world.world import TUNABLE, Seed, World, members_of
+from hideseek_env.world.world import CHANGEABLE_RULES, Seed, World, members_of
 
 
 class Events(NamedTuple):
@@ -205,7 +205,7 @@ class BatchEnv(WorldEnv):
     def _origin(self) -> dict[str, Any]:
         """What must be equal for a snapshot to make sense here."""
         kinds = [(array.shape[1:], array.dtype) for _, array in self._saved_arrays()]
-        rules = self.scenario.rules.model_dump(exclude=set(TUNABLE))
+        rules = self.scenario.rules.model_dump(exclude=set(CHANGEABLE_RULES))
         return {**rules, "maps": self.scenario.drawn_maps, "array sizes": (kinds, self._world.frame)}
 
 

@@ -1,4 +1,4 @@
-"""The one entry to the engine: carry out every env's order, on one thread or several.
+"""The one entry to the engine: it carries out every env's order, on one thread or several.
 
 Each thread has a share of the batch, which stays in its core's cache, and is cut into chunks. It starts on
 its own, and then takes those that others have not begun. So a thread that gets no core holds up only the
@@ -14,12 +14,12 @@ from hideseek_env.engine.compiler.kernel import Kernel, inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.step_range import step_range
 
-# Jobs. A number above 0 is that of a worker thread, which works until it has been idle for a while.
+# The kernel's `job`. A number above 0 is that of a worker thread, which works until it has been idle for a while.
 CHECK, WAIT, LEAD = -2, -1, 0
 
 NO_ACTIONS = np.zeros(0, np.int64)
 
-# Answers. A number from 0 is the flat index of an action out of range; then no env has changed.
+# What it returns. A number from 0 is the flat index of an action out of range, and no env has changed.
 DONE, UNFINISHED = -1, -2
 
 # `world.chunk_table` has a row for each chunk and two for the runs. A row fills two cache lines.
@@ -69,7 +69,7 @@ def _take_actions(world: KernelArgs, given: Any) -> int:
         for i in range(min(len(sizes), len(given) - first)):
             action = given[np.uint64(first + i)]
             world.flat_checked_actions[first + i] = action
-            refused |= bool(np.uint64(action) >= sizes[i])  # Unsigned, a negative action is a huge one.
+            refused |= bool(np.uint64(action) >= sizes[i])  # As unsigned, a negative action is huge.
     if not refused:
         return DONE
     index = 0
@@ -80,7 +80,7 @@ def _take_actions(world: KernelArgs, given: Any) -> int:
 
 @inline
 def _take_chunks(world: KernelArgs, thread: int, number: int) -> None:
-    """Its own share from the front, and then each other's from the back, until it meets another thread."""
+    """A thread takes its own share from the front, and then others' from the back until it meets them."""
     table, threads = world.chunk_table, world.threads
     chunks = len(table) - 2
     each = chunks // threads
@@ -106,7 +106,7 @@ def _take_chunks(world: KernelArgs, thread: int, number: int) -> None:
 
 @inline
 def _rebalance(world: KernelArgs, late: int, turn: int) -> None:
-    """Between runs, moves a few envs from a thread's share to each other's in turn. Half of it stays."""
+    """Between runs, moves a few envs from the `late` thread to another. It keeps half an even share."""
     starts, threads = world.thread_starts, world.threads
     even, other = len(world.games) // threads, (late + 1 + turn % (threads - 1)) % threads
     moved = max(even // _SHIFTS_PER_SHARE, 1)

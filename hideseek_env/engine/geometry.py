@@ -53,7 +53,7 @@ def cones(radius: int, vision: int, angle: float) -> np.ndarray:
 
 
 def packed_words(radius: int) -> int:
-    """The words in a packed frame: whole bytes for each row, and a last byte to spare."""
+    """The words in a packed frame: whole bytes for each row, and a last byte that marks it as filled in."""
     return (2 * radius + 1) * (radius // 4 + 1) // 8 + 1
 
 
@@ -73,7 +73,7 @@ def shadows(radius: int) -> np.ndarray:
 
 @cache
 def quarter_shadows() -> np.ndarray:
-    """For the usual frame of one word: what any blockers hide in each quarter, from the top left.
+    """For a square of 7 by 7 cells in one word: what any blockers hide in each quarter, from the top left.
 
     No line leaves its quarter of 4 by 4 cells. The index holds the quarter's rows 0, 2, 1 and 3.
     """

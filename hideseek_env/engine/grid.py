@@ -55,7 +55,7 @@ def place(world: KernelArgs, e: int, a: int) -> tuple[int, int]:
 
 @inline
 def pack(row: int, col: int) -> int:
-    """A place as one number. `world.cells` is `world.places` read so."""
+    """A place as one number. `world.cells` holds `world.places` in this form."""
     return row | col << 16
 
 

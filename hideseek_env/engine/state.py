@@ -46,7 +46,7 @@ GAME = np.dtype(
         ("episodes", "i8"),
         ("seed", "u8"),
         ("draws", "i8"),
-        ("team_seeds", "u8", (2,)),  # For policies.
+        ("team_seeds", "u8", (2,)),  # Each team's policy draws its random bits from these.
         ("free", "i8"),  # Hiders not caught.
         ("present", "i8"),  # Free hiders on the map: those of `objects` leave it.
         ("exposed", "i8"),  # Present hiders outside spots.
@@ -54,15 +54,15 @@ GAME = np.dtype(
         ("score", "f8"),
         ("map", "u4"),
         ("chosen_map", "i4"),  # -1 draws one at each reset.
-        ("tick", "i4"),  # On the game's clock.
+        ("tick", "i4"),  # Ticks since the game's clock started.
         ("steps", "i4"),  # Ticks, with those of the preparation.
-        ("preparation", "i4"),  # Ticks left of it.
+        ("preparation", "i4"),  # Ticks left of the preparation.
         ("next_flares", "i4"),  # The tick of the next timed flares.
         ("found", "i4"),  # Hiders caught, or objects found.
-        ("objects", "i4"),  # How many are hidden so far.
+        ("objects", "i4"),  # How many objects are hidden so far.
         ("turn", "u1"),  # The set of teams that move next.
         ("over", "?"),
-        ("caught_any", "?"),  # In this tick.
+        ("caught_any", "?"),  # Whether a hider was caught in this tick.
         ("has_catches", "?"),  # Some agent's `caught_by` is set.
     ],
     align=True,
@@ -78,7 +78,7 @@ AGENT = np.dtype(
         ("flare_ends", "i4"),
         ("flare_row", "u2"),
         ("flare_col", "u2"),
-        ("caught_by", "u2"),  # Seekers, in the last step.
+        ("caught_by", "u2"),  # The set of seekers that caught it in the last step.
         ("start_row", "u2"),
         ("start_col", "u2"),
         ("room", "u2"),  # The last room that it stood in.

@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hideseek_env.engine import geometry
-from hideseek_env.engine.compiler.square_simd import SQUARE_RADIUS, SQUARE_SIDE
 from hideseek_env.engine.state import CAPTURES, FLARE_RANGE, OFFSET_ENTRIES
 from hideseek_env.layout import Layout, positions
 from hideseek_env.scenarios import Rules, Scenario
-from hideseek_env.world.map_tables import has_lazy_squares
+from hideseek_env.world.tuned_tables import has_lazy_squares, observes_squares, square_cones
 
 _NEVER = 2**31 - 1
 _MOST_CELLS_CLEARED_AT_ONCE = 80 * 80  # On larger maps a reset clears only the tiles that have changed.
@@ -19,14 +18,6 @@ CONSTANT_TEAMS = (2, 2)  # The teams' sizes for which `specialization` has a loo
 _RULES_OUTSIDE_KERNELS = frozenset(
     {"generator", "rows", "cols", "boxes", "spots", "pool", "pool_size", "map_seed", "tick_seconds"}
 )
-# `observe.tuned` is right for any value of these rules. Any other rule must have its default.
-_RULES_KNOWN_TO_TUNED = _RULES_OUTSIDE_KERNELS | {
-    *("seekers", "hiders", "spawn", "turns", "capture", "respawn", "clock", "max_steps", "preparation"),
-    *("seeker_vision", "hider_vision", "seeker_speed", "hider_speed", "facing", "view_angle", "sprint"),
-    *("reward", "tick_reward", "catch_reward", "timeout_reward", "flares", "flare_interval", "chosen_flares"),
-    *("movable_boxes", "locks", "reach", "cooldown", "objects", "signals", "messages", "votes"),
-    *("observation", "nearest"),
-}
 
 
 class Frame(NamedTuple):
@@ -40,13 +31,6 @@ def frame_of(scenario: Scenario, layout: Layout) -> Frame:
     window = 0 if rules.observation == "map" else rules.window // 2
     radius = max(rules.seeker_vision, rules.hider_vision, window, reach)
     return Frame(radius, max(radius, rules.top_speed, FLARE_RANGE))
-
-
-def observes_squares(scenario: Scenario, frame: Frame) -> bool:
-    """Whether the tuned way of observing suits the game."""
-    rules, others = scenario.rules, Rules.model_fields.keys() - _RULES_KNOWN_TO_TUNED
-    known = all(getattr(rules, name) == Rules.model_fields[name].default for name in others)
-    return known and frame.radius == SQUARE_RADIUS and rules.observation != "map"
 
 
 def has_tiled_heat(scenario: Scenario) -> bool:
@@ -79,7 +63,7 @@ def rule_numbers(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, 
         "rows": scenario.shape[0],
         "cols": scenario.shape[1],
         "tiled_heat": has_tiled_heat(scenario),
-        "observes_squares": observes_squares(scenario, frame),
+        "observes_squares": observes_squares(scenario, frame.radius),
         "lazy_squares": has_lazy_squares(len(scenario.maps), scenario.shape),
         "yard": any(each.yard.any() for each in scenario.maps),
         "per_clock": 255 / (rules.clock or 1),
@@ -112,9 +96,8 @@ def rule_tables(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, n
     target_index = np.full((2 * int(rules.reach) + 1,) * 2, -1, np.int16)
     target_index[tuple((targets + int(rules.reach)).T)] = np.arange(len(targets))
     visions = (rules.seeker_vision, rules.hider_vision)
-    squares = np.array([geometry.cones(SQUARE_RADIUS, vision, rules.view_angle) for vision in visions])
     return {
-        "square_cones": (squares.astype(np.int64) << 8 * np.arange(SQUARE_SIDE)).sum(axis=-1),
+        "square_cones": square_cones(visions, rules.view_angle),
         "quarter_shadows": geometry.quarter_shadows(),
         "offsets": geometry.offsets(frame.margin),
         "packed_offsets": geometry.offsets(frame.margin) @ np.array([1, 1 << 16], np.int32),

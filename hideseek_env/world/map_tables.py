@@ -1,19 +1,15 @@
 """The arrays made from a pool of maps. All envs of a process that play on that pool share them."""
 
-from functools import lru_cache, reduce
-from operator import or_
+from functools import lru_cache
 
 import numpy as np
 
-from hideseek_env.engine.compiler.square_simd import SQUARE_RADIUS, SQUARE_SIDE
-from hideseek_env.engine.geometry import packed_words, quarter_shadows
-from hideseek_env.engine.observe.tuned.square_sight import SQUARE, square_words
+from hideseek_env.engine.geometry import packed_words
 from hideseek_env.engine.state import BOX
 from hideseek_env.maps import GameMap
 from hideseek_env.maps.checks import mask_of
 from hideseek_env.scenarios import Scenario
 
-_MOST_SQUARES_CAST_AT_ONCE = 2**21
 _TOTAL_WEIGHT = 2**31  # The engine draws from 32 bits.
 
 
@@ -58,34 +54,13 @@ def terrain_tables(
         "map_boxes": boxes,
         "spot_places": spots,
         "spot_counts": np.array([len(each.spots) for each in maps], np.int32),
-        "row_shares": _shares(shape[0], margin),
-        "col_shares": _shares(shape[1], margin),
+        "row_shares": shares_along(shape[0], margin),
+        "col_shares": shares_along(shape[1], margin),
     }
 
 
-def has_lazy_squares(maps: int, shape: tuple[int, int]) -> bool:
-    """A large pool's squares are cast as agents come, which slows each step but takes far less memory."""
-    return maps * shape[0] * shape[1] > _MOST_SQUARES_CAST_AT_ONCE
-
-
-@lru_cache(maxsize=8)
-def squares(maps: tuple[GameMap, ...], shape: tuple[int, int], margin: int) -> np.ndarray:
-    """A `SQUARE` for each cell, one map after another. It lies where its frame begins in a heatmap."""
-    table = np.zeros((len(maps), *heat_shape(shape, margin)), SQUARE)
-    if has_lazy_squares(len(maps), shape):
-        return table.ravel()
-    (rows, cols), first = shape, margin - SQUARE_RADIUS
-    shares = _shares(rows, 0).astype(np.int64)[:, None], _shares(cols, 0).astype(np.int64)
-    for inside, each in zip(table[:, first : first + rows, first : first + cols], maps, strict=True):
-        blocked = np.ones((rows + 2 * SQUARE_RADIUS, cols + 2 * SQUARE_RADIUS), np.int64)
-        blocked[SQUARE_RADIUS:, SQUARE_RADIUS:][: each.shape[0], : each.shape[1]] = each.walls
-        across = reduce(or_, (blocked[:, col : col + cols] << col for col in range(SQUARE_SIDE)))
-        walls = reduce(or_, (across[row : row + rows] << 8 * row for row in range(SQUARE_SIDE)))
-        inside["walls"], inside["sight"] = square_words(quarter_shadows(), walls, *shares)
-    return table.ravel()
-
-
-def _shares(length: int, margin: int) -> np.ndarray:
+def shares_along(length: int, margin: int) -> np.ndarray:
+    """How far along a side of the map each row or column lies, from 0 to 255."""
     return np.pad(255 * np.arange(length) // max(length - 1, 1), margin).astype(np.uint8)
 
 

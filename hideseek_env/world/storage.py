@@ -8,12 +8,12 @@ import numpy as np
 from hideseek_env import memory
 from hideseek_env.engine.compiler.intrinsics import CACHE_LINE
 from hideseek_env.engine.observe.critic_state import compact_size
-from hideseek_env.engine.observe.tuned.square_sight import SQUARE
 from hideseek_env.engine.state import AGENT, BOX, GAME, OBJECT, OUTCOME, TILE_ROWS
 from hideseek_env.layout import Layout
 from hideseek_env.scenarios import Scenario
-from hideseek_env.world.kernel_settings import Frame, has_tiled_heat, observes_squares
+from hideseek_env.world.kernel_settings import Frame, has_tiled_heat
 from hideseek_env.world.map_tables import heat_shape, layer_shape, view_shape
+from hideseek_env.world.tuned_tables import observes_squares, square_bytes
 
 INPUTS = ("orders", "actions")  # The caller writes these before each run, so a snapshot leaves them out.
 
@@ -21,14 +21,14 @@ INPUTS = ("orders", "actions")  # The caller writes these before each run, so a 
 def bytes_per_env(scenario: Scenario, layout: Layout, frame: Frame) -> int:
     plan = array_plan(scenario, layout, frame)
     stored = sum(math.prod(shape) * np.dtype(kind).itemsize for shape, kind in plan.values())
-    return stored + 2 * len(scenario.agents) * layout.high.size  # What two steps hand out.
+    return stored + 2 * len(scenario.agents) * layout.high.size  # The observations that two steps return.
 
 
 def require_room_for_batch(scenario: Scenario, frame: Frame, envs: int, bytes_each: int) -> None:
     maps = len(scenario.maps)
     shared = math.prod(view_shape(maps, scenario.shape, frame.margin, frame.radius))
-    if observes_squares(scenario, frame):
-        shared = maps * math.prod(heat_shape(scenario.shape, frame.margin)) * SQUARE.itemsize
+    if observes_squares(scenario, frame.radius):
+        shared = square_bytes(scenario, frame.margin)
     memory.require_memory(shared, f"the pool of {maps:,} maps of {scenario.name!r}", "lower pool_size")
     advice = f"at most {(memory.machine_memory() - shared) // bytes_each:,} envs fit"
     memory.require_memory(shared + envs * bytes_each, f"num_envs={envs:,} of {scenario.name!r}", advice)
@@ -49,7 +49,7 @@ def follows_plan(arrays: dict[str, np.ndarray], scenario: Scenario, layout: Layo
 
 
 def aligned_zeros(shape: tuple[int, ...], kind: np.dtype[Any]) -> np.ndarray:
-    """From the start of a cache line, so that a record spans no more lines than it must."""
+    """The array starts at a cache line, so that a record spans no more lines than it must."""
     size = math.prod(shape) * kind.itemsize
     memory = np.zeros(size + CACHE_LINE, np.uint8)
     return memory[-memory.ctypes.data % CACHE_LINE :][:size].view(kind).reshape(shape)

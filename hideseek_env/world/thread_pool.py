@@ -28,7 +28,9 @@ from hideseek_env.world.storage import aligned_zeros
 _MOST_CHUNKS_PER_THREAD, _FEWEST_BLOCKS_PER_CHUNK = 4, 4
 _SHORTEST_REST, _LONGEST_REST = 100e-6, 20e-3  # Seconds.
 
-_process = object()  # Stands for this process. Asking the system for its id would slow every step.
+_process = (
+    object()
+)  # A token that is new in each forked process. Asking the system for its id would slow every step.
 
 
 def _note_fork() -> None:

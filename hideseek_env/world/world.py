@@ -12,8 +12,8 @@ from hideseek_env.engine.state import RESET, SKIP, STEP_AND_RESTART
 from hideseek_env.errors import whole_number
 from hideseek_env.layout import Layout, layout_of
 from hideseek_env.scenarios import Scenario
-from hideseek_env.world import map_tables, thread_pool
-from hideseek_env.world.kernel_settings import frame_of, observes_squares, rule_numbers, rule_tables
+from hideseek_env.world import map_tables, thread_pool, tuned_tables
+from hideseek_env.world.kernel_settings import frame_of, rule_numbers, rule_tables
 from hideseek_env.world.specialization import BY_AGENT, constants
 from hideseek_env.world.storage import (
     aligned_zeros,
@@ -26,12 +26,12 @@ from hideseek_env.world.storage import (
 Seed = int | Sequence[int | None] | np.ndarray | None
 
 # The rules that can change under running games.
-TUNABLE = frozenset(
+CHANGEABLE_RULES = frozenset(
     {"seeker_vision", "hider_vision", "seeker_speed", "hider_speed", "view_angle", "capture", "spawn"}
     | {"clock", "max_steps", "flare_interval", "reward", "tick_reward", "catch_reward", "timeout_reward"}
 )
 _INT64 = np.dtype(np.int64)
-_BYTES_PER_CONVERTED_ENTRY = 24  # Two steps' floats, and the bounds of a batched space.
+_BYTES_PER_CONVERTED_ENTRY = 24  # The float32s of two steps, and the bounds of a batched space.
 
 
 class World:
@@ -54,8 +54,8 @@ class World:
 
     def _bind(self) -> None:
         scenario, (radius, margin) = self.scenario, self.frame
-        squared = scenario.maps if observes_squares(scenario, self.frame) else ()
-        squares = map_tables.squares(squared, scenario.shape, margin)
+        squared = scenario.maps if tuned_tables.observes_squares(scenario, radius) else ()
+        squares = tuned_tables.squares(squared, scenario.shape, margin)
         checked = aligned_zeros(self._arrays["actions"].shape, np.dtype(np.uint16))
         arrays = KernelArgs(
             constants().shapes,
@@ -127,7 +127,7 @@ class World:
             raise self._refusal(self._flat_actions, refused)
 
     def step_all(self, actions: Any) -> None:
-        """Steps every env, and restarts those that end. The engine itself copies an array of its own type."""
+        """Steps every env, and restarts those that end. An int64 array of the right shape is not copied here."""
         if not self._all_stepping:
             self.require_started()
             self.arrays.orders.fill(STEP_AND_RESTART)
@@ -165,7 +165,7 @@ class World:
             )
         seeded, roots = _root_seeds(seed, self.envs)
         games = self.arrays.games
-        if not self.started:  # Not before, or copies made until now would all play the same games.
+        if not self.started:  # Seeds are drawn only now, so that copies made earlier play different games.
             games["root_seed"] = np.random.SeedSequence().generate_state(self.envs, np.uint64)
         games["chosen_map"][chosen] = np.broadcast_to(wanted, self.envs)[chosen]
         games["root_seed"][chosen & seeded] = roots[chosen & seeded]
@@ -204,9 +204,9 @@ class World:
 
     def set_rules(self, changes: Mapping[str, Any]) -> None:
         changed = self.scenario.with_rules(changes)
-        if fixed := sorted(changes.keys() - TUNABLE):
+        if fixed := sorted(changes.keys() - CHANGEABLE_RULES):
             raise ValueError(
-                f"rule {fixed[0]} needs a new env; these can change: {', '.join(sorted(TUNABLE))}"
+                f"rule {fixed[0]} needs a new env; these can change: {', '.join(sorted(CHANGEABLE_RULES))}"
             )
         fastest = int(self.layout.parts[0].size ** 0.5) // 2
         if frame_of(changed, self.layout).radius > self.frame.radius or changed.rules.top_speed > fastest:
@@ -220,7 +220,7 @@ class World:
         self._catch_up_with_rules()
 
     def _catch_up_with_rules(self) -> None:
-        """Running games get no later flares, and no faster moves, than the rules now allow."""
+        """Cuts running games' flare timers and move masks down to what the rules now allow."""
         rules, games = self.scenario.rules, self.arrays.games
         games["next_flares"] = np.minimum(games["next_flares"], games["tick"] + rules.flare_interval)
         for team, speed in enumerate((rules.seeker_speed * (2 if rules.sprint else 1), rules.hider_speed)):

@@ -63,6 +63,8 @@ class GridSymmetry:
         for first in (layout.field_starts[field.name] + at for field in layout.vector for at in field.pairs):
             source[:, first : first + 2] = first + np.abs(self.matrices).argmax(axis=2)
             sign[:, first : first + 2] = np.sum(self.matrices, axis=2)
+        for first in (layout.field_starts[field.name] for field in layout.vector if field.by_move):
+            source[:, first : first + 9] = first + self._of_cells(layout.moves[:9])
         return Permutations(source, sign)
 
     def _of_choices(self, layout: Layout) -> Permutations:

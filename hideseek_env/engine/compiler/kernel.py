@@ -64,7 +64,8 @@ class Kernel:
 
     def _compile(self, signature: tuple[Any, ...]) -> Any:
         source = self._function
-        folders = (Path(__file__).parent, Path(inspect.getfile(source)).parent)
+        own = Path(inspect.getfile(source)).parent
+        folders = (Path(__file__).parents[1], own, own.with_name("navigation"))
         target = numba.core.registry.cpu_target.target_context.codegen().magic_tuple()
         key = repr((signature, [_digest(folder) for folder in folders], target, numba.config.BOUNDSCHECK))
         renamed = FunctionType(source.__code__, source.__globals__, source.__name__)
@@ -80,4 +81,4 @@ class Kernel:
 
 @cache
 def _digest(folder: Path) -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))).hexdigest()
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.rglob("*.py")))).hexdigest()

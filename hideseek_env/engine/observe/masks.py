@@ -14,7 +14,7 @@ from hideseek_env.engine.state import HIDERS
 
 @inline
 def close_mask(world: KernelArgs, e: int, a: int) -> None:
-    """Choice 0 of every part is never masked."""
+    """Masks all but choice 0 of each part, which is never masked."""
     fill(world.masks, (e, a, 0), world.masks.shape[2], 0)
     for part in range(len(world.part_starts) - 1):
         world.masks[e, a, world.part_starts[part]] = 1

@@ -13,7 +13,7 @@ from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.grid import bits, in_the_open, members, near, place, terrain
 from hideseek_env.engine.state import REAL, WALLS
 
-_CAST = 1 << 62  # In a packed frame's spare byte: tells a cast frame from memory never written.
+_CAST = 1 << 62  # This bit of a packed frame's last byte says that the frame has been filled in.
 
 
 @inline

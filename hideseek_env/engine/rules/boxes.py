@@ -217,7 +217,7 @@ def handle_boxes(world: KernelArgs, e: int, team: int, box_users: int) -> None:
 
 @inline
 def _partners(movers: int, member: int, boxes: Any, moves: Any) -> int:
-    """Those of the movers that take the member's box the member's way."""
+    """The set of movers that move the same box as this member, in the same direction."""
     partners = 0
     while movers:
         other, movers = pop(movers)

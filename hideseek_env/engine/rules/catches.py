@@ -18,7 +18,7 @@ from hideseek_env.engine.state import BY_ADJACENCY, BY_SIGHT, BY_TOUCH, HEAT_OF_
 
 @inline
 def catch(world: KernelArgs, e: int) -> None:
-    """Takes out the hiders that any seeker now catches."""
+    """Removes the hiders that any seeker now catches."""
     if world.rules.capture == BY_TOUCH and not teams_may_touch(world, e):
         return
     caught = 0
@@ -73,12 +73,12 @@ def remove_caught(world: KernelArgs, e: int, caught: int) -> None:
             mark_dirty(world, e, memory_owner(world, SEEKERS, a), row, col)
             world.heat[e, memory_owner(world, SEEKERS, a), row, col] = HEAT_OF_CATCH
         if rules.respawn:
-            _bring_back(world, e, rules.seekers + hider)
+            _respawn(world, e, rules.seekers + hider)
 
 
 @helper
-def _bring_back(world: KernelArgs, e: int, a: int) -> None:
-    """What the hider had chosen to do was for another place, so it is masked."""
+def _respawn(world: KernelArgs, e: int, a: int) -> None:
+    """Respawns a hider. Its pending action was chosen for another place, so it is masked."""
     draw_return(world, e, a)
     close_mask(world, e, a)
     update_exposed(world, e)

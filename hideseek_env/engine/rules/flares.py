@@ -107,7 +107,7 @@ def _list_nearest(world: KernelArgs, e: int) -> None:
 
 @inline
 def _key(distance: int, row: int, col: int) -> int:
-    """Sorts flares by distance, then from the top left, and still says where each is."""
+    """A number that sorts flares by distance and then from the top left, and that holds the flare's cell."""
     return (distance << 32) | (row << 16) | col
 
 

@@ -95,7 +95,7 @@ def shift(world: KernelArgs, e: int, a: int, move: int) -> None:
 @inline
 def walk(world: KernelArgs, e: int, team: int, a: int, move: int) -> None:
     """Makes a move, unless it is masked or a box that the agent did not know of is in the way."""
-    move *= world.masks[e, a, move]  # A product, as a branch on random moves is mispredicted.
+    move *= world.masks[e, a, move]  # A masked move becomes 0, without a branch.
     if world.rules.movable_boxes and move and not can_reach(world, e, team, a, move):
         move = 0
     shift(world, e, a, move)

@@ -36,7 +36,7 @@ def reset(world: KernelArgs, e: int) -> None:
             world.boxes[e, layer, index] = world.map_boxes[game.map, index]
         draw_boxes(world, e, layer)
 
-    for a in range(rules.agents):  # A start to be drawn is in the margin until then.
+    for a in range(rules.agents):  # A start that is yet to be drawn is (0, 0).
         world.places[e, a, 0], world.places[e, a, 1] = (
             world.starts[game.map, a, 0],
             world.starts[game.map, a, 1],

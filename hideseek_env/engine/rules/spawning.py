@@ -6,7 +6,7 @@ from hideseek_env.engine.grid import is_free, near, terrain
 from hideseek_env.engine.rng import draw
 from hideseek_env.engine.state import HIDERS, SEEKERS, SPAWNABLE, WALLS_AND_YARD
 
-TRIES = 256  # Draws of a preferred cell, before any cell will do.
+TRIES = 256  # After so many draws without a preferred cell, any legal cell is taken.
 
 
 @inline
@@ -62,7 +62,7 @@ def draw_start(world: KernelArgs, e: int, team: int, a: int) -> None:
 
 @helper
 def draw_return(world: KernelArgs, e: int, a: int) -> None:
-    """Beyond every seeker's vision; failing that, under none; failing that, the hider stays where it is."""
+    """Puts a hider beyond every seeker's vision, or else on a cell without a seeker, or else leaves it."""
     for tries in range(2 * TRIES):
         row, col = _draw_cell(world, e, tries < TRIES)
         distance = world.rules.seeker_vision if tries < TRIES else 0

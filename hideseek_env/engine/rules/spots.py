@@ -54,7 +54,7 @@ def _target(world: KernelArgs, e: int, a: int) -> tuple[int, int]:
 
 @helper
 def check_spots(world: KernelArgs, e: int, seekers: int) -> tuple[int, int]:
-    """A set of seekers check their spots. Gives the set of hiders, and the number of objects, found."""
+    """A set of seekers check their spots. Returns the set of hiders, and the number of objects, found."""
     hiders = objects = 0
     while seekers:
         a, seekers = pop(seekers)

@@ -80,7 +80,7 @@ def _end(world: KernelArgs, e: int) -> None:
 
 @inline
 def _take_turn(world: KernelArgs, e: int, team: int) -> int:
-    """Gives the set of members that chose to shoot a flare."""
+    """Returns the set of members that chose to shoot a flare."""
     rules = world.rules
     first, acting = members(world, team)[0], awake(world, e, team)
     box_users = shooters = 0
@@ -106,7 +106,7 @@ def _take_turn(world: KernelArgs, e: int, team: int) -> int:
 
 @helper
 def _before_moving(world: KernelArgs, e: int, team: int, acting: int) -> tuple[int, int]:
-    """Turns, speaks, votes and uses spots. Gives the sets of members that handle a box, and that shoot."""
+    """Turns, speaks, votes and uses spots. Returns the sets of members that handle a box, and that shoot."""
     rules, first = world.rules, members(world, team)[0]
     box_users = at_spots = shooters = 0
     while acting:

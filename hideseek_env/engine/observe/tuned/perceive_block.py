@@ -46,7 +46,7 @@ _HEAT_AHEAD = 8  # How many agents ahead heat is prefetched.
 _MODE = np.dtype(
     [
         ("cone", "i8"),  # The square that it would see on an empty map, facing nowhere.
-        ("moving", "i4"),  # All bits, or none.
+        ("moving", "i4"),  # All bits are set if it may move, and else none.
         ("heat_change", "i1"),  # What its sight adds to heat.
         ("team", "u1"),
         ("on_turn", "?"),
@@ -68,7 +68,7 @@ def perceive_block(world: KernelArgs, first: int, envs: int) -> None:
         prefetch(world.squares, agents[i].square)
     for i in range(_HEAT_AHEAD):
         _prefetch_heat(world, agents[i].corner)
-    while with_absent:  # While the first agents' memory is on its way.
+    while with_absent:  # This runs while the first prefetches are under way.
         i, with_absent = pop(with_absent)
         _observe_absent_hiders(world, first + i)
     for i in range(listed):

@@ -72,7 +72,7 @@ def add_visible_pairs(world: KernelArgs, agents: Any, places: Any, listed: int, 
 
 @inline
 def _list_pairs(places: Any, listed: int, most: int, pairs: Any) -> int:
-    """Lists every pair that is near, and a few that only seem so. Gives the list's length."""
+    """Lists every pair that is near, and a few that only seem so. Returns the list's length."""
     rows, cols, found = _narrowed(), _narrowed(), 0
     for first in range(0, listed, 32):
         narrow_to_bytes(places, first, rows, cols)
@@ -96,7 +96,7 @@ def _in_frame_of(places: Any, agent: int, other: int) -> int:
 def _mark_pairs(
     world: KernelArgs, agents: Any, places: Any, pairs: Any, found: int, sightings: Any
 ) -> tuple[int, int]:
-    """Gives the ends of the two lists of sightings. Of two opponents, the seeker is listed first."""
+    """Returns the ends of the two lists of sightings. Of two opponents, the seeker is listed first."""
     i, seeking, hiding = 0, 0, _MIDDLE
     while i < found:
         lane, rest = pop(pairs[i].near)
@@ -105,7 +105,7 @@ def _mark_pairs(
         pairs[i].near = rest
         i += rest == 0
         cell = _in_frame_of(places, first, second)
-        if (cell | cell + pack(1, 1)) & ~pack(SQUARE_SIDE, SQUARE_SIDE):  # Not both from 0 to 6.
+        if (cell | cell + pack(1, 1)) & ~pack(SQUARE_SIDE, SQUARE_SIDE):  # It lies outside the square.
             continue
         (row, col), e = unpack(cell), signed(agents[first].e)
         a, other = signed(agents[first].a), signed(agents[second].a)
@@ -119,7 +119,7 @@ def _mark_pairs(
 
 @inline
 def _mark(world: KernelArgs, e: int, a: int, other: int, opposed: int, row: int, col: int) -> int:
-    """Marks another agent, at a cell of this one's frame, if it is seen. Gives 1 if so."""
+    """Marks another agent, at a cell of this one's frame, if it is seen. Returns 1 if so."""
     seen = has(world.sight[e, a, row], col)
     if world.rules.spots and other >= world.rules.seekers:
         seen &= has(in_the_open(world, e, HIDERS), other - world.rules.seekers)
@@ -145,7 +145,7 @@ def _note_opponent(
 
 @inline
 def _observe_again(world: KernelArgs, agent: Any, ranks: int) -> None:
-    """What opponents change: the heat, and the list of the nearest."""
+    """Rewrites what seen opponents change: the heat, and the list of the nearest."""
     rules, e, a = world.rules, signed(agent.e), signed(agent.a)
     plane = (e, a, HEAT_PLANE * SQUARE_CELLS)
     copy_heat(world.flat_heat, agent.corner, world.obs, plane, world.heat.strides[2])
