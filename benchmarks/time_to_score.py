@@ -19,7 +19,7 @@ import numpy as np
 from common import Report
 
 import hideseek_env as hs
-from hideseek_env.arena.match_runner import Court, episode_seeds
+from hideseek_env.arena.match_runner import MatchRunner, episode_seeds
 
 ROOT = Path(__file__).parents[1]
 TARGET, EPISODES, SEEDS = -9.5, 2000, (0, 1, 2)
@@ -52,11 +52,11 @@ def checkpoints(tree: Path, package: str, config: str, seed: int, out: Path, cor
     return copies
 
 
-def seconds_to_target(copies: dict[float, Path], court: Court) -> tuple[float, float]:
+def seconds_to_target(copies: dict[float, Path], runner: MatchRunner) -> tuple[float, float]:
     """With the run's final score. A run that never gets there counts with its whole time."""
 
     def score(file: Path) -> float:
-        return court.play(file, "coldest", episode_seeds(1, EPISODES)).outcomes["score"].mean()
+        return runner.play(file, "coldest", episode_seeds(1, EPISODES)).outcomes["score"].mean()
 
     reached = next((seconds for seconds, file in copies.items() if score(file) >= TARGET), max(copies))
     return reached, score(copies[max(copies)])
@@ -85,9 +85,11 @@ def report_time_to_score(report: Report) -> None:
         }
         runs = {name: [pool.submit(on_a_free_core, *how, s) for s in SEEDS] for name, how in trainers.items()}
         pool.shutdown()
-        court, medians = Court(hs.load_scenario("rooms", pool="test"), EPISODES), []
+        runner, medians = MatchRunner(hs.load_scenario("rooms", pool="test"), EPISODES), []
         for name, futures in runs.items():
-            seconds, scores = zip(*(seconds_to_target(each.result(), court) for each in futures), strict=True)
+            seconds, scores = zip(
+                *(seconds_to_target(each.result(), runner) for each in futures), strict=True
+            )
             for seed, each, score in zip(SEEDS, seconds, scores, strict=True):
                 report.row(f"{name}, seed {seed}, which ends at {score:.1f}: seconds to {TARGET}", each)
             medians.append(np.median(seconds))

@@ -55,7 +55,7 @@ def is_bare(entry: str) -> bool:
     return os.path.basename(entry) == entry and not Path(entry).suffix  # noqa: PTH119
 
 
-def located(entry: str, folder: Path, names: Container[str] = (), even_missing: bool = False) -> str:
+def resolve_path(entry: str, folder: Path, names: Container[str] = (), even_missing: bool = False) -> str:
     """The whole path of the file that an entry names, from `folder`; else the entry. A name goes first.
 
     With `even_missing`, what is written like a path, and not like `module:name`, need not be there yet.
@@ -66,7 +66,7 @@ def located(entry: str, folder: Path, names: Container[str] = (), even_missing: 
     return os.path.realpath(path) if is_file else entry
 
 
-def file_named(name: str | os.PathLike[str], folder: Path, kind: str, known: Iterable[str]) -> Path:
+def find_file(name: str | os.PathLike[str], folder: Path, kind: str, known: Iterable[str]) -> Path:
     """The file that a name stands for. A bare word that is no file is taken for a misspelt known name."""
     path = folder / os.path.expanduser(name)  # noqa: PTH111
     if is_bare(os.fspath(name)) and not os.path.isfile(path):  # noqa: PTH113

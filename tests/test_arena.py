@@ -126,7 +126,7 @@ def test_it_plays_the_test_pool_unless_told_otherwise():
 
 def test_large_maps_get_small_batches():
     field = hs.load_scenario(hs.GameMap(np.zeros((600, 600), bool)))
-    assert sum(array.nbytes for array in match_runner.Court(field, 1000).world.stored.values()) < 2**25
+    assert sum(array.nbytes for array in match_runner.MatchRunner(field, 1000).world.stored.values()) < 2**25
 
 
 def test_differences_pair_the_right_matches():
@@ -232,7 +232,7 @@ def test_the_report_holds_its_pictures_and_names_stay_text():
 
 def test_occupancy_counts_each_agent_while_it_is_on_the_map():
     visits = report_figures.occupancy(
-        match_runner.Court(CORRIDOR, 2), east, "still", match_runner.episode_seeds(0, 3), 0
+        match_runner.MatchRunner(CORRIDOR, 2), east, "still", match_runner.episode_seeds(0, 3), 0
     )
     assert visits[:, 0].tolist() == [[3, 3, 3, 3, 3, 0, 0], [0, 0, 6, 0, 0, 30, 0]]
 

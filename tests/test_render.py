@@ -14,7 +14,7 @@ import hideseek_env as hs
 from hideseek_env.maps import parse_map
 from hideseek_env.maps.checks import mask_of
 from hideseek_env.render import colours, terminal
-from hideseek_env.render.render_state import tableau
+from hideseek_env.render.render_state import render_state_of
 from hideseek_env.replay import Display, Recording, picture, record, text
 from hideseek_env.scenarios import BUILT_IN
 from hideseek_env.world.global_state import Scene
@@ -101,11 +101,11 @@ def test_a_view_holds_just_what_the_agent_observes(shared_sight, game):
     for _ in range(90):
         for agent in np.flatnonzero(batch.alive[0]).tolist():
             shown, planes = (
-                tableau(Scene(batch._world, 0), view=agent),
+                render_state_of(Scene(batch._world, 0), view=agent),
                 batch.layout.split(observations[0, agent]),
             )
             team, member = (0, agent) if agent < 2 else (1, agent - 2)
-            others = [each for each in shown.figures if (each.team, each.member) != (team, member)]
+            others = [each for each in shown.agents if (each.team, each.member) != (team, member)]
             drawn_planes = {
                 "opponents": mask_of([each.cell for each in others if each.team != team], (9, 9)),
                 "mates": mask_of([each.cell for each in others if each.team == team], (9, 9)),
@@ -259,10 +259,10 @@ def test_a_copy_of_a_display_erases_nothing_that_it_did_not_draw(clone, waits, m
 
 def test_labels_take_the_place_of_numbers_where_there_are_votes():
     room = drawn("S.H..X.H")
-    assert [each.mark for each in tableau(last_scene(room)).figures] == ["1", "0", ""]
+    assert [each.mark for each in render_state_of(last_scene(room)).agents] == ["1", "0", ""]
     scene = last_scene(room, votes=True, facing=True, seeker_vision=3)
     letters = ["ABC"[label] for label in scene.labels()]
-    assert [each.mark for each in reversed(tableau(scene).figures)] == letters
-    seen = [(each.mark, each.facing) for each in reversed(tableau(scene, view="seeker_0").figures)]
+    assert [each.mark for each in reversed(render_state_of(scene).agents)] == letters
+    seen = [(each.mark, each.facing) for each in reversed(render_state_of(scene, view="seeker_0").agents)]
     assert seen == [(letters[0], 3), (letters[1], 3)]
     assert (picture(scene) != picture(last_scene(room, facing=True, seeker_vision=3))).any()

@@ -17,7 +17,7 @@ from hideseek_baselines.learned.checkpoint import Checkpoint, load_checkpoint
 from hideseek_baselines.learned.network import Network
 from hideseek_baselines.learned.players import PRETRAINED
 from hideseek_baselines.training.settings import read_config
-from hideseek_env.arena.match_runner import Court, episode_seeds
+from hideseek_env.arena.match_runner import MatchRunner, episode_seeds
 from train_support import STORED, Trap, mean_score, one_torch_thread, trained  # noqa: F401
 
 RECURRENT = STORED.with_name("seeker-v2.npz")
@@ -52,7 +52,9 @@ def test_a_stored_version_2_file_still_plays_well():
 def test_memory_lasts_one_episode():
     """The second half of these episodes is played in envs that have seen others."""
     seeds = episode_seeds(0, 16)
-    small, large = (Court(hs.load_scenario("level3"), n).play(RECURRENT, "random", seeds) for n in (8, 16))
+    small, large = (
+        MatchRunner(hs.load_scenario("level3"), n).play(RECURRENT, "random", seeds) for n in (8, 16)
+    )
     assert (small.found_at == large.found_at).all()
 
 

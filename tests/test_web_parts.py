@@ -13,7 +13,7 @@ import pytest
 import hideseek_env as hs
 from hideseek_env.cli import main
 from hideseek_env.cli.serve_command import serve
-from hideseek_env.render.render_state import tableau
+from hideseek_env.render.render_state import render_state_of
 from hideseek_env.replay import Recording
 from hideseek_env.web.access_control import Allowance
 from hideseek_env.web.database import Store
@@ -45,13 +45,13 @@ def test_a_frame_has_what_a_picture_from_that_agents_view_has(name, rules, monke
     game, chance = Game(hs.load_scenario(name, **rules), None, {}), np.random.default_rng(0)
     seats = [game.seat_of(agent) for agent in range(len(game.scenario.agents))]
     everyone = [Senses(game.views[team], member) for team, member in seats]
-    scene, starts, sightings = game.course.scene, game.views[0].layout.part_starts, 0
+    scene, starts, sightings = game.episode.scene, game.views[0].layout.part_starts, 0
     while not game.over:
         chosen = {}
         for agent, senses in enumerate(everyone):
-            frame, shown = senses.frame(), tableau(scene, view=agent)
+            frame, shown = senses.frame(), render_state_of(scene, view=agent)
             labels = dict(zip(seats, scene.labels().tolist(), strict=True))
-            known = sorted([labels[each.team, each.member], each.team, *each.cell] for each in shown.figures)
+            known = sorted([labels[each.team, each.member], each.team, *each.cell] for each in shown.agents)
             assert frame["sight"] == np.flatnonzero(shown.sight).tolist()
             if senses.is_awake:
                 assert [figure[:4] for figure in frame["figures"]] == known

@@ -18,7 +18,7 @@ from hideseek_baselines.human.agents import A3, A4
 from hideseek_baselines.human.prior import Prior, load_prior
 from hideseek_env import load_scenario
 from hideseek_env.likeness import likeness, play_like
-from hideseek_env.likeness.likeness_report import HEADINGS, check_picture, is_clear, shown
+from hideseek_env.likeness.likeness_report import HEADINGS, check_picture, format_estimate, is_significant
 from hideseek_env.replay import Run
 from hideseek_env.scenarios import Scenario
 
@@ -49,8 +49,10 @@ def figures(row: Mapping[str, Any], sign: str = "") -> list[str]:
     """Bold for a success that fails the gate, and for a difference whose interval leaves out 0."""
     cells = []
     for measure in HEADINGS:
-        value, interval = shown(row, measure, sign)
-        is_bold = is_clear(row, measure) if sign else measure == "success" and row.get("passes_gate") is False
+        value, interval = format_estimate(row, measure, sign)
+        is_bold = (
+            is_significant(row, measure) if sign else measure == "success" and row.get("passes_gate") is False
+        )
         cells.append(f"{f'**{value}**' if is_bold else value} ({interval.replace('..', ' to ')})")
     return cells
 

@@ -15,7 +15,7 @@ from hideseek_baselines.mirror import MirrorBot, PlainBot
 from hideseek_baselines.mirror.compass import WAYS, nearest_way, points
 from hideseek_baselines.mirror.ground import FAR, at, distances
 from hideseek_env.arena.intervals import estimate
-from hideseek_env.arena.table_cells import figure
+from hideseek_env.arena.table_cells import format_mean
 from hideseek_env.replay import Run, record
 
 sys.path.append(str(Path(__file__).parents[1]))
@@ -30,7 +30,7 @@ def crowd(episodes: int = 64) -> None:
     seekers = {f"`{name}`": name for name in ("random", "heatmap", "belief")} | bots
     hiders = {f"`{name}`": name for name in ("random", "coldest", "evader")} | bots
     matches = hs.compare("crowd", seekers, hiders, episodes=episodes).matches
-    cells = np.reshape([" ".join(figure(match, "caught")) for match in matches], (len(seekers), -1))
+    cells = np.reshape([" ".join(format_mean(match, "caught")) for match in matches], (len(seekers), -1))
     rows = ([name, *row] for name, row in zip(seekers, cells, strict=True))
     print_table(["Seekers \\ hiders", *hiders], rows)
 

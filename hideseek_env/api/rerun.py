@@ -15,9 +15,8 @@ from hideseek_env.engine.state import STEP
 from hideseek_env.errors import unknown
 from hideseek_env.maps import format_map, parse_map
 from hideseek_env.policy import PolicyLike
-from hideseek_env.replay.file_format import POOL_RULES
 from hideseek_env.scenarios import Scenario
-from hideseek_env.scenarios.rules import checked_rules
+from hideseek_env.scenarios.rules import POOL_RULES, checked_rules
 from hideseek_env.view import ROLES, team_of
 from hideseek_env.world.world import put_actions
 

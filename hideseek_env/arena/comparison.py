@@ -12,7 +12,7 @@ import numpy as np
 
 from hideseek_env.arena.bootstrap import iqm_difference, iqm_estimate
 from hideseek_env.arena.intervals import with_intervals
-from hideseek_env.arena.match_runner import Court, Episodes, episode_seeds
+from hideseek_env.arena.match_runner import Episodes, MatchRunner, episode_seeds
 from hideseek_env.arena.player_names import Players, named
 from hideseek_env.arena.progress import counting
 from hideseek_env.arena.ratings import ratings, ratings_over_runs
@@ -162,8 +162,8 @@ def compare(
     """
     seeds = episode_seeds(seed, episodes)
     game = load_scenario(scenario, **{"pool": "test", **rules})
-    court = Court(game, len(seeds))
-    seeking, hiding = _admitted(court, seekers, "seeker"), _admitted(court, hiders, "hider")
+    runner = MatchRunner(game, len(seeds))
+    seeking, hiding = _admitted(runner, seekers, "seeker"), _admitted(runner, hiders, "hider")
     pairs = math.prod(sum(len(runs_of(each)) for each in team.values()) for team in (seeking, hiding))
     played, played_by_runs = {}, {}
     with counting("episodes", pairs * len(seeds), progress) as advance:
@@ -172,7 +172,7 @@ def compare(
             by_runs: dict[RunPair, Episodes] = {}
             for ours, theirs in product(seeker_runs, hider_runs):
                 try:
-                    by_runs[ours, theirs] = court.play(seeker_runs[ours], hider_runs[theirs], seeds, advance)
+                    by_runs[ours, theirs] = runner.play(seeker_runs[ours], hider_runs[theirs], seeds, advance)
                 except ValueError as error:
                     title = f"{run_label(seeker, ours)} against {run_label(hider, theirs)}"
                     raise ValueError(f"{title}: {error}") from error
@@ -198,13 +198,13 @@ def _run_row(runs: RunPair, match: Episodes) -> dict[str, Any]:
     return {"seeker_run": runs[0], "hider_run": runs[1], "capped": int(match.capped.sum())} | means
 
 
-def _admitted(court: Court, players: Players | None, role: str) -> dict[str, Policy]:
-    scenario = court.world.scenario
+def _admitted(runner: MatchRunner, players: Players | None, role: str) -> dict[str, Policy]:
+    scenario = runner.world.scenario
     by_name = named(getattr(scenario, role) if players is None else players, role)
     policies = {name: load_policy(player, role) for name, player in by_name.items()}
     for name, policy in policies.items():
         try:
-            admit_runs(court, policy, team_of(role))
+            admit_runs(runner, policy, team_of(role))
         except ValueError as error:
             raise ValueError(f"the {role} {name!r} cannot play {scenario.name!r}: {error}") from error
     return policies

@@ -58,9 +58,9 @@ def _csv(comparison: Comparison, rows: Iterable[dict[str, Any]]) -> str:
         whole = {"scenario": comparison.scenario.name, **row, "version": comparison.version}
         if not number:
             writer.writerow(whole)
-        writer.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in whole.values())
+        writer.writerow(escape_cell(cell) if isinstance(cell, str) else cell for cell in whole.values())
     return text.getvalue()
 
 
-def as_text(name: str) -> str:
+def escape_cell(name: str) -> str:
     return "'" * name.startswith(_NOT_TEXT) + printable(name)

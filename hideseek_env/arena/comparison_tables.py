@@ -7,7 +7,15 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from hideseek_env.arena.table_cells import figure, gap, headings, margin, run_figure, run_name, runs_notes
+from hideseek_env.arena.table_cells import (
+    format_difference,
+    format_margin,
+    format_mean,
+    format_run_mean,
+    headings,
+    run_name,
+    runs_notes,
+)
 from hideseek_env.errors import printable
 
 if TYPE_CHECKING:
@@ -68,7 +76,7 @@ def _matches(comparison: "Comparison") -> Table:
     shown = headings(comparison.scenario.rules)
     table = new_table(["seeker", "hider"], [*shown.values(), "capped"])
     for match in comparison.matches:
-        figures = (figure(match, measure) for measure in shown)
+        figures = (format_mean(match, measure) for measure in shown)
         table.add_row(
             name_cell(match["seeker"]),
             name_cell(match["hider"]),
@@ -86,7 +94,7 @@ def _runs(comparison: "Comparison") -> Table:
             table.add_row(
                 name_cell(run_name(match["seeker"], row["seeker_run"])),
                 name_cell(run_name(match["hider"], row["hider_run"])),
-                *(f" {run_figure(row, measure)}" for measure in shown),
+                *(f" {format_run_mean(row, measure)}" for measure in shown),
                 f"{row['capped']:,}",
             )
     return table
@@ -103,7 +111,7 @@ def _differences(comparison: "Comparison") -> Table:
         table.add_row(
             name_cell(f"{row['first']} - {row['second']}"),
             name_cell(row["against"]),
-            *(gap(row, measure) for measure in compared),
+            *(format_difference(row, measure) for measure in compared),
         )
     return table
 
@@ -112,6 +120,6 @@ def _ratings(comparison: "Comparison") -> Table:
     table = new_table(["role", "player"], ["rating", ""])
     for row in sorted(comparison.ratings, key=lambda row: (row["role"] == "hider", -row["rating"])):
         table.add_row(
-            row["role"], name_cell(row["player"]), f"{row['rating']:+z.0f}", margin(row["interval"], 0)
+            row["role"], name_cell(row["player"]), f"{row['rating']:+z.0f}", format_margin(row["interval"], 0)
         )
     return table

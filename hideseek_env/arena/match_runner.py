@@ -59,7 +59,7 @@ class Episodes:
         }
 
 
-class Court:
+class MatchRunner:
     """A batch of one scenario, sized for matches of about `episodes`, on which any number are played."""
 
     def __init__(self, scenario: Scenario, episodes: int) -> None:

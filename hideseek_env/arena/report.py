@@ -11,7 +11,7 @@ from jinja2 import Environment, StrictUndefined
 
 from hideseek_env.arena import report_figures, table_cells
 from hideseek_env.arena.comparison import Comparison
-from hideseek_env.arena.match_runner import Court
+from hideseek_env.arena.match_runner import MatchRunner
 from hideseek_env.arena.progress import counting
 from hideseek_env.arena.training_runs import runs_of
 from hideseek_env.replay import record
@@ -75,13 +75,13 @@ def _samples(
 ) -> list[dict[str, Any]]:
     """For each match: both teams' heatmaps on one map, and the episode of median score among all runs."""
     scenario = comparison.scenario
-    court, game_map = Court(scenario, len(seeds)), scenario.maps[map_index]
+    runner, game_map = MatchRunner(scenario, len(seeds)), scenario.maps[map_index]
     frames = min(max(_FRAMES_IN_ALL // len(comparison.played), _FEWEST_FRAMES), _MOST_FRAMES)
     samples = []
     with counting("replays", len(comparison.played), progress) as advance:
         for (seeker, hider), match in comparison.played.items():
             players = comparison.seekers[seeker], comparison.hiders[hider]
-            visits = report_figures.occupancy(court, *players, seeds, map_index)
+            visits = report_figures.occupancy(runner, *players, seeds, map_index)
             heatmaps = [report_figures.heatmap_png(visits[team], game_map, team) for team in (0, 1)]
             median = np.argsort(match.outcomes, order=("score", "ticks"))[len(match.outcomes) // 2]
             pair, episode = divmod(int(median), len(comparison.seeds))

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 from scipy.stats import CensoredData, ecdf
 
-from hideseek_env.arena.match_runner import Court, Episodes
+from hideseek_env.arena.match_runner import Episodes, MatchRunner
 from hideseek_env.engine.state import HIDERS
 from hideseek_env.maps import GameMap
 from hideseek_env.policy import Policy
@@ -26,11 +26,13 @@ def still_free(match: Episodes, ticks: np.ndarray) -> np.ndarray:
     return ecdf(lifetimes).sf.evaluate(ticks)
 
 
-def occupancy(court: Court, seeker: Policy, hider: Policy, seeds: np.ndarray, map_index: int) -> np.ndarray:
+def occupancy(
+    runner: MatchRunner, seeker: Policy, hider: Policy, seeds: np.ndarray, map_index: int
+) -> np.ndarray:
     """[2, rows, cols]: the ticks that seekers, and hiders still on the map, began in each cell of one map."""
-    seekers, hiders = court.world.scenario.teams
+    seekers, hiders = runner.world.scenario.teams
     team_of_agent = np.repeat([0, 1], (seekers, hiders))
-    visits = np.zeros((2, *court.world.scenario.maps[map_index].shape), np.int64)
+    visits = np.zeros((2, *runner.world.scenario.maps[map_index].shape), np.int64)
 
     def count(world: World, playing: np.ndarray) -> None:
         here = np.repeat(playing[:, None], seekers + hiders, axis=1)
@@ -38,7 +40,7 @@ def occupancy(court: Court, seeker: Policy, hider: Policy, seeds: np.ndarray, ma
         rows, cols = global_state.places(world, slice(0, seekers + hiders))[here].T
         np.add.at(visits, (team_of_agent[np.nonzero(here)[1]], rows, cols), 1)
 
-    court.play(seeker, hider, seeds, map_index=map_index, watch=count)
+    runner.play(seeker, hider, seeds, map_index=map_index, watch=count)
     return visits
 
 

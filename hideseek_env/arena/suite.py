@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from hideseek_env.arena.bootstrap import iqm, iqm_estimate
-from hideseek_env.arena.match_runner import Court, Episodes
+from hideseek_env.arena.match_runner import Episodes, MatchRunner
 from hideseek_env.arena.player_names import Players, named
 from hideseek_env.arena.progress import counting
 from hideseek_env.arena.suite_file import STANDARD, Game, Suite, load_suite
@@ -96,18 +96,18 @@ def _refusals(suite: Suite, policies: dict[Entrant, Policy]) -> dict[tuple[Entra
     """Why an entrant cannot play a game. An unfit opponent is an error."""
     refusals = {}
     for game in suite.games:
-        court = Court(game.scenario, 1)
+        runner = MatchRunner(game.scenario, 1)
         for role in dict.fromkeys(role for role, _ in policies):
             for opponent in game.opponents[role]:
                 try:
-                    court.admit(opponent, 1 - team_of(role))
+                    runner.admit(opponent, 1 - team_of(role))
                 except ValueError as error:
                     raise ValueError(
                         f"{suite.name}: the opponent {opponent!r} in {game.name}: {error}"
                     ) from error
         for entrant, policy in policies.items():
             try:
-                admit_runs(court, policy, team_of(entrant[0]))
+                admit_runs(runner, policy, team_of(entrant[0]))
             except ValueError as error:
                 refusals[entrant, game.name] = str(error)
     return refusals

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from hideseek_env.arena.match_runner import MAX_EPISODES
-from hideseek_env.documents import file_named, located, read_text, versioned_table
+from hideseek_env.documents import find_file, read_text, resolve_path, versioned_table
 from hideseek_env.errors import unknown
 from hideseek_env.policy import policy_names
 from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
@@ -60,7 +60,7 @@ class Suite:
 def load_suite(suite: str | os.PathLike[str]) -> Suite:
     """A built-in name or a file. Paths in a file count from its folder."""
     ours = {path.stem: path for path in _BUILT_IN.glob("*.toml")}
-    path = ours.get(os.fspath(suite)) or file_named(suite, Path(), "suite", ours)
+    path = ours.get(os.fspath(suite)) or find_file(suite, Path(), "suite", ours)
     if path.stem in ours and path.resolve() != ours[path.stem].resolve():
         raise ValueError(f"{path}: scores are cited by a suite's name, and this one is ours: rename the file")
     text = read_text(path)
@@ -82,7 +82,7 @@ def load_suite(suite: str | os.PathLike[str]) -> Suite:
 
 def _game(name: str, table: _GameTable, folder: Path) -> Game:
     try:
-        scenario = load_scenario(located(table.scenario, folder, scenario_names()))
+        scenario = load_scenario(resolve_path(table.scenario, folder, scenario_names()))
         scenario = scenario.with_rules({"pool": "test", **table.rules}, folder)
         if not scenario.rules.clock:
             raise ValueError("it needs the rule clock, as scores are shares of the clock")
@@ -91,7 +91,7 @@ def _game(name: str, table: _GameTable, folder: Path) -> Game:
     except ValueError as error:
         raise ValueError(f"games.{name}: {error}") from None
     opponents = {
-        role: [located(entry, folder, policy_names()) for entry in dict.fromkeys(entries)]
+        role: [resolve_path(entry, folder, policy_names()) for entry in dict.fromkeys(entries)]
         for role, entries in (("seeker", table.hiders), ("hider", table.seekers))
     }
     return Game(name, scenario, table.seed, table.episodes, opponents)

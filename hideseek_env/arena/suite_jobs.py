@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from multiprocessing import get_context
 from typing import NamedTuple
 
-from hideseek_env.arena.match_runner import Court, Episodes, episode_seeds
+from hideseek_env.arena.match_runner import Episodes, MatchRunner, episode_seeds
 from hideseek_env.arena.suite_file import Game
 from hideseek_env.policy import PolicyLike
 
@@ -49,7 +49,7 @@ def _quieten() -> None:
 def _play(fixture: Fixture) -> Episodes:
     title, game, seeker, hider = fixture
     try:
-        return Court(game.scenario, game.episodes).play(
+        return MatchRunner(game.scenario, game.episodes).play(
             seeker, hider, episode_seeds(game.seed, game.episodes)
         )
     except ValueError as error:

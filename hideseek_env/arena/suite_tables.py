@@ -7,7 +7,7 @@ from typing import Any
 from rich.console import Group, RenderableType
 
 from hideseek_env.arena.comparison_tables import name_cell, new_table
-from hideseek_env.arena.table_cells import margin, run_name, runs_note
+from hideseek_env.arena.table_cells import format_margin, run_name, runs_note
 from hideseek_env.errors import printable
 from hideseek_env.view import ROLES
 
@@ -70,7 +70,9 @@ def _lines(rows: list[Scores]) -> Iterator[tuple[str, list[tuple[str, str]]]]:
 
 def _figures(row: Scores) -> list[tuple[str, str]]:
     return [
-        ("n/a", "") if each["score"] is None else (f"{each['score']:z.1f}", margin(each["interval"], 1))
+        ("n/a", "")
+        if each["score"] is None
+        else (f"{each['score']:z.1f}", format_margin(each["interval"], 1))
         for each in (row, *row["tracks"].values(), *row["games"].values())
     ]
 

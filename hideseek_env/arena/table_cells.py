@@ -21,16 +21,16 @@ def headings(rules: Rules) -> dict[str, str]:
     return {key: HEADINGS[key] for key in ("score", "caught", "survival")} if rules.respawn else HEADINGS
 
 
-def figure(row: Mapping[str, Any], measure: str) -> tuple[str, str]:
+def format_mean(row: Mapping[str, Any], measure: str) -> tuple[str, str]:
     """A match's mean, and its interval."""
     value, interval = row[measure], row["intervals"][measure]
     if measure == "win_rate":  # Its interval is lopsided.
         return f"{value:.1%}", f"{100 * interval[0]:.1f}-{100 * interval[1]:.1f}"
     decimals = _DECIMALS[measure]
-    return f"{value:z.{decimals}f}", margin(interval, decimals)
+    return f"{value:z.{decimals}f}", format_margin(interval, decimals)
 
 
-def run_figure(row: Mapping[str, Any], measure: str) -> str:
+def format_run_mean(row: Mapping[str, Any], measure: str) -> str:
     """One run's mean."""
     return f"{row[measure]:.1%}" if measure == "win_rate" else f"{row[measure]:z.{_DECIMALS[measure]}f}"
 
@@ -70,7 +70,7 @@ def runs_note(player: str, runs: int) -> str:
     return note
 
 
-def gap(row: Mapping[str, Any], measure: str) -> str:
+def format_difference(row: Mapping[str, Any], measure: str) -> str:
     """A paired difference, with a star if its interval leaves out 0."""
     value, interval = row[measure], row["intervals"][measure]
     star = "*" if interval and not interval[0] <= 0 <= interval[1] else " "
@@ -78,8 +78,8 @@ def gap(row: Mapping[str, Any], measure: str) -> str:
         low, high = (f"{100 * end:+z.1f}" for end in interval)  # Lopsided, and not always round the value.
         return f"{value:+z.1%}{star}\n{low}..{high} "
     decimals = _DECIMALS[measure]
-    return f"{value:+z.{decimals}f} {margin(interval, decimals)}{star}"
+    return f"{value:+z.{decimals}f} {format_margin(interval, decimals)}{star}"
 
 
-def margin(interval: list[float] | None, decimals: int) -> str:
+def format_margin(interval: list[float] | None, decimals: int) -> str:
     return "" if interval is None else f"±{(interval[1] - interval[0]) / 2:.{decimals}f}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from hideseek_env.arena.match_runner import Court
+from hideseek_env.arena.match_runner import MatchRunner
 from hideseek_env.policy import Policy, PolicyLike, load_policy
 from hideseek_env.policy_mix import PolicyMix
 
@@ -33,11 +33,11 @@ def runs_of(policy: Policy) -> dict[str | None, Policy]:
     return dict(policy.runs.items())
 
 
-def admit_runs(court: Court, policy: Policy, team: int) -> None:
+def admit_runs(runner: MatchRunner, policy: Policy, team: int) -> None:
     """Asks every run for one choice, so that a ValueError comes now, and names the run that cannot play."""
     for name, run in runs_of(policy).items():
         try:
-            court.admit(run, team)
+            runner.admit(run, team)
         except ValueError as error:
             if name is None:
                 raise

@@ -16,7 +16,7 @@ from hideseek_env.arena.match_runner import MAX_EPISODES, episode_seeds
 from hideseek_env.arena.player_names import named
 from hideseek_env.arena.progress import counting
 from hideseek_env.data.played_games import Game, Recordings, played_games, recorded_games
-from hideseek_env.documents import located
+from hideseek_env.documents import resolve_path
 from hideseek_env.errors import printable, whole_number
 from hideseek_env.policy import PolicyLike, policy_names
 from hideseek_env.scenarios import Scenario, ScenarioLike, load_scenario
@@ -50,7 +50,7 @@ def export_play(
         for side, player in zip(ROLES, (seeker, hider), strict=True):
             players += named([getattr(chosen, side) if player is None else player], side).items()
             if isinstance(player, str | os.PathLike):
-                found = located(os.fspath(player), Path(), policy_names())
+                found = resolve_path(os.fspath(player), Path(), policy_names())
                 chosen = replace(chosen, **{side: found})  # type: ignore[arg-type]
         seeds = episode_seeds(seed, whole_number(games, "games", 1, MAX_EPISODES))
         played = played_games(chosen, players, seeds)

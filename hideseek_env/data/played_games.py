@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hideseek_env.arena.match_runner import Court
+from hideseek_env.arena.match_runner import MatchRunner
 from hideseek_env.data.run_loading import files_in
 from hideseek_env.errors import printable
 from hideseek_env.layout import layout_of
@@ -36,11 +36,11 @@ def played_games(
     """A game for each seed, between the seeker and the hider, each given with its name."""
     names, policies = zip(*players, strict=True)
     while len(seeds):
-        world = (court := Court(scenario, len(seeds))).world
+        world = (runner := MatchRunner(scenario, len(seeds))).world
         batch, seeds = seeds[: world.envs].tolist(), seeds[world.envs :]
         world.reset(batch)
         steps, lengths = [], np.zeros(world.envs, np.int64)
-        for playing in court.play_out(*policies):
+        for playing in runner.play_out(*policies):
             steps.append(world.actions.astype(np.uint16))
             lengths += playing
         maps = world.arrays.games["map"].tolist()

@@ -25,7 +25,7 @@ _MOMENT = np.dtype(
 _YAWS = np.arctan2(*offsets(1).T.astype(float))  # By facing.
 
 
-class Tracer:
+class RunTracer:
     """Call `note` before every step of the envs' one episode, and once after the last."""
 
     def __init__(self, world: World) -> None:
@@ -34,7 +34,7 @@ class Tracer:
         self._targets = targets(world.scenario.rules.reach)
         self._has_spots = any(each.spots for each in world.scenario.maps)
 
-    def note(self, actions: np.ndarray | None = None) -> None:
+    def record_step(self, actions: np.ndarray | None = None) -> None:
         """With the actions that are about to be played."""
         world, games = self._world, self._world.arrays.games
         now = np.zeros(world.arrays.agents.shape, _MOMENT)
@@ -119,8 +119,8 @@ def runs_of(recording: Recording) -> list[Run]:
     """The runs of all its agents, people and policies alike. It is checked as it is played."""
     steps, tracer = iter(recording.actions), None
     for scene in recording.scenes():
-        tracer = tracer or Tracer(scene.world)
-        tracer.note(next(steps, None))
+        tracer = tracer or RunTracer(scene.world)
+        tracer.record_step(next(steps, None))
     assert tracer is not None
     runs = []
     for index, agent in enumerate(recording.scenario.agents):

@@ -31,14 +31,14 @@ _MOST_MAPS, _INCHES, _LONGEST_TITLE = 6, 1.9, 24
 _PICTURES = (".png", ".svg", ".pdf")
 
 
-def shown(row: Mapping[str, Any], measure: str, sign: str = "") -> tuple[str, str]:
+def format_estimate(row: Mapping[str, Any], measure: str, sign: str = "") -> tuple[str, str]:
     """A figure, and its interval."""
     value, interval, style = row[measure], row["intervals"][measure], f"{sign}z{_FORMATS[measure]}"
     ends = [f"{end:{style}}".removesuffix("%") for end in interval or ()]
     return "n/a" if value is None else f"{value:{style}}", (".." if sign else "-").join(ends)
 
 
-def is_clear(difference: Mapping[str, Any], measure: str) -> bool:
+def is_significant(difference: Mapping[str, Any], measure: str) -> bool:
     """Whether its interval leaves out 0."""
     interval = difference["intervals"][measure]
     return bool(interval) and not interval[0] <= 0 <= interval[1]
@@ -58,7 +58,7 @@ def _sections(result: Likeness) -> Iterator[RenderableType]:
         [ceiling | {"name": "ceiling"}, *result.sets],
     )
     for row in rows:
-        figures = (shown(row, measure) for measure in HEADINGS)
+        figures = (format_estimate(row, measure) for measure in HEADINGS)
         table.add_row(
             name_cell(row["name"] + " !" * (row.get("passes_gate") is False)),
             Text.assemble(f" {row['runs']:,}\n ", (f"by {row['players']:,}", "dim")),
@@ -74,7 +74,10 @@ def _sections(result: Likeness) -> Iterator[RenderableType]:
         table = new_table(["first - second"], [f"{heading} " for heading in HEADINGS.values()])
         for row in result.differences:
             second = "ceiling" if row["second"] == ceiling["name"] else row["second"]
-            gaps = (f" {shown(row, each, '+')[0]}{'*' if is_clear(row, each) else ' '}" for each in HEADINGS)
+            gaps = (
+                f" {format_estimate(row, each, '+')[0]}{'*' if is_significant(row, each) else ' '}"
+                for each in HEADINGS
+            )
             table.add_row(name_cell(f"{row['first']} - {second}"), *gaps)
         yield table
 

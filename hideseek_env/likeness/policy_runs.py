@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.arena.match_runner import Court, episode_seeds
+from hideseek_env.arena.match_runner import MatchRunner, episode_seeds
 from hideseek_env.arena.player_names import named
 from hideseek_env.data.player_run import TASKS, Run, Task, checked_task
-from hideseek_env.data.run_tracing import Tracer
+from hideseek_env.data.run_tracing import RunTracer
 from hideseek_env.maps import GameMap
 from hideseek_env.policy import PolicyLike, policy_names
 from hideseek_env.scenarios import BUILT_IN, Scenario, ScenarioLike, load_scenario
@@ -100,12 +100,12 @@ def _play(
     (name,) = named([policy], ROLES[team])
     opponent = getattr(game, ROLES[1 - team]) if opponent is None else opponent
     while len(seeds):
-        world = (court := Court(game, len(seeds))).world
+        world = (runner := MatchRunner(game, len(seeds))).world
         world.reset(seeds[: world.envs].tolist(), maps=maps[: world.envs])
-        tracer = Tracer(world)
-        for _ in court.play_out(*((opponent, policy) if team else (policy, opponent))):
-            tracer.note(world.actions)
-        tracer.note()
+        tracer = RunTracer(world)
+        for _ in runner.play_out(*((opponent, policy) if team else (policy, opponent))):
+            tracer.record_step(world.actions)
+        tracer.record_step()
         for env in range(world.envs):
             for agent in range(len(game.agents))[world.team(team)]:
                 yield from tracer.runs(env, agent, who=f"{name} #{seeds[env]}", is_person=False)

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from hideseek_env.render import map_layers
-from hideseek_env.render.render_state import Tableau
+from hideseek_env.render.render_state import RenderState
 
 Colour = tuple[int, int, int]
 
@@ -21,7 +21,7 @@ _HOT, _COLD, _FOG = (255, 112, 67), (112, 168, 208), (96, 104, 122)
 _HALF_TINT = 5  # The heat at which a cell has half of its full tint.
 
 
-def cell_colours(shown: Tableau) -> np.ndarray:
+def cell_colours(shown: RenderState) -> np.ndarray:
     """uint8[rows, cols, 3]: the ground, tinted by heat and sight."""
     return _table(shown.fog)[
         map_layers.kinds(shown.game_map), shown.sight.view(np.uint8), shown.heat.view(np.uint8)

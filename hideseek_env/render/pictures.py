@@ -9,7 +9,7 @@ from hideseek_env.errors import printable
 from hideseek_env.maps import GameMap
 from hideseek_env.maps.checks import Cell
 from hideseek_env.render import colours, sprites
-from hideseek_env.render.render_state import Agent, Tableau, tableau
+from hideseek_env.render.render_state import Agent, RenderState, render_state_of
 from hideseek_env.world.global_state import Scene
 
 # In pixels.
@@ -23,7 +23,7 @@ def picture(scene: Scene, agent: Agent = None, view: Agent = None) -> np.ndarray
 
     Without one they are the seekers'. With `view`, the picture holds only what that agent knows.
     """
-    shown, (rows, cols) = tableau(scene, agent, view), scene.scenario.shape
+    shown, (rows, cols) = render_state_of(scene, agent, view), scene.scenario.shape
     side = max(rows, cols)
     cell = min(max(_USUAL_SIDE // side, 2 if 2 * side <= _LARGEST_DOUBLED_SIDE else 1), _LARGEST_CELL)
     width, height = max(cols * cell + 2 * _BORDER, _LEAST_WIDTH), rows * cell + 2 * _BORDER + _STRIP
@@ -39,7 +39,7 @@ def picture(scene: Scene, agent: Agent = None, view: Agent = None) -> np.ndarray
     return np.array(image)
 
 
-def _board(shown: Tableau, cell: int) -> Image.Image:
+def _board(shown: RenderState, cell: int) -> Image.Image:
     rows, cols = shown.game_map.shape
     board = Image.fromarray(colours.cell_colours(shown))
     board = board.resize((cols * cell, rows * cell), Image.Resampling.NEAREST)
@@ -93,18 +93,18 @@ def _draw_box(board: Image.Image, box: tuple[int, int, int, int, int], cell: int
         draw.line((x0 + 3, y1 - 2, x1 - 2, y0 + 3), edge)
 
 
-def _pieces(shown: Tableau, cell: int) -> list[tuple[Image.Image, Cell]]:
+def _pieces(shown: RenderState, cell: int) -> list[tuple[Image.Image, Cell]]:
     """From the bottom up. On a large map they are larger than a cell, so as to be found."""
     size = max(cell, _LEAST_FIGURE)
     pieces = [(sprites.hidden_object(size, found), place) for place, found in shown.objects.items()]
     pieces += [(sprites.flare(size), place) for place in shown.flares]
-    for team, _, place, facing, in_spot, mark in shown.figures:
+    for team, _, place, facing, in_spot, mark in shown.agents:
         figure = sprites.agent(size, team, mark, facing, in_spot)
         pieces.append((figure if 3 * cell >= size else sprites.marker(size, team), place))
     return pieces
 
 
-def _draw_strip(image: Image.Image, shown: Tableau, name: str) -> None:
+def _draw_strip(image: Image.Image, shown: RenderState, name: str) -> None:
     draw = ImageDraw.Draw(image)
     left, right, top = _BORDER, image.width - _BORDER - 1, image.height - _STRIP - 4
     if shown.time_left is not None:

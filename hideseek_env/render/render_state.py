@@ -27,7 +27,7 @@ class Figure(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tableau:
+class RenderState:
     game_map: GameMap
     figures: list[Figure]  # Hiders first, so that seekers are drawn over them.
     boxes: list[tuple[int, int, int, int, int]]
@@ -42,7 +42,7 @@ class Tableau:
     time_left: float | None  # The share of the clock, or of the preparation.
 
 
-def tableau(scene: Scene, agent: Agent = None, view: Agent = None) -> Tableau:
+def render_state_of(scene: Scene, agent: Agent = None, view: Agent = None) -> RenderState:
     """With the heat of `agent`, else of `view`, else of the seekers. The sight is first of all `view`'s."""
     scenario, places = scene.scenario, scene.places()
     warmed, viewer = agent_index(scenario, agent), agent_index(scenario, view)
@@ -66,7 +66,7 @@ def tableau(scene: Scene, agent: Agent = None, view: Agent = None) -> Tableau:
         flares = flares if viewer in places else []
 
     whose = "the seekers" if warmed is None else scenario.agents[warmed]
-    return Tableau(
+    return RenderState(
         game_map=scene.game_map,
         figures=figures,
         boxes=list(scene.boxes(viewer).values()),

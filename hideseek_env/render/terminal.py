@@ -10,7 +10,7 @@ from hideseek_env.engine.state import SEEKERS
 from hideseek_env.maps.checks import area
 from hideseek_env.render import colours
 from hideseek_env.render.map_layers import characters
-from hideseek_env.render.render_state import Agent, Tableau, moment, tableau
+from hideseek_env.render.render_state import Agent, RenderState, moment, render_state_of
 from hideseek_env.world.global_state import Scene
 
 _INKS = {
@@ -32,12 +32,12 @@ def text(scene: Scene, agent: Agent = None, view: Agent = None) -> str:
 
     With `view`, it holds only what that agent knows.
     """
-    shown = tableau(scene, agent, view)
+    shown = render_state_of(scene, agent, view)
     rows = _characters(shown).view(f"U{shown.game_map.shape[1]}").ravel().tolist()
     return "\n".join([*rows, shown.status])
 
 
-def _characters(shown: Tableau) -> np.ndarray:
+def _characters(shown: RenderState) -> np.ndarray:
     grid = characters(shown.game_map)
     grid[shown.sight & np.isin(grid, [".", "~"])] = "-"
     for top, left, bottom, right, lock in shown.boxes:
@@ -46,7 +46,7 @@ def _characters(shown: Tableau) -> np.ndarray:
         grid[cell] = "$" if found else "!"
     for cell in shown.flares:
         grid[cell] = "*"
-    for figure in shown.figures:
+    for figure in shown.agents:
         grid[figure.cell] = "S" if figure.team == SEEKERS else "h" if figure.in_spot else "H"
     return grid
 
@@ -65,7 +65,7 @@ class Display:
 
     def show(self, scene: Scene, agent: Agent = None, view: Agent = None) -> None:
         if sys.stdout.isatty():
-            frame = self._frame(tableau(scene, agent, view))
+            frame = self._frame(render_state_of(scene, agent, view))
             self._wait_for(moment(scene))
         else:
             frame = text(scene, agent, view) + "\n\n"
@@ -78,7 +78,7 @@ class Display:
         time.sleep(max(self._shown_at + ticks * self.tick_seconds - time.monotonic(), 0))
         self._moment, self._shown_at = now, time.monotonic()
 
-    def _frame(self, shown: Tableau) -> str:
+    def _frame(self, shown: RenderState) -> str:
         """Two columns a cell, of as much of the map as fits round the focus, drawn over the last frame."""
         from rich.color import Color
         from rich.console import Console

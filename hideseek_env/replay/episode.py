@@ -1,4 +1,4 @@
-"""The course of one episode: it is played step by step, and summed up in a checksum and an outcome."""
+"""The episode of one episode: it is played step by step, and summed up in a checksum and an outcome."""
 
 import hashlib
 import json
@@ -24,7 +24,7 @@ class Outcome(NamedTuple):
     truncated: bool
 
 
-class Course:
+class Episode:
     """One env that, unlike a `BatchEnv`, stays at its last scene when the episode ends."""
 
     def __init__(self, scenario: Scenario, seed: int, map_index: int | None = None) -> None:

@@ -16,14 +16,11 @@ from hideseek_env.layout import layout_of
 from hideseek_env.maps import format_map, parse_map
 from hideseek_env.replay.episode import Outcome
 from hideseek_env.scenarios import Scenario
-from hideseek_env.scenarios.rules import checked_rules
+from hideseek_env.scenarios.rules import POOL_RULES, checked_rules
 from hideseek_env.world.world import put_actions
 
 FORMAT = "hideseek-recording"
 VERSION = 2  # Version 1 has no `people`.
-
-# These make a pool of maps, and a recording holds its one map instead.
-POOL_RULES = {"generator", "rows", "cols", "boxes", "spots", "pool", "pool_size", "map_seed"}
 
 MAX_FILE_BYTES = 2**28
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hideseek_env.policy import Policy, PolicyLike, load_policy, name_of, start_policy
-from hideseek_env.replay.recording import MapChoice, Recording, recording_of, start_course
+from hideseek_env.replay.recording import MapChoice, Recording, recording_of, start_episode
 from hideseek_env.scenarios import ScenarioLike
 from hideseek_env.view import ROLES, TeamView
 from hideseek_env.world.world import put_actions
@@ -24,25 +24,25 @@ def record(
 
     `map` is an index into the scenario's pool, or a map, its name or its file. Without it the seed draws one.
     """
-    course = start_course(scenario, seed, map, rules)
-    played = course.scene.scenario
+    episode = start_episode(scenario, seed, map, rules)
+    played = episode.scene.scenario
     players = (played.seeker if seeker is None else seeker, played.hider if hider is None else hider)
     policies = [load_policy(player, role) for player, role in zip(players, ROLES, strict=True)]
     if policies[0] is policies[1]:
         policies[1] = copy.copy(policies[1])  # What `start` makes must not be shared between the teams.
-    teams = [(policy, course.batch.view(role)) for policy, role in zip(policies, ROLES, strict=True)]
+    teams = [(policy, episode.batch.view(role)) for policy, role in zip(policies, ROLES, strict=True)]
     for team in teams:
         start_policy(*team)
 
     steps = []
-    while not course.over:
-        course.step(step := np.concatenate([choices(*team) for team in teams]))
+    while not episode.over:
+        episode.step(step := np.concatenate([team_actions(*team) for team in teams]))
         steps.append(step.astype(np.uint16))
-    return recording_of(course, steps, name_of(players[0]), name_of(players[1]))
+    return recording_of(episode, steps, name_of(players[0]), name_of(players[1]))
 
 
-def choices(policy: Policy, view: TeamView) -> np.ndarray:
-    """A team's actions in a course: zeros while it is not their turn."""
+def team_actions(policy: Policy, view: TeamView) -> np.ndarray:
+    """A team's actions in a episode: zeros while it is not their turn."""
     actions = np.zeros(view.action_shape, np.int64)
     if view.acting[0]:
         put_actions(actions, policy.act(view), f"the actions of {type(policy).__name__}")

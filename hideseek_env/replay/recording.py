@@ -16,9 +16,9 @@ from hideseek_env.output_files import replacing
 from hideseek_env.render import animation
 from hideseek_env.render.render_state import Agent, agent_index
 from hideseek_env.replay import file_format
-from hideseek_env.replay.episode import Course, Outcome
+from hideseek_env.replay.episode import Episode, Outcome
 from hideseek_env.scenarios import Scenario, ScenarioLike, load_scenario
-from hideseek_env.scenarios.rules import checked_rules
+from hideseek_env.scenarios.rules import POOL_RULES, checked_rules
 from hideseek_env.world.global_state import Scene
 from hideseek_env.world.world import put_actions
 
@@ -67,12 +67,12 @@ class Recording:
 
         Each step is one env's actions for `BatchEnv`, or a dict by agent as the Parallel API takes.
         """
-        course = start_course(scenario, seed, map, rules)
+        episode = start_episode(scenario, seed, map, rules)
         steps = []
         for given in actions:
-            course.step(step := _one_step(course, given))
+            episode.step(step := _one_step(episode, given))
             steps.append(step.astype(np.uint16))
-        return recording_of(course, steps, seeker, hider, people)
+        return recording_of(episode, steps, seeker, hider, people)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Recording":
@@ -91,14 +91,14 @@ class Recording:
 
     def scenes(self) -> Iterator[Scene]:
         """The start, and the game after each step. A scene holds only until the next is asked for."""
-        course = Course(self.scenario, self.seed)
-        yield course.scene
+        episode = Episode(self.scenario, self.seed)
+        yield episode.scene
         for actions in self.actions:
-            if course.over:
+            if episode.over:
                 break
-            course.step(actions)
-            yield course.scene
-        if (course.checksum, course.outcome, course.steps) != (
+            episode.step(actions)
+            yield episode.scene
+        if (episode.checksum, episode.outcome, episode.steps) != (
             self.checksum,
             self.outcome,
             len(self.actions),
@@ -127,25 +127,29 @@ class Recording:
             write(file, animation.frames(self.scenes(), heat, view, tick_seconds, advance))
 
 
-def start_course(scenario: ScenarioLike, seed: int, chosen: MapChoice, rules: dict[str, Any]) -> Course:
+def start_episode(scenario: ScenarioLike, seed: int, chosen: MapChoice, rules: dict[str, Any]) -> Episode:
     index = chosen if isinstance(chosen, int | Integral) else None
     changes = rules if chosen is None or index is not None else {**rules, "map": chosen}
     found = load_scenario(scenario)
-    return Course(found.with_rules(changes) if changes else found, seed, index)
+    return Episode(found.with_rules(changes) if changes else found, seed, index)
 
 
 def recording_of(
-    course: Course, steps: list[np.ndarray], seeker: str, hider: str, people: Mapping[str, str] | None = None
+    episode: Episode,
+    steps: list[np.ndarray],
+    seeker: str,
+    hider: str,
+    people: Mapping[str, str] | None = None,
 ) -> Recording:
-    """Frees a played course from its pool. The draw of a map takes one random number in any pool."""
-    played = course.scene.scenario
+    """Frees a played episode from its pool. The draw of a map takes one random number in any pool."""
+    played = episode.scene.scenario
     teams = dict(zip(("seekers", "hiders"), played.teams, strict=True))
-    rules = checked_rules(played.rules.model_dump(exclude=file_format.POOL_RULES) | teams)
-    alone = replace(played, rules=rules, drawn_maps=(course.scene.game_map,), placement=None)
+    rules = checked_rules(played.rules.model_dump(exclude=POOL_RULES) | teams)
+    alone = replace(played, rules=rules, drawn_maps=(episode.scene.game_map,), placement=None)
     actions = _translated(np.array(steps, np.uint16), played, alone)
     actions.flags.writeable = False
-    summary = course.outcome, course.checksum, {} if people is None else people
-    return Recording(alone, course.seed, actions, str(seeker), str(hider), *summary)
+    summary = episode.outcome, episode.checksum, {} if people is None else people
+    return Recording(alone, episode.seed, actions, str(seeker), str(hider), *summary)
 
 
 def _translated(actions: np.ndarray, played: Scenario, alone: Scenario) -> np.ndarray:
@@ -162,13 +166,13 @@ def _translated(actions: np.ndarray, played: Scenario, alone: Scenario) -> np.nd
     return actions[..., 0] if len(kept) == 1 else actions[..., kept]
 
 
-def _one_step(course: Course, given: Any) -> np.ndarray:
-    step, agents = np.zeros(course.action_shape, np.int64), course.batch.agents
+def _one_step(episode: Episode, given: Any) -> np.ndarray:
+    step, agents = np.zeros(episode.action_shape, np.int64), episode.batch.agents
     if not isinstance(given, Mapping):
-        put_actions(step, given, f"the actions of step {course.steps}")
+        put_actions(step, given, f"the actions of step {episode.steps}")
         return step
     for agent, action in given.items():
         if agent not in agents:
             raise unknown("agent", agent, agents)
-        put_actions(step[agents.index(agent), ...], action, f"the actions of {agent} in step {course.steps}")
+        put_actions(step[agents.index(agent), ...], action, f"the actions of {agent} in step {episode.steps}")
     return step

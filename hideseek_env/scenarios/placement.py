@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.documents import located
+from hideseek_env.documents import resolve_path
 from hideseek_env.limits import MAX_ODDS
 from hideseek_env.lookup import look_up, policy_names
 from hideseek_env.maps import GameMap
@@ -20,7 +20,7 @@ def placement_of(given: Any, folder: Path) -> Placement | None:
     """From a function of a map, or from a policy with such a method `placement`: an object, name or file."""
     found = given
     if isinstance(given, str | os.PathLike):
-        found = look_up(located(os.fspath(given), folder, policy_names()))
+        found = look_up(resolve_path(os.fspath(given), folder, policy_names()))
     if isinstance(found, type) and hasattr(found, "placement"):
         found = found()
     found = getattr(found, "placement", found)

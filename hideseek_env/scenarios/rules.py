@@ -11,6 +11,8 @@ from hideseek_env.engine.state import MAX_NEAREST
 from hideseek_env.errors import unknown
 
 CAP_WITHOUT_CLOCK = 10_000
+# The rules that build the pool of maps. A file that stores its own maps leaves them out.
+POOL_RULES = {"generator", "rows", "cols", "boxes", "spots", "pool", "pool_size", "map_seed"}
 
 # Keywords that end up among the rules when they are misspelt, or given where they do not apply.
 _NO_RULES = {

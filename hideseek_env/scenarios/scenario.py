@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.documents import file_named
+from hideseek_env.documents import find_file
 from hideseek_env.errors import unknown
 from hideseek_env.maps import GENERATORS, GameMap, load_map, pool
 from hideseek_env.scenarios.placement import Placement, placement_of, with_odds
@@ -130,4 +130,4 @@ def _drawn_maps(chosen: Any, folder: Path) -> tuple[GameMap, ...]:
 
 def _named_map(name: str | os.PathLike[str], folder: Path) -> GameMap:
     ours = {path.stem: path for path in _DRAWN_MAPS.glob("*.toml")}
-    return load_map(ours[name] if name in ours else file_named(name, folder, "map", ours))
+    return load_map(ours[name] if name in ours else find_file(name, folder, "map", ours))

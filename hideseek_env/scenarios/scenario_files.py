@@ -7,7 +7,7 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
-from hideseek_env.documents import file_named, is_bare, located, read_text, versioned_table
+from hideseek_env.documents import find_file, is_bare, read_text, resolve_path, versioned_table
 from hideseek_env.errors import unknown
 from hideseek_env.maps import GameMap, is_scenario_text, load_map
 from hideseek_env.scenarios.rules import Rules
@@ -53,7 +53,7 @@ def _find(scenario: ScenarioLike, folder: Path, reading: tuple[Path, ...]) -> Sc
         if scenario in _registered():
             target = _registered()[scenario].load()
             return replace(_find(target() if callable(target) else target, folder, reading), name=scenario)
-    return _read(file_named(scenario, folder, "scenario", scenario_names()), reading)
+    return _read(find_file(scenario, folder, "scenario", scenario_names()), reading)
 
 
 def _read(path: Path, reading: tuple[Path, ...]) -> Scenario:
@@ -85,7 +85,7 @@ def _scenario(table: dict[str, Any], path: Path, reading: tuple[Path, ...]) -> S
         raise ValueError(f"{min(misplaced)} belongs above the heading [rules]")
     for role in table.keys() & {"seeker", "hider"}:
         if not is_bare(table[role]):  # A checkpoint.
-            table[role] = located(table[role], path.parent)
+            table[role] = resolve_path(table[role], path.parent)
     base = _find(table.pop("base"), path.parent, reading) if "base" in table else Scenario("", Rules())
     scenario = replace(base.with_rules(rules, path.parent), name=path.stem, **table)
     if not scenario.drawn_maps and not scenario.rules.generator:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from hideseek_env.api.batch import BatchEnv
 from hideseek_env.policy import load_policy
 from hideseek_env.replay import Recording
-from hideseek_env.replay.file_format import POOL_RULES
 from hideseek_env.scenarios import Scenario
+from hideseek_env.scenarios.rules import POOL_RULES
 from hideseek_env.study.definition import ROLE_OF_TASK, StudyFile, Trial
 from hideseek_env.view import ROLES
 from hideseek_env.web.database import Store, StoredGame

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hideseek_env.data.player_run import Run
-from hideseek_env.data.run_tracing import Tracer
+from hideseek_env.data.run_tracing import RunTracer
 from hideseek_env.replay import Recording
 from hideseek_env.web.board_json import ground_of
 from hideseek_env.web.database import Pace
@@ -49,8 +49,8 @@ def _frames(recording: Recording, agent: int) -> list[Frame]:
     tracer, first = None, 0
     settings: dict[int, tuple[list[list[int]], list[tuple[int, ...]]]] = {}  # Others and boxes, by tick.
     for scene in recording.scenes():
-        tracer = tracer or Tracer(scene.world)
-        tracer.note(next(actions, None))
+        tracer = tracer or RunTracer(scene.world)
+        tracer.record_step(next(actions, None))
         others = [
             [other, int(other >= seekers), *cell]
             for other, cell in scene.places().items()

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from hideseek_env.documents import located, read_text, versioned_table
+from hideseek_env.documents import read_text, resolve_path, versioned_table
 from hideseek_env.errors import unknown
 from hideseek_env.scenarios import Scenario, load_scenario
 from hideseek_env.web.database import Pace
@@ -117,7 +117,7 @@ def _checked(values: dict[str, Any]) -> Definition:
 
 def _scenario(name: str, room: Room, folder: Path, menu: Menu) -> Scenario:
     try:
-        source = menu.scenarios.get(room.scenario) or located(room.scenario, folder, even_missing=True)
+        source = menu.scenarios.get(room.scenario) or resolve_path(room.scenario, folder, even_missing=True)
         found = load_scenario(source).with_rules(room.rules, folder)
         _ = found.maps  # Rules from which no map can be made are refused now.
     except ValueError as error:
@@ -129,5 +129,5 @@ def _source(policy: str, folder: Path, menu: Menu) -> str:
     return (
         menu.policies[policy].source
         if policy in menu.policies
-        else located(policy, folder, even_missing=True)
+        else resolve_path(policy, folder, even_missing=True)
     )

@@ -4,22 +4,22 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from hideseek_env.replay.episode import Course
+from hideseek_env.replay.episode import Episode
 from hideseek_env.web.board_json import Message
 
 _HUMAN = 1
 
 
 def result_of(
-    course: Course, browsers: Collection[int], policies: Mapping[str, str], rehearsal: bool
+    episode: Episode, browsers: Collection[int], policies: Mapping[str, str], rehearsal: bool
 ) -> Message:
     """`browsers` are the agents that were played from one, and `policies` names the rest by role."""
-    scenario, outcome = course.scene.scenario, course.outcome
+    scenario, outcome = episode.scene.scenario, episode.outcome
     winner = "seeker" if outcome.won else "hider" if outcome.terminated else None
     result = {**outcome._asdict(), "winner": None if scenario.rules.respawn else winner, "players": []}
     if scenario.rules.votes:
         is_person = np.isin(np.arange(len(scenario.agents)), list(browsers))
-        labels, counts = course.scene.labels().tolist(), tally(course.scene.votes(), is_person)
+        labels, counts = episode.scene.labels().tolist(), tally(episode.scene.votes(), is_person)
         person = "rehearsal player" if rehearsal else "person"
         roles = [name.partition("_")[0] for name in scenario.agents]
         players = [

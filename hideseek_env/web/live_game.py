@@ -9,7 +9,7 @@ import numpy as np
 
 from hideseek_env.engine.state import HIDERS, SEEKERS
 from hideseek_env.policy import Policy, load_policy, start_policy
-from hideseek_env.replay.episode import Course
+from hideseek_env.replay.episode import Episode
 from hideseek_env.replay.recording import Recording, recording_of
 from hideseek_env.scenarios import Scenario
 from hideseek_env.view import ROLES
@@ -27,12 +27,12 @@ class Game:
         self, scenario: Scenario, map_index: int | None, policies: Mapping[str, ListedPolicy]
     ) -> None:
         self.scenario, self.map_index = scenario, map_index
-        self.course = Course(scenario, secrets.randbits(48), map_index)
-        self.views = [self.course.batch.view(role) for role in ROLES]
+        self.episode = Episode(scenario, secrets.randbits(48), map_index)
+        self.views = [self.episode.batch.view(role) for role in ROLES]
         self.steps: list[np.ndarray] = []
         self._listed = policies
         self._policies: dict[int, Policy] = {}
-        self._planned = np.zeros((1, *self.course.action_shape), np.int64)
+        self._planned = np.zeros((1, *self.episode.action_shape), np.int64)
         self._by_team = np.split(self._planned, [scenario.teams[SEEKERS]], axis=1)
         for role, listed in policies.items():
             team = ROLES.index(role)
@@ -44,7 +44,7 @@ class Game:
 
     @property
     def over(self) -> bool:
-        return self.course.over
+        return self.episode.over
 
     @property
     def starts_tick(self) -> bool:
@@ -62,7 +62,7 @@ class Game:
         by_part = actions.reshape(len(actions), -1)
         for agent, parts in chosen.items():
             by_part[agent] = parts
-        self.course.step(actions)
+        self.episode.step(actions)
         self.steps.append(actions.astype(np.uint16))
         self._planned.fill(0)
         for team in self._policies:
@@ -71,11 +71,11 @@ class Game:
 
     def reward_of(self, agent: int) -> float:
         """For the last step."""
-        return float(self.course.scene.world.arrays.rewards[0, agent])
+        return float(self.episode.scene.world.arrays.rewards[0, agent])
 
     def recording(self) -> Recording:
         seeker, hider = (self._listed[role].name if role in self._listed else "" for role in ROLES)
-        return recording_of(self.course, self.steps, seeker, hider)
+        return recording_of(self.episode, self.steps, seeker, hider)
 
     def _plan(self, team: int) -> None:
         with self._blaming(team):

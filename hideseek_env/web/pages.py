@@ -10,7 +10,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from hideseek_env.arena.comparison_csv import as_text
+from hideseek_env.arena.comparison_csv import escape_cell
 from hideseek_env.web.access_control import has_token
 
 SHEET_VERSION = 1
@@ -56,7 +56,8 @@ def spreadsheet(
     writer.writerow([*columns, "version", *["note"] * rehearsal])
     for row in rows:
         cells = (
-            as_text(cell) if isinstance(cell, str) and not _MOMENT.fullmatch(cell) else cell for cell in row
+            escape_cell(cell) if isinstance(cell, str) and not _MOMENT.fullmatch(cell) else cell
+            for cell in row
         )
         writer.writerow([*cells, SHEET_VERSION, *[REHEARSAL_NOTE] * rehearsal])
     return download(text.getvalue().encode("utf-8-sig"), name, "text/csv")  # Excel needs the mark.

@@ -6,8 +6,8 @@ from typing import Any, Literal
 import numpy as np
 
 from hideseek_env.policy import load_policy
-from hideseek_env.render.render_state import agent_index, tableau
-from hideseek_env.replay.episode import Course
+from hideseek_env.render.render_state import agent_index, render_state_of
+from hideseek_env.replay.episode import Episode
 from hideseek_env.scenarios import Scenario
 from hideseek_env.web.board_json import Message, ground_of, numbered
 
@@ -25,10 +25,10 @@ class Reel:
     def __init__(
         self, scenario: Scenario, seed: int, map_index: int | None, layer: Layer, agent: int
     ) -> None:
-        self.course = Course(scenario, seed, map_index)
-        self.ground = ground_of(self.course.scene.game_map)
+        self.episode = Episode(scenario, seed, map_index)
+        self.ground = ground_of(self.episode.scene.game_map)
         self._layer, self._agent = layer, agent
-        self._seekers = self.course.batch.view("seeker")
+        self._seekers = self.episode.batch.view("seeker")
         self._belief: Any = None
         agent_index(scenario, agent)
         if layer == "belief":
@@ -41,14 +41,14 @@ class Reel:
     def step(self, actions: np.ndarray) -> None:
         if self._belief and self._seekers.acting[0]:
             self._belief.overrule(self._seekers, actions[None, : self._seekers.size])
-        self.course.step(actions)
-        if self._belief and self._seekers.acting[0] and not self.course.over:
+        self.episode.step(actions)
+        if self._belief and self._seekers.acting[0] and not self.episode.over:
             self._belief.act(self._seekers)
 
     def frame(self) -> Message:
         """As a player's frame has it. `tint` is an int8 for each cell."""
-        scene, layer = self.course.scene, self._layer
-        shown = tableau(
+        scene, layer = self.episode.scene, self._layer
+        shown = render_state_of(
             scene, None if layer == "truth" else self._agent, self._agent if layer == "sight" else None
         )
         labels, seekers = scene.labels().tolist(), scene.scenario.teams[0]
@@ -58,7 +58,7 @@ class Reel:
             "place": shown.focus,
             "figures": [
                 [labels[each.member + each.team * seekers], each.team, *each.cell, each.facing]
-                for each in shown.figures
+                for each in shown.agents
             ],
             "sight": numbered(shown.sight),
             "boxes": shown.boxes,
@@ -72,6 +72,6 @@ class Reel:
 
     def _odds(self) -> np.ndarray:
         """From 0 to 127, which the likeliest cell has."""
-        rows, cols = self.course.scene.game_map.shape
+        rows, cols = self.episode.scene.game_map.shape
         odds = self._belief.probabilities[0, self._agent].sum(axis=0)[:rows, :cols]
         return np.ceil(127 * odds / odds.max()).clip(0, 127) if odds.any() else odds

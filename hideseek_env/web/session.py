@@ -157,7 +157,7 @@ class Table:
 
     def _prepare(self) -> None:
         self.game = Game(self.plan.scenario, self.plan.map_index, self.plan.policies)
-        self.ground = ground_of(self.game.course.scene.game_map)
+        self.ground = ground_of(self.game.episode.scene.game_map)
 
     async def _play(self) -> None:
         due = 0.0
@@ -235,4 +235,4 @@ class Table:
         deserted = [agents[agent] for agent, guest in seated.items() if guest.has_deserted]
         store.add_game(self.game.recording(), players, self.plan.pace, self.id, deserted)
         names = {role: listed.name for role, listed in self.plan.policies.items()}
-        return result_of(self.game.course, seated, names, store.rehearsal)
+        return result_of(self.game.episode, seated, names, store.rehearsal)

@@ -132,11 +132,11 @@ async def _show(socket: WebSocket, game: str, player: str | None, layer: Layer, 
         )
         reel = await asyncio.to_thread(Reel, *source[:3], layer, agent)
         await socket.send_json(
-            {"type": "setup", **reel.ground, "labels": reel.course.scene.labels().tolist()}
+            {"type": "setup", **reel.ground, "labels": reel.episode.scene.labels().tolist()}
         )
         await socket.send_json({"type": "frames", "frames": [reel.frame()]})
         await _catch_up(socket, reel, source.steps)
-        while table and not (table.has_ended and reel.course.steps == len(source.steps)):
+        while table and not (table.has_ended and reel.episode.steps == len(source.steps)):
             await news.wait()
             news.clear()
             await _catch_up(socket, reel, source.steps)
@@ -149,7 +149,7 @@ async def _show(socket: WebSocket, game: str, player: str | None, layer: Layer, 
     browsers = [source.scenario.agents.index(name) for name in found.players]
     policies = {role: found.policy(role) for role in ROLES}
     await socket.send_json(
-        {"type": "end", **result_of(reel.course, browsers, policies, state.store.rehearsal)}
+        {"type": "end", **result_of(reel.episode, browsers, policies, state.store.rehearsal)}
     )
 
 
@@ -166,15 +166,15 @@ async def _source_of(
         raise ValueError(table.ending["reason"])
     if player in table.guests:  # They may have joined since they asked.
         raise ValueError("You are playing this game.")
-    return _Source(table.plan.scenario, table.game.course.seed, table.plan.map_index, table.game.steps)
+    return _Source(table.plan.scenario, table.game.episode.seed, table.plan.map_index, table.game.steps)
 
 
 async def _catch_up(socket: WebSocket, reel: Reel, steps: Sequence[np.ndarray]) -> None:
     frames = []
-    while reel.course.steps < len(steps):
-        reel.step(steps[reel.course.steps])
+    while reel.episode.steps < len(steps):
+        reel.step(steps[reel.episode.steps])
         frames.append(reel.frame())
-        if len(frames) == _FRAMES_A_MESSAGE or reel.course.steps == len(steps):
+        if len(frames) == _FRAMES_A_MESSAGE or reel.episode.steps == len(steps):
             await socket.send_json({"type": "frames", "frames": frames})
             frames = []
         await asyncio.sleep(0)  # Live games come first.

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import AfterValidator, Field, ValidationError
 
 from hideseek_env.data.player_run import TASKS
-from hideseek_env.documents import check_version, file_named
+from hideseek_env.documents import check_version, find_file
 from hideseek_env.errors import unknown
 from hideseek_env.maps import GameMap
 from hideseek_env.output_files import replacing
@@ -91,7 +91,7 @@ def load_prior(prior: PriorLike = "default") -> Prior:
         return prior
     if prior in SHIPPED:
         return _shipped(str(prior))
-    return _read(file_named(prior, Path(), "prior", SHIPPED))
+    return _read(find_file(prior, Path(), "prior", SHIPPED))
 
 
 def is_prior(file: Path) -> bool:

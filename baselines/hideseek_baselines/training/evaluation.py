@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hideseek_env.arena.match_runner import Court, episode_seeds
+from hideseek_env.arena.match_runner import MatchRunner, episode_seeds
 from hideseek_env.policy import PolicyLike
 from hideseek_env.scenarios import Scenario
 from hideseek_env.view import ROLES, team_of
@@ -17,10 +17,10 @@ def other(role: str) -> str:
 class Evaluator:
     def __init__(self, scenario: Scenario, episodes: int) -> None:
         unseen = "train" if scenario.rules.pool == "test" else "test"
-        self._court = Court(scenario.with_rules({"pool": unseen}), episodes)
+        self._match_runner = MatchRunner(scenario.with_rules({"pool": unseen}), episodes)
         self._seeds = episode_seeds(_SEED, episodes)
 
     def scores(self, role: str, player: PolicyLike, opponent: PolicyLike) -> np.ndarray:
         """The seekers' score in each episode, whichever role the player has."""
         seeker, hider = (player, opponent) if role == "seeker" else (opponent, player)
-        return self._court.play(seeker, hider, self._seeds).outcomes["score"].astype(float)
+        return self._match_runner.play(seeker, hider, self._seeds).outcomes["score"].astype(float)

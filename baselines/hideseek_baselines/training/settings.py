@@ -255,4 +255,6 @@ def located(name: Any, folder: Path, registered: list[str]) -> Any:
         return {located(each, folder, registered): weight for each, weight in name.items()}
     if not isinstance(name, str | os.PathLike):
         return name
-    return documents.located(documents.located(os.fspath(name), folder, registered), Path(), registered)
+    return documents.resolve_path(
+        documents.resolve_path(os.fspath(name), folder, registered), Path(), registered
+    )
