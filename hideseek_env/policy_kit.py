@@ -1,49 +1,134 @@
-"""What a compiled policy is written with. The manual's page on policies describes each name."""
+"""The public kit for writing compiled policies. docs/policies.md describes each name."""
 
-from hideseek_env.engine.compiler.intrinsics import (
-    EVERY_BYTE,
-    count,
-    fill,
-    has,
-    load_word,
-    max_bytes,
-    pop,
-    scratch,
-    store_word,
-)
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from hideseek_env.engine.compiler.intrinsics import EVERY_BYTE, load_word, max_bytes, store_word
+from hideseek_env.engine.compiler.intrinsics import count as count_bits
+from hideseek_env.engine.compiler.intrinsics import has as has_bit
+from hideseek_env.engine.compiler.intrinsics import pop as pop_bit
 from hideseek_env.engine.compiler.kernel import Kernel, helper, inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
-from hideseek_env.engine.geometry import PATTERNS, cones, offsets, shadows, single_steps, targets
+from hideseek_env.engine.geometry import PATTERNS, shadows
+from hideseek_env.engine.geometry import cones as view_cones
+from hideseek_env.engine.geometry import offsets as move_offsets
+from hideseek_env.engine.geometry import single_steps as legal_step_table
 from hideseek_env.engine.rng import random_below, random_word
-from hideseek_env.engine.state import FARTHEST_OFFSET, FLARE_RANGE, LOCK, PULL, PUSH
+from hideseek_env.engine.state import FARTHEST_OFFSET, FLARE_RANGE
 from hideseek_env.memory import require_memory
+from hideseek_env.scenarios import Rules
+from hideseek_env.view import ROLES, TeamView
 
 __all__ = [
     "EVERY_BYTE",
     "FARTHEST_OFFSET",
     "FLARE_RANGE",
-    "LOCK",
-    "PATTERNS",
-    "PULL",
-    "PUSH",
+    "CompiledPolicy",
     "Kernel",
     "KernelArgs",
-    "cones",
-    "count",
-    "fill",
-    "has",
+    "count_bits",
+    "has_bit",
     "helper",
     "inline",
+    "legal_step_table",
+    "lines_of_sight",
     "load_word",
     "max_bytes",
-    "offsets",
-    "pop",
+    "move_offsets",
+    "pop_bit",
     "random_below",
     "random_word",
     "require_memory",
-    "scratch",
-    "shadows",
-    "single_steps",
     "store_word",
-    "targets",
+    "view_cones",
 ]
+
+
+class CompiledPolicy(ABC):
+    """The base class of a policy whose choices a kernel makes.
+
+    A subclass makes its arrays in `new_memory`, and ties its kernel to them and to a view in `bind`.
+
+    `bind` is called again for another view, after a change of rules, and after a copy or an unpickling.
+    """
+
+    roles: tuple[str, ...] = ROLES
+    memory: dict[str, np.ndarray] | None = None
+    _bound: tuple[TeamView, Rules, Callable[[], Any], np.ndarray] | None = None
+
+    def new_memory(self, view: TeamView) -> dict[str, np.ndarray]:
+        """Returns the arrays that last from turn to turn. Raises a ValueError if the game does not suit."""
+        return {}
+
+    @abstractmethod
+    def bind(self, view: TeamView, memory: dict[str, np.ndarray], actions: np.ndarray) -> Callable[[], Any]:
+        """Returns a call that writes the team's choices into `actions`, int64[envs, members, parts]."""
+
+    def start(self, view: TeamView, seed: int) -> None:
+        """Ignores `seed`: random numbers come from `view.seeds`, so an env plays the same in any batch."""
+        if view.role not in self.roles:
+            raise ValueError(f"{type(self).__name__} cannot play the {view.role}")
+        self.memory, self._bound = self.new_memory(view), None
+
+    def started_memory(self) -> dict[str, np.ndarray]:
+        if self.memory is None:
+            raise ValueError("call start(view, seed) first")
+        return self.memory
+
+    def act(self, view: TeamView) -> np.ndarray:
+        bound = self._bound
+        if bound is None or bound[0] is not view or bound[1] is not view.rules:
+            actions = np.zeros((view.num_envs, view.size, len(view.layout.parts)), np.int64)
+            choose = self.bind(view, self.started_memory(), actions)
+            bound = self._bound = (view, view.rules, choose, actions.reshape(view.action_shape))
+        bound[2]()
+        return bound[3].copy()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_bound": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self.memory is not None:  # Unpickled arrays may be read-only, or lie in the sender's buffers.
+            self.memory = {
+                name: np.require(array, None, ("C", "O", "W")) for name, array in self.memory.items()
+            }
+
+
+def lines_of_sight(opaque: np.ndarray, eyes: np.ndarray, radius: int) -> np.ndarray:
+    """Returns what each eye sees all round by the engine's rule, as a square of cells centred on the eye.
+
+    Args:
+        opaque: bool[grids, rows, cols], the cells that block sight. All beyond a grid's edge does too.
+        eyes: int[eyes, 3], the grid, row and col of each.
+        radius: How far an eye sees.
+
+    Returns:
+        bool[eyes, 2 * radius + 1, 2 * radius + 1]. Opaque cells can be seen too.
+    """
+    side, margin = 2 * radius + 1, radius + 1
+    padded = np.ones(np.add(opaque.shape, (0, 2 * margin, 2 * margin)), bool)
+    padded[:, margin:-margin, margin:-margin] = opaque
+    around = sliding_window_view(padded, (side + 2, side + 2), axis=(1, 2))[*np.transpose(eyes)]
+    present = [around[:, 1:-1, 1:-1] & around[:, 1 + r :, 1 + c :][:, :side, :side] for r, c in PATTERNS]
+    hidden = np.stack(present, axis=1, dtype=np.float32).reshape(-1, len(PATTERNS) * side**2)
+    return (hidden @ _shadow_matrix(radius) == 0).reshape(-1, side, side)
+
+
+@lru_cache(maxsize=2)
+def _shadow_matrix(radius: int) -> np.ndarray:
+    """The engine's shadows, unpacked: a row for each pattern at each place, a column for each cell."""
+    side, row_bits = 2 * radius + 1, 8 * (radius // 4 + 1)
+    bits = np.unpackbits(shadows(radius).view(np.uint8), axis=-1, count=side * row_bits, bitorder="little")
+    return bits.reshape(-1, side, row_bits)[..., :side].reshape(-1, side * side).astype(np.float32)
+
+
+# TEMPORARY-BEGIN
+from hideseek_env.engine.compiler.intrinsics import count, fill, has, pop, scratch  # noqa
+from hideseek_env.engine.geometry import cones, offsets, single_steps, targets  # noqa
+from hideseek_env.engine.state import LOCK, PULL, PUSH  # noqa

@@ -23,3 +23,6 @@ def drawn(odds: np.ndarray, luck: np.ndarray) -> np.ndarray:
     odds_so_far = odds.cumsum(axis=-1, dtype=np.float64)
     uniform = (luck >> np.uint64(32)) / 2**32
     return (odds_so_far <= uniform[..., None] * odds_so_far[..., -1:]).sum(axis=-1)
+
+
+sample_choice = drawn
