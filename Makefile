@@ -8,7 +8,7 @@ TRAINERS := .venv-trainers/bin
 OLDER := .venv-older-torch/bin
 HIDERS := coldest,evader,random
 
-.PHONY: demo test bench peers rllib trainers benchmarl pufferlib torchrl-speed puffer-training
+.PHONY: demo test quick arm bench peers rllib trainers benchmarl pufferlib torchrl-speed puffer-training
 
 demo: $(DEMO)/.installed
 	rm -rf $(RUN)
@@ -22,6 +22,14 @@ test: $(TEST)/.installed
 	$(TEST)/ruff format --check .
 	$(TEST)/mypy
 	$(TEST)/pytest -q -n 2
+
+# Leaves out the tests that tests/conftest.py marks.
+quick: $(TEST)/.installed
+	$(TEST)/pytest -q -n 2 -m "not slow and not browser"
+
+# Plays every game under qemu-aarch64, and compares the play with this machine's.
+arm: $(TEST)/.installed
+	$(TEST)/python tests/check_arm.py
 
 # A missed target fails it, once all have run.
 bench: $(TEST)/.installed
