@@ -1,5 +1,6 @@
-"""The docs' Python samples run, and their command lines are ones that the commands take."""
+"""The docs' Python samples run, and their command lines parse."""
 
+import ast
 import re
 import shlex
 import shutil
@@ -9,31 +10,48 @@ from pathlib import Path
 import pytest
 import typer.main
 
+from doc_samples import DOCS, code_blocks, run_samples
 from hideseek_env.cli import _app
 from hideseek_env.replay import record
 from test_project import PAGES, ROOT
 
-RUN_ELSEWHERE = {
-    "extending.md": "test_outside_package.py",
-    "datasets.md": "test_datasets.py",
-    "rllib.md": "bridges/check_rllib.py",
-    "trainers.md": "bridges/check_trainers.py",
-}
+# These pages need libraries that `make test` does not install. Other targets of the Makefile run them.
+RUN_ELSEWHERE = [DOCS / "rllib.md", DOCS / "trainers.md"]
+# The sample beside the results repeats a whole experiment.
+RUN_HERE = [
+    page
+    for page in PAGES
+    if code_blocks(page, "python") and page not in RUN_ELSEWHERE and page.parent.name != "results"
+]
 
 
-def blocks(page, language):
-    fenced = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
-    return [text for kind, text in fenced if kind == language]
+def samples_run_by(source):
+    """The samples that a test file is sure to run, by calls such as `run_samples("page.md", "Section")`.
+
+    A call counts only in a plain statement of an undecorated test that has no way to leave early.
+    """
+    samples = set()
+    for test in ast.parse(source).body:
+        if not isinstance(test, ast.FunctionDef) or not test.name.startswith("test_") or test.decorator_list:
+            continue
+        for statement in test.body:
+            if re.search(r"\b(return|skip|importorskip|xfail)\b", ast.unparse(statement)):
+                break
+            for node in ast.walk(statement) if isinstance(statement, ast.Assert | ast.Assign) else ():
+                if isinstance(node, ast.Call) and ast.unparse(node.func) == "run_samples":
+                    page, *section = map(ast.literal_eval, node.args)
+                    samples.update(code_blocks(DOCS / page, "python", *section))
+    return samples
 
 
 def command_lines(page):
-    lines = "".join(blocks(page, "")).replace("\\\n", " ").splitlines()
+    lines = "".join(code_blocks(page, "")).replace("\\\n", " ").splitlines()
     return [line for line in lines if re.match(r"hideseek \w", line) and not re.search(r"\[|\.\.\.", line)]
 
 
 @pytest.fixture(scope="module")
 def users_files(tmp_path_factory):
-    """What the samples take a reader to have. Scripted games stand in for those of people."""
+    """A folder with the files that the samples read. Scripted games stand in for those of people."""
     folder = tmp_path_factory.mktemp("docs")
     (folder / "games").mkdir()
     for seed in range(8):
@@ -45,17 +63,35 @@ def users_files(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if blocks(page, "python") and page.parent.name != "results"],
-    ids=lambda page: page.name,
-)
+@pytest.mark.parametrize("page", RUN_HERE, ids=lambda page: page.name)
 def test_samples_run(page, users_files, monkeypatch):
-    if page.name in RUN_ELSEWHERE:
-        assert page.name in (ROOT / "tests" / RUN_ELSEWHERE[page.name]).read_text("utf-8")
-        return
     monkeypatch.chdir(users_files)
-    exec(compile("\n".join(blocks(page, "python")), str(page), "exec"), {})
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(users_files / "minari"))
+    run_samples(page)
+
+
+@pytest.mark.parametrize("page", RUN_ELSEWHERE, ids=lambda page: page.name)
+def test_another_make_target_runs_every_sample(page):
+    commands = re.findall(r"^\t\S*/pytest (.*)", (ROOT / "Makefile").read_text("utf-8"), re.MULTILINE)
+    files = {word for command in commands for word in command.split() if word.endswith(".py")}
+    run = set().union(*(samples_run_by((ROOT / file).read_text("utf-8")) for file in files))
+    assert [sample for sample in code_blocks(page, "python") if sample not in run] == []
+
+
+@pytest.mark.parametrize(
+    ("source", "count"),
+    [
+        ("def test_it(): assert {call}", 1),
+        ("def test_it(): pass  # {call}", 0),
+        ("def test_it(): assert open('docs/trainers.md')", 0),
+        ("def unused(): assert {call}", 0),
+        ("@pytest.mark.skip\ndef test_it(): assert {call}", 0),
+        ("def test_it(): pytest.skip(); assert {call}", 0),
+        ("def test_it():\n if False: assert {call}", 0),
+    ],
+)
+def test_naming_a_page_does_not_count_as_running_it(source, count):
+    assert len(samples_run_by(source.format(call="run_samples('trainers.md', 'SuperSuit')"))) == count
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if command_lines(page)], ids=lambda page: page.name)

@@ -1,8 +1,7 @@
-"""Another project's policies and scenarios, found through the entry points of its real wheel."""
+"""Another project's policies and scenarios are found through the entry points of its wheel."""
 
 import json
 import os
-import re
 import subprocess
 import sys
 import zipfile
@@ -10,6 +9,8 @@ from pathlib import Path
 
 import pytest
 from hatchling.builders.wheel import WheelBuilder
+
+from doc_samples import DOCS, code_blocks
 
 PACKAGE = Path(__file__).parent / "outside_package"
 
@@ -48,28 +49,29 @@ def test_its_policies_play_its_scenario_on_the_command_line(python):
     ]
 
 
-def test_a_scenario_is_a_path_a_scenario_or_a_function_and_episodes_replay(python):
+def test_a_scenario_entry_point_may_be_a_path_a_scenario_or_a_function(python):
     script = """
 import json, sys, hideseek_env as hs
 from hideseek_env.replay import record
-light = not {"scipy.optimize", "jinja2", "hideseek_env.arena"} & sys.modules.keys()
+import_is_light = not {"scipy.optimize", "jinja2", "hideseek_env.arena"} & sys.modules.keys()
 games = [hs.load_scenario(name) for name in ("corridor", "short-level3", "sprint-rooms")]
 result = hs.compare("short-level3", "pouncer", "random", episodes=12, spawn="random")
 again = [record(result.scenario, "pouncer", "random", int(seed)).outcome.score for seed in result.seeds]
 scores = result.played["pouncer", "random"].outcomes["score"].tolist()
 facts = [[game.name, game.rules.clock, game.rules.sprint] for game in games]
-print(json.dumps([light, facts, scores, again]))
+print(json.dumps([import_is_light, facts, scores, again]))
 """
-    light, games, scores, again = python("-c", script)
-    assert light
+    import_is_light, games, scores, again = python("-c", script)
+    assert import_is_light
     assert games == [["corridor", 30, 0], ["short-level3", 20, 0], ["sprint-rooms", 200, 5]]
     assert scores == again
     assert len(set(scores)) > 1
 
 
 def test_the_docs_quote_the_package():
-    source = "\n".join(file.read_text() for file in PACKAGE.rglob("*") if file.suffix in (".py", ".toml"))
-    page = (Path(__file__).parents[1] / "docs" / "extending.md").read_text()
-    quotes = re.findall(r"```(?:python|toml)\n(.*?)```", page, re.DOTALL)
+    files = [*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.toml")]
+    source = "\n".join(file.read_text("utf-8") for file in files)
+    page = DOCS / "extending.md"
+    quotes = code_blocks(page, "python") + code_blocks(page, "toml")
     assert len(quotes) >= 4
     assert [quote for quote in quotes if quote not in source] == []

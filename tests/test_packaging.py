@@ -1,3 +1,5 @@
+"""The wheel is complete and works outside the checkout, and `hideseek bench` counts steps correctly."""
+
 import json
 import os
 import subprocess
@@ -22,7 +24,7 @@ def test_the_wheel_holds_both_packages_and_lists_its_games_from_another_folder(t
     for package in (ROOT / "hideseek_env", ROOT / "baselines" / "hideseek_baselines"):
         sources = [path for path in package.rglob("*.*") if "__pycache__" not in path.parts]
         assert [path for path in sources if not (site / path.relative_to(package.parent)).exists()] == []
-    metadata = next(site.glob("*.dist-info/METADATA")).read_text()
+    metadata = next(site.glob("*.dist-info/METADATA")).read_text("utf-8")
     required = [
         line for line in metadata.splitlines() if line.startswith("Requires-Dist") and "extra" not in line
     ]

@@ -1,8 +1,5 @@
 """What the checks of other trainers share."""
 
-import re
-from pathlib import Path
-
 import hideseek_env as hs
 from api_support import corridor
 
@@ -19,11 +16,3 @@ OPPONENTS = {"random": 2, "still": 1}
 
 def reference_env(game, role, num_envs):
     return hs.TeamEnv(**game, role=role, opponent=OPPONENTS, num_envs=num_envs)
-
-
-def run_examples(heading):
-    """Runs the Python in one section of docs/trainers.md, and returns its variables."""
-    page = (Path(__file__).parents[2] / "docs" / "trainers.md").read_text("utf-8")
-    (section,) = [text for text in page.split("\n## ") if text.startswith(f"{heading}\n")]
-    exec("".join(re.findall(r"```python\n(.*?)```", section, re.S)), names := {})
-    return names

@@ -8,10 +8,11 @@ from benchmarl import algorithms
 from benchmarl.experiment import Experiment, ExperimentConfig
 from benchmarl.experiment.callback import Callback
 from benchmarl.models import CnnConfig, GruConfig, MlpConfig
-from bridge_support import CHASE, OPPONENTS, reference_env, run_examples
+from bridge_support import CHASE, OPPONENTS, reference_env
 from check_torchrl import assert_equal
 
 from api_support import GAMES, both_roles
+from doc_samples import run_samples
 from hideseek_env.api.benchmarl import HideSeekTask
 
 torch.set_num_threads(1)
@@ -103,4 +104,4 @@ def test_options_that_benchmarl_sets_are_refused():
 
 def test_the_pages_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert run_examples("BenchMARL")["experiment"].total_frames == 6000
+    assert run_samples("trainers.md", "BenchMARL")["experiment"].total_frames == 6000

@@ -9,10 +9,11 @@ import numpy as np
 import pufferlib.vector
 import pytest
 import torch
-from bridge_support import CHASE, OPPONENTS, reference_env, run_examples
+from bridge_support import CHASE, OPPONENTS, reference_env
 
 import hideseek_env as hs
 from api_support import GAMES, both_roles, draw, every_game
+from doc_samples import run_samples
 
 torch.set_num_threads(1)
 ENVS = 6
@@ -147,4 +148,4 @@ def test_the_benchmark_prints_json_alone():
 
 
 def test_the_pages_example_runs():
-    assert run_examples("PufferLib")["observations"].shape == (512, 269)
+    assert run_samples("trainers.md", "PufferLib")["observations"].shape == (512, 269)

@@ -1,7 +1,6 @@
 """RLlib, on a real cluster: `make rllib`. It needs its own environment, so `make test` leaves it out."""
 
 import os
-import re
 import runpy
 import subprocess
 import sys
@@ -15,6 +14,7 @@ from ray_cluster import LOOPBACK, settings, two_nodes
 
 import hideseek_env as hs
 from api_support import EAST, GAMES, corridor, draw, every_game
+from doc_samples import run_samples
 
 ROOT = Path(__file__).parents[2]
 CONFIG = ROOT / "configs" / "rllib_both_teams.py"
@@ -153,8 +153,4 @@ def test_the_config_runs_as_a_command_and_its_policy_plays(address, tmp_path, mo
         "2 env runners on 2 nodes"
         in subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     )
-    exec(
-        "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "rllib.md").read_text("utf-8"), re.S)),
-        names := {},
-    )
-    assert names["comparison"].to_dict()["matches"][0]["episodes"] == 20
+    assert run_samples("rllib.md")["comparison"].to_dict()["matches"][0]["episodes"] == 20

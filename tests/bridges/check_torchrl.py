@@ -5,7 +5,7 @@ import copy
 import numpy as np
 import pytest
 import torch
-from bridge_support import CHASE, OPPONENTS, reference_env, run_examples
+from bridge_support import CHASE, OPPONENTS, reference_env
 from tensordict.nn import TensorDictModule, TensorDictSequential
 from torchrl import collectors
 from torchrl.envs import RewardSum, StepCounter, TransformedEnv, check_env_specs
@@ -14,6 +14,7 @@ from torchrl.objectives import ClipPPOLoss, ValueEstimators
 
 import hideseek_env as hs
 from api_support import GAMES, both_roles, draw, every_game
+from doc_samples import run_samples
 from hideseek_env.scenarios import BUILT_IN
 
 torch.set_num_threads(1)
@@ -272,4 +273,4 @@ def test_ppo_with_a_centralised_critic_learns():
 
 
 def test_the_pages_example_runs():
-    assert run_examples("TorchRL")["steps"]["seeker", "observation"].shape == (256, 50, 2, 269)
+    assert run_samples("trainers.md", "TorchRL")["steps"]["seeker", "observation"].shape == (256, 50, 2, 269)

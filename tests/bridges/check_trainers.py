@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import supersuit
 import torch
-from bridge_support import CHASE, run_examples
+from bridge_support import CHASE
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import SubprocVecEnv
@@ -14,6 +14,7 @@ from torchrl.modules import MaskedCategorical, ProbabilisticActor
 
 import hideseek_env as hs
 from api_support import GAMES, every_game, single, vector
+from doc_samples import run_samples
 from hideseek_env.scenarios import BUILT_IN
 
 pytestmark = pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested using")
@@ -154,5 +155,6 @@ def test_workers_that_start_as_new_processes():
 
 def test_the_pages_examples_run():
     """Those sections of docs/trainers.md that the other checks in this folder do not run."""
-    assert run_examples("TorchRL's PettingZoo wrapper")["steps"]["hider", "observation"].shape[1:] == (2, 269)
-    assert run_examples("SuperSuit")["model"].num_timesteps >= 1000
+    steps = run_samples("trainers.md", "TorchRL's PettingZoo wrapper")["steps"]
+    assert steps["hider", "observation"].shape[1:] == (2, 269)
+    assert run_samples("trainers.md", "SuperSuit")["model"].num_timesteps >= 1000
