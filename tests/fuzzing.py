@@ -1,14 +1,13 @@
 """Feeds damaged files to every reader: `python tests/fuzzing.py INPUTS [SEED [READER...]]`.
 
-Each input must load and play, or be refused by a `ValueError` that this project worded. The process has a cap
-on its memory, and each input one on its processor time. Inputs that fail are kept, and listed as JSON.
+Each input must load and play, or be refused by a `ValueError` that this project raised. Inputs that fail are
+kept, and listed as JSON. Memory is capped on Linux, and each input's processor time except on Windows.
 """
 
 import io
 import json
 import random
 import re
-import resource
 import signal
 import sys
 import tempfile
@@ -16,7 +15,7 @@ import traceback
 import warnings
 import zipfile
 from collections import Counter
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -34,7 +33,7 @@ from hideseek_env.web.offered_games import Menu
 
 ROOT, DATA = Path(__file__).parents[1], Path(__file__).parent / "data"
 PACKAGES = tuple(str(Path(package.__file__).parent) for package in (hs, hideseek_baselines))
-MOST_SECONDS, MOST_BYTES = 20, 2 * 2**30
+MAX_SECONDS, MAX_BYTES = 20, 2 * 2**30
 
 TOKEN = re.compile(rb'"[^"\n]*"|[-\w.]+|[^\s]')
 NUMBERS = (b"0", b"1", b"-1", b"2", b"15", b"16", b"65", b"256", b"2049", b"65536", b"0.5", b"1e-320")
@@ -61,7 +60,7 @@ def damaged_text(rng, text):
         lines, tokens = text.split(b"\n"), list(TOKEN.finditer(text))
         how, line = rng.random(), rng.randrange(len(lines))
         if how < 0.7 and tokens:
-            # Line by line, so that a long list does not crowd out the keys before it.
+            # The line is drawn first, so that the tokens of one long list do not get nearly all the damage.
             start = sum(map(len, lines[:line])) + line
             token = rng.choice(
                 [t for t in tokens if start <= t.start() <= start + len(lines[line])] or tokens
@@ -148,7 +147,7 @@ TABLES = [
 ]
 RECORDINGS = files("tests/data/recording-*.json")
 
-# For each reader: the suffix of its files, sound ones, and the use that is made of a file.
+# For each reader: the suffix of its files, valid files, and a function that loads and uses a file.
 READERS = {
     "map": (".txt", MAPS, lambda file: play(hs.load_map(file))),
     "scenario": (".toml", files("hideseek_env/scenarios/*.toml", "configs/scenario-*.toml"), play),
@@ -172,15 +171,33 @@ class OutOfTime(BaseException):
     pass
 
 
-def out_of_time(*_):
-    raise OutOfTime
+@contextmanager
+def time_limit():
+    def interrupt(*_):
+        raise OutOfTime
+
+    if sys.platform == "win32":  # It has no timer of processor time.
+        yield
+        return
+    signal.signal(signal.SIGPROF, interrupt)
+    signal.setitimer(signal.ITIMER_PROF, MAX_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def limit_memory():
+    if sys.platform == "linux":  # Windows has no such limit, and macOS does not enforce it.
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + MAX_BYTES,) * 2)
 
 
 def verdict(use, file):
-    """ "loaded", "refused", or what went wrong."""
-    signal.setitimer(signal.ITIMER_PROF, MOST_SECONDS)
+    """Returns "loaded", "refused", or a description of what went wrong."""
     try:
-        with warnings.catch_warnings(action="error", category=RuntimeWarning):
+        with time_limit(), warnings.catch_warnings(action="error", category=RuntimeWarning):
             use(file)
     except (Exception, OutOfTime) as error:
         frames = traceback.extract_tb(error.__traceback__)
@@ -189,22 +206,19 @@ def verdict(use, file):
             return "refused"
         frame = next((each for each in reversed(frames) if each.filename.startswith(PACKAGES)), frames[-1])
         return f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}: {str(error)[:100]}"
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
     return "loaded"
 
 
 def main(inputs, seed=0, *names):
-    signal.signal(signal.SIGPROF, out_of_time)
-    play("level1")  # Compiles, outside the caps.
-    resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + MOST_BYTES,) * 2)
+    play("level1")  # Compiles the engine before the limits apply.
+    limit_memory()
     folder, counts, faults = Path(tempfile.mkdtemp(prefix="fuzzing-")), {}, {}
     for name in names or READERS:
-        (suffix, sound, use), counts[name] = READERS[name], Counter()
+        (suffix, valid, use), counts[name] = READERS[name], Counter()
         damaged = damaged_archive if suffix in (".npz", ".zip") else damaged_text
-        for number in range(-len(sound), int(inputs)):
+        for number in range(-len(valid), int(inputs)):  # The negative numbers are the undamaged files.
             rng, file = random.Random(f"{seed} {name} {number}"), folder / f"{name} {number}{suffix}"
-            file.write_bytes(sound[number] if number < 0 else damaged(rng, rng.choice(sound)))
+            file.write_bytes(valid[number] if number < 0 else damaged(rng, rng.choice(valid)))
             found = verdict(use, file)
             if found == "loaded" or (found == "refused" and number >= 0):
                 counts[name][found] += 1

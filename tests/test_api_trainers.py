@@ -1,6 +1,7 @@
 """Learning through Gymnasium's vector wrappers and worker processes. bridges/ has TorchRL and SuperSuit."""
 
 import pickle
+import sys
 from functools import partial
 
 import numpy as np
@@ -71,7 +72,8 @@ def test_q_learning_finds_the_catch_through_vector_wrappers(kind, envs):
 
 
 def test_maskable_ppo_learns_in_worker_processes():
-    workers = {"vec_env_cls": SubprocVecEnv, "vec_env_kwargs": {"start_method": "fork"}}
+    start_method = "fork" if sys.platform == "linux" else "spawn"
+    workers = {"vec_env_cls": SubprocVecEnv, "vec_env_kwargs": {"start_method": start_method}}
     env = make_vec_env("hideseek_env:HideSeek/Seeker-v0", 2, seed=0, env_kwargs=CHASE, **workers)
     try:
         settings = {"n_steps": 64, "learning_rate": 3e-3, "stats_window_size": 20, "seed": 0, "device": "cpu"}

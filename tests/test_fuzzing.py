@@ -1,4 +1,4 @@
-"""A short run of `fuzzing.py`, what longer ones have found, and every game with bounds checks on."""
+"""Runs `fuzzing.py` briefly, repeats the bugs that longer runs found, and plays with bounds checks on."""
 
 import json
 import os
@@ -49,9 +49,9 @@ def test_damaged_files_load_or_are_refused():
 
 
 @pytest.mark.parametrize("reader", ["map", "scenario", "suite", "training", "study"])
-def test_lists_nested_without_end_are_refused(reader, tmp_path):
-    suffix, sound, use = fuzzing.READERS[reader]
-    (file := Path(tmp_path, f"deep{suffix}")).write_bytes(b"deep = " + b"[" * 2000 + b"\n" + sound[0])
+def test_deeply_nested_lists_are_refused(reader, tmp_path):
+    suffix, valid, use = fuzzing.READERS[reader]
+    (file := Path(tmp_path, f"deep{suffix}")).write_bytes(b"deep = " + b"[" * 2000 + b"\n" + valid[0])
     with pytest.raises(ValueError, match=r"deep\.\w+.*nested too deeply"):
         use(file)
 
@@ -63,7 +63,7 @@ def test_weights_that_would_overflow_are_refused(tmp_path):
         hs.load_policy(tmp_path / "huge.npz")
 
 
-def test_every_game_stays_within_its_arrays():
+def test_every_game_passes_bounds_checks():
     checking = os.environ | {"NUMBA_BOUNDSCHECK": "1"}
     printed = subprocess.check_output([sys.executable, "-c", EVERY_GAME], env=checking, text=True)
     assert printed.splitlines() == [*(f"{name} True" for name in BUILT_IN), "checked"]
