@@ -1,6 +1,6 @@
-"""Fits the shipped priors and `cloned` on the four public sets: python baselines/fit_priors.py DIR
+"""Fits the shipped priors and `cloned` on the four public data sets: python baselines/fit_priors.py DIR
 
-DIR holds a folder for each set. The parameters go into hideseek_baselines/human/fitted/, and no data does.
+DIR holds a folder for each data set. Only the parameters are written, to hideseek_baselines/human/fitted/.
 """
 
 import argparse
@@ -11,15 +11,15 @@ from pathlib import Path
 
 import numpy as np
 
-import first_person
-import human_sets
-from hideseek_baselines.human.choosing import decisions_of, fit_tables
-from hideseek_baselines.human.cloned.player import WEIGHTS
-from hideseek_baselines.human.factors import FULL
-from hideseek_baselines.human.prior import FITTED, Prior
-from hideseek_baselines.human.segments import Shapes, fit_shapes, segments_of
-from hideseek_baselines.human.softmax import Decisions, fit_softmax, joined
+import first_person_dataset
+from hideseek_baselines.human.choice_factors import DEFAULT_FACTORS
+from hideseek_baselines.human.cloned.cloned_seeker import WEIGHTS_FILE
+from hideseek_baselines.human.place_choice import decisions_of, fit_tables
+from hideseek_baselines.human.prior import FITTED_FOLDER, Prior
+from hideseek_baselines.human.segments import ShapeDistribution, fit_shapes, segments_of
+from hideseek_baselines.human.softmax_regression import Decisions, concatenate_decisions, fit_softmax
 from hideseek_env.replay import Run
+from search_datasets import LOOKING, MAZES, WALKING, looking, mazes, walking
 
 WU = (
     "Wu, Deffner, Kahl, Meder, Ho and Kurvers (2025), Adaptive mechanisms of social and asocial learning in "
@@ -38,30 +38,31 @@ def fit_moves(decisions: Decisions) -> np.ndarray:
     return fit_softmax(decisions, np.zeros(count), np.eye(count))
 
 
-def shapes_of(people: Iterable[Run]) -> list[Shapes]:
-    """Of the first-person set's paths, between the gaps in its log."""
+def shapes_of(people: Iterable[Run]) -> list[ShapeDistribution]:
+    """Fits segment shapes to the first-person data set's paths, between the gaps in its log."""
     stretches = (
         replace(run, time=run.time[part], x=run.x[part], y=run.y[part], yaw=run.yaw[part])
         for run in people
-        for part in first_person.unbroken_stretches(run)
+        for part in first_person_dataset.unbroken_stretches(run)
     )
     return fit_shapes(segment for run in stretches for segment in segments_of(run))
 
 
 def fit_priors(folder: Path) -> dict[str, Prior]:
-    walks = [choices for _, choices in human_sets.walking(folder / human_sets.WALKING)]
-    looks = decisions_of([choices for _, choices in human_sets.looking(folder / human_sets.LOOKING)], FULL)
-    shapes = shapes_of(first_person.load_people(folder))
+    walks = [choices for _, choices in walking(folder / WALKING)]
+    looks = decisions_of([choices for _, choices in looking(folder / LOOKING)], DEFAULT_FACTORS)
+    shapes = shapes_of(first_person_dataset.load_people(folder))
+    first_visits = decisions_of(walks, DEFAULT_FACTORS, allow_repeats=False)
     sets = {
-        "walking": (WU, decisions_of(walks, FULL)),
+        "walking": (WU, decisions_of(walks, DEFAULT_FACTORS)),
         "looking": (GREEN, looks),
-        # An opened block is gone, so it is the trees alone that tell how often people go back.
-        "default": (f"{WU}; and {GREEN}", joined([decisions_of(walks, FULL, again=False), looks])),
+        # An opened block is gone, so only the trees show how often people return to a place.
+        "default": (f"{WU}; and {GREEN}", concatenate_decisions([first_visits, looks])),
     }
     return {
         name: Prior(
             source=f"Choices from {credit}. Shapes from {RITA}. No set shows people hiding.",
-            seek=fit_tables(decisions, FULL, {}),
+            seek=fit_tables(decisions, DEFAULT_FACTORS, {}),
             shapes=shapes,
         )
         for name, (credit, decisions) in sets.items()
@@ -74,13 +75,13 @@ def main() -> None:
     folder = parser.parse_args().folder
     try:
         priors = fit_priors(folder)
-        _, names, moves = human_sets.mazes(folder / human_sets.MAZES)
+        _, names, moves = mazes(folder / MAZES)
     except (OSError, ValueError) as error:
         parser.error(str(error))
     for name, prior in priors.items():
-        prior.save(FITTED / f"{name}.json")
+        prior.save(FITTED_FOLDER / f"{name}.json")
     weights = dict(zip(names, fit_moves(moves).round(3).tolist(), strict=True))
-    WEIGHTS.write_text(json.dumps({"source": KRYVEN, "weights": weights}, indent=1) + "\n", "utf-8")
+    WEIGHTS_FILE.write_text(json.dumps({"source": KRYVEN, "weights": weights}, indent=1) + "\n", "utf-8")
 
 
 if __name__ == "__main__":

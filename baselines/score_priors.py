@@ -11,33 +11,33 @@ from pathlib import Path
 
 import numpy as np
 
-import human_sets
-from hideseek_baselines.human.choosing import Choices, Tables, log_odds
-from hideseek_baselines.human.cloned.player import shipped_weights
+from hideseek_baselines.human.cloned.cloned_seeker import shipped_weights
+from hideseek_baselines.human.place_choice import ChoiceHistory, FactorTables, place_log_probs
 from hideseek_baselines.human.prior import load_prior
+from search_datasets import LOOKING, MAZES, WALKING, looking, mazes, walking
 
 
-def surprises(tables: Tables, trials: Iterable[tuple[str, Choices]]) -> np.ndarray:
-    """Of each choice from the third on, among all the places."""
-    situations = (each for _, choices in trials for each in choices.situations())
-    return np.array([-log_odds(tables, situation)[choice] for situation, choice in situations])
+def choice_losses(tables: FactorTables, trials: Iterable[tuple[str, ChoiceHistory]]) -> np.ndarray:
+    """Returns the negative log-likelihood of each choice from the third on, among all the places."""
+    contexts = (each for _, choices in trials for each in choices.contexts())
+    return np.array([-place_log_probs(tables, context)[choice] for context, choice in contexts])
 
 
-def maze_surprises(folder: Path) -> np.ndarray:
-    """Of each move from the second on, among the legal ones."""
-    _, names, moves = human_sets.mazes(folder)
-    return moves.surprises(np.array([shipped_weights()[name] for name in names]))
+def move_losses(folder: Path) -> np.ndarray:
+    """Returns the negative log-likelihood of each move from the second on, among the legal moves."""
+    _, names, moves = mazes(folder)
+    return moves.negative_log_likelihoods(np.array([shipped_weights()[name] for name in names]))
 
 
 SCORERS = {
-    human_sets.WALKING: lambda folder: surprises(load_prior("walking").seek, human_sets.walking(folder)),
-    human_sets.LOOKING: lambda folder: surprises(load_prior("looking").seek, human_sets.looking(folder)),
-    human_sets.MAZES: maze_surprises,
+    WALKING: lambda folder: choice_losses(load_prior("walking").seek, walking(folder)),
+    LOOKING: lambda folder: choice_losses(load_prior("looking").seek, looking(folder)),
+    MAZES: move_losses,
 }
 
 
 def score(folder: Path) -> dict[str, float]:
-    """Of those sets that are in the folder."""
+    """Scores each data set that is in the folder."""
     scores = {}
     for name, scorer in SCORERS.items():
         if (folder / name).is_dir():

@@ -1,4 +1,4 @@
-"""Scripted encounters: the test moves a puppet, and a policy plays the other team."""
+"""Scripted encounters for MirrorBot's tests: the test moves the puppets, and a policy the other team."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ def opposite(way):
 
 
 def field(seekers, hiders, walls=()):
-    """Agents start facing its middle, (12, 15)."""
+    """Returns an open map. Agents start facing its centre, (12, 15)."""
     blocked = np.zeros((25, 31), bool)
     for cell in walls:
         blocked[cell] = True
@@ -36,7 +36,7 @@ class Script:
 
 
 class Encounter:
-    """By the rules of `crowd`, with labels that are the agents' indices unless `votes` is given."""
+    """A game of `crowd`, in which the labels are the agents' indices unless `votes` is given."""
 
     def __init__(self, policy, game_map, role="hider", envs=1, **rules):
         teams = {"seekers": len(game_map.seekers), "hiders": len(game_map.hiders)}
@@ -48,7 +48,7 @@ class Encounter:
         self.policy = policy
 
     def step(self, *parts):
-        """Takes each part of the puppets' actions, and gives the policy's: [envs, members, parts]."""
+        """Takes each part of the puppets' actions, and returns the policy's: [envs, members, parts]."""
         count = len(self.batch.layout.parts)
         own = self.policy.act(self.view).reshape(self.view.num_envs, self.view.size, count)
         theirs = np.zeros((self.view.num_envs, self.puppets.size, count), int)

@@ -1,4 +1,4 @@
-"""`crowd` as its users meet it: in comparisons, replays and observations."""
+"""Tests the game `crowd` in comparisons, replays and observations."""
 
 import json
 
@@ -52,11 +52,11 @@ def test_a_replay_tells_humanness_only_where_people_voted(people, tmp_path, caps
 
 
 def test_only_those_in_sight_are_observed_or_can_be_voted_on():
-    batch, draws = hs.BatchEnv("crowd", 16), np.random.default_rng(0)
+    batch, rng = hs.BatchEnv("crowd", 16), np.random.default_rng(0)
     batch.reset(0)
     views, met = [batch.view(role) for role in ("seeker", "hider")], 0
     for _ in range(40):
-        batch.step(draws.integers(0, [9, 9, 13], (16, 6, 3)))
+        batch.step(rng.integers(0, [9, 9, 13], (16, 6, 3)))
         places, labels, observed, masks = (
             np.hstack([getattr(view, name) for view in views])
             for name in ("places", "labels", "observations", "masks")

@@ -1,4 +1,4 @@
-"""The default module, mechanism by mechanism, and the wrappers."""
+"""Tests each mechanism of MirrorBot's default module, and the wrappers that add human limits."""
 
 import numpy as np
 import pytest
@@ -12,9 +12,9 @@ from hideseek_baselines.mirror import (
     ReactionDelay,
     SmoothTurns,
 )
-from hideseek_baselines.mirror.compass import nearest_way
-from hideseek_baselines.mirror.ground import sight_lines, way_out
-from hideseek_baselines.scripted.charts import WALL
+from hideseek_baselines.mirror.directions import nearest_direction
+from hideseek_baselines.mirror.padded_maps import escape_vector, visible_cells
+from hideseek_baselines.navigation import WALL
 from mirror_support import NE, NW, SE, STAY, SW, E, Encounter, N, S, Script, W, field
 from policy_support import Game, drawn
 
@@ -78,11 +78,11 @@ def test_it_dodges_out_of_a_seekers_sight():
 
 
 @pytest.mark.parametrize("vision", [0, 3, 6, 9])
-def test_the_lines_that_it_dodges_are_the_engines(vision):
+def test_its_lines_of_sight_match_the_engine(vision):
     walls = np.random.default_rng(vision).random((14, 17)) < 0.2
     eyes = np.argwhere(~walls)[::40]
-    charts = np.repeat(np.pad(walls, 1, constant_values=True)[None] * np.uint8(WALL), len(eyes), axis=0)
-    found = sight_lines(charts, eyes @ [1, 1j], np.arange(len(eyes)), vision)[:, 1:-1, 1:-1]
+    grids = np.repeat(np.pad(walls, 1, constant_values=True)[None] * np.uint8(WALL), len(eyes), axis=0)
+    found = visible_cells(grids, eyes @ [1, 1j], np.arange(len(eyes)), vision)[:, 1:-1, 1:-1]
     np.testing.assert_array_equal(found, [hs.visible(walls, eye, vision) for eye in eyes])
 
 
@@ -111,7 +111,8 @@ def test_rays_free_it_when_a_box_is_moved_into_its_way():
 
 def test_rays_push_away_from_what_they_hit():
     room = np.pad(np.zeros((4, 11, 11), bool), ((0, 0), (1, 1), (1, 1)), constant_values=True)
-    assert nearest_way(way_out(room, np.array([0, 5 + 10j, 10 + 5j, 5 + 5j]))).tolist() == [SE, W, N, STAY]
+    pushes = escape_vector(room, np.array([0, 5 + 10j, 10 + 5j, 5 + 5j]))
+    assert nearest_direction(pushes).tolist() == [SE, W, N, STAY]
 
 
 def test_it_votes_with_the_majority_that_it_saw_and_again_when_that_changes():
@@ -151,12 +152,12 @@ def test_reactions_to_an_opponent_come_late(seconds, ticks):
     assert alone.run(6)[:, 0, 0].tolist() == [list(each) for each in script]
 
 
-def test_a_standing_opponent_takes_one_late_reaction():
+def test_a_standing_opponent_delays_only_one_reaction():
     encounter = Encounter(ReactionDelay(Script(E, W, E, W, E), 0.2), field([(13, 15)], [(10, 15)]))
     assert encounter.run(5)[:, 0, 0, 0].tolist() == [STAY, STAY, E, W, E]
 
 
-def test_a_late_seeker_catches_hiders_that_stand_still():
+def test_a_delayed_seeker_catches_hiders_that_stand_still():
     assert Game("level3", ReactionDelay("heatmap"), "still", envs=8, clock=150).outcomes()["won"].all()
 
 
@@ -164,11 +165,11 @@ def test_a_late_seeker_catches_hiders_that_stand_still():
 def test_aim_is_off_as_often_as_a_normal_error_exceeds_half_an_eighth(degrees, share):
     facings = Encounter(ImperfectAim(Script((STAY, E), (STAY, 0)), degrees), ALONE, envs=200).run(15)[..., 1]
     assert (facings != E).mean() == pytest.approx(share, abs=0.04)
-    lunging = Encounter(ImperfectAim(Script(S), degrees), field([(9, 15)], [(10, 15)]), "seeker", envs=600)
-    assert (lunging.step()[..., 0] != S).mean() == pytest.approx(share, abs=0.05)
+    catching = Encounter(ImperfectAim(Script(S), degrees), field([(9, 15)], [(10, 15)]), "seeker", envs=600)
+    assert (catching.step()[..., 0] != S).mean() == pytest.approx(share, abs=0.05)
 
 
-def test_casual_stops_take_their_share_of_the_time_but_none_in_company():
+def test_casual_stops_take_their_share_of_the_time_but_none_near_an_opponent():
     policy = Script(*[E, W] * 50)
     moves = Encounter(CasualStops(policy, seconds=0.5, every=1.5), ALONE, envs=100).run(100)[..., 0]
     assert (moves == STAY).mean() == pytest.approx(0.5 / (0.5 + 1.5), abs=0.03)
@@ -204,6 +205,6 @@ def test_a_smooth_walker_halts_before_it_doubles_back():
         (lambda: Mirroring("still").partners, "call start"),
     ],
 )
-def test_bad_input_is_named(make, message):
+def test_bad_input_raises_an_error_that_names_it(make, message):
     with pytest.raises(ValueError, match=message):
         make()

@@ -1,10 +1,10 @@
-"""The mirroring module: what starts it, what it replays and when, and what stops it."""
+"""Tests MirrorBot's mirroring module: what starts it, what it replays and when, and what stops it."""
 
 import numpy as np
 import pytest
 
 from hideseek_baselines.mirror import MirrorBot, Mirroring
-from hideseek_baselines.mirror.compass import WAYS, nearest_way, reflected
+from hideseek_baselines.mirror.directions import DIRECTIONS, nearest_direction, reflected
 from mirror_support import NE, NW, SE, STAY, STEPS, SW, E, Encounter, N, S, Script, W, field, opposite
 
 PUPPET, BOT = (14, 15), (10, 15)  # They start face to face, the puppet to the south.
@@ -37,7 +37,7 @@ def test_it_picks_a_player_whose_cone_it_is_in(facing, mirrored):
     assert (encounter.partner == 0) == mirrored
 
 
-def test_a_glance_is_not_enough():
+def test_it_ignores_a_player_that_faces_it_for_only_one_tick():
     encounter = Encounter(Mirroring("still"), field([PUPPET], [BOT]))
     for facing in (S, N, S, N, S):
         encounter.step(STAY, facing)
@@ -156,7 +156,7 @@ def test_reflections_off_the_eight_directions_snap_to_the_nearest():
     for row, col in np.argwhere(np.ones((13, 13))) - 6:
         axis = np.degrees(np.arctan2(col, -row))
         for way in range(1, 9) if row or col else ():
-            found = nearest_way(reflected(WAYS[[way]], np.array([row + 1j * col])))[0]
+            found = nearest_direction(reflected(DIRECTIONS[[way]], np.array([row + 1j * col])))[0]
             miss = 45 * (found - 1) - (2 * axis - 45 * (way - 1))
             assert abs((miss + 180) % 360 - 180) < 22.5
 
@@ -178,11 +178,11 @@ def test_a_blocked_move_becomes_the_nearest_legal_one(walls, move, answers):
 
 def test_the_replay_is_legal_among_many_walls():
     """`Encounter.step` holds every choice to its mask."""
-    draws = np.random.default_rng(0)
-    walls = [cell for cell in map(tuple, np.argwhere(draws.random((25, 31)) < 0.25)) if cell[1] != 15]
+    rng = np.random.default_rng(0)
+    walls = [cell for cell in map(tuple, np.argwhere(rng.random((25, 31)) < 0.25)) if cell[1] != 15]
     encounter, moved = meeting(walls, envs=32, rules={"capture": "none"}), 0
     for _ in range(25):
-        actions = encounter.step(draws.choice([E, W, SE, SW, S], (32, 1)), N)
+        actions = encounter.step(rng.choice([E, W, SE, SW, S], (32, 1)), N)
         moved += (actions[..., 0] > 0).sum()
     assert moved > 100
 
@@ -221,7 +221,7 @@ def test_being_caught_from_behind_stops_it():
 
 
 @pytest.mark.parametrize(("tick", "ticks"), [(0.1, 80), (0.25, 32)])
-def test_it_stops_after_eight_seconds_and_rests_from_that_player(tick, ticks):
+def test_it_stops_after_eight_seconds_and_then_ignores_that_player_for_a_while(tick, ticks):
     encounter = meeting(rules={"tick_seconds": tick}, rest=10 * tick)
     assert ticks_until_it_stops(encounter, STAY, N) == ticks
     encounter.run(9, STAY, N)

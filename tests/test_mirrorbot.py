@@ -1,4 +1,4 @@
-"""`mirrorbot` and wrapped policies keep the promises of every player, and play well enough."""
+"""Tests that `mirrorbot` and wrapped policies are legal, reproducible and fair, and play well enough."""
 
 import copy
 import json
@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[1]
 RULES = {**test_policies.EVERYTHING, "votes": True, "respawn": True, "clock": 12, "preparation": 3}
 
 
-def everything(**options):
+def game_with_every_rule(**options):
     return Game("rooms", ReactionDelay("mirrorbot"), "mirrorbot", **{**RULES, **options})
 
 
@@ -33,7 +33,7 @@ def test_every_choice_is_unmasked(name):
 
 
 def test_an_env_plays_the_same_in_any_batch_and_after_any_play():
-    together, alone = everything(envs=9, seed=list(range(9))), everything(seed=[3])
+    together, alone = game_with_every_rule(envs=9, seed=list(range(9))), game_with_every_rule(seed=[3])
     alone.run(11)
     alone.batch.reset([7])
     played = together.run(40)
@@ -45,10 +45,10 @@ def test_a_copy_goes_on_as_the_original_does():
     game = Game("crowd", ReactionDelay("mirrorbot"), "mirrorbot", envs=4, clock=20)
     game.run(10)
     assert (game.policies[1].partners >= 0).any()
-    twins = copy.deepcopy(game), pickle.loads(pickle.dumps(game))
+    clones = copy.deepcopy(game), pickle.loads(pickle.dumps(game))
     played = game.run(15)
-    for twin in twins:
-        np.testing.assert_array_equal(twin.run(15), played)
+    for clone in clones:
+        np.testing.assert_array_equal(clone.run(15), played)
 
 
 @pytest.mark.parametrize("agent", [0, 2])

@@ -1,4 +1,4 @@
-"""`hideseek fit`, the prior's file, and the script that scores the shipped parameters."""
+"""Tests `hideseek fit`, the prior's file, and the scripts that read and score the public data sets."""
 
 import json
 import runpy
@@ -12,9 +12,9 @@ import pytest
 
 import hideseek_env as hs
 from hideseek_baselines.human import Prior, generate, load_prior
-from hideseek_baselines.human.choosing import log_odds
-from hideseek_baselines.human.cloned.features import features_of
-from hideseek_baselines.human.factors import Places, Situation
+from hideseek_baselines.human.choice_factors import ChoiceContext, Places
+from hideseek_baselines.human.cloned.move_features import features_of
+from hideseek_baselines.human.place_choice import place_log_probs
 from hideseek_env.cli import main
 from hideseek_env.replay import record
 
@@ -119,13 +119,13 @@ def test_fit_refuses_what_it_cannot_do_and_replaces_nothing_unasked(hideseek, tm
     assert "played by policies" in load_prior("prior.json").source
 
 
-def test_the_pinned_prior_keeps_its_meaning(tmp_path):
+def test_a_version_1_prior_file_gives_the_same_probabilities(tmp_path):
     prior, places = load_prior(PINNED), Places(np.array([0, 1, 2 + 1j, 3j, 5 + 4j, -2, 1 - 3j]))
-    situation = Situation(places, [3, 0, 1, 2], -1 + 5j, 0.0)
-    assert log_odds(prior.seek, situation) == pytest.approx(
+    context = ChoiceContext(places, [3, 0, 1, 2], -1 + 5j, 0.0)
+    assert place_log_probs(prior.seek, context) == pytest.approx(
         [-3.165, -0.307, -6.529, -6.89, -3.92, -3.337, -1.807], abs=0.001
     )
-    assert log_odds(prior.hide, situation) == pytest.approx(
+    assert place_log_probs(prior.hide, context) == pytest.approx(
         [-4.091, -2.219, -1.67, -2.14, -3.253, -1.328, -1.328], abs=0.001
     )
     assert len(prior.library.chords) == 102
@@ -151,7 +151,7 @@ def test_the_pinned_prior_keeps_its_meaning(tmp_path):
         ({"speed": 3}, "speed"),
     ],
 )
-def test_a_damaged_prior_is_refused_by_file_and_key(change, message, tmp_path):
+def test_a_damaged_prior_is_refused_with_its_file_and_key_named(change, message, tmp_path):
     (file := tmp_path / "bad.json").write_text(json.dumps(json.loads(PINNED.read_text()) | change))
     with pytest.raises(ValueError, match=rf"bad\.json: .*{message}"):
         hs.load_policy(file)
@@ -171,7 +171,7 @@ def script(monkeypatch):
 
 
 def write_sets(folder):
-    """A few made-up trials in the layout of the public sets, among others that are not scored."""
+    """Writes a few made-up trials in the layout of the public data sets, with others that are not scored."""
     blocks = [
         f"7,{name},{round_},{kind},{9 - i},{x},{z},0"
         for name, round_, kind in (("P", 0, "solo,random"), ("P", 1, "solo,smooth"), ("Q", 0, "group,random"))
@@ -202,17 +202,17 @@ def write_sets(folder):
         (folder / name).write_text("\n".join(lines))
 
 
-def test_scores_are_over_the_stated_choices(script, tmp_path, monkeypatch):
+def test_score_priors_scores_only_the_documented_trials(script, tmp_path, monkeypatch):
     write_sets(tmp_path)
-    scoring, sets = script("score_priors"), script("human_sets")
+    scoring, sets = script("score_priors"), script("search_datasets")
     ((_, walk),), ((_, look),) = sets.walking(tmp_path / sets.WALKING), sets.looking(tmp_path / sets.LOOKING)
-    assert [choice for _, choice in walk.situations()] == [40, 399]
-    assert [choice for _, choice in look.situations()] == [3, 0, 2]
+    assert [choice for _, choice in walk.contexts()] == [40, 399]
+    assert [choice for _, choice in look.contexts()] == [3, 0, 2]
     assert scoring.score(tmp_path)[sets.MAZES] < 0.1
 
-    level = dict.fromkeys(scoring.shipped_weights(), 0)
+    zero_weights = dict.fromkeys(scoring.shipped_weights(), 0)
     monkeypatch.setattr(scoring, "load_prior", lambda name: Prior())
-    monkeypatch.setattr(scoring, "shipped_weights", lambda: level)
+    monkeypatch.setattr(scoring, "shipped_weights", lambda: zero_weights)
     uniform = {sets.WALKING: np.log(400), sets.LOOKING: np.log(30), sets.MAZES: np.log([3, 2, 2]).mean()}
     assert scoring.score(tmp_path) == pytest.approx(uniform, abs=1e-4)
     with pytest.raises(ValueError, match="none of the folders"):
@@ -226,7 +226,7 @@ def test_scores_are_over_the_stated_choices(script, tmp_path, monkeypatch):
         ("kryven_maze_search/one/plandata.tsv", "subject\tworld\tpath", "kryven_maze_search: no .*trial"),
     ],
 )
-def test_a_set_that_cannot_be_scored_is_named(file, content, message, script, tmp_path):
+def test_the_error_names_a_dataset_that_cannot_be_scored(file, content, message, script, tmp_path):
     write_sets(tmp_path)
     (tmp_path / file).write_text(content)
     with pytest.raises(ValueError, match=message):
@@ -235,7 +235,7 @@ def test_a_set_that_cannot_be_scored_is_named(file, content, message, script, tm
 
 def test_the_maze_model_knows_neither_an_unseen_exit_nor_later_moves(script):
     def known(last_row, path):
-        maze = script("human_sets").Maze(np.array([[6, 6, 5, 6, 6], [0, 3, 3, 3, 0], last_row]))
+        maze = script("search_datasets").Maze(np.array([[6, 6, 5, 6, 6], [0, 3, 3, 3, 0], last_row]))
         return np.stack(list(features_of(maze.cases(np.array(path))[0]).values()), axis=-1)
 
     path = [(0, 2), (0, 3), (0, 2), (0, 3), (0, 4), (1, 4), (2, 4)]
@@ -245,7 +245,7 @@ def test_the_maze_model_knows_neither_an_unseen_exit_nor_later_moves(script):
 
 
 def test_the_first_person_set_becomes_runs_on_our_maps(script, tmp_path):
-    reader = script("first_person")
+    reader = script("first_person_dataset")
     (folder := tmp_path / reader.NAME / "maps").mkdir(parents=True)
     (folder / "test1.csv").write_text("S,D,G,V\nW,,,VV\n", "utf-8-sig")
     (folder.parent / "trials.csv").write_text("player,map,duration_s,samples,score_total\n7,test1,20,3,2\n")
@@ -261,7 +261,7 @@ def test_the_first_person_set_becomes_runs_on_our_maps(script, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["grid_game", "likeness", "likeness_kl", "mirrorbot", "priors"])
-def test_a_script_of_results_names_a_folder_without_its_data(name, tmp_path, monkeypatch, capsys):
+def test_a_results_script_reports_a_folder_that_lacks_its_data(name, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(sys, "path", [str(ROOT / "baselines" / "results"), *sys.path])
     monkeypatch.setattr(sys, "argv", [name, *["likeness"] * (name == "mirrorbot"), str(tmp_path)])
     with pytest.raises(SystemExit, match="2"):

@@ -1,4 +1,4 @@
-"""The generative model: choosing places, and continuous paths past them."""
+"""Tests the generative model: choosing places, and continuous paths past them."""
 
 import os
 from dataclasses import replace
@@ -9,11 +9,18 @@ from scipy.stats import chisquare
 
 import hideseek_env as hs
 from hideseek_baselines.human import Prior, fit_prior, generate, load_prior
-from hideseek_baselines.human.choosing import Choices, choose, log_odds
-from hideseek_baselines.human.factors import FACTORS, FULL, PAPER, Places, Situation, ranks
-from hideseek_baselines.human.ground import as_pairs, ground_of
-from hideseek_baselines.human.moving import Library, legs_through
-from hideseek_baselines.human.segments import ALONG, Segment, fit_shapes, segments_of
+from hideseek_baselines.human.choice_factors import (
+    DEFAULT_FACTORS,
+    FACTORS,
+    PAPER_FACTORS,
+    ChoiceContext,
+    Places,
+    ranks,
+)
+from hideseek_baselines.human.place_choice import ChoiceHistory, place_log_probs, sample_choices
+from hideseek_baselines.human.segments import KNOT_POSITIONS, Segment, fit_shapes, segments_of
+from hideseek_baselines.human.trajectories import SegmentLibrary, legs_through
+from hideseek_baselines.human.walking_map import as_pairs, walking_map_of
 from hideseek_env import maps
 from hideseek_env.replay import Run
 from policy_support import drawn
@@ -25,7 +32,7 @@ FIELD = hs.GameMap(np.zeros((21, 21), bool))
 
 
 def crossings(run):
-    """How many of its steps pass through a blocker or leave the map, by clipping each to each square."""
+    """Counts the steps that cross a blocker or leave the map, by clipping each step to each cell."""
     blocked = run.walls | (run.game_map.yard & (run.task == "hide"))
     for top, left, bottom, right in run.game_map.boxes:
         blocked[top : bottom + 1, left : right + 1] = True
@@ -38,18 +45,19 @@ def crossings(run):
     return (solid & (np.maximum(low.max(axis=2), 0) < np.minimum(high.min(axis=2), 1))).any(axis=1).sum()
 
 
-def sampled(tables, runs, choices):
-    """Runs in the office that hold choices, and no path."""
-    door, rng = 13.5 + 19.5j, np.random.default_rng(0)
-    past = Choices(ground_of(OFFICE, False, ()).places(door), [], door)
-    made = [as_pairs(past.places.points[choose(tables, past, choices, True, rng)]) for _ in range(runs)]
+def sampled_runs(tables, runs, choices):
+    """Samples runs in the office that hold choices and no path."""
+    start, rng = 13.5 + 19.5j, np.random.default_rng(0)
+    history = ChoiceHistory(walking_map_of(OFFICE, False, ()).places(start), [], start)
+    points = as_pairs(history.places.points)
+    made = [points[sample_choices(tables, history, choices, True, rng)] for _ in range(runs)]
     times = np.arange(choices)
     return [Run("", [0], [13.5], [19.5], choices=each, choice_times=times, game_map=OFFICE) for each in made]
 
 
 def bowed(chord, bow, yaw=0.0):
-    points = ALONG + 1j * bow * np.sin(np.pi * ALONG)
-    return Segment.of(chord, points, np.full(len(ALONG), yaw), ALONG)
+    points = KNOT_POSITIONS + 1j * bow * np.sin(np.pi * KNOT_POSITIONS)
+    return Segment.from_arrays(chord, points, np.full(len(KNOT_POSITIONS), yaw), KNOT_POSITIONS)
 
 
 def test_values_that_tie_share_the_mean_of_their_ranks():
@@ -58,33 +66,33 @@ def test_values_that_tie_share_the_mean_of_their_ranks():
 
 
 def test_the_three_factors_measure_distance_turn_and_recency():
-    situation = Situation(LATTICE, [0, 11, 12])  # It stands in the middle, heading along x.
-    assert np.exp2(situation.distance())[[7, 11, 13, 17, 6, 18]] == pytest.approx([2.5] * 4 + [6.5] * 2)
-    assert situation.angles[[13, 17, 7]] == pytest.approx([0, 90, -90])
-    assert situation.turn()[[13, 17, 7, 11]] == pytest.approx([1 / 24, 0.5, 0.5, 23 / 24])
-    assert np.exp2(situation.recency())[[12, 11, 0]] == pytest.approx([1, 2, 3])
-    assert np.isnan(situation.recency()[situation.fresh]).all()
+    context = ChoiceContext(LATTICE, [0, 11, 12])  # It stands in the middle, heading along x.
+    assert np.exp2(context.distance())[[7, 11, 13, 17, 6, 18]] == pytest.approx([2.5] * 4 + [6.5] * 2)
+    assert context.angles[[13, 17, 7]] == pytest.approx([0, 90, -90])
+    assert context.turn()[[13, 17, 7, 11]] == pytest.approx([1 / 24, 0.5, 0.5, 23 / 24])
+    assert np.exp2(context.recency())[[12, 11, 0]] == pytest.approx([1, 2, 3])
+    assert np.isnan(context.recency()[context.unchosen]).all()
 
 
-def test_odds_do_not_depend_on_scale_or_on_the_order_of_places():
+def test_probabilities_do_not_depend_on_scale_or_on_the_order_of_places():
     chosen, order = [3, 8, 7, 12, 11, 7], np.random.default_rng(0).permutation(25)
-    odds = log_odds(load_prior().seek, Situation(LATTICE, chosen))
-    moved = Situation(Places(LATTICE.points[order] * 37.3 + 5), np.argsort(order)[chosen])
-    assert np.exp(odds).sum() == pytest.approx(1)
-    assert log_odds(load_prior().seek, moved) == pytest.approx(odds[order])
+    log_probs = place_log_probs(load_prior().seek, ChoiceContext(LATTICE, chosen))
+    moved = ChoiceContext(Places(LATTICE.points[order] * 37.3 + 5), np.argsort(order)[chosen])
+    assert np.exp(log_probs).sum() == pytest.approx(1)
+    assert place_log_probs(load_prior().seek, moved) == pytest.approx(log_probs[order])
 
 
 def test_a_wall_makes_a_place_farther():
-    places = ground_of(drawn("oX.o .X.. ...."), False, ()).places(2.5 + 0.5j)
+    places = walking_map_of(drawn("oX.o .X.. ...."), False, ()).places(2.5 + 0.5j)
     assert places.distances(2.5 + 0.5j) == pytest.approx([6, 1])
 
 
 def test_l1_is_uniform_with_replacement_to_seek_and_without_to_hide():
-    rng, past = np.random.default_rng(0), Choices(LATTICE, [], 0j)
-    assert chisquare(np.bincount(choose({}, past, 500, True, rng), minlength=25)).pvalue > 0.01
-    assert len(set(choose({}, past, 25, True, rng))) < 25
+    rng, history = np.random.default_rng(0), ChoiceHistory(LATTICE, [], 0j)
+    assert chisquare(np.bincount(sample_choices({}, history, 500, True, rng), minlength=25)).pvalue > 0.01
+    assert len(set(sample_choices({}, history, 25, True, rng))) < 25
     for tables in ({}, load_prior().seek):
-        assert sorted(choose(tables, past, 25, False, rng)) == list(range(25))
+        assert sorted(sample_choices(tables, history, 25, False, rng)) == list(range(25))
 
 
 def test_fitting_recovers_a_known_prior_from_its_samples():
@@ -92,8 +100,8 @@ def test_fitting_recovers_a_known_prior_from_its_samples():
     known = {name: slope * np.array(FACTORS[name].knots) for name, slope in slopes.items()}
     known["recency"] -= 2
     known["turn"] -= known["turn"].mean()
-    fitted = fit_prior(sampled(known, 100, 40), paper=True).prior.seek
-    assert set(fitted) == set(PAPER)
+    fitted = fit_prior(sampled_runs(known, 100, 40), paper=True).prior.seek
+    assert set(fitted) == set(PAPER_FACTORS)
     # The place where it stands is also the nearest, so the first knot is not told apart from distance's.
     assert fitted["recency"][1:] == pytest.approx(known["recency"][1:], abs=0.3)
     for name, met in (("distance_share", np.s_[5:]), ("turn", np.s_[:])):  # Those two lack a fixed zero.
@@ -103,11 +111,13 @@ def test_fitting_recovers_a_known_prior_from_its_samples():
 
 def test_a_full_fit_moves_from_the_shipped_prior_to_the_one_that_made_the_samples():
     known = Prior(seek={"outlying": [0, 1.5, 2.4, 3], "slope": [2, 1.5, 1, 0.5, 0]})
-    fitted = fit_prior(sampled(known.seek, 50, 30)).prior.seek
-    situation = Situation(ground_of(OFFICE, False, ()).places(13.5 + 19.5j), [60, 31, 5, 44])
-    true = log_odds(known.seek, situation)
-    near, far = (np.exp(true) @ (true - log_odds(each, situation)) for each in (fitted, load_prior().seek))
-    assert set(fitted) == set(FULL)
+    fitted = fit_prior(sampled_runs(known.seek, 50, 30)).prior.seek
+    context = ChoiceContext(walking_map_of(OFFICE, False, ()).places(13.5 + 19.5j), [60, 31, 5, 44])
+    true = place_log_probs(known.seek, context)
+    near, far = (
+        np.exp(true) @ (true - place_log_probs(each, context)) for each in (fitted, load_prior().seek)
+    )
+    assert set(fitted) == set(DEFAULT_FACTORS)
     assert near < 0.1 < 1 < far
 
 
@@ -125,12 +135,12 @@ def test_no_path_crosses_a_wall_on_generated_maps():
 
 def test_the_count_of_crossings_sees_a_clipped_corner():
     game_map = drawn(".X ..")
-    through, past = (Run("", [0, 1], [x, 1.5], [0.5, 1.4], game_map=game_map) for x in (0.6, 0.3))
-    assert (crossings(through), crossings(replace(past, y=[0.9, 1.4]))) == (1, 0)
+    through, beside = (Run("", [0, 1], [x, 1.5], [0.5, 1.4], game_map=game_map) for x in (0.6, 0.3))
+    assert (crossings(through), crossings(replace(beside, y=[0.9, 1.4]))) == (1, 0)
 
 
 @pytest.mark.parametrize("agent", ["a1", "a2", "a3", "a4"])
-def test_a_path_leaves_the_door_comes_within_reach_of_each_choice_and_returns(agent):
+def test_a_path_leaves_the_start_comes_within_reach_of_each_choice_and_returns(agent):
     run = generate(OFFICE, choices=20, agent=agent, seed=3)
     stands = run.points[np.searchsorted(run.time, run.choice_times)]
     distances = np.hypot(*(stands - run.choices).T)
@@ -143,33 +153,34 @@ def test_a_path_leaves_the_door_comes_within_reach_of_each_choice_and_returns(ag
 
 
 def test_m1_bends_smoothly_through_its_stops_and_faces_the_way_it_goes():
-    ground, stops = ground_of(FIELD, False, ()), [2.5 + 2.5j, 12.5 + 4.5j, 12.5 + 14.5j]
-    first, second = legs_through(ground, stops, 0, None, np.random.default_rng(0))
+    terrain, stops = walking_map_of(FIELD, False, ()), [2.5 + 2.5j, 12.5 + 4.5j, 12.5 + 14.5j]
+    first, second = legs_through(terrain, stops, 0, None, np.random.default_rng(0))
     points, yaws = np.append(first.points, second.points[1:]), np.append(first.yaw, second.yaw[1:])
     assert [first.points[0], first.points[-1], second.points[-1]] == stops
     assert abs(np.diff(yaws)).max() < 0.1
     assert np.angle(np.diff(points)) == pytest.approx(yaws[1:], abs=0.05)
 
 
-def bows_taken(segments, game_map, yaw=0.0):
-    """How far each of many legs from west to east swings south."""
-    ground, library, rng = ground_of(game_map, False, ()), Library(segments), np.random.default_rng(0)
-    legs = [legs_through(ground, [5.5 + 10.5j, 15.5 + 10.5j], yaw, library, rng)[0] for _ in range(120)]
+def deviations(segments, game_map, yaw=0.0):
+    """Returns the set of southward deviations at the midpoints of many legs from west to east."""
+    terrain = walking_map_of(game_map, False, ())
+    library, rng = SegmentLibrary(segments), np.random.default_rng(0)
+    legs = [legs_through(terrain, [5.5 + 10.5j, 15.5 + 10.5j], yaw, library, rng)[0] for _ in range(120)]
     return {round(leg.points[len(leg.points) // 2].imag - 10.5, 1) for leg in legs}
 
 
 def test_m2_takes_any_of_the_ten_that_stretch_and_turn_least():
     best = [bowed(chord, bow / 100) for bow, chord in enumerate([5, 20, 10, 9, 11] * 2)]
     worse = [bowed(4, 0.3), bowed(25, 0.4), bowed(10, 0.5, yaw=2)]
-    assert bows_taken(worse + best, FIELD) == {bow / 10 for bow in range(10)}
-    assert 5 in bows_taken(worse + best, FIELD, yaw=2)
+    assert deviations(worse + best, FIELD) == {bow / 10 for bow in range(10)}
+    assert 5 in deviations(worse + best, FIELD, yaw=2)
 
 
 def test_m2_drops_segments_that_collide_and_falls_back_on_m1():
     walls = np.zeros((21, 21), bool)
     walls[9:, 10] = True
-    assert bows_taken([bowed(10, 0), bowed(10, 0.3), bowed(40, -0.6)], hs.GameMap(walls)) == {-6}
-    (bow,) = bows_taken([bowed(10, 0), bowed(10, 0.3)], hs.GameMap(walls))
+    assert deviations([bowed(10, 0), bowed(10, 0.3), bowed(40, -0.6)], hs.GameMap(walls)) == {-6}
+    (bow,) = deviations([bowed(10, 0), bowed(10, 0.3)], hs.GameMap(walls))
     assert -3 < bow < -1.5
 
 

@@ -1,4 +1,4 @@
-"""`a1` to `a4` and `cloned` in play, and priors as placement, belief and anchor."""
+"""Tests `a1` to `a4` and `cloned` in play, and priors as a placement, a belief and an anchor."""
 
 import copy
 import pickle
@@ -8,9 +8,9 @@ import pytest
 
 import hideseek_env as hs
 from hideseek_baselines.human import Imitator, Prior, load_prior
-from hideseek_baselines.human.segments import ALONG, Segment
+from hideseek_baselines.human.segments import KNOT_POSITIONS, Segment
 from hideseek_baselines.scripted.belief import Belief
-from hideseek_env.data.run_loading import runs_of
+from hideseek_env.data.run_tracing import runs_of
 from hideseek_env.replay import record
 from policy_support import Game, drawn
 from test_policies import EVERYTHING, GAMES
@@ -33,8 +33,8 @@ def test_an_env_plays_the_same_in_any_batch_after_any_past_and_as_a_copy(pair):
     together = game.run(100)
     alone = Game("rooms", *pair, seed=[7], **EVERYTHING)
     np.testing.assert_array_equal(together[:35, 1], alone.run(35)[:, 0])
-    for twin in (copy.deepcopy(alone), pickle.loads(pickle.dumps(alone))):
-        np.testing.assert_array_equal(together[35:, 1], twin.run(65)[:, 0])
+    for clone in (copy.deepcopy(alone), pickle.loads(pickle.dumps(alone))):
+        np.testing.assert_array_equal(together[35:, 1], clone.run(65)[:, 0])
     alone.batch.reset([7])
     np.testing.assert_array_equal(together[:50, 1], alone.run(50)[:, 0])
     assert (together[:, 0] != together[:, 1]).any()
@@ -52,7 +52,7 @@ def test_a_hider_out_of_sight_changes_nothing(seeker):
 
 
 @pytest.mark.parametrize("agent", ["a1", "a2", "a3", "a4"])
-def test_in_objects_it_hides_three_goes_home_and_then_checks_tile_after_tile(agent):
+def test_in_objects_it_hides_three_goes_home_and_then_checks_spot_after_spot(agent):
     seeking, hiding = runs_of(record("objects", agent, agent, seed=2, clock=100))
     assert len({tuple(choice) for choice in hiding.choices}) == 3
     assert (hiding.points[0] == hiding.points[-1]).all()
@@ -73,8 +73,9 @@ def test_without_spots_it_still_finds_hiders_that_stay_put(seeker):
 
 
 def test_an_agent_walks_the_shape_and_the_pauses_of_its_segments():
-    points, time = ALONG + 0.3j * np.sin(np.pi * ALONG), ALONG + (ALONG > 0.5)
-    hider = Imitator(Prior(segments=[Segment.of(10, points, 0 * ALONG, time)]))
+    points = KNOT_POSITIONS + 0.3j * np.sin(np.pi * KNOT_POSITIONS)
+    time = KNOT_POSITIONS + (KNOT_POSITIONS > 0.5)
+    hider = Imitator(Prior(segments=[Segment.from_arrays(10, points, 0 * KNOT_POSITIONS, time)]))
     lawn = drawn("H.........o ........... ........... ........... XXXXXXXXXXX S..........")
     _, run = runs_of(record(lawn, "still", hider, clock=30))
     arrival = np.argmax(run.x == 10.5)
@@ -83,7 +84,7 @@ def test_an_agent_walks_the_shape_and_the_pauses_of_its_segments():
     assert 5 < (np.diff(run.points[:arrival], axis=0) == 0).all(axis=1).sum() < 12
 
 
-def odds_after(policy, picture, moves, **rules):
+def move_probs_after(policy, picture, moves, **rules):
     batch = hs.BatchEnv(drawn(picture), 1, turns="simultaneous", **rules)
     batch.reset(0)
     anchor, view = hs.load_policy(policy), batch.view("seeker")
@@ -95,34 +96,32 @@ def odds_after(policy, picture, moves, **rules):
 
 
 @pytest.mark.parametrize("policy", ["a4", "cloned"])
-def test_move_odds_follow_where_someone_else_has_led(policy):
+def test_move_odds_take_account_of_the_moves_of_another_policy(policy):
     corridor = "..............S.............. XXXXXXXXXXXXXXXXXXXXXXXXXXXXX H............................"
-    assert odds_after(policy, corridor, [3] * 13 + [3, 7, 7])[7] > 0.7
-    assert odds_after(policy, corridor, [7] * 13 + [7, 3, 3])[3] > 0.7
-    assert (
-        odds_after(policy, "...S.. ..XXX. .....H", [], seeker_vision=5, capture="none")[[1, 2, 5, 8]].sum()
-        == 0
-    )
-    assert odds_after(policy, "........S..H", [])[3] > 0.9
+    assert move_probs_after(policy, corridor, [3] * 13 + [3, 7, 7])[7] > 0.7
+    assert move_probs_after(policy, corridor, [7] * 13 + [7, 3, 3])[3] > 0.7
+    probs = move_probs_after(policy, "...S.. ..XXX. .....H", [], seeker_vision=5, capture="none")
+    assert probs[[1, 2, 5, 8]].sum() == 0
+    assert move_probs_after(policy, "........S..H", [])[3] > 0.9
 
 
 @pytest.mark.parametrize(("policy", "team"), [("a4", 0), ("a4", 1), ("cloned", 0)])
-def test_move_odds_are_odds_over_the_legal_moves(policy, team):
+def test_move_odds_are_a_distribution_over_the_legal_moves(policy, team):
     game, anchor = Game("rooms", "random", "random", envs=2, **EVERYTHING), hs.load_policy(policy)
     anchor.start(view := game.views[team], 0)
     for _ in range(80):
-        odds = anchor.move_odds(view)
-        assert odds.sum(axis=2) == pytest.approx(1, abs=1e-5)
-        assert not odds[view.masks[..., :25] == 0].any()
+        probs = anchor.move_odds(view)
+        assert probs.sum(axis=2) == pytest.approx(1, abs=1e-5)
+        assert not probs[view.masks[..., :25] == 0].any()
         game.step()
 
 
-def test_cloned_draws_its_moves_by_its_odds():
+def test_cloned_draws_its_moves_by_its_move_odds():
     game = Game(drawn("..X...... ..S...... ..X...... XXXXXXXXX H........"), "cloned", "still", envs=2000)
-    twin = copy.deepcopy(game)
-    odds = twin.policies[0].move_odds(twin.views[0])[0, 0]
-    assert np.bincount(game.choose()[:, 0], minlength=9) / 2000 == pytest.approx(odds, abs=0.03)
-    assert odds[[2, 3, 4]].sum() > 0.9 > odds.max()
+    clone = copy.deepcopy(game)
+    probs = clone.policies[0].move_odds(clone.views[0])[0, 0]
+    assert np.bincount(game.choose()[:, 0], minlength=9) / 2000 == pytest.approx(probs, abs=0.03)
+    assert probs[[2, 3, 4]].sum() > 0.9 > probs.max()
 
 
 def test_placement_weighs_the_spots_as_the_hider_picks_them():
@@ -143,8 +142,8 @@ def test_without_spots_a_prior_places_hiders_on_any_free_cell_and_belief_knows_i
     assert placed.views[1].places[:, 0, 1].mean() == pytest.approx(weights[0] @ np.arange(40), abs=2)
     assert weights[0, 28:].sum() > 0.7
     placed.choose()
-    odds = np.median(placed.policies[0].probabilities[:, 0, 0, 0], axis=0)
-    assert odds[4:] == pytest.approx(weights[0, 4:] / weights[0, 4:].sum(), rel=0.02)
+    probs = np.median(placed.policies[0].probabilities[:, 0, 0, 0], axis=0)
+    assert probs[4:] == pytest.approx(weights[0, 4:] / weights[0, 4:].sum(), rel=0.02)
 
 
 @pytest.mark.parametrize("prior", ["a4", load_prior()], ids=["by name", "as an object"])

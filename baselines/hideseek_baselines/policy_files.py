@@ -1,4 +1,4 @@
-"""The entry point `checkpoint`: a policy from whatever file or folder is named."""
+"""Loads a policy from a file or folder. This is the entry point `checkpoint`."""
 
 from codecs import BOM_UTF8
 from contextlib import suppress
@@ -8,7 +8,7 @@ from hideseek_env.policy import Policy
 
 
 def load(path: Path) -> Policy:
-    """A prior is a JSON object. The trainer's files are archives, or folders of them."""
+    """Loads a JSON file as a prior, and anything else as a learned player."""
     if _is_json(path):
         from .human import Imitator
 

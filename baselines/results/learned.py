@@ -21,7 +21,7 @@ CONFIGS, OUT = HERE.parents[1] / "configs", HERE / "learned"
 SEEDS, GIF_SEED = (0, 1, 2), 0
 SHIPPED = [f"{scenario}-{role}" for scenario in ("level3", "level4", "rooms", "house") for role in ROLES]
 CORNERING = "hideseek_baselines.scripted.cornering:Cornering"
-# Each run's folder, and its config and options.
+# Maps each run's folder to its config and extra options.
 RUNS = {name: [name] for name in (*SHIPPED, "level4-hider-fixed", "level3-league")}
 RUNS |= {f"level3-{role}-{n}": [f"level3-{role}", "--seed", str(n)] for role in ROLES for n in SEEDS[1:]}
 for config in ("level4-hider", "level4-hider-fixed"):
@@ -86,7 +86,7 @@ def played(scenario: str, seekers: Any, hiders: Any, **rules: Any) -> dict[str, 
 
 
 def generations(league: Path, role: str) -> list[dict[str, Any]]:
-    """Each one's mean score against the panel, and the last one's lead over it, episode by episode."""
+    """Scores each generation against the panel, with the last one's paired lead over it."""
     players, seeks = sorted(league.glob(f"generations/{role}-*")), role == "seeker"
     sides = (players, PANELS["hider"]) if seeks else (PANELS["seeker"], players)
     matches = hs.compare("level3", *sides, 1000, spawn="random").played.values()

@@ -1,4 +1,4 @@
-"""Sets the seekers against the first-person set's people, and prints the tables of likeness.md."""
+"""Compares the seekers with the people of the first-person data set, and prints the tables of likeness.md."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ from printing import print_table, run_script
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-import first_person
+from first_person_dataset import VICTIMS, load_people
 from fit_priors import shapes_of
 from hideseek_baselines.human.agents import A3, A4
 from hideseek_baselines.human.prior import Prior, load_prior
@@ -27,14 +27,14 @@ Folder = Annotated[
 ]
 
 SEEKERS = ("a1", "a2", "a3", "a4", "cloned", "heatmap", "random")
-FOLDS, EPISODES_A_RUN = 2, 2
+FOLDS, EPISODES_PER_RUN = 2, 2
 
 
 def game_of(people: Sequence[Run]) -> Scenario:
-    """The set's task, with as many ticks as its people walked cells. They walked about one a second."""
+    """Builds the data set's task, with as many ticks as its people walked cells (about one a second)."""
     walked = np.mean([np.hypot(np.diff(run.x), np.diff(run.y)).sum() for run in people])
     maps = list(dict.fromkeys(run.game_map for run in people))
-    rules = {"seekers": 1, "hiders": first_person.VICTIMS, "spawn": "map", "flares": False, "facing": True}
+    rules = {"seekers": 1, "hiders": VICTIMS, "spawn": "map", "flares": False, "facing": True}
     rules |= {
         "seeker_vision": 7,
         "clock": round(walked),
@@ -46,7 +46,7 @@ def game_of(people: Sequence[Run]) -> Scenario:
 
 
 def figures(row: Mapping[str, Any], sign: str = "") -> list[str]:
-    """Bold for a success that fails the gate, and for a difference whose interval leaves out 0."""
+    """Formats a row. A success that fails the gate is bold, as is a difference whose interval excludes 0."""
     cells = []
     for measure in HEADINGS:
         value, interval = format_estimate(row, measure, sign)
@@ -60,7 +60,7 @@ def figures(row: Mapping[str, Any], sign: str = "") -> list[str]:
 def main(folder: Folder, heatmaps: Path | None = None) -> None:
     if heatmaps:
         check_picture(heatmaps)
-    people = first_person.load_people(folder)
+    people = load_people(folder)
     game, sets = game_of(people), {name: [] for name in SEEKERS}
     fold_of = {who: number % FOLDS for number, who in enumerate(dict.fromkeys(run.who for run in people))}
     folds = {run: fold_of[run.who] for run in people}
@@ -70,7 +70,7 @@ def main(folder: Folder, heatmaps: Path | None = None) -> None:
         prior = Prior(seek=load_prior().seek, shapes=shapes)  # Its choices come from other sets.
         for name in SEEKERS:
             policy = {"a3": A3(prior), "a4": A4(prior)}.get(name, name)
-            runs = play_like(policy, left_out, game, episodes=EPISODES_A_RUN * len(left_out), seed=fold)
+            runs = play_like(policy, left_out, game, episodes=EPISODES_PER_RUN * len(left_out), seed=fold)
             sets[name] += runs
             folds |= dict.fromkeys(runs, fold)
 

@@ -7,7 +7,7 @@ from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
-from likeness import Folder, figures, first_person, game_of
+from likeness import Folder, figures, game_of, load_people
 from matplotlib.figure import Figure
 from printing import print_table, run_script
 
@@ -18,9 +18,9 @@ from hideseek_env.likeness.likeness_report import HEADINGS, check_picture
 from hideseek_env.scenarios import Scenario
 
 ANCHOR, WEIGHTS = "cloned", (0, 0.01, 0.03, 0.1, 1)
-# Each run, as the policy that it first imitates and the weight of its KL term.
+# Each run is the policy that it first imitates, if any, and the weight of its KL term.
 RUNS = [(None, weight) for weight in WEIGHTS] + [(ANCHOR, weight) for weight in (0, 0.01, 0.1, 1)]
-EPISODES_A_RUN = 2
+EPISODES_PER_RUN = 2
 PICTURE = Path(__file__).with_name("likeness-kl.png")
 PANELS = {
     "accuracy": "Told apart from people (lower is more human)",
@@ -31,7 +31,7 @@ PANELS = {
 
 
 def trained(game: Scenario, teacher: str | None, weight: float, steps: int, folder: Path) -> Path:
-    """On the people's mazes, but with the victims drawn anew, so that it cannot learn where they lie."""
+    """Trains on the people's mazes, with the victims placed at random so that it cannot memorise them."""
     maps = [f"{each.name}.toml" for each in game.maps]
     for name, each in zip(maps, game.maps, strict=True):
         save_map(replace(each, hiders=[]), folder / name)
@@ -52,7 +52,7 @@ def trained(game: Scenario, teacher: str | None, weight: float, steps: int, fold
 
 
 def plot(result: Likeness, victims: int, path: Path) -> None:
-    """A colour for each way of starting, and a mark that grows with the weight."""
+    """Plots score against likeness, with a colour for each teacher and larger marks for larger weights."""
     figure = Figure((9, 7), layout="constrained")
     rows = dict(zip(RUNS, result.sets, strict=False))
     series = {
@@ -63,14 +63,14 @@ def plot(result: Likeness, victims: int, path: Path) -> None:
     }
     sizes = {row["name"]: 4 + 2 * WEIGHTS.index(weight) for (_, weight), row in rows.items()}
     for axes, (measure, heading) in zip(figure.subplots(2, 2, sharey=True).flat, PANELS.items(), strict=True):
-        for label, own in series.items():
-            (line,) = axes.plot(*zip(*((row[measure], victims * row["success"]) for row in own), strict=True))
+        for label, group in series.items():
+            (line,) = axes.plot([row[measure] for row in group], [victims * row["success"] for row in group])
             line.set_label(label)
-            for row, (x, y) in zip(own, line.get_xydata(), strict=True):
+            for row, (x, y) in zip(group, line.get_xydata(), strict=True):
                 low, high = row["intervals"]["success"]
-                pen = {"color": line.get_color(), "linewidth": 0.5}
-                axes.plot(row["intervals"][measure], [y, y], [x, x], [victims * low, victims * high], **pen)
-                axes.plot(x, y, "o", markersize=sizes.get(row["name"], 7), markeredgecolor="white", **pen)
+                style = {"color": line.get_color(), "linewidth": 0.5}
+                axes.plot(row["intervals"][measure], [y, y], [x, x], [victims * low, victims * high], **style)
+                axes.plot(x, y, "o", markersize=sizes.get(row["name"], 7), markeredgecolor="white", **style)
         axes.set_xlabel(heading)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=len(series))
     figure.supylabel(f"Score: victims found, of {victims}")
@@ -82,8 +82,8 @@ def plot(result: Likeness, victims: int, path: Path) -> None:
 
 def main(folder: Folder, steps: int = 400_000, picture: Path = PICTURE) -> None:
     check_picture(picture)
-    people = first_person.load_people(folder)
-    game, episodes = game_of(people), EPISODES_A_RUN * len(people)
+    people = load_people(folder)
+    game, episodes = game_of(people), EPISODES_PER_RUN * len(people)
     with tempfile.TemporaryDirectory() as scratch:
         players = {
             f"{weight:g}{', taught' if teacher else ''}": trained(game, teacher, weight, steps, Path(scratch))

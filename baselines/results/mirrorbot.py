@@ -12,20 +12,20 @@ from printing import print_table, run_script
 
 import hideseek_env as hs
 from hideseek_baselines.mirror import MirrorBot, PlainBot
-from hideseek_baselines.mirror.compass import WAYS, nearest_way, points
-from hideseek_baselines.mirror.ground import FAR, at, distances
+from hideseek_baselines.mirror.directions import DIRECTIONS, nearest_direction, to_complex
+from hideseek_baselines.mirror.padded_maps import UNREACHABLE, distances, values_at
 from hideseek_env.arena.intervals import estimate
 from hideseek_env.arena.table_cells import format_mean
 from hideseek_env.replay import Run, record
 
 sys.path.append(str(Path(__file__).parents[1]))
-import first_person
+import first_person_dataset
 
 TICK = 0.25  # A cell a tick is then about a walk in Minecraft.
 
 
 def crowd(episodes: int = 64) -> None:
-    """Catches in a game, for each seeker and hider."""
+    """Prints the catches in a game for each seeker and hider, and the share of ticks spent mirroring."""
     bots = {"`mirrorbot`": "mirrorbot", "mirroring off": PlainBot}
     seekers = {f"`{name}`": name for name in ("random", "heatmap", "belief")} | bots
     hiders = {f"`{name}`": name for name in ("random", "coldest", "evader")} | bots
@@ -52,8 +52,8 @@ def percent(value: float, interval: list[float] | None, sign: str = "") -> str:
     return f"{value:{sign}.1%} ({100 * low:{sign}.1f} to {100 * high:{sign}.1f})"
 
 
-def stage(run: Run, role: str) -> hs.GameMap:
-    """The person's maze, with both at the person's start. Two seekers get a hider behind a wall."""
+def replay_map(run: Run, role: str) -> hs.GameMap:
+    """Returns the person's maze with two agents at the person's start. Two seekers get a walled-in hider."""
     walls = np.pad(run.walls, ((0, 0), (0, 2)), constant_values=True)
     start, aside = (int(run.y[0]), int(run.x[0])), (0, walls.shape[1] - 1)
     walls[aside] = False
@@ -63,11 +63,12 @@ def stage(run: Run, role: str) -> hs.GameMap:
 def beside(people: Sequence[Run], policy: hs.Policy, role: str) -> tuple[list[Run], np.ndarray, np.ndarray]:
     """Agent 0 retraces each person's run, and the policy plays agent 1 for as long.
 
-    Gives the policy's runs, and the share of each in which it mirrored and in which agent 0 was on its cue.
+    Returns the policy's runs, and each run's share of ticks spent mirroring and with agent 0 on track.
     """
-    stages, lengths = [stage(run, role) for run in people], [int(run.time[-1] / TICK) + 1 for run in people]
-    teams = {"seekers": len(stages[0].seekers), "hiders": 1}
-    rules = {"map": stages, "capture": "none", "tick_seconds": TICK, "clock": max(lengths) + 1, **teams}
+    maps = [replay_map(run, role) for run in people]
+    lengths = [int(run.time[-1] / TICK) + 1 for run in people]
+    teams = {"seekers": len(maps[0].seekers), "hiders": 1}
+    rules = {"map": maps, "capture": "none", "tick_seconds": TICK, "clock": max(lengths) + 1, **teams}
     batch, every = hs.BatchEnv("crowd", len(people), **rules), np.arange(len(people))
     batch.reset(0, maps=every)
     seekers, view, member = batch.view("seeker"), batch.view(role), int(role == "seeker")
@@ -75,20 +76,21 @@ def beside(people: Sequence[Run], policy: hs.Policy, role: str) -> tuple[list[Ru
 
     times = TICK * np.arange(1, max(lengths) + 1)
     samples = [np.searchsorted(run.time, times, "right") - 1 for run in people]
-    cues = np.array([(run.y // 1 + run.x // 1 * 1j)[i] for run, i in zip(people, samples, strict=True)])
-    gazes = np.array([1j * np.exp(-1j * run.yaw[i]) for run, i in zip(people, samples, strict=True)])
+    cells = np.array([(run.y // 1 + run.x // 1 * 1j)[i] for run, i in zip(people, samples, strict=True)])
+    facings = np.array([1j * np.exp(-1j * run.yaw[i]) for run, i in zip(people, samples, strict=True)])
     blocked = np.pad(seekers.walls, ((0, 0), (1, 1), (1, 1)), constant_values=True)
-    places, mirroring, on_cue = [], [], []
-    for cue, gaze in zip(cues.T, gazes.T, strict=True):
+    places, mirroring, on_track = [], [], []
+    for cell, facing in zip(cells.T, facings.T, strict=True):
         places.append(view.places[:, member])
         actions = np.zeros((len(people), len(batch.agents), 3), np.int64)
         actions[:, 1] = policy.act(view)[:, member]
-        left = at(distances(blocked, cue), points(seekers.places[:, :1]) + WAYS)  # The log has gaps to cross.
-        actions[:, 0, 0] = np.where(seekers.masks[:, 0, :9], left, FAR).argmin(axis=1)
-        actions[:, 0, 1] = nearest_way(gaze)
+        steps = distances(blocked, cell)  # It takes a shortest path across any gap in the log.
+        left = values_at(steps, to_complex(seekers.places[:, :1]) + DIRECTIONS)
+        actions[:, 0, 0] = np.where(seekers.masks[:, 0, :9], left, UNREACHABLE).argmin(axis=1)
+        actions[:, 0, 1] = nearest_direction(facing)
         batch.step(actions)
         mirroring.append(policy.partners[:, member] >= 0 if isinstance(policy, MirrorBot) else every < 0)
-        on_cue.append(points(seekers.places[:, 0]) == cue)
+        on_track.append(to_complex(seekers.places[:, 0]) == cell)
 
     paths, runs = np.array(places) + 0.5, []
     for env, (run, length) in enumerate(zip(people, lengths, strict=True)):
@@ -96,27 +98,27 @@ def beside(people: Sequence[Run], policy: hs.Policy, role: str) -> tuple[list[Ru
         path = {"time": times[:length] - TICK, "x": x, "y": y, "yaw": None, "success": None}
         runs.append(replace(run, who=f"beside {run.who}", is_person=False, **path))
     during = np.arange(len(times))[:, None] < lengths
-    return runs, np.mean(mirroring, axis=0, where=during), np.mean(on_cue, axis=0, where=during)
+    return runs, np.mean(mirroring, axis=0, where=during), np.mean(on_track, axis=0, where=during)
 
 
 def likeness(folder: Annotated[Path, typer.Argument(help="The set rita_minecraft_search.")]) -> None:
-    """How well a classifier tells its routes from people's, when it plays beside their replayed paths."""
+    """Prints how well a classifier tells its routes from people's, when it plays beside their replays."""
     from hideseek_env.likeness import likeness
 
-    people = first_person.load_people(folder)
-    whos, rows = np.array([run.who for run in people]), []
+    people = first_person_dataset.load_people(folder)
+    person_ids, rows = np.array([run.who for run in people]), []
     for role, title in (("seeker", "A fellow seeker"), ("hider", "The hider")):
-        (on, mirrored, on_cue), (off, *_) = (beside(people, bot(), role) for bot in (MirrorBot, PlainBot))
+        (on, mirrored, on_track), (off, *_) = (beside(people, bot(), role) for bot in (MirrorBot, PlainBot))
         result = likeness(people, {"off": off, "on": on})
         without, with_it, gap, ceiling = (
             (row["accuracy"], row["intervals"]["accuracy"])
             for row in (*result.sets, result.differences[-1], result.ceiling)
         )
-        share = estimate(np.array([mirrored[whos == who].mean() for who in np.unique(whos)]))
+        share = estimate(np.array([mirrored[person_ids == who].mean() for who in np.unique(person_ids)]))
         rows.append([title, percent(*with_it), percent(*without), percent(*gap, "+"), percent(*share)])
     print_table(["It plays", "Accuracy, mirroring on", "Off", "On less off", "Ticks spent mirroring"], rows)
     print(f"People against other people: {percent(*ceiling)}.")
-    print(f"The replayed player was on the person's cell in {on_cue.mean():.1%} of ticks.")
+    print(f"The replayed player was on the person's cell in {on_track.mean():.1%} of ticks.")
 
 
 class Greeter:
@@ -132,11 +134,11 @@ class Greeter:
 
 
 def gif(path: Path) -> None:
-    """The picture of docs/mirrorbot.md."""
+    """Draws the picture of docs/mirrorbot.md."""
     walls = np.zeros((11, 21), bool)
     walls[2:4, 15] = walls[7:9, 16] = walls[8, 17] = True
-    court = hs.GameMap(walls, [(5, 8)], [(5, 11)])
-    record("crowd", Greeter(), "mirrorbot", map=court, seekers=1, hiders=1, clock=80).render(path, speed=0.6)
+    rules = {"map": hs.GameMap(walls, [(5, 8)], [(5, 11)]), "seekers": 1, "hiders": 1, "clock": 80}
+    record("crowd", Greeter(), "mirrorbot", **rules).render(path, speed=0.6)
 
 
 if __name__ == "__main__":

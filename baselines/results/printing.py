@@ -1,4 +1,4 @@
-"""What the scripts of this folder share: Markdown tables, and one line for bad input."""
+"""Shared by this folder's scripts: prints Markdown tables, and runs a script's commands."""
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -12,7 +12,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def run_script(*commands: Callable[..., None]) -> None:
-    """Of several, the first argument names one."""
+    """Runs the command, or the one that the first argument names. Bad input prints one line and exits."""
     app = typer.Typer(add_completion=False)
     for command in commands:
         app.command()(command)

@@ -13,18 +13,24 @@ from printing import print_table, run_script
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-import human_sets
+import search_datasets
 from fit_priors import fit_moves
 from hideseek_baselines.human import load_prior
-from hideseek_baselines.human.choosing import Choices, Tables, decisions_of, fit_tables, log_odds
-from hideseek_baselines.human.factors import FULL, PAPER
+from hideseek_baselines.human.choice_factors import DEFAULT_FACTORS, PAPER_FACTORS
+from hideseek_baselines.human.place_choice import (
+    ChoiceHistory,
+    FactorTables,
+    decisions_of,
+    fit_tables,
+    place_log_probs,
+)
 from hideseek_env.arena.intervals import estimate
-from score_priors import surprises
+from score_priors import choice_losses
 
 FOLDS = 5
-SEVEN = ("onward", "back", "trodden", "to_nearest_unseen", "to_any_unseen", "pull_0.8", "to_quarry")
+SIMPLE_FEATURES = ("onward", "back", "trodden", "to_nearest_unseen", "to_any_unseen", "pull_0.8", "to_quarry")
 
-Trials = list[tuple[str, Choices]]
+Trials = list[tuple[str, ChoiceHistory]]
 
 
 def folds_of(people: np.ndarray) -> np.ndarray:
@@ -33,7 +39,7 @@ def folds_of(people: np.ndarray) -> np.ndarray:
 
 
 def print_row(name: str, people: np.ndarray, uniform: float, simple: np.ndarray, ours: np.ndarray) -> None:
-    """The gain is a mean over people, with its 95% interval."""
+    """Prints one data set's row. The gain is a mean over people, with its 95% interval."""
     folds, gains = folds_of(people), simple - ours
     gain = estimate(np.array([gains[people == person].mean() for person in np.unique(people)]))
     won = sum(gains[folds == fold].mean() > 0 for fold in range(FOLDS))
@@ -45,58 +51,59 @@ def print_row(name: str, people: np.ndarray, uniform: float, simple: np.ndarray,
     )
 
 
-def validate_choices(name: str, trials: Trials) -> Tables:
-    """Prints the set's row, and gives the paper's three factors as fitted on all of it."""
+def validate_choices(name: str, trials: Trials) -> FactorTables:
+    """Cross-validates and prints a data set's row. Returns the paper's factors, fitted on all of it."""
     people = np.array([person for person, choices in trials for _ in choices.chosen[2:]])
     folds = folds_of(people)
-    fold_of, scored, whole = dict(zip(people, folds, strict=True)), [], {}
-    for factors in (PAPER, FULL):
+    fold_of, scored, paper_tables = dict(zip(people, folds, strict=True)), [], {}
+    for factors in (PAPER_FACTORS, DEFAULT_FACTORS):
         decisions, held_out = decisions_of([choices for _, choices in trials], factors), np.zeros(len(people))
         for fold in range(FOLDS):
-            tables = fit_tables(decisions.among(folds != fold), factors, {})
-            held_out[folds == fold] = surprises(tables, [t for t in trials if fold_of.get(t[0]) == fold])
+            tables = fit_tables(decisions.subset(folds != fold), factors, {})
+            held_out[folds == fold] = choice_losses(tables, [t for t in trials if fold_of.get(t[0]) == fold])
         scored.append(held_out)
-        whole = whole or fit_tables(decisions, factors, {})
+        paper_tables = paper_tables or fit_tables(decisions, factors, {})
     print_row(name, people, np.log(len(trials[0][1].places)), *scored)
-    return whole
+    return paper_tables
 
 
 def validate_moves(folder: Path) -> None:
-    people, names, moves = human_sets.mazes(folder)
+    people, names, moves = search_datasets.mazes(folder)
     folds, scored = folds_of(people), []
-    for decisions in (replace(moves, features=moves.features[:, [names.index(n) for n in SEVEN]]), moves):
+    simple = replace(moves, features=moves.features[:, [names.index(name) for name in SIMPLE_FEATURES]])
+    for decisions in (simple, moves):
         scored.append(np.zeros(len(people)))
         for fold in range(FOLDS):
-            weights = fit_moves(decisions.among(folds != fold))
-            scored[-1][folds == fold] = decisions.among(folds == fold).surprises(weights)
-    print_row(human_sets.MAZES, people, np.log(moves.sizes).mean(), *scored)
+            weights = fit_moves(decisions.subset(folds != fold))
+            scored[-1][folds == fold] = decisions.subset(folds == fold).negative_log_likelihoods(weights)
+    print_row(search_datasets.MAZES, people, np.log(moves.sizes).mean(), *scored)
 
 
-def portability(priors: Sequence[Tables], trials: Trials) -> np.ndarray:
-    """For each prior: its mean surprise over all choices, and over first visits among the places left."""
+def transfer_losses(priors: Sequence[FactorTables], trials: Trials) -> np.ndarray:
+    """Returns each prior's mean negative log-likelihood: of all choices, and of first visits alone."""
     every, first = [], []
-    for situation, choice in (each for _, choices in trials for each in choices.situations()):
-        odds = np.array([log_odds(tables, situation) for tables in priors])
-        every.append(-odds[:, choice])
-        if situation.fresh[choice]:
-            first.append(np.logaddexp.reduce(odds[:, situation.fresh], axis=1) - odds[:, choice])
+    for context, choice in (each for _, choices in trials for each in choices.contexts()):
+        log_probs = np.array([place_log_probs(tables, context) for tables in priors])
+        every.append(-log_probs[:, choice])
+        if context.unchosen[choice]:
+            first.append(np.logaddexp.reduce(log_probs[:, context.unchosen], axis=1) - log_probs[:, choice])
     return np.column_stack([np.mean(every, axis=0), np.mean(first, axis=0)])
 
 
 def main(folder: Path) -> None:
-    walks = list(human_sets.walking(folder / human_sets.WALKING))
-    looks = list(human_sets.looking(folder / human_sets.LOOKING))
+    walks = list(search_datasets.walking(folder / search_datasets.WALKING))
+    looks = list(search_datasets.looking(folder / search_datasets.LOOKING))
     print("| Set | People | Choices | Uniform | Simple fit | Ours | Gain for a person | Folds won |")
     print("|---|--:|--:|--:|--:|--:|---|---|")
     priors = {
         "Uniform (L1)": {},
-        "Three factors, from the blocks": validate_choices(human_sets.WALKING, walks),
-        "Three factors, from the trees": validate_choices(human_sets.LOOKING, looks),
+        "Three factors, from the blocks": validate_choices(search_datasets.WALKING, walks),
+        "Three factors, from the trees": validate_choices(search_datasets.LOOKING, looks),
         **{f"`{name}`": load_prior(name).seek for name in ("walking", "looking", "default")},
     }
-    validate_moves(folder / human_sets.MAZES)
+    validate_moves(folder / search_datasets.MAZES)
     print()
-    rows = np.hstack([portability(list(priors.values()), trials) for trials in (walks, looks)])
+    rows = np.hstack([transfer_losses(list(priors.values()), trials) for trials in (walks, looks)])
     print_table(
         ["Prior", "Blocks", "Blocks, first visits", "Trees", "Trees, first visits"],
         ([name, *(f"{value:.2f}" for value in row)] for name, row in zip(priors, rows, strict=True)),

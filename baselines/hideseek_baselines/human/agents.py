@@ -1,4 +1,4 @@
-"""`a1` to `a4`, and any prior as a policy: they plan the model's paths, and follow them cell by cell."""
+"""The policies `a1` to `a4` and `Imitator`, which plan a path by a prior and follow it cell by cell."""
 
 from collections import deque
 from dataclasses import dataclass, field
@@ -10,20 +10,20 @@ from hideseek_env.data.player_run import TASKS
 from hideseek_env.maps import GameMap
 from hideseek_env.view import ROLES, TeamView, team_of
 
-from .anchor import Anchor
-from .choosing import HIDDEN, Choices, choose
-from .controls import Controls, facing_of, yaw_of
-from .ground import Ground, ground_of, point_of
-from .model import prior_of, tour
-from .moving import Leg
+from .generative_model import plan_legs, prior_of
+from .move_prediction import MovePredictor
+from .place_choice import HIDING_CHOICES, ChoiceHistory, sample_choices
 from .prior import PriorLike, load_prior
+from .team_actions import TeamActions, facing_of, yaw_of
+from .trajectories import Leg
+from .walking_map import WalkingMap, nearest_sighting, walking_map_of
 
-_AHEAD = 6  # Choices that a seeker plans at once.
-_SAMPLES = 16  # Different sets of places, on a map without spots.
+_PLANNED_CHOICES = 6  # Number of choices that a seeker plans at once.
+_PLACE_SETS = 16  # Number of different random sets of places on a map without spots.
 
 
 class Step(NamedTuple):
-    """A cell to go to or wait on, or with a place, that place to choose."""
+    """One step of a plan: go to `point` or wait there, or, if `place` is set, choose that place."""
 
     point: complex
     facing: int
@@ -31,16 +31,16 @@ class Step(NamedTuple):
 
 
 @dataclass
-class Mind:
-    """One member's, for one episode."""
+class MemberState:
+    """What one team member remembers during one episode."""
 
     seed: int
     rng: np.random.Generator
     start: complex
     first_yaw: float
-    here: complex  # Where it should be.
-    sample: int
-    step: int = 0  # When it last acted.
+    here: complex  # Where its last move should have taken it.
+    place_set: int  # Which random set of places it uses.
+    step: int = 0  # The step at which it last acted.
     facing: int = 0
     chosen: list[complex] = field(default_factory=list)
     steps: deque[Step] = field(default_factory=deque)
@@ -48,35 +48,35 @@ class Mind:
 
 
 class Imitator:
-    """Plays by a prior. Unless that was fitted on people hiding, it hides by how they search."""
+    """Plays either role by a prior. If it was not fitted on people hiding, it hides as people search."""
 
     roles = ROLES
-    _minds: dict[tuple[int, int], Mind] | None = None
+    _states: dict[tuple[int, int], MemberState] | None = None
 
     def __init__(self, prior: PriorLike = "default") -> None:
         self.prior = load_prior(prior)
 
     def start(self, view: TeamView, seed: int) -> None:
-        """Chance comes from the view's seeds instead, so that an env plays the same in any batch."""
-        self._minds, self._anchor = {}, Anchor(self.prior.tables(TASKS[team_of(view.role)]))
+        """Ignores `seed`: random draws use the view's seeds, so an env plays the same in any batch."""
+        self._states, self._predictor = {}, MovePredictor(self.prior.tables(TASKS[team_of(view.role)]))
 
     def act(self, view: TeamView) -> np.ndarray:
-        if self._minds is None:
+        if self._states is None:
             raise ValueError("call start(view, seed) first")
         turn = _Turn(self, view)
-        for e, m in np.argwhere(turn.controls.awake).tolist():
-            mind, step = self._minds.get((e, m)), int(view.steps[e])
-            if mind is None or step == 0 or mind.seed != view.seeds[e] or step < mind.step:
-                mind = self._minds[e, m] = turn.new_mind(e, m)
-            mind.step = step
-            turn.play(e, m, mind)
-        return turn.controls.actions.reshape(view.action_shape)
+        for env, member in np.argwhere(turn.team.can_act).tolist():
+            state, step = self._states.get((env, member)), int(view.steps[env])
+            if state is None or step == 0 or state.seed != view.seeds[env] or step < state.step:
+                state = self._states[env, member] = turn.new_state(env, member)
+            state.step = step
+            turn.play(env, member, state)
+        return turn.team.actions.reshape(view.action_shape)
 
     def move_odds(self, view: TeamView) -> np.ndarray:
-        """float32[envs, members, moves], while another policy moves the team. Call it in place of `act`."""
-        if self._minds is None:
+        """Returns float32[envs, members, moves] of probabilities. Call it instead of `act`, every turn."""
+        if self._states is None:
             raise ValueError("call start(view, seed) first")
-        return self._anchor.move_odds(view)
+        return self._predictor.move_odds(view)
 
     def placement(self, game_map: GameMap) -> np.ndarray:
         return self.prior.placement(game_map)
@@ -108,10 +108,10 @@ class A4(Imitator):
 
 
 class _Turn:
-    """What one call of `act` reads from the view, and the play of each member."""
+    """One call of `act`: holds what was read from the view, and plays each member."""
 
     def __init__(self, policy: Imitator, view: TeamView) -> None:
-        self.view, self.prior, self.controls, rules = view, policy.prior, Controls(view), view.rules
+        self.view, self.prior, self.team, rules = view, policy.prior, TeamActions(view), view.rules
         self.hiding = view.role == "hider"
         self.tables = self.prior.tables("hide" if self.hiding else "seek")
         self.speed = rules.hider_speed if self.hiding else rules.seeker_speed
@@ -119,111 +119,114 @@ class _Turn:
         self.points, self.boxes = (view.places @ [1j, 1] + (0.5 + 0.5j)).tolist(), view.boxes
         self.sightings, self.fields = view.sightings, view.layout.split(view.observations)
         self.sees_hider = (self.sightings[..., 0].max(axis=2) >= 0) & (not self.hiding)
-        self.move_to, self.target_at = (
+        self.move_by_offset, self.spot_by_offset = (
             {offset: index for index, offset in enumerate((cells @ [1j, 1]).tolist())}
-            for cells in (self.controls.moves, self.controls.targets)
+            for cells in (self.team.moves, self.team.spot_offsets)
         )
 
-    def new_mind(self, e: int, m: int) -> Mind:
-        seed, here, facing = int(self.view.seeds[e]), self.points[e][m], int(self.view.facings[e, m])
-        rng = np.random.default_rng([seed, m])
-        yaw = yaw_of(facing) if facing else self._ground(e, m).inward(here)
-        return Mind(seed, rng, here, yaw, here, int(rng.integers(_SAMPLES)), facing=int(facing_of(yaw)))
+    def new_state(self, env: int, member: int) -> MemberState:
+        seed, facing = int(self.view.seeds[env]), int(self.view.facings[env, member])
+        here, rng = self.points[env][member], np.random.default_rng([seed, member])
+        yaw = yaw_of(facing) if facing else self._walking_map(env, member).yaw_to_centre(here)
+        place_set = int(rng.integers(_PLACE_SETS))
+        return MemberState(seed, rng, here, yaw, here, place_set, facing=int(facing_of(yaw)))
 
-    def play(self, e: int, m: int, mind: Mind) -> None:
-        here = self.points[e][m]
-        if here != mind.here:
-            mind.here = here
-            mind.steps.clear()
-        if self.sees_hider[e, m] and self._chase(e, m, mind):
-            self._walk(e, m, mind)
-            mind.steps.clear()
+    def play(self, env: int, member: int, state: MemberState) -> None:
+        here = self.points[env][member]
+        if here != state.here:
+            state.here = here
+            state.steps.clear()
+        if self.sees_hider[env, member] and self._chase(env, member, state):
+            self._walk(env, member, state)
+            state.steps.clear()
         else:
-            if not mind.steps and self.speed:
-                self._plan(e, m, mind)
-            if mind.steps and mind.steps[0].place is not None:
-                self._choose(e, m, mind, mind.steps[0].place)
-            self._walk(e, m, mind)
-        if self.controls.turn_part:
-            self.controls.actions[e, m, self.controls.turn_part] = mind.facing
+            if not state.steps and self.speed:
+                self._plan(env, member, state)
+            if state.steps and state.steps[0].place is not None:
+                self._use_spot(env, member, state, state.steps[0].place)
+            self._walk(env, member, state)
+        if self.team.turn_part:
+            self.team.actions[env, member, self.team.turn_part] = state.facing
 
-    def _ground(self, e: int, m: int) -> Ground:
-        boxes = tuple(tuple(box) for box in self.boxes[e, m].tolist() if box[0] >= 0)
-        return ground_of(self.view.maps[self.view.map_indices[e]], self.hiding, boxes)
+    def _walking_map(self, env: int, member: int) -> WalkingMap:
+        boxes = tuple(tuple(box) for box in self.boxes[env, member].tolist() if box[0] >= 0)
+        return walking_map_of(self.view.maps[self.view.map_indices[env]], self.hiding, boxes)
 
-    def _chase(self, e: int, m: int, mind: Mind) -> bool:
-        seen = [point_of(cell) for cell in self.sightings[e, m].tolist() if cell[0] >= 0]
-        route = self._ground(e, m).route(mind.here, min(seen, key=lambda point: abs(point - mind.here)))
+    def _chase(self, env: int, member: int, state: MemberState) -> bool:
+        hider = nearest_sighting(self.sightings[env, member].tolist(), state.here)
+        route = self._walking_map(env, member).route(state.here, hider)
         if len(route) > 1:
-            mind.steps = deque(_steps_of(Leg(route, np.angle(np.gradient(route)), np.zeros(len(route)))))
+            state.steps = deque(_steps_of(Leg(route, np.angle(np.gradient(route)), np.zeros(len(route)))))
         return len(route) > 1
 
-    def _plan(self, e: int, m: int, mind: Mind) -> None:
-        ground, objects = self._ground(e, m), self.view.rules.objects
+    def _plan(self, env: int, member: int, state: MemberState) -> None:
+        terrain, objects = self._walking_map(env, member), self.view.rules.objects
         if not self.hiding:
-            visits = [(place, self.reach) for place in self._draw(ground, mind, _AHEAD)]
+            visits = [(place, self.reach) for place in self._sample_places(terrain, state, _PLANNED_CHOICES)]
         elif objects:
-            carried = round(int(self.fields["carried"][e, m, 0]) * objects / 255)
-            if not carried and mind.here == mind.start:
+            carried = round(int(self.fields["carried"][env, member, 0]) * objects / 255)
+            if not carried and state.here == state.start:
                 return
-            visits = [*((place, self.reach) for place in self._draw(ground, mind, carried)), (mind.start, 0)]
-        elif mind.here != mind.hideout:
-            mind.hideout = self._draw(ground, mind, HIDDEN)[mind.rng.integers(HIDDEN)]
-            visits = [(mind.hideout, 0)]
+            places = self._sample_places(terrain, state, carried)
+            visits = [*((place, self.reach) for place in places), (state.start, 0)]
+        elif state.here != state.hideout:
+            places = self._sample_places(terrain, state, HIDING_CHOICES)
+            state.hideout = places[state.rng.integers(HIDING_CHOICES)]
+            visits = [(state.hideout, 0)]
         else:
             return
-        legs = tour(ground, mind.here, yaw_of(mind.facing), visits, self.prior.library, mind.rng)
+        legs = plan_legs(terrain, state.here, yaw_of(state.facing), visits, self.prior.library, state.rng)
         choices = len(visits) - self.hiding  # A hider's last leg leads home, or to its hideout.
         for number, (leg, (place, _)) in enumerate(zip(legs, visits, strict=True)):
-            mind.steps += _steps_of(leg)
+            state.steps += _steps_of(leg)
             if number < choices:
-                mind.steps.append(Step(leg.points[-1], int(facing_of(leg.yaw[-1])), place))
+                state.steps.append(Step(leg.points[-1], int(facing_of(leg.yaw[-1])), place))
 
-    def _draw(self, ground: Ground, mind: Mind, count: int) -> list[complex]:
-        places = ground.places(mind.here, mind.sample)
-        if len(mind.chosen) >= 2 * len(places):  # A new round, over other cells if there are no spots.
-            mind.chosen, mind.sample = mind.chosen[-2:], (mind.sample + 1) % _SAMPLES
-            places = ground.places(mind.here, mind.sample)
+    def _sample_places(self, terrain: WalkingMap, state: MemberState, count: int) -> list[complex]:
+        places = terrain.places(state.here, state.place_set)
+        if len(state.chosen) >= 2 * len(places):  # Start afresh, with new places if there are no spots.
+            state.chosen, state.place_set = state.chosen[-2:], (state.place_set + 1) % _PLACE_SETS
+            places = terrain.places(state.here, state.place_set)
         index = {point: number for number, point in enumerate(places.points.tolist())}
-        chosen = [index[point] for point in mind.chosen if point in index]
-        past = Choices(places, chosen, mind.start if chosen else mind.here, mind.first_yaw)
-        return places.points[choose(self.tables, past, count, not self.hiding, mind.rng)].tolist()
+        chosen = [index[point] for point in state.chosen if point in index]
+        history = ChoiceHistory(places, chosen, state.start if chosen else state.here, state.first_yaw)
+        return places.points[sample_choices(self.tables, history, count, not self.hiding, state.rng)].tolist()
 
-    def _choose(self, e: int, m: int, mind: Mind, place: complex) -> None:
-        """Uses a spot. If it cannot, it waits, turns to it or steps nearer, and at last lets it be."""
-        controls, target = self.controls, self.target_at.get(place - mind.here)
-        if target is not None and controls.spot_masks[e, m, target]:
-            controls.actions[e, m, controls.use_part] = controls.first_spot + target
-        elif place in (ground := self._ground(e, m)).spots:
-            toward = int(facing_of(np.angle(place - mind.here))) if place != mind.here else mind.facing
-            unturned = controls.turn_part and self.view.facings[e, m] != toward
-            if unturned or ("cooldown" in self.fields and self.fields["cooldown"][e, m, 0]):
-                mind.facing = toward
+    def _use_spot(self, env: int, member: int, state: MemberState, place: complex) -> None:
+        """Uses the spot. If it cannot yet, it waits, turns or steps nearer; if none helps, it skips it."""
+        team, target = self.team, self.spot_by_offset.get(place - state.here)
+        if target is not None and team.spot_masks[env, member, target]:
+            team.actions[env, member, team.use_part] = self.view.layout.first_spot_use + target
+        elif place in (terrain := self._walking_map(env, member)).spots:
+            toward = int(facing_of(np.angle(place - state.here))) if place != state.here else state.facing
+            must_turn = team.turn_part and self.view.facings[env, member] != toward
+            if must_turn or ("cooldown" in self.fields and self.fields["cooldown"][env, member, 0]):
+                state.facing = toward
                 return
-            if len(route := ground.route(mind.here, place)) > 1:
-                mind.steps = deque([Step(route[1], toward), Step(route[1], toward, place)])
+            if len(route := terrain.route(state.here, place)) > 1:
+                state.steps = deque([Step(route[1], toward), Step(route[1], toward, place)])
                 return
-        mind.chosen.append(place)
-        mind.steps.popleft()
+        state.chosen.append(place)
+        state.steps.popleft()
 
-    def _walk(self, e: int, m: int, mind: Mind) -> None:
-        start = mind.here
+    def _walk(self, env: int, member: int, state: MemberState) -> None:
+        start = state.here
         for _ in range(self.speed):
-            if not mind.steps or mind.steps[0].place is not None:
+            if not state.steps or state.steps[0].place is not None:
                 return
-            step = mind.steps.popleft()
-            move = self.move_to[step.point - start]
-            if not self.controls.move_masks[e, m, move]:
-                mind.steps.clear()
+            step = state.steps.popleft()
+            move = self.move_by_offset[step.point - start]
+            if not self.team.move_masks[env, member, move]:
+                state.steps.clear()
                 return
-            self.controls.actions[e, m, 0], mind.here, mind.facing = move, step.point, step.facing
+            self.team.actions[env, member, 0], state.here, state.facing = move, step.point, step.facing
 
 
 def _steps_of(leg: Leg) -> list[Step]:
-    """The cells that it passes, less those that a diagonal step skips, with a wait wherever it lingers."""
-    middles = np.floor(leg.points.real) + 1j * np.floor(leg.points.imag) + (0.5 + 0.5j)
-    cells, facings, times = middles.tolist(), facing_of(leg.yaw).tolist(), leg.time.tolist()
-    entries, last, steps = (np.flatnonzero(np.diff(middles)) + 1).tolist(), 0, []
+    """Converts a leg to cell steps, going diagonally where it can and waiting where the leg is slow."""
+    centres = np.floor(leg.points.real) + 1j * np.floor(leg.points.imag) + (0.5 + 0.5j)
+    cells, facings, times = centres.tolist(), facing_of(leg.yaw).tolist(), leg.time.tolist()
+    entries, last, steps = (np.flatnonzero(np.diff(centres)) + 1).tolist(), 0, []
     for entry, following in zip(entries, [*entries[1:], None], strict=False):
         if following is None or not 1 < abs(cells[following] - cells[last]) < 1.5:
             waits = max(int(times[entry] - times[last]) - 2, 0)

@@ -1,4 +1,4 @@
-"""`hideseek fit`: a prior from recordings."""
+"""The command `hideseek fit`, which fits a prior to recordings."""
 
 from collections import defaultdict
 from dataclasses import asdict
@@ -8,18 +8,19 @@ from typing import Annotated
 import typer
 
 from hideseek_env.cli.options import JsonOption, check_writable, console, print_json
-from hideseek_env.data.run_loading import Run, load_runs
+from hideseek_env.data.player_run import Run
+from hideseek_env.data.run_loading import load_runs
 from hideseek_env.errors import unknown
 from hideseek_env.policy import policy_names
 
-from .fitting import FEWEST_CHOICES, ChoiceFit, Fit, counted, fit_prior
+from .fitting import MIN_CHOICES, ChoiceFit, Fit, fit_prior, pluralize
 from .prior import SHIPPED, is_prior
 
-_RUNS = "Recordings, CSV tables or text files of x and z; or folders or zip archives of them."
+_RUNS_HELP = "Recordings, CSV tables or text files of x and z; or folders or zip archives of them."
 
 
 def fit(
-    paths: Annotated[list[Path], typer.Argument(metavar="RUNS...", help=_RUNS)],
+    paths: Annotated[list[Path], typer.Argument(metavar="RUNS...", help=_RUNS_HELP)],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The prior to write, such as prior.json.")],
     everyone: Annotated[bool, typer.Option("--everyone", help="Fit policies' runs too.")] = False,
     paper: Annotated[bool, typer.Option("--paper", help="Fit only distance, turn and recency.")] = False,
@@ -27,7 +28,7 @@ def fit(
     as_json: JsonOption = False,
     played_by: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Fit only this policy's runs, or a rehearsal's players'."),
+        typer.Option(metavar="NAME", help="Fit only this policy's runs, or those of 'rehearsal'."),
     ] = None,
 ) -> None:
     """Fit how people choose places and move, and write a prior that plays as a policy."""
@@ -45,10 +46,14 @@ def fit(
         )
     fitted = fit_prior(runs, paper)
     fitted.prior.save(out)
-    notes = [_on_choices("Seeking", fitted.seek), _on_choices("Hiding", fitted.hide), _on_moving(fitted)]
+    notes = [
+        _describe_choice_fit("Seeking", fitted.seek),
+        _describe_choice_fit("Hiding", fitted.hide),
+        _describe_path_fit(fitted),
+    ]
     if left_out := len(found) - len(runs):
         whose = "other players." if played_by else "policies. --everyone takes them in."
-        notes.append(f"Left out: {counted(left_out, 'run')} of {whose}")
+        notes.append(f"Left out: {pluralize(left_out, 'run')} of {whose}")
     if as_json:
         parts = {"seek": asdict(fitted.seek), "hide": asdict(fitted.hide), "segments": fitted.segments}
         print_json({"prior": str(out), "runs": len(runs), "left_out": left_out, **parts, "notes": notes})
@@ -57,7 +62,7 @@ def fit(
 
 
 def _played_by(name: str, runs: list[Run]) -> list[Run]:
-    """The runs that no person played, in the teams that recordings call so."""
+    """Selects the runs that no person played and whose recording gives their team this name."""
     by_name = defaultdict(list)
     for run in runs:
         if run.recording and not run.is_person:
@@ -71,11 +76,9 @@ def _played_by(name: str, runs: list[Run]) -> list[Run]:
     return by_name[name]
 
 
-def _on_choices(task: str, fitted: ChoiceFit) -> str:
+def _describe_choice_fit(task: str, fitted: ChoiceFit) -> str:
     if fitted.fitted is None:
-        too_few = (
-            f"it takes {FEWEST_CHOICES} choices among several places, and the runs show {fitted.choices}"
-        )
+        too_few = f"it takes {MIN_CHOICES} choices among several places, and the runs show {fitted.choices}"
         cause = too_few if fitted.runs else "no run shows it"
         instead = (
             "It keeps the shipped choices" if task == "Seeking" else "It hides by its model of searching"
@@ -88,8 +91,8 @@ def _on_choices(task: str, fitted: ChoiceFit) -> str:
     )
 
 
-def _on_moving(fitted: Fit) -> str:
+def _describe_path_fit(fitted: Fit) -> str:
     if not fitted.segments:
         return "Moving: not fitted, as no path gave a segment. It keeps the shipped shapes."
     few = " That is few, so the shipped shapes stay too." * bool(fitted.prior.shapes)
-    return f"Moving: its library has {counted(fitted.segments, 'segment')} of the paths.{few}"
+    return f"Moving: its library has {pluralize(fitted.segments, 'segment')} of the paths.{few}"

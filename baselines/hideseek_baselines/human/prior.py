@@ -1,4 +1,4 @@
-"""A prior: how people choose places and how they move, and its file."""
+"""`Prior`, the fitted parameters of how people choose places and move, and its JSON file."""
 
 import json
 import os
@@ -15,19 +15,19 @@ from hideseek_env.errors import unknown
 from hideseek_env.maps import GameMap
 from hideseek_env.output_files import replacing
 
-from .choosing import Tables
-from .factors import FACTORS
-from .moving import Library
-from .placing import hiding_weights
-from .segments import Part, Segment, Shapes
+from .choice_factors import FACTORS
+from .hiding_weights import hiding_weights
+from .place_choice import FactorTables
+from .segments import PriorPart, Segment, ShapeDistribution
+from .trajectories import SegmentLibrary
 
 FORMAT, VERSION = "hideseek-prior", 1
-FITTED = Path(__file__).with_name("fitted")
+FITTED_FOLDER = Path(__file__).with_name("fitted")
 SHIPPED = ("default", "walking", "looking")
-_SAMPLED = 100  # Segments from each distribution of shapes.
+_SAMPLED = 100  # Number of segments sampled from each distribution of shapes.
 
 
-def _fitting_their_knots(tables: dict[str, list[float]]) -> dict[str, list[float]]:
+def _check_tables(tables: dict[str, list[float]]) -> dict[str, list[float]]:
     for name, table in tables.items():
         if name not in FACTORS:
             raise unknown("factor", name, FACTORS)
@@ -36,44 +36,43 @@ def _fitting_their_knots(tables: dict[str, list[float]]) -> dict[str, list[float
     return tables
 
 
-_Tables = Annotated[
-    dict[str, list[Annotated[float, Field(ge=-1e3, le=1e3)]]], AfterValidator(_fitting_their_knots)
+_CheckedTables = Annotated[
+    dict[str, list[Annotated[float, Field(ge=-1e3, le=1e3)]]], AfterValidator(_check_tables)
 ]
 
 
-class Prior(Part):
-    """With no factors it chooses by L1, and with neither segments nor shapes it moves by M1.
+class Prior(PriorPart):
+    """With no factors it chooses uniformly. With neither segments nor shapes it moves along splines.
 
     Attributes:
-        source: Whom it was fitted on.
-        seek: Each factor's log-odds at its knots.
-        hide: The same, or None if nobody was seen hiding. It then hides by `seek`.
-        segments: Those of M2's library that people walked.
+        source: Describes the data that it was fitted on.
+        seek: Each factor's logits at its knots, for seeking.
+        hide: The same for hiding, or None if the data shows no hiding, in which case `seek` is used.
+        segments: Path segments that people walked, for the segment library.
         shapes: Distributions that the rest of the library is sampled from.
     """
 
     source: str = ""
-    seek: _Tables = Field({})
-    hide: _Tables | None = None
+    seek: _CheckedTables = Field({})
+    hide: _CheckedTables | None = None
     segments: list[Segment] = Field([], repr=False)
-    shapes: list[Shapes] = Field([], repr=False, max_length=100)
+    shapes: list[ShapeDistribution] = Field([], repr=False, max_length=100)
 
-    def tables(self, task: Literal["seek", "hide"]) -> Tables:
+    def tables(self, task: Literal["seek", "hide"]) -> FactorTables:
         if task not in TASKS:
             raise unknown("task", task, TASKS)
         return self.hide if task == "hide" and self.hide is not None else self.seek
 
     @cached_property
-    def library(self) -> Library | None:
+    def library(self) -> SegmentLibrary | None:
         rng = np.random.default_rng(0)
         segments = self.segments + [each for shapes in self.shapes for each in shapes.sample(rng, _SAMPLED)]
-        return Library(segments) if segments else None
+        return SegmentLibrary(segments) if segments else None
 
     def placement(self, game_map: GameMap) -> np.ndarray:
-        """Weights for [rows, cols]: where it hides. Without `hide`, that is where people search first."""
-        return hiding_weights(
-            game_map, tuple((name, tuple(t)) for name, t in self.tables("hide").items())
-        ).copy()
+        """Returns [rows, cols] weights of where it hides. Without `hide`, where people search first."""
+        tables = tuple((name, tuple(table)) for name, table in self.tables("hide").items())
+        return hiding_weights(game_map, tables).copy()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         entries = {"format": FORMAT, "version": VERSION, **self.model_dump()}
@@ -86,7 +85,7 @@ PriorLike = Prior | str | os.PathLike[str]
 
 
 def load_prior(prior: PriorLike = "default") -> Prior:
-    """A shipped one by its name, or a file."""
+    """Loads a shipped prior by its name, or a prior's file."""
     if isinstance(prior, Prior):
         return prior
     if prior in SHIPPED:
@@ -103,7 +102,7 @@ def is_prior(file: Path) -> bool:
 
 @cache
 def _shipped(name: str) -> Prior:
-    return _read(FITTED / f"{name}.json")
+    return _read(FITTED_FOLDER / f"{name}.json")
 
 
 def _read(file: Path) -> Prior:

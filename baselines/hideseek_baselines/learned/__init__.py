@@ -1,1 +1,1 @@
-"""Learned players. A checkpoint of ours plays with NumPy alone."""
+"""Plays trained networks. Our own checkpoints need only NumPy and SciPy, not torch."""

@@ -1,4 +1,4 @@
-"""The policy file: a NumPy archive of weights and JSON, which runs no code when it is loaded."""
+"""Reads and writes the policy file, a NumPy archive of weights and JSON that runs no code when loaded."""
 
 import json
 from dataclasses import dataclass
@@ -15,15 +15,15 @@ from hideseek_env.output_files import replacing
 VERSION = 3
 FILE_NAME = "policy.npz"
 LARGEST_WEIGHT = 10**6  # Far above what training gives. Much larger ones overflow into NaN.
-_MOST_NAMED = 3  # Differences, in one message.
+_MOST_NAMED = 3  # Number of differences that one message lists.
 
 Kind = Literal["convolution", "halving", "dense", "lstm", "gru"]
 
 
 class Metadata(BaseModel):
     version: int = VERSION
-    kinds: list[Kind] | None = None  # Of each layer. In version 1 all are dense.
-    masked: bool = True  # Whether it chose among the unmasked as it learned.
+    kinds: list[Kind] | None = None  # The kind of each layer. In version 1 all are dense.
+    masked: bool = True  # Whether it was trained with action masks.
     role: Literal["seeker", "hider"]
     layout: dict[str, str]
     scenario: str
@@ -36,7 +36,7 @@ class Metadata(BaseModel):
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """Each layer is a weight [inputs, outputs] and a bias. The first takes an observation's bytes."""
+    """A network's weights. Each layer is a weight [inputs, outputs] and a bias; the first takes raw bytes."""
 
     metadata: Metadata
     layers: tuple[tuple[np.ndarray, np.ndarray], ...]
@@ -54,7 +54,7 @@ class Checkpoint:
 
 
 def load_checkpoint(path: Path) -> Checkpoint:
-    """From a policy file, or the folder that holds one."""
+    """Loads a policy file, or the one in a folder."""
     file = path / FILE_NAME if path.is_dir() else path
     if not file.is_file():
         raise ValueError(f"{path}: not a policy: there is no file {file.name}")
@@ -95,19 +95,19 @@ def _layers(arrays: dict[str, Any]) -> tuple[tuple[np.ndarray, np.ndarray], ...]
 
 
 def _check_shapes(checkpoint: Checkpoint) -> None:
-    """What depends on the layout is left to the player."""
+    """Checks that the layers fit each other. `Network.start` checks that they fit the layout."""
     if len(checkpoint.kinds) != len(checkpoint.layers):
         raise ValueError(f"it has {len(checkpoint.layers)} layers, and the kinds of {len(checkpoint.kinds)}")
-    given = None
+    inputs = None
     for i, (kind, (weight, bias)) in enumerate(zip(checkpoint.kinds, checkpoint.layers, strict=True)):
-        fed_back = bias.size // 4 * (kind == "lstm")
-        if weight.ndim != 2 or bias.shape != weight.shape[1:] or given not in (None, len(weight) - fed_back):
+        units = bias.size // 4 * (kind == "lstm")
+        if weight.ndim != 2 or bias.shape != weight.shape[1:] or inputs not in (None, len(weight) - units):
             raise ValueError(f"the shapes of layer {i} do not fit")
-        given = {"dense": len(bias), "lstm": fed_back, "gru": len(weight) + len(bias) // 2}.get(kind)
+        inputs = {"dense": len(bias), "lstm": units, "gru": len(weight) + len(bias) // 2}.get(kind)
 
 
 def describe(layout: Layout) -> dict[str, str]:
-    """All that a network's inputs and outputs depend on, in words that can name a difference."""
+    """Describes in words all that a network's inputs and outputs depend on, for `differences`."""
     rows, cols = layout.plane_shape
     return {
         "the observation": layout.observation,
@@ -119,7 +119,7 @@ def describe(layout: Layout) -> dict[str, str]:
 
 
 def differences(metadata: Metadata, layout: Layout) -> list[str]:
-    """Between the layout that a network learned, there, and this one."""
+    """Lists how the layout that a network was trained on ("there") differs from this one ("here")."""
     theirs, ours = metadata.layout, describe(layout)
     return [
         "{}: {} there, {} here".format(what, *_contrast(theirs.get(what), ours.get(what)))
@@ -129,7 +129,7 @@ def differences(metadata: Metadata, layout: Layout) -> list[str]:
 
 
 def _contrast(*sides: str | None) -> tuple[str | None, ...]:
-    """Two descriptions of one thing. A field's list of bounds is told by its length, if that differs."""
+    """Shortens two descriptions that differ: to present and absent, or to their lists' lengths."""
     if None in sides:
         return tuple("absent" if side is None else "present" for side in sides)
     lengths = tuple(f"length {str(side).count(',') + 1}" for side in sides)
@@ -137,6 +137,6 @@ def _contrast(*sides: str | None) -> tuple[str | None, ...]:
 
 
 def summary(unlike: list[str]) -> str:
-    """The first few differences."""
+    """Joins the first few differences into one message."""
     more = len(unlike) - _MOST_NAMED
     return "; ".join(unlike[:_MOST_NAMED]) + f"; and {more} more" * (more > 0)

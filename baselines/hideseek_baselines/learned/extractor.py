@@ -1,4 +1,4 @@
-"""A convolutional feature extractor for Stable-Baselines3, whose own needs pictures of 36 by 36 or more."""
+"""A convolutional feature extractor for Stable-Baselines3, whose own needs images of at least 36 by 36."""
 
 import torch
 from gymnasium import spaces
@@ -11,7 +11,7 @@ from ..training.layers import plane_convolutions
 
 
 class GridExtractor(BaseFeaturesExtractor):
-    """Convolves the planes, and joins the vector to what they give. It takes any shape of observation."""
+    """Convolves the planes, and appends the vector to the result. It takes any shape of observation."""
 
     def __init__(
         self, space: spaces.Box, layout: Layout, channels: int = 32, features_dim: int = 256
@@ -29,5 +29,5 @@ class GridExtractor(BaseFeaturesExtractor):
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
         flat = observations.flatten(1) * self.get_buffer("scale")
-        seen = self.convolutions(flat[:, : self._start].unflatten(1, self._planes))
-        return self.head(torch.cat([seen, flat[:, self._vector]], dim=1))
+        features = self.convolutions(flat[:, : self._start].unflatten(1, self._planes))
+        return self.head(torch.cat([features, flat[:, self._vector]], dim=1))

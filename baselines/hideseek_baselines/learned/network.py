@@ -1,4 +1,4 @@
-"""A checkpoint as a player, in NumPy alone."""
+"""Plays a checkpoint, by computing its network's forward pass in NumPy."""
 
 from collections.abc import Callable
 
@@ -13,7 +13,7 @@ from .sampler import Sampler
 
 
 class Network(Sampler):
-    backend: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None  # Computes `logits` elsewhere.
+    backend: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None  # If set, replaces NumPy.
 
     def __init__(self, checkpoint: Checkpoint, name: str = "the checkpoint") -> None:
         self.checkpoint, self.name = checkpoint, name
@@ -25,9 +25,9 @@ class Network(Sampler):
         metadata = self.checkpoint.metadata
         if view.role != metadata.role:
             raise ValueError(f"{self.name} cannot play the {view.role}")
-        if unlike := differences(metadata, view.layout):
+        if mismatches := differences(metadata, view.layout):
             raise ValueError(
-                f"{self.name} was trained on another layout, in {metadata.scenario!r}: {summary(unlike)}"
+                f"{self.name} was trained on another layout, in {metadata.scenario!r}: {summary(mismatches)}"
             )
         super().start(view, seed)
         try:
@@ -52,7 +52,7 @@ class Network(Sampler):
         return values @ last_weight + last_bias
 
     def _convolved(self, flat: np.ndarray, layers: list) -> np.ndarray:
-        """The planes after 3 by 3 convolutions, and then the vector, as `GridExtractor` joins them."""
+        """Applies the 3 by 3 convolutions to the planes, and appends the vector, as `GridExtractor` does."""
         layout = self._layout
         start, entries = layout.vector_start, sum(len(field.highs) for field in layout.vector)
         planes = flat[:, :start].reshape(len(flat), -1, *layout.plane_shape).transpose(0, 2, 3, 1)
@@ -65,16 +65,17 @@ class Network(Sampler):
 
 
 def _lstm_step(values: np.ndarray, weight: np.ndarray, bias: np.ndarray, memory: np.ndarray) -> np.ndarray:
-    """The memory is its last output and then its cells."""
+    """One LSTM step. `memory` holds the last output and then the cell state, and is updated in place."""
     output, cells = np.split(memory, 2, axis=1)
-    let_in, kept, news, let_out = np.split(np.hstack([values, output]) @ weight + bias, 4, axis=1)
-    cells[...] = expit(kept) * cells + expit(let_in) * np.tanh(news)
-    output[...] = expit(let_out) * np.tanh(cells)
+    gates = np.hstack([values, output]) @ weight + bias
+    input_gate, forget_gate, candidate, output_gate = np.split(gates, 4, axis=1)
+    cells[...] = expit(forget_gate) * cells + expit(input_gate) * np.tanh(candidate)
+    output[...] = expit(output_gate) * np.tanh(cells)
     return output
 
 
 def _gru_step(values: np.ndarray, weight: np.ndarray, bias: np.ndarray, memory: np.ndarray) -> np.ndarray:
-    """A minimal GRU. Its output is its input and then its memory."""
+    """One step of a minimal GRU. Returns its input and its updated memory, side by side."""
     gate, candidate = np.split(values @ weight + bias, 2, axis=1)
     memory += expit(gate) * (np.maximum(candidate, 0) - memory)
     return np.hstack([values, memory])

@@ -1,5 +1,4 @@
-"""Learned players by path and by name: the folder of a run or of several, a policy file, an SB3 model,
-and the pretrained."""
+"""Loads learned players: from a run's folder, a policy file or an SB3 model, or the shipped weights."""
 
 import re
 from abc import ABC, abstractmethod
@@ -26,14 +25,14 @@ def load(path: Path) -> Policy:
             raise ValueError(f"{path}: an SB3 model needs hideseek's extra 'train' ({error})") from error
         return Sb3Model(path)
     if path.is_dir() and not _has_checkpoint(path) and (folders := seed_folders(path)):
-        return _training_runs(path, list(folders.values()))
-    return _run(path)
+        return _load_training_runs(path, list(folders.values()))
+    return _load_run(path)
 
 
-def _run(path: Path) -> Policy:
+def _load_run(path: Path) -> Policy:
     if (teams := _team_folders(path)) and not (path / FILE_NAME).exists():
-        return _BothTeams([_network(team) for team in teams])
-    return _network(path)
+        return _BothTeams([_load_network(team) for team in teams])
+    return _load_network(path)
 
 
 def _team_folders(path: Path) -> list[Path]:
@@ -46,7 +45,7 @@ def _has_checkpoint(folder: Path) -> bool:
 
 
 def seed_folders(path: Path) -> dict[int, Path]:
-    """The runs in a folder, by their seeds and in that order."""
+    """Returns the folders of the runs in a folder, keyed and sorted by seed."""
     numbered = [
         (int(match[1]), folder)
         for folder in path.glob("seed-*")
@@ -55,13 +54,13 @@ def seed_folders(path: Path) -> dict[int, Path]:
     return dict(sorted(numbered))
 
 
-def _training_runs(path: Path, folders: list[Path]) -> Policy:
+def _load_training_runs(path: Path, folders: list[Path]) -> Policy:
     from hideseek_env.arena import TrainingRuns  # The arena is slow to import, and one run does not need it.
 
     for folder in folders:
         if not _has_checkpoint(folder):
             raise ValueError(f"{folder}: this run has no checkpoint yet: let it train, or move it away")
-    runs = {folder.name: _run(folder) for folder in folders}
+    runs = {folder.name: _load_run(folder) for folder in folders}
     for role in ROLES:
         lacking = [name for name, run in runs.items() if role not in roles_of(run)]
         if 0 < len(lacking) < len(runs):
@@ -71,7 +70,7 @@ def _training_runs(path: Path, folders: list[Path]) -> Policy:
     return TrainingRuns(runs)
 
 
-def _network(path: Path) -> Network:
+def _load_network(path: Path) -> Network:
     return Network(load_checkpoint(path), str(path))
 
 
@@ -80,7 +79,7 @@ class _OneOf(ABC):
 
     @abstractmethod
     def choose(self, view: TeamView) -> Network:
-        """A network of its own, as one object may sit in several seats."""
+        """Returns a new `Network`, because several policy runners may share this object."""
 
     def start(self, view: TeamView, seed: int) -> None:
         self.network = self.choose(view)
@@ -103,7 +102,7 @@ class _BothTeams(_OneOf):
 
 
 class _Pretrained(_OneOf):
-    """Of the weights that fit the layout: those for this very map, or else those that saw many maps."""
+    """Picks shipped weights that fit the layout: those trained on this map, or else on generated maps."""
 
     roles: tuple[str]
 

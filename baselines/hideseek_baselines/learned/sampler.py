@@ -1,4 +1,4 @@
-"""What every learned player shares: it turns observations into logits, and draws its choices from them."""
+"""The base class of learned players, which samples actions from a network's logits."""
 
 from abc import ABC, abstractmethod
 from itertools import pairwise
@@ -8,13 +8,13 @@ import numpy as np
 from hideseek_env.policy_kit import random_word
 from hideseek_env.view import TeamView
 
-from ..choices import drawn
+from ..choices import sample_choice
 
 
 class Sampler(ABC):
-    """Chance comes from the view, so an env plays the same in any batch.
+    """Random draws use the view's seeds, so an env plays the same in any batch.
 
-    It plays as it learned: among the unmasked choices if `masked`, and else a masked choice does nothing.
+    If `masked`, it samples among legal choices, as in its training. Otherwise an illegal choice does nothing.
     """
 
     masked: bool
@@ -22,43 +22,44 @@ class Sampler(ABC):
 
     @abstractmethod
     def logits(self, observations: np.ndarray, memory: np.ndarray) -> np.ndarray:
-        """From uint8 observations, with the parts of an action side by side. Updates `memory` in place."""
+        """Maps uint8 observations to the logits of all action parts, and updates `memory` in place."""
 
     def start(self, view: TeamView, seed: int) -> None:
         self._layout = view.layout
         self._memory = np.zeros((view.num_envs, view.size, self.memory_size), np.float32)
 
     def act(self, view: TeamView) -> np.ndarray:
-        (envs, members), logits, allowed = self._think(view)
-        luck = random_word(view.seeds[envs], view.steps[envs].astype(np.int64) * view.size + members)
+        (envs, members), logits, legal = self._forward(view)
+        turn_seeds = random_word(view.seeds[envs], view.steps[envs].astype(np.int64) * view.size + members)
         actions = np.zeros((view.num_envs, view.size, len(view.layout.parts)), np.int64)
         for part, (first, end) in enumerate(pairwise(view.layout.part_starts)):
-            chosen = drawn(_odds(logits[:, first:end]), random_word(luck, np.full_like(luck, part)))
-            actions[envs, members, part] = chosen * allowed[np.arange(len(chosen)), first + chosen]
+            random_bits = random_word(turn_seeds, np.full_like(turn_seeds, part))
+            chosen = sample_choice(_unnormalised_probs(logits[:, first:end]), random_bits)
+            actions[envs, members, part] = chosen * legal[np.arange(len(chosen)), first + chosen]
         return actions.reshape(view.action_shape)
 
     def move_odds(self, view: TeamView) -> np.ndarray:
-        """[envs, members, moves], in place of `act`: so a learned player can be an anchor."""
-        asked, logits, allowed = self._think(view)
-        moves = view.layout.parts[0].size
-        odds = np.zeros((view.num_envs, view.size, moves))
-        weights = _odds(logits[:, :moves])
-        odds[asked] = allowed[:, :moves] * weights / weights.sum(axis=1, keepdims=True)
-        odds[..., 0] = np.maximum(1 - odds[..., 1:].sum(axis=-1), 0)
-        return odds
+        """Returns [envs, members, moves] of probabilities, for use as an anchor. Call it instead of `act`."""
+        acting, logits, legal = self._forward(view)
+        moves = len(view.layout.moves)
+        probs = np.zeros((view.num_envs, view.size, moves))
+        weights = _unnormalised_probs(logits[:, :moves])
+        probs[acting] = legal[:, :moves] * weights / weights.sum(axis=1, keepdims=True)
+        probs[..., 0] = np.maximum(1 - probs[..., 1:].sum(axis=-1), 0)
+        return probs
 
-    def _think(self, view: TeamView) -> tuple[tuple[np.ndarray, ...], np.ndarray, np.ndarray]:
-        """The envs and members that are to choose, their logits and their masks."""
-        asked = (view.alive & view.acting[:, None]).nonzero()
-        allowed = view.masks[asked] != 0
-        if not len(allowed):
-            return asked, np.zeros(allowed.shape), allowed
+    def _forward(self, view: TeamView) -> tuple[tuple[np.ndarray, ...], np.ndarray, np.ndarray]:
+        """Returns the indices of the envs and members that act, their logits and their masks."""
+        acting = (view.alive & view.acting[:, None]).nonzero()
+        legal = view.masks[acting] != 0
+        if not len(legal):
+            return acting, np.zeros(legal.shape), legal
         self._memory[view.just_reset] = 0
-        memory = self._memory[asked]
-        logits = self.logits(view.observations[asked], memory)
-        self._memory[asked] = memory
-        return asked, np.where(allowed, logits, -np.inf) if self.masked else logits, allowed
+        memory = self._memory[acting]
+        logits = self.logits(view.observations[acting], memory)
+        self._memory[acting] = memory
+        return acting, np.where(legal, logits, -np.inf) if self.masked else logits, legal
 
 
-def _odds(logits: np.ndarray) -> np.ndarray:
+def _unnormalised_probs(logits: np.ndarray) -> np.ndarray:
     return np.exp(logits - logits.max(axis=1, keepdims=True))

@@ -1,4 +1,4 @@
-"""A user's own Stable-Baselines3 model as a player. Its file holds pickles, so it must be trusted."""
+"""Plays a user's Stable-Baselines3 model. Its file holds pickles, so load only files that you trust."""
 
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,7 @@ class Sb3Model(Sampler):
                     data["observation_space"], data["action_space"], lambda _: 0.0, **data["policy_kwargs"]
                 )
             self._policy.load_state_dict(weights["policy"])
-        except Exception as error:  # Whatever the pickles in it raise.
+        except Exception as error:  # Unpickling can raise anything.
             cause = f"{type(error).__name__}: {error}".partition("\n")[0]
             raise ValueError(f"{file}: not an SB3 model, or one that cannot be loaded: {cause}") from error
         if not hasattr(self._policy, "get_distribution"):
@@ -55,19 +55,19 @@ class Sb3Model(Sampler):
 
     @torch.no_grad()
     def logits(self, observations: np.ndarray, memory: np.ndarray) -> np.ndarray:
-        seen = torch.from_numpy(observations / self._divisor)
+        inputs = torch.from_numpy(observations / self._divisor)
         if self._lstm:
-            held = torch.from_numpy(memory).view(len(seen), 2, self._lstm.num_layers, -1).permute(1, 2, 0, 3)
-            choices, state = self._policy.get_distribution(
-                seen, tuple(held.contiguous()), torch.zeros(len(seen))
-            )
-            held.copy_(torch.stack(state))
+            count = len(inputs)
+            state = torch.from_numpy(memory).view(count, 2, self._lstm.num_layers, -1).permute(1, 2, 0, 3)
+            before, episode_starts = tuple(state.contiguous()), torch.zeros(count)
+            distribution, after = self._policy.get_distribution(inputs, before, episode_starts)
+            state.copy_(torch.stack(after))
         else:
-            choices = self._policy.get_distribution(seen)
-        return torch.cat([part.logits for part in parts_of(choices)], dim=1).numpy()
+            distribution = self._policy.get_distribution(inputs)
+        return torch.cat([part.logits for part in parts_of(distribution)], dim=1).numpy()
 
 
-def parts_of(choices: Any) -> list[torch.distributions.Categorical]:
-    """An SB3 distribution's own for each part of the action. Each kind keeps them in its own way."""
-    parts = getattr(choices, "distributions", None) or choices.distribution
+def parts_of(distribution: Any) -> list[torch.distributions.Categorical]:
+    """Returns an SB3 distribution's categorical for each action part. Its classes store them differently."""
+    parts = getattr(distribution, "distributions", None) or distribution.distribution
     return parts if isinstance(parts, list) else [parts]

@@ -1,8 +1,8 @@
-"""MirrorBot (Polceanu, 2013) on the grid, and its parts as wrappers round any policy."""
+"""MirrorBot (Polceanu, 2013) on the grid, and its parts as wrappers for any policy."""
 
 from .bot import MirrorBot, PlainBot
-from .default import Default
-from .manners import CasualStops, ImperfectAim, ReactionDelay, SmoothTurns
+from .default_module import Default
+from .human_limits import CasualStops, ImperfectAim, ReactionDelay, SmoothTurns
 from .mirroring import Mirroring
 
 __all__ = [

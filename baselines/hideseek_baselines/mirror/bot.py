@@ -1,9 +1,9 @@
-"""`mirrorbot`: the two modules, put together."""
+"""The policy `mirrorbot`, which joins the default module and the mirroring module."""
 
 from typing import Any
 
-from .default import Default
-from .manners import CasualStops, ImperfectAim, SmoothTurns
+from .default_module import Default
+from .human_limits import CasualStops, ImperfectAim, SmoothTurns
 from .mirroring import Mirroring
 
 

@@ -1,4 +1,4 @@
-"""MirrorBot's mirroring module, as a wrapper round any policy."""
+"""MirrorBot's mirroring module, as a wrapper for any policy."""
 
 from typing import Any
 
@@ -8,13 +8,13 @@ from hideseek_env.errors import unknown
 from hideseek_env.policy import PolicyLike
 from hideseek_env.view import TeamView
 
-from .base import Choice, Mind, Wrapper, setting, take_over_moves
-from .compass import nearest_legal, nearest_way, reflected, unit
-from .observing import Company, blank_records, observe
-from .turn import NEVER, NOBODY, Turn
+from .directions import nearest_direction, nearest_legal, reflected, unit
+from .numpy_policy import Choice, Memory, Wrapper, checked_number, take_over_moves
+from .player_records import Percepts, initial_records, observe
+from .team_turn import NEVER, NOBODY, Turn
 
 _SIDEWAYS = ("same", "opposite")
-_WARY = 3.0  # Seconds after an attack in which the attacker is no candidate.
+_ATTACK_MEMORY = 3.0  # Seconds after an attack during which it will not mirror the attacker.
 _FIDGET_EVERY = 0.5  # Seconds between small moves of its own, on average.
 
 
@@ -25,7 +25,7 @@ class Mirroring(Wrapper):
         delay: Seconds by which the replay lags, or a range from which each encounter draws them.
         longest: Seconds after which it stops.
         unseen: Seconds out of sight after which it stops.
-        rest: Seconds for which it then leaves that player be.
+        rest: Seconds for which it then does not mirror that player.
         still: Seconds for which the player may stand before it adds small moves of its own.
         sideways: Whether it steps to the `same` side of the map as the player, as a mirror image does, or
             to the `opposite` one, so that the two circle each other.
@@ -44,9 +44,9 @@ class Mirroring(Wrapper):
     ) -> None:
         super().__init__(policy)
         ends = delay if isinstance(delay, tuple | list) and len(delay) == 2 else (delay, delay)
-        self.delay = sorted(setting(end, "delay", 10) for end in ends)
-        self.longest, self.unseen = setting(longest, "longest"), setting(unseen, "unseen")
-        self.rest, self.still = setting(rest, "rest"), setting(still, "still")
+        self.delay = sorted(checked_number(end, "delay", 10) for end in ends)
+        self.longest, self.unseen = checked_number(longest, "longest"), checked_number(unseen, "unseen")
+        self.rest, self.still = checked_number(rest, "rest"), checked_number(still, "still")
         if sideways not in _SIDEWAYS:
             raise unknown("sideways", sideways, _SIDEWAYS)
         self.sideways = sideways
@@ -56,77 +56,77 @@ class Mirroring(Wrapper):
         """[envs, members]: the label of the player that each member mirrored in its last turn, or -1."""
         return self.recall("partner")
 
-    def blank(self, view: TeamView) -> dict[str, Any]:
+    def initial_memory(self, view: TeamView) -> dict[str, Any]:
         return {
-            **blank_records(view),
+            **initial_records(view),
             "left_at": np.full(view.players.shape[2], NEVER),  # When it stopped mirroring each player.
             "partner": NOBODY,
             "began": NEVER,
-            "lag": 0,  # Which frame of the tape is due.
-            "tape": np.zeros((Turn(view).ticks(self.delay[1]) + 2, 3), complex),  # The newest frame first.
-            "distance": 0.0,  # At which the encounter began.
+            "lag": 0,  # Index of the frame to replay.
+            "frames": np.zeros((Turn(view).ticks(self.delay[1]) + 2, 3), complex),  # Newest first.
+            "distance": 0.0,  # From the partner, when mirroring began.
             "moved_at": NEVER,  # When it last replayed a move.
-            "stand": 0j,  # Where that took it.
+            "home": 0j,  # The cell that this move led to.
         }
 
-    def choose(self, turn: Turn, mind: Mind, choice: Choice) -> None:
-        company = observe(turn, mind)
-        threatened = company.attacking.any(axis=1) | company.caught
-        self._stop(turn, mind, threatened)
-        self._begin(turn, mind, company.attentive & ~threatened[:, None])
-        if (mind.partner != NOBODY).any():
-            _record(turn, mind, company)
-            self._replay(turn, mind, choice)
+    def choose(self, turn: Turn, memory: Memory, choice: Choice) -> None:
+        percepts = observe(turn, memory)
+        threatened = percepts.attacking.any(axis=1) | percepts.caught
+        self._stop(turn, memory, threatened)
+        self._begin(turn, memory, percepts.attentive & ~threatened[:, None])
+        if (memory.partner != NOBODY).any():
+            _record(turn, memory, percepts)
+            self._replay(turn, memory, choice)
 
-    def _stop(self, turn: Turn, mind: Mind, threatened: np.ndarray) -> None:
-        bored = turn.step - mind.began >= turn.ticks(self.longest)
-        lost = turn.step - mind.seen_at[turn.rows, mind.partner] >= max(turn.ticks(self.unseen), 1)
-        stopping = (mind.partner != NOBODY) & (threatened | bored | lost)
-        mind.left_at[stopping, mind.partner[stopping]] = turn.step[stopping]
-        mind.partner[stopping] = NOBODY
+    def _stop(self, turn: Turn, memory: Memory, threatened: np.ndarray) -> None:
+        timed_out = turn.step - memory.began >= turn.ticks(self.longest)
+        lost = turn.step - memory.seen_at[turn.rows, memory.partner] >= max(turn.ticks(self.unseen), 1)
+        stopping = (memory.partner != NOBODY) & (threatened | timed_out | lost)
+        memory.left_at[stopping, memory.partner[stopping]] = turn.step[stopping]
+        memory.partner[stopping] = NOBODY
 
-    def _begin(self, turn: Turn, mind: Mind, attentive: np.ndarray) -> None:
+    def _begin(self, turn: Turn, memory: Memory, attentive: np.ndarray) -> None:
         step = turn.step[:, None]
-        friendly = attentive & (step - mind.attacked_at >= turn.ticks(_WARY))
-        candidates = friendly & (step - mind.left_at >= turn.ticks(self.rest))
-        new = (mind.partner == NOBODY) & candidates.any(axis=1) & (self.longest > 0)
+        friendly = attentive & (step - memory.attacked_at >= turn.ticks(_ATTACK_MEMORY))
+        candidates = friendly & (step - memory.left_at >= turn.ticks(self.rest))
+        new = (memory.partner == NOBODY) & candidates.any(axis=1) & (self.longest > 0)
         if not new.any():
             return
-        distances = np.where(candidates, abs(mind.last_place - turn.place[:, None]).round(6), np.inf)
+        distances = np.where(candidates, abs(memory.last_place - turn.place[:, None]).round(6), np.inf)
         nearest, (least, most) = distances.argmin(axis=1), self.delay
-        delay = np.maximum(turn.ticks(least + (most - least) * turn.chance("delay")), 1)
+        delay = np.maximum(turn.ticks(least + (most - least) * turn.uniform("delay")), 1)
         # A move is seen a tick after it is made; but a hider that waits its turn sees a seeker's at once.
-        at_once = mind.opponent[turn.rows, nearest] & (turn.rules.turns == "alternating" and not turn.seeks)
-        mind.partner[new], mind.distance[new] = nearest[new], distances.min(axis=1)[new]
-        mind.lag[new] = np.minimum(delay - 1 + at_once, mind.tape.shape[1] - 1)[new]
-        mind.began[new] = mind.moved_at[new] = turn.step[new]
-        mind.stand[new] = turn.place[new]
-        place = mind.last_place[turn.rows, nearest]  # Until the first frame is due, it just looks there.
-        mind.tape[new] = np.stack([place, 0 * place, turn.place - place], axis=-1)[new, None]
+        at_once = memory.opponent[turn.rows, nearest] & (turn.rules.turns == "alternating" and not turn.seeks)
+        memory.partner[new], memory.distance[new] = nearest[new], distances.min(axis=1)[new]
+        memory.lag[new] = np.minimum(delay - 1 + at_once, memory.frames.shape[1] - 1)[new]
+        memory.began[new] = memory.moved_at[new] = turn.step[new]
+        memory.home[new] = turn.place[new]
+        place = memory.last_place[turn.rows, nearest]  # Until the first frame is due, it just looks there.
+        memory.frames[new] = np.stack([place, 0 * place, turn.place - place], axis=-1)[new, None]
 
-    def _replay(self, turn: Turn, mind: Mind, choice: Choice) -> None:
+    def _replay(self, turn: Turn, memory: Memory, choice: Choice) -> None:
         """A mirror would answer a step forward with a step forward. To keep its distance, it steps back."""
-        place, stride, facing = mind.tape[turn.rows, mind.lag].T
-        axis = place - stride - turn.place
-        wanted = stride if self.sideways == "same" else reflected(stride, axis)
+        place, last_move, facing = memory.frames[turn.rows, memory.lag].T
+        axis = place - last_move - turn.place
+        wanted = last_move if self.sideways == "same" else reflected(last_move, axis)
 
-        mind.moved_at = np.where(stride, turn.step, mind.moved_at)
-        idle = turn.step - mind.moved_at > turn.ticks(self.still)
-        aside = unit(axis) * np.where(turn.chance("side") < 0.5, 1j, -1j)
-        small_move = np.where(turn.place == mind.stand, aside, mind.stand - turn.place)
+        memory.moved_at = np.where(last_move, turn.step, memory.moved_at)
+        idle = turn.step - memory.moved_at > turn.ticks(self.still)
+        aside = unit(axis) * np.where(turn.uniform("side") < 0.5, 1j, -1j)
+        small_move = np.where(turn.place == memory.home, aside, memory.home - turn.place)
         wanted = np.where(idle & turn.happens("fidget", _FIDGET_EVERY), small_move, wanted)
 
         ends = turn.place[:, None] + turn.moves
-        drift = abs(abs(ends - place[:, None]) - mind.distance[:, None])
+        drift = abs(abs(ends - place[:, None]) - memory.distance[:, None])
         legal = turn.legal("move") & (turn.seeks | ~turn.onto_opponent)
-        moves, mirroring = nearest_legal(wanted, turn.moves, legal, drift), mind.partner != NOBODY
-        mind.stand = np.where(stride, ends[turn.rows, moves], mind.stand)
+        moves, mirroring = nearest_legal(wanted, turn.moves, legal, drift), memory.partner != NOBODY
+        memory.home = np.where(last_move, ends[turn.rows, moves], memory.home)
         take_over_moves(turn, choice, mirroring, moves)
-        choice.turn = np.where(mirroring, nearest_way(-reflected(facing, axis)), choice.turn)
+        choice.turn = np.where(mirroring, nearest_direction(-reflected(facing, axis)), choice.turn)
 
 
-def _record(turn: Turn, mind: Mind, company: Company) -> None:
-    """A frame is the partner's place, the move that led there and its facing. Unseen, the last two are 0."""
-    frame = [mind.last_place, company.stride, mind.last_facing * company.seen]
-    mind.tape = np.roll(mind.tape, 1, axis=1)
-    mind.tape[:, 0] = np.stack([each[turn.rows, mind.partner] for each in frame], axis=-1)
+def _record(turn: Turn, memory: Memory, percepts: Percepts) -> None:
+    """Adds a frame of the partner's place, last move and facing. The last two are 0 if it is out of sight."""
+    frame = [memory.last_place, percepts.last_move, memory.last_facing * percepts.seen]
+    memory.frames = np.roll(memory.frames, 1, axis=1)
+    memory.frames[:, 0] = np.stack([each[turn.rows, memory.partner] for each in frame], axis=-1)

@@ -1,1 +1,1 @@
-"""`cloned`. Its kernel has a folder to itself, as any edit beside a kernel compiles it again."""
+"""`cloned`, a seeker that is behaviour-cloned from people searching mazes."""

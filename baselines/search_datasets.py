@@ -1,6 +1,6 @@
-"""Reads the public sets of people searching, for `fit_priors.py` and `score_priors.py`.
+"""Reads three public data sets of people searching, for `fit_priors.py` and `score_priors.py`.
 
-Each reader gives pairs of a person's id and one trial. `first_person.py` reads the fourth set.
+A trial is paired with the person's id. `first_person_dataset.py` reads the fourth data set.
 """
 
 import csv
@@ -12,18 +12,19 @@ from pathlib import Path
 
 import numpy as np
 
-from hideseek_baselines.human.choosing import Choices
-from hideseek_baselines.human.cloned.features import NOWHERE, STEPS, Cases, features_of
-from hideseek_baselines.human.factors import Places
-from hideseek_baselines.human.softmax import Decisions
+from hideseek_baselines.human.choice_factors import Places
+from hideseek_baselines.human.cloned.move_features import NOWHERE, Cases, features_of
+from hideseek_baselines.human.place_choice import ChoiceHistory
+from hideseek_baselines.human.softmax_regression import Decisions
+from hideseek_baselines.navigation import STEPS
 
 WALKING, LOOKING, MAZES = "wu_minecraft_foraging", "green_tree_foraging", "kryven_maze_search"
 _WALL, _EXIT, _START, _SHOWN = 3, 2, 5, 6
-_FOUR_WAYS = (0, 2, 4, 6)  # Among the eight steps.
+_FOUR_WAYS = (0, 2, 4, 6)  # N, E, S and W, as indices into the eight steps.
 
 
 def rows_of(file: Path, columns: str) -> list[dict[str, str]]:
-    """Of a table that must have these columns, which spaces part."""
+    """Reads a CSV or TSV file, which must have the space-separated `columns`."""
     with file.open(encoding="utf-8-sig", newline="") as stream:
         reader = csv.DictReader(stream, delimiter="\t" if file.suffix == ".tsv" else ",")
         if missing := set(columns.split()) - set(reader.fieldnames or ()):
@@ -38,18 +39,21 @@ def _grouped(rows: Sequence[dict[str, str]], *keys: str) -> dict[tuple[str, ...]
     return groups
 
 
-def walking(folder: Path) -> Iterator[tuple[str, Choices]]:
-    """The solo rounds with random rewards, among all 400 blocks."""
+def walking(folder: Path) -> Iterator[tuple[str, ChoiceHistory]]:
+    """Yields the solo rounds with random rewards, as choices among all 400 blocks."""
     blocks = Places(np.array([complex(x, z) for x in range(20) for z in range(20)]))
     rows = rows_of(folder / "blocks.csv", "session name round type env time x z")
     rows = [row for row in rows if (row["type"], row["env"]) == ("solo", "random")]
     for (session, name, _), opened in _grouped(rows, "session", "name", "round").items():
         opened.sort(key=lambda row: float(row["time"]))
-        yield f"{session} {name}", Choices(blocks, [int(r["x"]) // 3 * 20 + int(r["z"]) // 3 for r in opened])
+        yield (
+            f"{session} {name}",
+            ChoiceHistory(blocks, [int(r["x"]) // 3 * 20 + int(r["z"]) // 3 for r in opened]),
+        )
 
 
-def looking(folder: Path) -> Iterator[tuple[str, Choices]]:
-    """The trials with random fruit and no fading, among all 30 trees. Those with no layout are left out."""
+def looking(folder: Path) -> Iterator[tuple[str, ChoiceHistory]]:
+    """Yields the trials with random fruit, no fading and a known layout, as choices among all 30 trees."""
     tiled = _grouped(rows_of(folder / "layouts.csv", "layout tile row col"), "layout")
     layouts = {
         name: (
@@ -64,11 +68,11 @@ def looking(folder: Path) -> Iterator[tuple[str, Choices]]:
         if layout in layouts:
             tiles, trees = layouts[layout]
             visits.sort(key=lambda row: int(row["visit"]))
-            yield person, Choices(trees, [tiles.index(visit["tile"]) for visit in visits])
+            yield person, ChoiceHistory(trees, [tiles.index(visit["tile"]) for visit in visits])
 
 
 class Maze:
-    """A cell is in sight when the rectangle between it and the player holds no wall."""
+    """One maze. A cell is in sight when the rectangle between it and the player holds no wall."""
 
     def __init__(self, grid: np.ndarray) -> None:
         self.width, free = grid.shape[1], grid != _WALL
@@ -86,11 +90,11 @@ class Maze:
                 self.sight[row, col][quadrant] = free[quadrant].cumprod(axis=0).cumprod(axis=1)
 
     def cases(self, path: np.ndarray) -> tuple[Cases, np.ndarray]:
-        """What the player knew before each move from the second on, and which of the eight that move was."""
+        """Returns what the player knew before each move from the second on, and each move's index."""
         cells = path @ [self.width, 1]
         moves = (np.diff(path, axis=0)[:, None] == STEPS).all(axis=2).argmax(axis=1)
         unseen = self.hidden & ~np.logical_or.accumulate(self.sight[*path.T].reshape(len(path), -1))
-        trodden = np.logical_or.accumulate(cells[:, None] == np.arange(len(self.hidden)))
+        visited = np.logical_or.accumulate(cells[:, None] == np.arange(len(self.hidden)))
         exit_seen = self.is_exit & ~unseen
         now = np.s_[1:-1]
         cases = Cases(
@@ -99,11 +103,11 @@ class Maze:
             maps=np.zeros(len(cells[now]), int),
             boxes=np.zeros((len(cells[now]), 0, 4), int),
             here=cells[now],
-            quarry=np.where(exit_seen.any(axis=1), exit_seen.argmax(axis=1), NOWHERE)[now],
+            target=np.where(exit_seen.any(axis=1), exit_seen.argmax(axis=1), NOWHERE)[now],
             unseen=unseen[now],
-            trodden=trodden[now],
+            visited=visited[now],
             last_move=moves[:-1] + 1,
-            news=(unseen[now] != unseen[:-2]).any(axis=1),
+            revealed=(unseen[now] != unseen[:-2]).any(axis=1),
         )
         return cases, moves[1:]
 
@@ -115,7 +119,7 @@ def _maze(file: Path) -> Maze:
 
 
 def mazes(folder: Path) -> tuple[np.ndarray, list[str], Decisions]:
-    """Who made each move, the features' names, and the legal moves. A second go at a maze is left out."""
+    """Returns who made each move, the feature names, and the decisions. Second attempts are left out."""
     people, features, legal, taken = [], [], [], []
     for file in sorted(folder.glob("*/plandata.tsv")):
         trials = _grouped(rows_of(file, "subject world path"), "subject", "world")
@@ -132,6 +136,6 @@ def mazes(folder: Path) -> tuple[np.ndarray, list[str], Decisions]:
             taken.append((moves[:, None] == np.arange(8))[options])
     if not people:
         raise ValueError(f"{folder}: no plandata.tsv in its folders has a trial of two moves or more")
-    made = np.concatenate(taken)
-    decisions = Decisions(np.concatenate(features), np.concatenate(legal), made, np.ones(len(made)))
+    chosen = np.concatenate(taken)
+    decisions = Decisions(np.concatenate(features), np.concatenate(legal), chosen, np.ones(len(chosen)))
     return np.array(people), list(measured), decisions

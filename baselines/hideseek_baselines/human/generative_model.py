@@ -1,4 +1,4 @@
-"""The generative model of Cenkner, Bulitko and Spetch: choose places, then find a way past them."""
+"""The generative model of Cenkner, Bulitko and Spetch: chooses places, then plans a path past them."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -9,16 +9,16 @@ from hideseek_env.data.player_run import Run, Task
 from hideseek_env.errors import unknown, whole_number
 from hideseek_env.maps import GameMap
 
-from .choosing import HIDDEN, Choices, choose
-from .ground import Ground, any_door, as_pairs, ground_of, point_of
-from .moving import Leg, Library, legs_through, stop_for
+from .place_choice import HIDING_CHOICES, ChoiceHistory, sample_choices
 from .prior import Prior, PriorLike, load_prior
+from .trajectories import Leg, SegmentLibrary, legs_through, stopping_point
+from .walking_map import WalkingMap, as_pairs, point_of, random_start, walking_map_of
 
 Agent = Literal["a1", "a2", "a3", "a4"]
 
 
 def prior_of(agent: Agent, prior: PriorLike) -> Prior:
-    """What the agent keeps of a prior: `a2` and `a4` its choices, and `a3` and `a4` its segments."""
+    """Returns the parts of a prior that an agent uses: choices for `a2`, paths for `a3`, both for `a4`."""
     kept = {"a1": (), "a2": ("seek", "hide"), "a3": ("segments", "shapes"), "a4": tuple(Prior.model_fields)}
     if agent not in kept:
         raise unknown("agent", agent, kept)
@@ -26,19 +26,19 @@ def prior_of(agent: Agent, prior: PriorLike) -> Prior:
     return whole if agent == "a4" else Prior(**{name: getattr(whole, name) for name in kept[agent]})
 
 
-def tour(
-    ground: Ground,
+def plan_legs(
+    terrain: WalkingMap,
     start: complex,
     yaw: float,
     visits: Sequence[tuple[complex, float]],
-    library: Library | None,
+    library: SegmentLibrary | None,
     rng: np.random.Generator,
 ) -> list[Leg]:
-    """A leg for each visit, which is a place and how near it must come."""
+    """Plans a leg for each visit. A visit is a place and the distance within which the leg must end."""
     stops = [start]
     for place, reach in visits:
-        stops.append(stop_for(ground, stops[-1], place, reach))
-    return legs_through(ground, stops, yaw, library, rng)
+        stops.append(stopping_point(terrain, stops[-1], place, reach))
+    return legs_through(terrain, stops, yaw, library, rng)
 
 
 def generate(
@@ -53,28 +53,31 @@ def generate(
     speed: float = 4.0,
     delay: float = 1.0,
 ) -> Run:
-    """A continuous path from the door, within reach of each chosen place in turn, and back.
+    """Generates a continuous path from the start, within reach of each chosen place in turn, and back.
 
-    No shipped prior has seen people hide: for that task it goes by how they search.
+    No shipped prior was fitted on people hiding, so that task uses the model of searching.
 
     Args:
-        choices: How many. By default 3 to hide, and 60 to seek.
-        reach: In cells. The defaults are the paper's, with a cell of half a metre.
+        choices: Number of places to choose. By default 3 to hide, and 60 to seek.
+        reach: How near it comes to each place, in cells. Defaults are the paper's, at half a metre a cell.
         speed: Cells a second.
-        delay: The least seconds from one choice to the next.
+        delay: Minimum seconds from one choice to the next.
     """
     if not (reach >= 0 and 0 < speed < np.inf and 0 <= delay < np.inf):
         raise ValueError("reach and delay must be 0 or more, and speed more than 0")
     kept, hiding = prior_of(agent, prior), task == "hide"
     tables, rng = kept.tables(task), np.random.default_rng(whole_number(seed, "seed", 0, 2**64 - 1))
-    ground, door = ground_of(game_map, hiding, tuple(game_map.boxes)), point_of(any_door(game_map, task, rng))
-    places, yaw = ground.places(door), ground.inward(door)
-    usual, most = (min(HIDDEN, len(places)), len(places)) if hiding else (60, 100_000)
-    count = whole_number(usual if choices is None else choices, "choices", 0, most)
-    chosen = places.points[choose(tables, Choices(places, [], door, yaw), count, not hiding, rng)]
-    legs = tour(ground, door, yaw, [*((place, reach) for place in chosen), (door, 0)], kept.library, rng)
+    terrain = walking_map_of(game_map, hiding, tuple(game_map.boxes))
+    start = point_of(random_start(game_map, task, rng))
+    places, yaw = terrain.places(start), terrain.yaw_to_centre(start)
+    default, limit = (min(HIDING_CHOICES, len(places)), len(places)) if hiding else (60, 100_000)
+    count = whole_number(default if choices is None else choices, "choices", 0, limit)
+    history = ChoiceHistory(places, [], start, yaw)
+    chosen = places.points[sample_choices(tables, history, count, not hiding, rng)]
+    visits = [*((place, reach) for place in chosen), (start, 0)]
+    legs = plan_legs(terrain, start, yaw, visits, kept.library, rng)
 
-    points, yaws, times, ends = [door], [yaw], [0.0], [0.0]
+    points, yaws, times, ends = [start], [yaw], [0.0], [0.0]
     for number, leg in enumerate(legs):
         points += [*leg.points[1:]]
         yaws += [*leg.yaw[1:]]

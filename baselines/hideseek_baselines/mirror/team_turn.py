@@ -9,10 +9,9 @@ import numpy as np
 from hideseek_env.policy_kit import random_word
 from hideseek_env.view import TeamView
 
-from ..choices import move_offsets, spot_offsets
-from .compass import WAYS, points
+from .directions import DIRECTIONS, to_complex
 
-NEVER = -(2**40)  # The step of what has not happened.
+NEVER = -(2**40)  # The step of an event that has not happened.
 NOBODY = -1
 NOWHERE = -1 - 1j
 
@@ -26,23 +25,26 @@ class Turn:
         self.seed, self.step = view.seeds[self.envs], view.steps[self.envs].astype(np.int64)
 
     def own(self, array: np.ndarray) -> np.ndarray:
-        """The rows of an array of [envs, members, ...]."""
+        """Selects the acting members' rows from an array of [envs, members, ...]."""
         return array[self.envs, self.members]
 
     def ticks(self, seconds: Any) -> Any:
-        """The nearest number of ticks, but at least one for any time at all."""
+        """Rounds seconds to ticks. Any time above 0 is at least one tick."""
         return np.maximum(np.rint(seconds / self.rules.tick_seconds), seconds > 0).astype(np.int64)
 
-    def chance(self, purpose: str, held: int = 1) -> np.ndarray:
-        """Between 0 and 1, from the episode's seed alone. It changes once in `held` ticks."""
+    def uniform(self, purpose: str, held: int = 1) -> np.ndarray:
+        """Returns a number in (0, 1) for each member, from the episode's seed, that lasts `held` ticks.
+
+        `purpose` is hashed into the seed, so rewording it changes play.
+        """
         draws: Any = self.step // held * self.view.size + self.members
-        luck = random_word(self.seed, draws)
-        luck = random_word(luck, np.full_like(luck, crc32(purpose.encode())))
-        return ((luck >> np.uint64(32)) + 0.5) / 2**32
+        random_bits = random_word(self.seed, draws)
+        random_bits = random_word(random_bits, np.full_like(random_bits, crc32(purpose.encode())))
+        return ((random_bits >> np.uint64(32)) + 0.5) / 2**32
 
     def happens(self, purpose: str, every: float) -> np.ndarray:
-        """Whether an event falls in this tick, if the mean wait for it is so many seconds."""
-        return self.chance(purpose) * every < self.rules.tick_seconds
+        """Whether a random event occurs in this tick, if it does once in `every` seconds on average."""
+        return self.uniform(purpose) * every < self.rules.tick_seconds
 
     def legal(self, part: str) -> np.ndarray:
         """bool[rows, choices]. A part that the game lacks has only the choice 0."""
@@ -57,29 +59,29 @@ class Turn:
 
     @cached_property
     def place(self) -> np.ndarray:
-        return points(self.own(self.view.places))
+        return to_complex(self.own(self.view.places))
 
     @cached_property
     def facing(self) -> np.ndarray:
-        """0 without the rule."""
-        return WAYS[self.own(self.view.facings)]
+        """Each member's facing, or 0 without the rule `facing`."""
+        return DIRECTIONS[self.own(self.view.facings)]
 
     @cached_property
     def moves(self) -> np.ndarray:
-        return points(move_offsets(self.view))
+        return to_complex(self.view.layout.moves)
 
     @cached_property
-    def spot_uses(self) -> np.ndarray:
-        return points(spot_offsets(self.view))
+    def spot_offsets(self) -> np.ndarray:
+        return to_complex(self.view.layout.spot_offsets)
 
     @cached_property
     def opponents(self) -> np.ndarray:
         """[rows, opponents]: the cell of each one in sight, and otherwise NaN."""
         sightings = self.own(self.view.sightings)
-        return np.where(sightings[..., 0] >= 0, points(sightings), np.nan)
+        return np.where(sightings[..., 0] >= 0, to_complex(sightings), np.nan)
 
     @cached_property
-    def engaged(self) -> np.ndarray:
+    def sees_opponent(self) -> np.ndarray:
         """Whether an opponent is in sight."""
         return ~np.isnan(self.opponents).all(axis=1)
 
