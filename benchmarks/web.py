@@ -1,7 +1,7 @@
-"""Holds many real-time games on the real server, and counts the ticks that reach their players late.
+"""Benchmarks the web server: runs many real-time games, and counts the ticks that reach their players late.
 
-Each game is `crowd` at 10 ticks a second, with five policies' agents and one scripted player on a WebSocket,
-who answers every frame. The database is a rehearsal's, in a temporary folder.
+Each game is `crowd` at 10 ticks a second, with five agents played by policies, and one scripted player who
+answers every frame over a WebSocket. The database is a rehearsal's, in a temporary folder.
 """
 
 import argparse
@@ -27,8 +27,8 @@ TARGET = 0.01
 
 
 async def play(url: str, http: httpx.AsyncClient, number: int, all_ready: asyncio.Barrier) -> np.ndarray:
-    """The seconds before each tick's frame. They are infinite for a frame that was skipped."""
-    chance, role = random.Random(number), ("seeker", "hider")[number % 2]
+    """Plays one game. Returns the seconds between frames, with infinity for each skipped frame."""
+    rng, role = random.Random(number), ("seeker", "hider")[number % 2]
     cookie = {"Cookie": (await http.post("/consent", headers={"Cookie": ""})).headers["set-cookie"]}
     opened = await http.post("/games", json={"scenario": "crowd", "role": role}, headers=cookie)
     address, arrivals = f"ws{url[4:]}/play/{opened.raise_for_status().json()['game']}", {}
@@ -36,21 +36,21 @@ async def play(url: str, http: httpx.AsyncClient, number: int, all_ready: asynci
         while not json.loads(await socket.recv())["ready"]:
             pass
         await all_ready.wait()
-        await asyncio.sleep(chance.random())
+        await asyncio.sleep(rng.random())
         await socket.send('{"type": "start"}')
         while (message := json.loads(await socket.recv()))["type"] != "end":
             if message["type"] == "frame" and not message["countdown"]:
                 arrivals[message["step"]] = time.perf_counter()
-                action = dict.fromkeys(("move", "turn"), chance.randint(1, 8))
+                action = dict.fromkeys(("move", "turn"), rng.randint(1, 8))
                 if message["turn"]:
                     await socket.send(json.dumps({"type": "act", "action": action}))
-    del arrivals[message["ticks"]]  # The last frame waits for the disk, as the game's end is told with it.
+    del arrivals[message["ticks"]]  # The last frame is sent only once the game is on disk.
     gaps = np.diff(list(arrivals.values()))
     return np.append(gaps, np.full(message["ticks"] - 1 - len(gaps), np.inf))
 
 
-async def hold(url: str, games: int, server: psutil.Process) -> tuple[np.ndarray, float]:
-    """Every tick's gap, and the share of a core that the server took while the games ran."""
+async def run_games(url: str, games: int, server: psutil.Process) -> tuple[np.ndarray, float]:
+    """Returns all games' times between frames, and the share of a core that the server used."""
     all_ready = asyncio.Barrier(games + 1)
     async with (
         httpx.AsyncClient(base_url=url, timeout=300, trust_env=False) as http,
@@ -58,7 +58,7 @@ async def hold(url: str, games: int, server: psutil.Process) -> tuple[np.ndarray
     ):
         players = [group.create_task(play(url, http, number, all_ready)) for number in range(games)]
         await all_ready.wait()
-        await asyncio.sleep(3)  # The starts, and their countdown.
+        await asyncio.sleep(3)  # Skip the staggered starts and the countdown.
         server.cpu_percent()
         await asyncio.wait(players, return_when=asyncio.FIRST_COMPLETED)
         load = server.cpu_percent() / 100
@@ -78,15 +78,15 @@ def main() -> None:
             assert server.stdout
             try:
                 url = json.loads("".join(iter(server.stdout.readline, "}\n")) + "}")["url"]
-                gaps, load = asyncio.run(hold(url, options.games, psutil.Process(server.pid)))
+                gaps, load = asyncio.run(run_games(url, options.games, psutil.Process(server.pid)))
             finally:
                 server.terminate()
-    late, came = np.mean(gaps > TICK + LATE), gaps[np.isfinite(gaps)]
-    median, most, longest = np.percentile(1000 * came, [50, 99, 100])
+    late, arrived = np.mean(gaps > TICK + LATE), gaps[np.isfinite(gaps)]
+    median, p99, longest = np.percentile(1000 * arrived, [50, 99, 100])
     print(f"{os.cpu_count()} cores, {options.games} games, {len(gaps):,} ticks")
-    print(f"Each game ran at {1 / came.mean():.2f} ticks a second")
+    print(f"Each game ran at {1 / arrived.mean():.2f} ticks a second")
     print(f"Late, over {(TICK + LATE) * 1000:.0f} ms after the last: {late:.2%} (target: under {TARGET:.0%})")
-    print(f"Between ticks: median {median:.1f} ms, 99% within {most:.1f} ms, longest {longest:.1f} ms")
+    print(f"Between ticks: median {median:.1f} ms, 99% within {p99:.1f} ms, longest {longest:.1f} ms")
     print(f"The server took {load:.0%} of one core")
     sys.exit(int(late >= TARGET))
 

@@ -29,7 +29,7 @@ from hideseek_env.arena.suite_file import load_suite
 from hideseek_env.maps import format_map, generate
 from hideseek_env.replay import Recording, load_runs
 from hideseek_env.study.definition import read_study
-from hideseek_env.web.offered_games import Menu
+from hideseek_env.web.offered_games import OfferedGames
 
 ROOT, DATA = Path(__file__).parents[1], Path(__file__).parent / "data"
 PACKAGES = tuple(str(Path(package.__file__).parent) for package in (hs, hideseek_baselines))
@@ -163,7 +163,11 @@ READERS = {
         files("tests/data/train-*.toml"),
         lambda file: checked_settings(read_config(file)[2]),
     ),
-    "study": (".toml", files("configs/study.toml"), partial(read_study, menu=Menu(["objects"], ["random"]))),
+    "study": (
+        ".toml",
+        files("configs/study.toml"),
+        partial(read_study, offered=OfferedGames(["objects"], ["random"])),
+    ),
 }
 
 

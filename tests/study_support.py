@@ -1,4 +1,4 @@
-"""Rehearsals of studies: scripts stand in for players and judges, in databases that say so."""
+"""Test helpers for studies: scripted players and judges, on a server whose database is a rehearsal's."""
 
 import csv
 import io
@@ -14,10 +14,10 @@ from hideseek_env.replay import record
 from hideseek_env.study import add_study
 from hideseek_env.web.app import create_app
 from hideseek_env.web.database import Store
-from hideseek_env.web.offered_games import Menu
-from web_support import PATIENCE, serving
+from hideseek_env.web.offered_games import OfferedGames
+from web_support import TIMEOUT, server_thread
 
-MENU = cache(Menu)
+OFFERED = cache(OfferedGames)
 SHORT = {"preparation": 16, "clock": 16}
 ROOMS = """
 [rooms.office]
@@ -30,17 +30,15 @@ SMALL = f'agents = ["random"]\ntasks = ["seek"]\nknown = 1\ntests = 3\nspeed = 1
 
 
 def scripted_game(seed, room="plain", **rules):
-    """A short game of objects, of keys pressed at random."""
+    """A short game of `objects` with random actions."""
     scenario = hs.load_scenario("objects", map=room, **SHORT | rules)
     ticks = scenario.rules.preparation + scenario.rules.clock
-    chance = np.random.default_rng(seed)
-    keys = np.stack(
-        [chance.choice([0, 1, 1, 2, 3, 7, 8], (ticks, 2)), chance.integers(0, 50, (ticks, 2))], -1
-    )
-    return record(scenario, *(Keys(keys[:, agent]) for agent in (0, 1)), seed=seed)
+    rng = np.random.default_rng(seed)
+    keys = np.stack([rng.choice([0, 1, 1, 2, 3, 7, 8], (ticks, 2)), rng.integers(0, 50, (ticks, 2))], -1)
+    return record(scenario, *(ScriptedPolicy(keys[:, agent]) for agent in (0, 1)), seed=seed)
 
 
-class Keys:
+class ScriptedPolicy:
     """Plays a list of actions, and then nothing."""
 
     def __init__(self, actions):
@@ -63,7 +61,7 @@ def add_games(store, count, agent="seeker_0", room="plain", pace="real-time", pl
     return [store.add_game(game, {agent: player}, pace) for game in games]
 
 
-class Rehearsal(ExitStack):
+class StudyServer(ExitStack):
     """A server in a thread, with `text` as its study file. Each `visitor` has cookies of its own."""
 
     def __init__(self, folder, text=SMALL):
@@ -71,10 +69,10 @@ class Rehearsal(ExitStack):
         self.file = folder / "study.toml"
         self.file.write_text(text, "utf-8")
         self.store = self.enter_context(closing(Store(folder / "rehearsal.sqlite", rehearsal=True)))
-        self.app = create_app(self.store, MENU())
+        self.app = create_app(self.store, OFFERED())
         add_study(self.app, self.file)
-        self.app.state.study_chance = Random(0)
-        self.url, self.token, _ = self.enter_context(serving(self.app))
+        self.app.state.study_rng = Random(0)
+        self.url, self.token, _ = self.enter_context(server_thread(self.app))
         self.operator = self.visitor(headers={"Authorization": f"Bearer {self.token}"})
 
     def visitor(self, **options):
@@ -94,7 +92,7 @@ class Rehearsal(ExitStack):
 
 
 def client(url, **options):
-    return httpx.Client(base_url=url, timeout=PATIENCE, trust_env=False, verify=False, **options)
+    return httpx.Client(base_url=url, timeout=TIMEOUT, trust_env=False, verify=False, **options)
 
 
 def rows_of(content):

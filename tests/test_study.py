@@ -1,4 +1,4 @@
-"""A study from its file to its results, over HTTP."""
+"""Tests a study over HTTP, from its file to its results."""
 
 import html
 import re
@@ -15,28 +15,28 @@ from hideseek_env.replay import record
 from hideseek_env.study import judges, results_csv
 from hideseek_env.study.definition import Definition, read_study
 from hideseek_env.web.access_control import PLAYER_COOKIE
-from hideseek_env.web.offered_games import Menu
+from hideseek_env.web.offered_games import OfferedGames
 from hideseek_env.web.pages import REHEARSAL_NOTE
 from study_support import (
-    MENU,
+    OFFERED,
     ONE_ROOM,
     ROOMS,
     SMALL,
-    Rehearsal,
+    StudyServer,
     add_games,
     answer,
     client,
     rows_of,
     scripted_game,
 )
-from web_support import served
+from web_support import server_process
 
 CONFIGS, DATA = Path(__file__).parents[1] / "configs", Path(__file__).parent / "data"
 
 
 @pytest.fixture
 def rehearsal(tmp_path):
-    with Rehearsal(tmp_path) as made:
+    with StudyServer(tmp_path) as made:
         yield made
 
 
@@ -59,14 +59,14 @@ def finish(judge, known=1, tests=3):
 
 def test_the_papers_design_is_the_default(tmp_path):
     (empty := tmp_path / "empty.toml").touch()
-    paper = read_study(CONFIGS / "study.toml", MENU()).definition
-    assert paper == read_study(empty, MENU()).definition == Definition()
+    paper = read_study(CONFIGS / "study.toml", OFFERED()).definition
+    assert paper == read_study(empty, OFFERED()).definition == Definition()
     assert paper.trials == [("hide", "office"), ("hide", "plain"), ("seek", "office"), ("seek", "plain")]
     assert (paper.agents, paper.known, paper.tests, paper.speed) == (["a1", "a2", "a3", "a4"], 5, 10, 2)
 
 
 def test_a_file_of_version_1_still_reads():
-    study = read_study(DATA / "study-v1.toml", MENU())
+    study = read_study(DATA / "study-v1.toml", OFFERED())
     prior = str(DATA.resolve() / "prior.json")
     assert study.sources == {
         "random": {"hide": "random", "seek": "random"},
@@ -81,13 +81,13 @@ def test_an_agents_file_counts_from_the_studys_folder_even_before_it_is_there(tm
     for name in agents[:2]:
         (tmp_path / name).touch()
     (file := tmp_path / "study.toml").write_text(f"agents = {agents}")
-    found = [sources["seek"] for sources in read_study(file, MENU()).sources.values()]
+    found = [sources["seek"] for sources in read_study(file, OFFERED()).sources.values()]
     assert found == ["still", str(tmp_path / "mine"), str(tmp_path / "later.json"), *agents[3:]]
 
 
 def test_a_room_has_the_rules_that_the_server_sets(tmp_path):
     (file := tmp_path / "study.toml").touch()
-    assert read_study(file, Menu(rules={"clock": 9})).scenarios["office"].rules.clock == 9
+    assert read_study(file, OfferedGames(rules={"clock": 9})).scenarios["office"].rules.clock == 9
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_a_room_has_the_rules_that_the_server_sets(tmp_path):
 def test_a_bad_file_is_refused_by_name(tmp_path, text, cause):
     (file := tmp_path / "bad.toml").write_text(f"{text}\n")
     with pytest.raises(ValueError, match=f"bad.toml: .*{cause}"):
-        read_study(file, MENU())
+        read_study(file, OFFERED())
 
 
 def test_a_study_says_what_it_lacks_and_does_not_start(rehearsal):
@@ -178,7 +178,7 @@ def test_joining_a_study_on_the_same_host_costs_no_judge_their_place(running, tm
     judge = running.judge()
     answer(judge, 0, None)
     (folder := tmp_path / "other").mkdir()
-    with Rehearsal(folder) as other:
+    with StudyServer(folder) as other:
         add_games(other.store, 4)
         other.start()
         assert judge.post(f"{other.url}/study/judges", json={}).is_success
@@ -262,13 +262,13 @@ def test_a_judge_who_gave_up_is_replaced(rehearsal, monkeypatch):
     for _ in range(2):
         rehearsal.judge()
     assert [row["agent"] for row in rehearsal.sheet("judges")[4:]] == ["still", "still"]
-    monkeypatch.setattr(judges, "MOST_JUDGES", 6)
+    monkeypatch.setattr(judges, "MAX_JUDGES", 6)
     assert "full" in rehearsal.visitor().post("/study/judges", json={}).text
 
 
 def test_the_results_are_those_of_the_finished_judges(tmp_path):
     """These judges call whatever moves human: they find out `still`, and never `random`."""
-    with Rehearsal(tmp_path, f'agents = ["still", "random"]\nknown = 0\ntests = 2\n{ROOMS}') as rehearsal:
+    with StudyServer(tmp_path, f'agents = ["still", "random"]\nknown = 0\ntests = 2\n{ROOMS}') as rehearsal:
         for agent in ("seeker_0", "hider_0"):
             for room in ("office", "plain"):
                 add_games(rehearsal.store, 2, agent, room)
@@ -325,7 +325,7 @@ def test_names_and_comments_stay_text(running):
 
 
 def test_a_kill_loses_no_acknowledged_vote_and_the_judges_go_on(tmp_path):
-    with Rehearsal(tmp_path) as rehearsal:
+    with StudyServer(tmp_path) as rehearsal:
         add_games(rehearsal.store, 4)
         rehearsal.start()
     rehearsal.file.unlink()
@@ -342,14 +342,14 @@ def test_a_kill_loses_no_acknowledged_vote_and_the_judges_go_on(tmp_path):
                         if len(acknowledged) == 14:
                             enough.set()
 
-    with served(rehearsal.store.path) as server:
+    with server_process(rehearsal.store.path) as server:
         (voter := threading.Thread(target=vote_until_killed, args=(server.url,))).start()
         assert enough.wait(120)
         server.process.kill()
         voter.join()
 
     with (
-        served(rehearsal.store.path) as server,
+        server_process(rehearsal.store.path) as server,
         client(server.url, params={"token": server.token}) as operator,
     ):
         names = {row["judge"]: row["name"] for row in rows_of(operator.get("/study/1/judges.csv").content)}
@@ -366,7 +366,7 @@ def test_a_kill_loses_no_acknowledged_vote_and_the_judges_go_on(tmp_path):
 def test_a_database_of_version_1_still_has_its_study(tmp_path):
     with closing(sqlite3.connect(tmp_path / "rehearsal.sqlite")) as db:
         db.executescript((DATA / "study-v1.sql").read_text("utf-8"))
-    with Rehearsal(tmp_path) as rehearsal:
+    with StudyServer(tmp_path) as rehearsal:
         finish(rehearsal.judge(), known=0, tests=2)
         assert [row["accuracy"] for row in rehearsal.sheet("accuracy")] == ["0.5"]
         assert [row["name"] for row in rehearsal.sheet("judges")] == ["script", ""]

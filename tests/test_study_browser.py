@@ -1,4 +1,4 @@
-"""A study in Chromium, rehearsed from its start to its results."""
+"""Tests a study in Chromium, from its start to its results."""
 
 import re
 from contextlib import closing, contextmanager
@@ -11,9 +11,9 @@ from hideseek_baselines.human.fit_command import fit
 from hideseek_env.study import add_study
 from hideseek_env.web.app import create_app
 from hideseek_env.web.database import Store
-from hideseek_env.web.offered_games import Menu
-from study_support import ROOMS, Rehearsal, add_games
-from web_support import PHONE, chromium, serving, visitor
+from hideseek_env.web.offered_games import OfferedGames
+from study_support import ROOMS, StudyServer, add_games
+from web_support import PHONE, chromium, server_thread, visitor
 
 SMALL_STUDY = Path(__file__).parents[1] / "configs" / "study-small.toml"
 PICTURE = "document.getElementById('clip').toDataURL()"
@@ -25,21 +25,23 @@ def browser():
         yield launched
 
 
-def fits(page):
-    page.wait_for_load_state()  # Its text is there before its stylesheets are.
+def fits_the_screen(page):
+    page.wait_for_load_state()  # The text appears before the stylesheets have loaded.
     return page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
 
 
 def test_a_judge_goes_through_a_whole_study(browser, tmp_path):
     with (
-        Rehearsal(tmp_path, f'agents = ["random"]\nknown = 1\ntests = 2\nspeed = 100\n{ROOMS}') as rehearsal,
+        StudyServer(
+            tmp_path, f'agents = ["random"]\nknown = 1\ntests = 2\nspeed = 100\n{ROOMS}'
+        ) as rehearsal,
         visitor(browser, rehearsal.url, PHONE) as operator,
         visitor(browser, rehearsal.url, PHONE) as judge,
     ):
         operator.goto(f"/study/setup?token={rehearsal.token}")
         expect(operator.locator("#missing li")).to_have_count(4)
         expect(operator.get_by_role("button", name="Start the study")).to_be_disabled()
-        assert fits(operator)
+        assert fits_the_screen(operator)
         for agent in ("seeker_0", "hider_0"):
             for room in ("office", "plain"):
                 add_games(rehearsal.store, 3, agent, room)
@@ -55,7 +57,7 @@ def test_a_judge_goes_through_a_whole_study(browser, tmp_path):
             first = judge.evaluate(PICTURE)
             judge.click("#start")
             expect(judge.locator("#seen")).to_be_enabled()
-            assert judge.evaluate(PICTURE) != first and fits(judge)
+            assert judge.evaluate(PICTURE) != first and fits_the_screen(judge)
             judge.click("#seen")
 
             expect(judge.locator("#heading")).to_have_text("Clip 1 of 2")
@@ -92,7 +94,7 @@ def test_a_judge_goes_through_a_whole_study(browser, tmp_path):
         ]
         cells = ["<img src=x>", "random", "8", *map(str, scores), "<script>alert(1)</script>"]
         expect(operator.locator("#judges td")).to_have_text(cells)
-        assert fits(operator)
+        assert fits_the_screen(operator)
         with operator.expect_download() as download:
             operator.get_by_role("link", name="accuracy.csv").click()
         assert download.value.suggested_filename == "rehearsal-1-accuracy.csv"
@@ -121,9 +123,9 @@ def play(page, role, keys, against=None):
 def server(folder, policies=(), study=None):
     """As `hideseek serve --rehearsal`, with games of four ticks for each player."""
     with closing(Store(folder / "rehearsal.sqlite", rehearsal=True)) as store:
-        app = create_app(store, Menu(policies=policies, rules={"preparation": 4, "clock": 4}))
+        app = create_app(store, OfferedGames(policies=policies, rules={"preparation": 4, "clock": 4}))
         add_study(app, study)
-        with serving(app) as running:
+        with server_thread(app) as running:
             yield running
 
 

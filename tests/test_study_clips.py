@@ -1,4 +1,4 @@
-"""A clip shows the play, and nothing else that could tell a person from an agent."""
+"""Tests that a clip shows the play, and nothing else that could tell a person from an agent."""
 
 import json
 
@@ -7,10 +7,10 @@ import pytest
 
 import hideseek_env as hs
 from hideseek_env.replay import Recording, record
-from hideseek_env.study.agent_replay import stand_in
-from hideseek_env.study.clip_selection import Part
+from hideseek_env.study.agent_replay import replay_with_policy
+from hideseek_env.study.clip_selection import HumanPlay
 from hideseek_env.study.clips import Frame, clip_of
-from study_support import ONE_ROOM, Keys, Rehearsal, add_games, answer, scripted_game
+from study_support import ONE_ROOM, ScriptedPolicy, StudyServer, add_games, answer, scripted_game
 
 N, E, S, W = 1, 3, 5, 7
 CORRIDOR = hs.maps.parse_map('format = "hideseek-map"\nversion = 1\ngrid = """\n&.o.o.o\n"""')
@@ -21,7 +21,7 @@ def objects_game(hiding, seeking, wait=0):
     rules = {"map": CORRIDOR, "objects": 1, "reach": 1.5, "cooldown": 0, "preparation": 40, "clock": 60}
     scenario = hs.load_scenario("objects", **rules)
     hiding = [[0, 0]] * wait + hiding
-    return record(scenario, Keys([[0, 0]] * (len(hiding) + wait) + seeking), Keys(hiding))
+    return record(scenario, ScriptedPolicy([[0, 0]] * (len(hiding) + wait) + seeking), ScriptedPolicy(hiding))
 
 
 HIDING = [[E, 0], [E, 0], [E, 0], USE_EAST, [W, 0], [W, 0], [W, 0]]
@@ -66,7 +66,7 @@ def test_real_time_keeps_pauses_but_not_interruptions():
     assert with_pause(45) == with_pause(20) == [0, *[1] * 21, 2]
 
 
-def test_turn_by_turn_an_agent_shows_no_pause_and_no_two_deeds_at_once():
+def test_turn_by_turn_an_agent_shows_no_pause_and_no_move_and_use_at_once():
     by_agent = [[E, 0], [0, 0], [0, 0], [E, 1 + E], [E, 0], USE_EAST]
     assert track(objects_game(HIDING, by_agent), 0) == [0, 1, 1, 1, (2, [0, 2, 0]), 3, (3, [0, 4, 1])]
     clips = [clip_of(objects_game(HIDING, keys), 0, "turns", 2) for keys in (SEEKING, by_agent)]
@@ -89,7 +89,7 @@ def test_a_chase_has_a_frame_for_each_tick_with_everyone_in_it():
 
 def test_of_a_hider_who_comes_back_the_first_life_is_shown():
     lane = hs.maps.parse_map("S...H....")
-    game = record(lane, "still", Keys([W] * 12), respawn=True, clock=12, turns="simultaneous")
+    game = record(lane, "still", ScriptedPolicy([W] * 12), respawn=True, clock=12, turns="simultaneous")
     assert game.outcome.caught and track(game, 1) == [4, 3, 2, 1]
 
 
@@ -99,24 +99,24 @@ def test_a_facing_is_shown_where_the_rules_have_one():
 
 
 @pytest.mark.parametrize("name, agent", [("rooms", 1), ("level3", 2), ("objects", 0), ("objects", 1)])
-def test_a_stand_in_meets_what_the_person_met(name, agent):
-    """So the policy that played a game, as its stand-in, leaves the very same clip."""
+def test_a_replacing_policy_faces_the_same_game_as_the_person(name, agent):
+    """So the policy that played a game produces the same clip when it replaces itself."""
     game = record(name, "random", "random", seed=7, clock=12, preparation=12 * (name == "objects"))
     others = {} if name == "objects" else {"seeker": "random", "hider": "random"}
-    part = Part(None, game, agent, others)
+    part = HumanPlay(None, game, agent, others)
     own, same, other = (
         clip_of(each, agent, "real-time", 2)
-        for each in (game, stand_in(part, "random"), stand_in(part, "still"))
+        for each in (game, replay_with_policy(part, "random"), replay_with_policy(part, "still"))
     )
     assert own == same != other
 
 
-def test_a_stand_in_seeks_the_objects_that_the_person_sought():
+def test_a_replacing_policy_seeks_the_objects_that_the_person_sought():
     def hidden(recording):
         return [set(scene.objects()) for scene in recording.scenes()][-1]
 
     game = objects_game(HIDING, SEEKING)
-    assert hidden(stand_in(Part(None, game, 0, {}), "random")) == hidden(game) == {(0, 4)}
+    assert hidden(replay_with_policy(HumanPlay(None, game, 0, {}), "random")) == hidden(game) == {(0, 4)}
 
 
 def replies(rehearsal, judges):
@@ -132,19 +132,19 @@ def replies(rehearsal, judges):
 
 def test_replies_differ_in_the_play_alone(tmp_path):
     text = f'agents = ["random", "still"]\ntasks = ["seek"]\nknown = 0\ntests = 4\n{ONE_ROOM}'
-    with Rehearsal(tmp_path, text) as rehearsal:
+    with StudyServer(tmp_path, text) as rehearsal:
         add_games(rehearsal.store, 4)
         rehearsal.start()
-        outsides, sources, lengths = set(), set(), set()
+        envelopes, sources, lengths = set(), set(), set()
         for reply, human in replies(rehearsal, 4):
             body = reply.json()
             frames, _ = body["clip"].pop("frames"), body["place"].pop("position")
             assert all(np.array(frame[0]).dtype == int and frame[3:] == [[], []] for frame in frames)
             headers = tuple(pair for pair in reply.headers.items() if pair[0] != "date")
-            outsides.add((str(reply.url), headers, len(reply.content), json.dumps(body)))
+            envelopes.add((str(reply.url), headers, len(reply.content), json.dumps(body)))
             sources.add(human)
             lengths.add(len(frames))
-    assert sources == {0, 1} and len(lengths) > 2 and len(outsides) == 1
+    assert sources == {0, 1} and len(lengths) > 2 and len(envelopes) == 1
     assert list(body) == ["place", "clip"] and list(body["place"]) == ["task"]
     assert list(body["clip"]) == ["ground", "team", "objects", "frame_seconds"]
 
@@ -152,7 +152,7 @@ def test_replies_differ_in_the_play_alone(tmp_path):
 def test_the_server_does_the_same_work_for_either_source(tmp_path):
     """No clock is read: the same queries, for rows of one size, leave the response time nothing to tell."""
     text = f'agents = ["random"]\ntasks = ["seek"]\nknown = 0\ntests = 4\n{ONE_ROOM}'
-    with Rehearsal(tmp_path, text) as rehearsal:
+    with StudyServer(tmp_path, text) as rehearsal:
         add_games(rehearsal.store, 4)
         rehearsal.start()
         judge, query, work = rehearsal.judge(), rehearsal.store.query, []

@@ -1,4 +1,4 @@
-"""The study's design and statistics, against known values."""
+"""Tests the study's randomisation and statistics against known values."""
 
 from collections import Counter
 from itertools import groupby
@@ -8,15 +8,15 @@ import numpy as np
 import pytest
 
 from hideseek_env.study import design, statistics
-from hideseek_env.study.analysis import Panel, contrasts_of
+from hideseek_env.study.analysis import AgentResult, contrasts_of
 from hideseek_env.study.definition import Definition
 
 GAMES = {trial: [f"{trial}-{game}" for game in range(15)] for trial in range(4)}
 
 
-def panel(scores, agent="a", votes=20, needed=20):
+def agent_result(scores, agent="a", votes=20, needed=20):
     human = np.tile(np.arange(votes) % 2 == 0, (len(scores), 1))
-    return Panel(agent, "hide", human, human == (np.arange(votes) < np.array(scores)[:, None]), needed)
+    return AgentResult(agent, "hide", human, human == (np.arange(votes) < np.array(scores)[:, None]), needed)
 
 
 def test_the_t_tests_are_students():
@@ -44,18 +44,18 @@ def test_no_test_is_made_without_a_spread(first, second):
 
 def test_accuracy_has_wilsons_interval():
     """Newcombe's example of 81 in 263."""
-    value, interval = panel([81], votes=263).accuracy
+    value, interval = agent_result([81], votes=263).accuracy
     assert (value, *interval) == pytest.approx((81 / 263, 0.2553, 0.3662), abs=5e-5)
 
 
 def test_humanness_is_the_share_of_human_votes():
     human, voted = np.array([[[1, 1, 0, 0, 0, 0]], [[1, 1, 1, 0, 0, 0]]], bool)
-    shares = Panel("a", "hide", human, voted, 2)
+    shares = AgentResult("a", "hide", human, voted, 2)
     assert (shares.humanness.value, shares.peoples_humanness.value) == (0.25, 1)
 
 
 def test_the_histogram_is_beside_the_binomial():
-    assert np.array(panel([0, 2, 2, 4] * 4, votes=4).histogram) == pytest.approx(
+    assert np.array(agent_result([0, 2, 2, 4] * 4, votes=4).histogram) == pytest.approx(
         np.array([(4, 1), (0, 4), (8, 6), (0, 4), (4, 1)])
     )
 
@@ -73,7 +73,7 @@ def test_holms_correction():
 
 
 def test_agents_are_contrasted_pair_by_pair():
-    found = contrasts_of([panel([18, 16], "a"), panel([9, 11], "b"), panel([5], "c")])
+    found = contrasts_of([agent_result([18, 16], "a"), agent_result([9, 11], "b"), agent_result([5], "c")])
     ((_, first, second, difference, test, corrected),) = found
     assert (first, second, difference, test.t) == ("a", "b", 0.35, pytest.approx(7 / np.sqrt(2)))
     assert corrected == test.p
@@ -84,8 +84,8 @@ def test_sample_sizes_are_those_of_the_tables():
 
 
 def test_the_judges_needed_have_the_stated_power():
-    chance, needed = np.random.default_rng(0), statistics.judges_needed(0.6, 20)
-    scores = chance.binomial(20, chance.normal(0.6, 0.1, (400, needed)).clip(0, 1))
+    rng, needed = np.random.default_rng(0), statistics.judges_needed(0.6, 20)
+    scores = rng.binomial(20, rng.normal(0.6, 0.1, (400, needed)).clip(0, 1))
     assert needed == 20
     assert 0.77 < np.mean([statistics.against_chance(each, 20).p < 0.05 for each in scores]) < 0.88
 
@@ -107,37 +107,37 @@ def test_the_judges_needed_have_the_stated_power():
     ],
 )
 def test_verdicts(scores, verdict):
-    assert panel(scores).verdict == verdict
+    assert agent_result(scores).verdict == verdict
 
 
 def test_agents_get_judges_evenly_and_in_no_fixed_order():
-    chance, assigned = Random(0), []
+    rng, assigned = Random(0), []
     for _ in range(96):
-        assigned.append(design.assign("abcd", assigned, chance))
+        assigned.append(design.assign_agent("abcd", assigned, rng))
     blocks = ["".join(assigned[at : at + 4]) for at in range(0, 96, 4)]
     assert {"".join(sorted(block)) for block in blocks} == {"abcd"} and len(set(blocks)) > 10
 
 
-def test_a_programme_is_the_papers():
-    chance, orders, humans = Random(0), set(), Counter()
+def test_a_schedule_follows_the_papers_design():
+    rng, orders, humans = Random(0), set(), Counter()
     for _ in range(300):
-        showings = design.programme(Definition(), GAMES, chance)
-        trials = [list(group) for _, group in groupby(showings, lambda showing: showing.trial)]
-        assert len(trials) == 4 and len({showing.game for showing in showings}) == 60
+        schedule = design.draw_schedule(Definition(), GAMES, rng)
+        trials = [list(group) for _, group in groupby(schedule, lambda clip: clip.trial)]
+        assert len(trials) == 4 and len({clip.game for clip in schedule}) == 60
         orders.add(tuple(trial[0].trial for trial in trials))
         for trial in trials:
-            assert [showing.known for showing in trial] == [True] * 5 + [False] * 10
-            assert all(showing.human for showing in trial[:5])
-            assert {showing.game for showing in trial} == set(GAMES[trial[0].trial])
-            humans[sum(showing.human for showing in trial[5:])] += 1
+            assert [clip.known for clip in trial] == [True] * 5 + [False] * 10
+            assert all(clip.human for clip in trial[:5])
+            assert {clip.game for clip in trial} == set(GAMES[trial[0].trial])
+            humans[sum(clip.human for clip in trial[5:])] += 1
     assert len(orders) == 24 and sorted(humans) == [4, 5, 6]
 
 
 @pytest.mark.parametrize("tests", [2, 3, 10])
 def test_neither_place_nor_game_tells_a_source(tests):
-    chance, definition, sources = Random(0), Definition(tests=tests), {}
+    rng, definition, sources = Random(0), Definition(tests=tests), {}
     for _ in range(3000):
-        for place, showing in enumerate(design.programme(definition, {0: GAMES[0]}, chance)[5:]):
-            for key in (place, showing.game):
-                sources.setdefault(key, []).append(showing.human)
+        for place, clip in enumerate(design.draw_schedule(definition, {0: GAMES[0]}, rng)[5:]):
+            for key in (place, clip.game):
+                sources.setdefault(key, []).append(clip.human)
     assert all(abs(np.mean(each) - 0.5) < 2 / np.sqrt(len(each)) for each in sources.values())

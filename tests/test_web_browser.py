@@ -1,4 +1,4 @@
-"""The pages, in real Chromium."""
+"""Tests the pages to play, watch and draw, in Chromium."""
 
 import json
 import re
@@ -10,9 +10,9 @@ import hideseek_env as hs
 from hideseek_env.web import session
 from hideseek_env.web.app import create_app
 from hideseek_env.web.database import Store
-from hideseek_env.web.offered_games import Menu
-from web_players import listed, write_map
-from web_support import PHONE, chromium, serving, visitor
+from hideseek_env.web.offered_games import OfferedGames
+from web_client import write_games, write_map
+from web_support import PHONE, chromium, server_thread, visitor
 
 
 @pytest.fixture(scope="module")
@@ -24,17 +24,17 @@ def browser():
 @pytest.fixture(scope="module")
 def app(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("web")
-    write_map(folder / "hall.toml", "..... " * 5)  # Everyone is always in sight, and no catch costs a vote.
-    rules = 'map = "hall.toml"\nclock = 4\nview_angle = 360\ncapture = "none"'
+    write_map(folder / "open.toml", "..... " * 5)  # Everyone is always in sight, and no catch costs a vote.
+    rules = 'map = "open.toml"\nclock = 4\nview_angle = 360\ncapture = "none"'
     head = 'version = 1\nbase = "crowd"\nseeker = "heatmap"\nhider = "coldest"'
     (folder / "small-crowd.toml").write_text(f"{head}\n[rules]\n{rules}")
-    menu = Menu([*listed(folder), str(folder / "small-crowd.toml")])
-    return create_app(Store(folder / "games.sqlite", rehearsal=True), menu)
+    offered = OfferedGames([*write_games(folder), str(folder / "small-crowd.toml")])
+    return create_app(Store(folder / "games.sqlite", rehearsal=True), offered)
 
 
 @pytest.fixture(scope="module")
 def server(app):
-    with serving(app) as running:
+    with server_thread(app) as running:
         yield running
 
 
@@ -49,7 +49,7 @@ def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
-def order(page, scenario, role="Seek", pace="Turn by turn", shared=False):
+def request_game(page, scenario, role="Seek", pace="Turn by turn", shared=False):
     page.goto("/")
     page.check(f"[name=scenario][value={scenario}]")
     for choice in (role, pace):
@@ -60,10 +60,10 @@ def order(page, scenario, role="Seek", pace="Turn by turn", shared=False):
 
 def start(page):
     button(page, "Start").click()
-    reaches(page, 0)
+    wait_for_step(page, 0)
 
 
-def reaches(page, step):
+def wait_for_step(page, step):
     expect(page.locator("#game")).to_have_attribute("data-step", str(step))
 
 
@@ -75,7 +75,7 @@ def press(page, *keys):
         expect(page.locator("#game")).not_to_have_attribute("data-step", step)
 
 
-def spot_on(page, row, col, cols):
+def cell_centre(page, row, col, cols):
     side = page.locator("#board").bounding_box()["width"] / cols
     return {"x": (col + 0.5) * side, "y": (row + 0.5) * side}
 
@@ -87,18 +87,18 @@ def actions_of(app, page, agent):
 
 def test_a_new_visitor_consents_plays_by_touch_to_the_end_and_scrubs_the_replay(app, browser, server):
     with visitor(browser, server.url, PHONE) as phone:
-        order(phone, "den")
+        request_game(phone, "den")
         button(phone, "No, thanks").tap()
         assert phone.context.cookies() == []
         button(phone, "Play").tap()
         button(phone, "I agree").tap()
         start(phone)
         button(phone, "East").tap()
-        reaches(phone, 1)
+        wait_for_step(phone, 1)
         button(phone, "Sprint").tap()
         for step, col in enumerate((3, 5, 6, 7), 2):  # The last is a spot in reach: tapping it checks it.
-            phone.tap("#board", position=spot_on(phone, 0, col, 8))
-            reaches(phone, step)
+            phone.tap("#board", position=cell_centre(phone, 0, col, 8))
+            wait_for_step(phone, step)
         expect(phone.get_by_role("heading", name="You won!")).to_be_visible()
         assert actions_of(app, phone, 0) == [[3, 3, 0], [13, 3, 0], [13, 3, 0], [3, 3, 0], [0, 0, 4]]
 
@@ -119,7 +119,7 @@ def test_a_new_visitor_consents_plays_by_touch_to_the_end_and_scrubs_the_replay(
 
 def test_a_held_key_walks_in_real_time(page, monkeypatch):
     monkeypatch.setattr(session, "COUNTDOWN_SECONDS", 0)
-    order(page, "lane", pace="Real time")
+    request_game(page, "lane", pace="Real time")
     button(page, "Start").click()
     expect(page.locator("#doing")).to_have_text("Go!")
     page.keyboard.down("ArrowRight")
@@ -128,11 +128,11 @@ def test_a_held_key_walks_in_real_time(page, monkeypatch):
 
 
 def test_the_keys_reach_every_part_of_an_action_and_a_reload_rejoins(app, page):
-    order(page, "kit", role="Hide")
+    request_game(page, "kit", role="Hide")
     start(page)
     press(page, "d", "d", "l", "l")
     page.reload()
-    reaches(page, 4)
+    wait_for_step(page, 4)
     page.keyboard.press("g")
     press(page, "a")
     page.keyboard.press("2")
@@ -160,14 +160,16 @@ def test_a_map_is_drawn_looked_at_saved_and_played(app, page, tmp_path):
         page.get_by_label(name).fill(cells)
         page.keyboard.press("Tab")
     board = page.locator("#board")
-    board.drag_to(board, source_position=spot_on(page, 1, 0, 5), target_position=spot_on(page, 1, 3, 5))
+    board.drag_to(
+        board, source_position=cell_centre(page, 1, 0, 5), target_position=cell_centre(page, 1, 3, 5)
+    )
     strokes = (("Seeker", 0, 0), ("Hider", 0, 2), ("Box", 2, 0), ("Spot", 2, 4), ("Wall", 0, 1))
     for tool, row, col in strokes:
         page.get_by_label(tool, exact=True).check()
-        board.click(position=spot_on(page, row, col, 5))
+        board.click(position=cell_centre(page, row, col, 5))
     button(page, "Undo").click()
     page.get_by_label("Look").check()
-    board.click(position=spot_on(page, 0, 0, 5))
+    board.click(position=cell_centre(page, 0, 0, 5))
     with page.expect_download() as download:
         button(page, "Save as a file").click()
     download.value.save_as(tmp_path / "saved.toml")
@@ -191,15 +193,15 @@ def test_a_hidden_hiders_place_is_in_no_message(page):
     def all_that_is_sent(grid):
         entries = {"scenario": "lane", "grid": grid, "role": "seeker", "pace": "turns"}
         opened = page.request.post("/games", data=entries).json()
-        heard = []
+        received = []
         with page.expect_websocket() as socket:
             html = page.goto(f"/play/{opened['game']}").text()
-        socket.value.on("framereceived", lambda text: heard.append(text))
+        socket.value.on("framereceived", lambda text: received.append(text))
         start(page)
         press(page, "d", "s", "a")
         button(page, "Leave the game").click()
         expect(page.locator("#end")).to_be_visible()
-        played = [text for text in heard if json.loads(text)["type"] != "lobby"]
+        played = [text for text in received if json.loads(text)["type"] != "lobby"]
         assert len(played) == 6
         return list(opened), html.replace(opened["game"], ""), played
 
@@ -209,16 +211,16 @@ def test_a_hidden_hiders_place_is_in_no_message(page):
 
 
 def test_two_browsers_and_four_bots_finish_a_crowd_game_with_votes(app, browser, server, page):
-    heard = []
+    received = []
     with visitor(browser, server.url, PHONE) as phone:
-        phone.on("websocket", lambda socket: socket.on("framereceived", lambda text: heard.append(text)))
-        order(page, "small-crowd", role="Hide", shared=True)
+        phone.on("websocket", lambda socket: socket.on("framereceived", lambda text: received.append(text)))
+        request_game(page, "small-crowd", role="Hide", shared=True)
         expect(page.locator("#players")).to_contain_text("1 player")
         phone.goto(page.input_value("#invite"))
         button(phone, "I agree").tap()
         expect(page.locator("#players")).to_contain_text("2 players")
         start(page)
-        reaches(phone, 0)
+        wait_for_step(phone, 0)
         hider, seeker = (each.inner_text("#who")[-1] for each in (page, phone))
         bot, other_bot, *_ = sorted(set("ABCDEF") - {hider, seeker})
         votes = {
@@ -230,7 +232,7 @@ def test_two_browsers_and_four_bots_finish_a_crowd_game_with_votes(app, browser,
                 expect(page.locator("#judged")).to_contain_text(f"{seeker} calls you bot.")
                 expect(phone.locator("#ballot")).to_contain_text(f"{hider}: human")
             for each, cast in votes.items():
-                reaches(each, step)
+                wait_for_step(each, step)
                 if step < len(cast):
                     button(each, cast[step]).click()
                 button(each, "Wait").click()
@@ -243,5 +245,5 @@ def test_two_browsers_and_four_bots_finish_a_crowd_game_with_votes(app, browser,
     assert rows[seeker] == ["rehearsal player", "100% (1 of 1)", "67% (2 of 3)"]
     assert (rows[bot][1], rows[other_bot][1]) == ("50% (1 of 2)", "0% (0 of 1)")
     assert sorted(row[0] for row in rows.values())[:4] == ["bot (coldest)"] * 3 + ["bot (heatmap)"]
-    assert not re.search(r"bot|person|coldest|heatmap|[re]r_\d", "".join(heard[:-1]))
+    assert not re.search(r"bot|person|coldest|heatmap|[re]r_\d", "".join(received[:-1]))
     assert len(app.state.store.games(scenario="small-crowd")[0].players) == 2

@@ -1,5 +1,6 @@
-"""The server's parts that need no server: what a player is sent, the votes, the store and the menu."""
+"""Unit tests of the web server: player views, votes, the database, offered games and `serve`'s options."""
 
+import mimetypes
 import shutil
 import socket
 import sqlite3
@@ -15,14 +16,15 @@ from hideseek_env.cli import main
 from hideseek_env.cli.serve_command import serve
 from hideseek_env.render.render_state import render_state_of
 from hideseek_env.replay import Recording
-from hideseek_env.web.access_control import Allowance
+from hideseek_env.web.access_control import RateLimiter
+from hideseek_env.web.app import create_app
 from hideseek_env.web.database import Store
-from hideseek_env.web.game_results import tally
-from hideseek_env.web.live_game import Game
-from hideseek_env.web.offered_games import Menu
-from hideseek_env.web.player_view import Senses
-from web_players import Player
-from web_support import serving
+from hideseek_env.web.game_results import score_votes
+from hideseek_env.web.live_game import LiveGame
+from hideseek_env.web.offered_games import OfferedGames
+from hideseek_env.web.player_view import PlayerView
+from web_client import PlayerClient
+from web_support import server_thread
 
 DATA = Path(__file__).with_name("data")
 SMALL = {"rows": 12, "cols": 12, "pool_size": 1, "clock": 25}
@@ -42,18 +44,18 @@ SMALL = {"rows": 12, "cols": 12, "pool_size": 1, "clock": 25}
 )
 def test_a_frame_has_what_a_picture_from_that_agents_view_has(name, rules, monkeypatch):
     monkeypatch.setattr("secrets.randbits", lambda bits: 5)
-    game, chance = Game(hs.load_scenario(name, **rules), None, {}), np.random.default_rng(0)
-    seats = [game.seat_of(agent) for agent in range(len(game.scenario.agents))]
-    everyone = [Senses(game.views[team], member) for team, member in seats]
+    game, rng = LiveGame(hs.load_scenario(name, **rules), None, {}), np.random.default_rng(0)
+    members = [game.team_and_member(agent) for agent in range(len(game.scenario.agents))]
+    player_views = [PlayerView(game.views[team], member) for team, member in members]
     scene, starts, sightings = game.episode.scene, game.views[0].layout.part_starts, 0
     while not game.over:
         chosen = {}
-        for agent, senses in enumerate(everyone):
-            frame, shown = senses.frame(), render_state_of(scene, view=agent)
-            labels = dict(zip(seats, scene.labels().tolist(), strict=True))
+        for agent, player_view in enumerate(player_views):
+            frame, shown = player_view.frame(), render_state_of(scene, view=agent)
+            labels = dict(zip(members, scene.labels().tolist(), strict=True))
             known = sorted([labels[each.team, each.member], each.team, *each.cell] for each in shown.agents)
             assert frame["sight"] == np.flatnonzero(shown.sight).tolist()
-            if senses.is_awake:
+            if player_view.is_awake:
                 assert [figure[:4] for figure in frame["figures"]] == known
                 assert frame.get("boxes", []) == [list(box) for box in shown.boxes]
                 assert frame.get("flares", []) == sorted(map(list, shown.flares))
@@ -62,24 +64,24 @@ def test_a_frame_has_what_a_picture_from_that_agents_view_has(name, rules, monke
                 assert len(frame["figures"]) == 1
             sightings += len(frame["figures"]) - 1
             parts = np.split(np.array(list(frame["mask"])) == "1", starts[1:-1])
-            chosen[agent] = [int(chance.choice(np.flatnonzero(part))) for part in parts]
+            chosen[agent] = [int(rng.choice(np.flatnonzero(part))) for part in parts]
         game.step(chosen)
-        for senses in everyone:
-            senses.remember()
+        for player_view in player_views:
+            player_view.remember_objects()
     assert sightings
 
 
 def test_humanness_counts_peoples_votes_alone_and_accuracy_anyones():
     votes = np.array([[0, 1, 1, 2], [2, 0, 2, 0], [1, 1, 0, 1], [0, 0, 0, 0]])
-    counted = tally(votes, np.array([True, True, False, False]))
+    counted = score_votes(votes, np.array([True, True, False, False]))
     assert [each["humanness"] for each in counted] == [(0, 1), (1, 1), (1, 2), (0, 1)]
     assert [each["accuracy"] for each in counted] == [(2, 3), (1, 2), (2, 3), (0, 0)]
 
 
-def test_an_allowance_refills_at_its_rate_up_to_its_burst():
+def test_a_rate_limiter_refills_at_its_rate_up_to_its_burst():
     times = iter([0, 0, 0, 0, 0.5, 0.5, 60, 60, 60])
-    allowance = Allowance(2, 2, lambda: next(times))
-    assert [allowance.take() for _ in range(8)] == [True, True, False, True, False, True, True, False]
+    limiter = RateLimiter(2, 2, lambda: next(times))
+    assert [limiter.allow() for _ in range(8)] == [True, True, False, True, False, True, True, False]
 
 
 @pytest.mark.parametrize(
@@ -93,18 +95,18 @@ def test_a_stored_recording_claims_people_unless_it_is_a_rehearsal(tmp_path, reh
     kept = store.recording(store.add_game(played, players, "turns"))
     assert (kept.seeker, kept.hider) == names
     assert kept.people == ({} if rehearsal else players)
-    (game,) = store.games(player=players["hider_1"], scenario="level3")
+    (game,) = store.games(player_id=players["hider_1"], scenario="level3")
     assert (game.players, game.policy("seeker"), game.policy("hider")) == (players, "", "still")
     with pytest.raises(sqlite3.IntegrityError):
         store.add_game(played, {"seeker_0": "nobody"}, "turns")
     assert len(store.games()) == 1
 
 
-def test_a_deserted_agent_is_neither_a_persons_nor_a_policys(tmp_path):
+def test_an_abandoned_agent_is_neither_a_persons_nor_a_policys(tmp_path):
     store = Store(tmp_path / "games.sqlite")
     players = {agent: store.add_player()[0] for agent in ("seeker_0", "hider_1")}
     played = Recording.from_actions("level3", [[3, 0, 0, 0]], seed=0, seeker="still", hider="still")
-    kept = store.recording(store.add_game(played, players, "turns", deserted=["hider_1"]))
+    kept = store.recording(store.add_game(played, players, "turns", abandoned=["hider_1"]))
     assert (kept.seeker, kept.hider, [*kept.people]) == ("person", "still (a player left)", ["seeker_0"])
     assert [(game.players, game.policy("hider")) for game in store.games()] == [(players, "still")]
 
@@ -112,11 +114,8 @@ def test_a_deserted_agent_is_neither_a_persons_nor_a_policys(tmp_path):
 def test_a_database_of_version_1_opens(tmp_path):
     store = Store(shutil.copy(DATA / "web-v1.sqlite", tmp_path))
     (game,) = store.games()
-    assert store.rehearsal and (game.scenario, game.hider, list(game.players)) == (
-        "level1",
-        "still",
-        ["seeker_0"],
-    )
+    assert store.rehearsal
+    assert (game.scenario, game.hider, list(game.players)) == ("level1", "still", ["seeker_0"])
     assert list(store.recording(game.id).scenes())[-1].game["found"] == game.outcome.caught == 1
 
 
@@ -140,28 +139,42 @@ def test_a_file_that_is_not_ours_to_use_is_refused_and_left_alone(tmp_path):
         assert (tmp_path / name).read_bytes() == before
 
 
+def test_scripts_are_served_as_javascript_whatever_the_system_calls_them(tmp_path):
+    mimetypes.add_type("text/plain", ".js")  # As the Windows registry may have it.
+    with server_thread(create_app(Store(tmp_path / "games.sqlite", rehearsal=True))) as running:
+        script = PlayerClient(running, consents=False).http.get("/static/play.js")
+    assert script.headers["content-type"].startswith("text/javascript")
+
+
 def test_the_printed_address_is_answered_beside_a_public_name(tmp_path, monkeypatch, capsys):
     """The socket only claims to listen everywhere: the app is then served on loopback."""
     apps = []
     listener = nullcontext(SimpleNamespace(getsockname=lambda: ("0.0.0.0", 8000)))
     monkeypatch.setattr("socket.create_server", lambda *address, **options: listener)
-    monkeypatch.setattr("socket.gethostname", lambda: "lab")
+    monkeypatch.setattr("socket.gethostname", lambda: "Lab")
     monkeypatch.setattr(
-        "hideseek_env.web.app.server_for", lambda app: SimpleNamespace(run=lambda sockets: apps.append(app))
+        "hideseek_env.web.app.create_server",
+        lambda app: SimpleNamespace(run=lambda sockets: apps.append(app)),
     )
     serve(host="0.0.0.0", public_name=["play.example"], database=tmp_path / "games.sqlite", rehearsal=True)
-    assert "http://lab:8000/" in capsys.readouterr().out
+    assert "http://Lab:8000/" in capsys.readouterr().out
     monkeypatch.undo()
-    with serving(apps[0]) as running:
-        http, names = Player(running, consents=False).http, ("lab:8000", "play.example", "other.example")
+    with server_thread(apps[0]) as running:
+        http, names = (
+            PlayerClient(running, consents=False).http,
+            ("lab:8000", "play.example", "other.example"),
+        )
         assert [http.get("/draw", headers={"Host": name}).status_code for name in names] == [200, 200, 400]
 
 
-def test_the_menu_lists_files_by_name_and_a_scenarios_own_policy_too(tmp_path):
+def test_files_are_offered_by_name_and_so_is_a_scenarios_own_policy(tmp_path):
     (tmp_path / "mine.toml").write_text('version = 1\nbase = "level3"\nhider = "operator:neg"')
-    menu = Menu([str(tmp_path / "mine.toml")], ["plus=operator:pos"], {"clock": 7})
-    assert (menu.scenario("mine").hider, menu.scenario("house").rules.clock) == ("neg", 7)
-    assert [menu.policy(name, "hider").source for name in ("neg", "plus")] == ["operator:neg", "operator:pos"]
+    offered = OfferedGames([str(tmp_path / "mine.toml")], ["plus=operator:pos"], {"clock": 7})
+    assert (offered.scenario("mine").hider, offered.scenario("house").rules.clock) == ("neg", 7)
+    assert [offered.policy(name, "hider").source for name in ("neg", "plus")] == [
+        "operator:neg",
+        "operator:pos",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -184,14 +197,8 @@ def test_serve_refuses_bad_options_in_one_line_and_makes_no_file(
 ):
     monkeypatch.chdir(tmp_path)
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(SystemExit) as ended:
-        main(
-            [
-                "serve",
-                "--port",
-                "0",
-                *(each.replace("taken", str(taken.getsockname()[1])) for each in options),
-            ]
-        )
+        port = str(taken.getsockname()[1])
+        main(["serve", "--port", "0", *(each.replace("taken", port) for each in options)])
     (line,) = capsys.readouterr().err.splitlines()
     assert ended.value.code == 2 and cause in line
     assert list(tmp_path.iterdir()) == []

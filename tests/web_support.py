@@ -1,4 +1,4 @@
-"""A server on loopback, and Chromium to visit it. Tests' databases are rehearsals: no test is a person."""
+"""Test helpers: a server on loopback, and Chromium to visit it. Their databases are rehearsals."""
 
 import json
 import os
@@ -13,9 +13,9 @@ from typing import NamedTuple
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from hideseek_env.web.app import server_for
+from hideseek_env.web.app import create_server
 
-PATIENCE = 180  # Seconds: a cold machine compiles the engine and each policy first.
+TIMEOUT = 180  # Seconds: a cold machine compiles the engine and each policy first.
 DESKTOP = {"viewport": {"width": 1200, "height": 800}}
 PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
 QUIET_FLAGS = [
@@ -24,51 +24,55 @@ QUIET_FLAGS = [
 ]
 
 
-class Served(NamedTuple):
+class RunningServer(NamedTuple):
     url: str
     token: str
     process: subprocess.Popen | None = None
 
 
 @contextmanager
-def serving(app):
-    """The real server in a thread, so that a test can look at `app.state`."""
-    server = server_for(app)
+def server_thread(app):
+    """Runs the real server in a thread, so that a test can inspect `app.state`."""
+    server = create_server(app)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
-            yield Served(f"http://127.0.0.1:{listener.getsockname()[1]}", app.state.token)
+            yield RunningServer(f"http://127.0.0.1:{listener.getsockname()[1]}", app.state.token)
         finally:
             server.should_exit = True
             thread.join()
 
 
 @contextmanager
-def served(database, *options):
-    """`hideseek serve --rehearsal` in a process, which is killed at the end if the test has not done so."""
+def server_process(database, *options):
+    """Runs `hideseek serve --rehearsal` in a process, and kills it at the end."""
     command = [sys.executable, "-m", "hideseek_env.cli", "serve", "--rehearsal", "--json", "--port", "0"]
-    with subprocess.Popen([*command, "--database", database, *options], stdout=subprocess.PIPE) as process:
+    command += ["--database", database, *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as process:
         try:
-            text = b""
-            while not text.endswith(b"\n}\n"):
+            text = ""
+            while not text.endswith("\n}\n"):
                 text += (line := process.stdout.readline())
                 assert line, "the server did not start"
-            said = json.loads(text)
-            yield Served(said["url"], said["token"], process)
+            printed = json.loads(text)
+            yield RunningServer(printed["url"], printed["token"], process)
         finally:
             process.kill()
 
 
 @contextmanager
 def chromium():
-    """Wrap it in a module's fixture: Playwright's event loop should not outlast the tests that use it."""
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
-        if os.environ.get("HIDESEEK_REQUIRE_BROWSER"):
-            pytest.fail("HIDESEEK_REQUIRE_BROWSER is set, and there is no chromium on PATH")
-        pytest.skip("the browser tests need chromium on PATH")
-    expect.set_options(timeout=PATIENCE * 1000)
+    """Launches Chromium from PATH, or else Playwright's own. Use it in a fixture of module scope.
+
+    Playwright's event loop must not outlast the tests that use it.
+    """
+    expect.set_options(timeout=TIMEOUT * 1000)
     with sync_playwright() as playwright:
+        names = ("chromium", "chromium-browser", playwright.chromium.executable_path)
+        if not (program := next(filter(None, map(shutil.which, names)), None)):
+            stop = pytest.fail if os.environ.get("HIDESEEK_REQUIRE_BROWSER") else pytest.skip
+            stop("the browser tests need chromium on PATH, or `playwright install chromium`")
         browser = playwright.chromium.launch(executable_path=program, args=QUIET_FLAGS)
         try:
             yield browser
@@ -79,12 +83,12 @@ def chromium():
 @contextmanager
 def visitor(browser, url, device=DESKTOP):
     """A page with cookies of its own. A script's error, or anything loaded from outside, fails the test."""
-    faults = []
+    errors = []
     with browser.new_context(base_url=url, **device) as context:
-        context.set_default_timeout(PATIENCE * 1000)
+        context.set_default_timeout(TIMEOUT * 1000)
         page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("console", lambda note: "Content Security Policy" in note.text and faults.append(note.text))
-        page.on("request", lambda asked: asked.url.startswith((url, "blob:")) or faults.append(asked.url))
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", lambda note: "Content Security Policy" in note.text and errors.append(note.text))
+        page.on("request", lambda asked: asked.url.startswith((url, "blob:")) or errors.append(asked.url))
         yield page
-    assert faults == []
+    assert errors == []

@@ -7,7 +7,7 @@ import sys
 from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -18,29 +18,29 @@ from hideseek_env.web.server_limits import GAMES
 def serve(
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8000,
     host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other machines in.")
+        str, typer.Option(metavar="ADDRESS", help="Address to listen on. 0.0.0.0 lets other machines in.")
     ] = "127.0.0.1",
     public_name: Annotated[
         list[str] | None,
-        typer.Option(metavar="HOST", help="A name that a proxy serves it under. Can be repeated."),
+        typer.Option(metavar="HOST", help="A host name that a proxy serves it as. Can be repeated."),
     ] = None,
     database: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Where games are kept: else hideseek.sqlite or rehearsal.sqlite."),
+        typer.Option(metavar="FILE", help="The games' file. Default: hideseek.sqlite or rehearsal.sqlite."),
     ] = None,
     scenario: Annotated[
         list[str] | None,
-        typer.Option(metavar="[NAME=]FILE", help="Also list a scenario file or a map file. Can be repeated."),
+        typer.Option(metavar="[NAME=]FILE", help="Also offer this scenario or map file. Can be repeated."),
     ] = None,
     policy: Annotated[
         list[str] | None,
-        typer.Option(metavar="[NAME=]POLICY", help="Also list a file or module:name. Can be repeated."),
+        typer.Option(metavar="[NAME=]POLICY", help="Also offer this file or module:name. Can be repeated."),
     ] = None,
     rules: SetOption = None,
-    games: Annotated[int, typer.Option(metavar="N", min=1, help="The most games at once.")] = GAMES,
-    study: Annotated[Path | None, typer.Option(metavar="FILE", help="Run this Turing test.")] = None,
+    games: Annotated[int, typer.Option(metavar="N", min=1, help="Limit on simultaneous games.")] = GAMES,
+    study: Annotated[Path | None, typer.Option(metavar="FILE", help="Run this file's Turing test.")] = None,
     rehearsal: Annotated[
-        bool, typer.Option("--rehearsal", help="Mark the database, for good, as not played by people.")
+        bool, typer.Option("--rehearsal", help="Permanently mark the database as not played by people.")
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -48,26 +48,27 @@ def serve(
     if missing := [name for name in ("fastapi", "uvicorn", "websockets") if not find_spec(name)]:
         raise ValueError(f"serve needs {missing[0]}: install hideseek with its extra 'web'")
     from hideseek_env.study import add_study
-    from hideseek_env.web.app import LOOPBACK, create_app, server_for
+    from hideseek_env.web.app import LOOPBACK, create_app, create_server
     from hideseek_env.web.database import Store
-    from hideseek_env.web.offered_games import Menu
+    from hideseek_env.web.offered_games import OfferedGames
 
     public_names = [_host_name(each) for each in public_name or ()]
-    with _listening(host, port) as listener:
+    with _listen(host, port) as listener:
         with stdout_reserved():
-            menu = Menu(scenario or (), policy or (), parse_rules(rules))
+            offered = OfferedGames(scenario or (), policy or (), parse_rules(rules))
         address, port = listener.getsockname()[:2]
         bound = ipaddress.ip_address(address)
         name = socket.gethostname() if bound.is_unspecified else f"[{host}]" if ":" in host else host
-        hosts = [*LOOPBACK, name, *public_names] if bound.is_loopback or public_names else ["*"]
+        # Browsers send host names in lower case, and Windows and macOS name machines with capitals.
+        known = [*LOOPBACK, name, name.lower(), *public_names]
+        hosts = known if bound.is_loopback or public_names else ["*"]
         database = database or Path("rehearsal.sqlite" if rehearsal else "hideseek.sqlite")
         with closing(Store(database, rehearsal)) as store:
-            app = create_app(store, menu, hosts, games)
+            app = create_app(store, offered, hosts, games)
             add_study(app, study)
-            url = f"http://{name}:{port}"
-            _announce(url, app.state.token, store.path, store.rehearsal, "/study" in app.state.links, as_json)
+            _print_addresses(f"http://{name}:{port}", app.state, as_json)
             with stdout_reserved():
-                server_for(app).run([listener])
+                create_server(app).run([listener])
 
 
 def _host_name(given: str) -> str:
@@ -76,7 +77,7 @@ def _host_name(given: str) -> str:
     return given
 
 
-def _listening(host: str, port: int) -> socket.socket:
+def _listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError) as error:
@@ -84,13 +85,14 @@ def _listening(host: str, port: int) -> socket.socket:
         raise ValueError(f"cannot listen on {host}, port {port}: {cause}") from None
 
 
-def _announce(url: str, token: str, database: Path, rehearsal: bool, has_study: bool, as_json: bool) -> None:
+def _print_addresses(url: str, state: Any, as_json: bool) -> None:
+    token, database, rehearsal = state.token, state.store.path, state.store.rehearsal
     if as_json:
         print_json({"url": url, "token": token, "database": str(database), "rehearsal": rehearsal})
     else:
         print(f"For players:   {url}/")
         print(f"For you alone: {url}/records?token={token}")
-        if has_study:
+        if "/study" in state.links:
             print(f"For judges:    {url}/study")
             print(f"Study set-up:  {url}/study/setup?token={token}")
         print(f"Games are kept in {database}{', as a rehearsal: not as played by people' * rehearsal}.")

@@ -1,4 +1,4 @@
-"""What the operator may ask, with the token: a study's set-up, its start and close, and its results."""
+"""The operator's routes, which need the token: a study's set-up, start, close and results."""
 
 from typing import Annotated, Any
 
@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 
 from hideseek_env.study import analysis, results_csv, statistics, studies
-from hideseek_env.study.clip_selection import casts_of, missing
+from hideseek_env.study.clip_selection import missing_requirements, select_games
 from hideseek_env.study.definition import StudyFile, read_study
 from hideseek_env.study.studies import Study
 from hideseek_env.web.access_control import require_token
@@ -15,77 +15,77 @@ from hideseek_env.web.pages import page
 router = APIRouter(prefix="/study", dependencies=[Depends(require_token)])
 
 
-def _file(request: Request) -> StudyFile:
-    """It is read anew each time, so that it can be mended while the server runs."""
+def _read_file(request: Request) -> StudyFile:
+    """Reads the study file for each request, so that it can be corrected while the server runs."""
     state = request.app.state
     if state.study_path is None:
         raise ValueError("To set up a study, start the server with --study FILE.")
-    return read_study(state.study_path, state.menu)
+    return read_study(state.study_path, state.offered)
 
 
-def _numbered(request: Request, number: int) -> Study:
+def _study_by_number(request: Request, number: int) -> Study:
     for study in studies.studies(request.app.state.store):
         if study.id == number:
             return study
     raise HTTPException(404, f"There is no study {number}.")
 
 
-Numbered = Annotated[Study, Depends(_numbered)]
+StudyByNumber = Annotated[Study, Depends(_study_by_number)]
 
 
 @router.get("/setup")
 def setup_page(request: Request) -> HTMLResponse:
     store = request.app.state.store
     running = studies.running(store)
-    shown: dict[str, Any] = {"file": None, "fault": "", "casts": [], "missing": []}
+    context: dict[str, Any] = {"file": None, "error": "", "selections": [], "missing": []}
     try:
-        shown["file"] = file = _file(request)
+        context["file"] = file = _read_file(request)
         if not running:
-            shown["casts"] = casts = casts_of(file, store, request.app.state.menu)
-            shown["missing"] = missing(file, casts)
+            context["selections"] = selections = select_games(file, store, request.app.state.offered)
+            context["missing"] = missing_requirements(file, selections)
     except ValueError as error:
-        shown["fault"] = str(error)
-    study = running.definition if running else shown["file"] and shown["file"].definition
+        context["error"] = str(error)
+    study = running.definition if running else context["file"] and context["file"].definition
     return page(
         request,
-        "study/templates/setup.html",
+        "setup.html",
         running=running,
         closed=[each for each in studies.studies(store) if each.closed],
         study=study,
         needed=study and statistics.judges_needed(study.detect, study.votes_per_task),
         address=str(request.base_url.replace(path="/study")),
-        **shown,
+        **context,
     )
 
 
 @router.post("/start")
 def start(request: Request) -> dict[str, bool]:
-    state, file = request.app.state, _file(request)
+    state, file = request.app.state, _read_file(request)
     studies.require_none_running(state.store)
-    casts = casts_of(file, state.store, state.menu)
-    if lacking := missing(file, casts):
+    selections = select_games(file, state.store, state.offered)
+    if lacking := missing_requirements(file, selections):
         raise HTTPException(409, " ".join(["The study cannot start. It needs:", *lacking]))
-    studies.start(state.store, file, casts, state.study_chance)
+    studies.start(state.store, file, selections, state.study_rng)
     return {"started": True}
 
 
 @router.post("/{number}/close")
-def close(request: Request, study: Numbered) -> dict[str, bool]:
+def close(request: Request, study: StudyByNumber) -> dict[str, bool]:
     studies.close(request.app.state.store, study.id)
     return {"closed": True}
 
 
 @router.get("/{number}/results")
-def results_page(request: Request, study: Numbered) -> HTMLResponse:
+def results_page(request: Request, study: StudyByNumber) -> HTMLResponse:
     store = request.app.state.store
     votes = analysis.votes_of(store, study)
-    panels = analysis.panels_of(study.definition, votes)
+    results = analysis.results_by_agent(study.definition, votes)
     return page(
         request,
-        "study/templates/results.html",
+        "results.html",
         study=study,
-        panels=panels,
-        contrasts=analysis.contrasts_of(panels),
+        results=results,
+        contrasts=analysis.contrasts_of(results),
         judges=analysis.judges_of(store, study, votes),
         games=len({vote["game"] for vote in votes}),
         sheets=list(results_csv.COLUMNS),
@@ -94,7 +94,7 @@ def results_page(request: Request, study: Numbered) -> HTMLResponse:
 
 
 @router.get("/{number}/{name}.csv")
-def results_sheet(request: Request, study: Numbered, name: str) -> Response:
+def results_download(request: Request, study: StudyByNumber, name: str) -> Response:
     if name not in results_csv.COLUMNS:
         raise HTTPException(404, f"The sheets are {', '.join(results_csv.COLUMNS)}.")
-    return results_csv.sheet(name, request.app.state.store, study)
+    return results_csv.download(name, request.app.state.store, study)

@@ -1,26 +1,28 @@
-"""An agent plays a person's game again, in that person's place."""
-
-import copy
+"""Replays a person's game with a policy in the person's place."""
 
 import numpy as np
 
-from hideseek_env.policy import Policy, load_policy, start_policy
 from hideseek_env.replay import Recording
 from hideseek_env.replay.episode import Episode
 from hideseek_env.replay.recorder import team_actions
 from hideseek_env.replay.recording import recording_of
-from hideseek_env.study.clip_selection import Part
-from hideseek_env.view import ROLES, TeamView
+from hideseek_env.study.clip_selection import HumanPlay
+from hideseek_env.view import ROLES
+from hideseek_env.web.live_game import start_policy_copy
 
 
-def stand_in(part: Part, policy: str) -> Recording:
-    """With the same rules, map and starts, beside the same policies, and after the same hiding of objects."""
-    original = part.recording
+def replay_with_policy(play: HumanPlay, policy: str) -> Recording:
+    """The game with `policy` as the person's agent. Rules, map, starts and other players are the same.
+
+    In a game of objects, a seeker looks for the same objects, as the original hiding is replayed.
+    """
+    original = play.recording
     episode, scenario = Episode(original.scenario, original.seed), original.scenario
     teams = np.repeat([0, 1], scenario.teams)
-    role = ROLES[teams[part.agent]]
-    others = {each: _started(source, episode.batch.view(each)) for each, source in part.others.items()}
-    agent = _started(policy, episode.batch.view(role))
+    role, member = ROLES[teams[play.agent]], play.agent - teams[play.agent] * scenario.teams[0]
+    views = {each: episode.batch.view(each) for each in ROLES}
+    others = {each: start_policy_copy(source, views[each]) for each, source in play.others.items()}
+    agent = start_policy_copy(policy, views[role])
 
     steps: list[np.ndarray] = []
     while not episode.over:
@@ -32,14 +34,8 @@ def stand_in(part: Part, policy: str) -> Recording:
             elif not hiding and role == "hider":
                 break
         for each, player in others.items():
-            step[teams == ROLES.index(each)] = team_actions(*player)
-        step[part.agent] = team_actions(*agent)[part.agent - teams[part.agent] * scenario.teams[0]]
+            step[teams == ROLES.index(each)] = team_actions(player, views[each])
+        step[play.agent] = team_actions(agent, views[role])[member]
         episode.step(step)
         steps.append(step.astype(np.uint16))
-    return recording_of(episode, steps, "stand-in", "stand-in")
-
-
-def _started(source: str, view: TeamView) -> tuple[Policy, TeamView]:
-    policy = copy.copy(load_policy(source, view.role))  # A source may name one object for several seats.
-    start_policy(policy, view)
-    return policy, view
+    return recording_of(episode, steps, "replay", "replay")

@@ -1,4 +1,4 @@
-"""What the votes say of each agent in each task. Only judges who finished count."""
+"""Analyses a study's votes, for each agent in each task. Only judges who finished count."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,18 +14,18 @@ from hideseek_env.study.statistics import LEVEL, TTest
 from hideseek_env.study.studies import Study
 from hideseek_env.web.database import Store
 
-Record = Mapping[str, Any]
+Row = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Panel:
-    """The judges of one agent, in one task. Arrays are bool[judges, votes]."""
+class AgentResult:
+    """The votes on one agent in one task, and their statistics. Arrays are bool[judges, votes]."""
 
     agent: str
     task: str
-    human: np.ndarray
+    human: np.ndarray  # Whether the clip was of a person.
     voted_human: np.ndarray
-    needed: int  # Judges.
+    judges_needed: int
 
     @property
     def judges(self) -> int:
@@ -33,7 +33,7 @@ class Panel:
 
     @property
     def votes(self) -> int:
-        """Of each judge."""
+        """The number of votes of each judge."""
         return self.human.shape[1]
 
     @property
@@ -42,15 +42,15 @@ class Panel:
 
     @property
     def accuracy(self) -> Estimate | None:
-        return _share(self.human == self.voted_human)
+        return _proportion(self.human == self.voted_human)
 
     @property
     def humanness(self) -> Estimate | None:
-        return _share(self.voted_human[~self.human])
+        return _proportion(self.voted_human[~self.human])
 
     @property
     def peoples_humanness(self) -> Estimate | None:
-        return _share(self.voted_human[self.human])
+        return _proportion(self.voted_human[self.human])
 
     @property
     def against_chance(self) -> TTest | None:
@@ -73,20 +73,20 @@ class Panel:
             return "told from people" + ", but mislabelled" * bool(self.scores.mean() < self.votes / 2)
         if (spread := self.spread_p) is not None and spread < LEVEL:
             return "scores unlike guessing"
-        return "too few judges" if self.judges < self.needed else "not told from people"
+        return "too few judges" if self.judges < self.judges_needed else "not told from people"
 
 
 class Contrast(NamedTuple):
     task: str
     first: str
     second: str
-    difference: float  # Of accuracies.
+    difference: float  # The first agent's accuracy minus the second's.
     test: TTest
-    corrected_p: float  # For all the pairs of the task.
+    corrected_p: float  # With Holm's correction over all pairs of agents in the task.
 
 
-def votes_of(store: Store, study: Study) -> list[Record]:
-    """Every vote, unfinished judges' too, judge by judge."""
+def votes_of(store: Store, study: Study) -> list[Row]:
+    """Every vote, ordered by judge, including those of judges who have not finished."""
     rows = store.query(
         """SELECT judge, agent, finished, position, trial, game, human, vote, watched, answered
         FROM judges JOIN showings ON judge = id WHERE study = ? AND vote IS NOT NULL
@@ -97,7 +97,7 @@ def votes_of(store: Store, study: Study) -> list[Record]:
     return [dict(row) | trials[row["trial"]]._asdict() for row in rows]
 
 
-def judges_of(store: Store, study: Study, votes: Sequence[Record]) -> list[Record]:
+def judges_of(store: Store, study: Study, votes: Sequence[Row]) -> list[Row]:
     """Every judge, with the number of their votes and their score in each task."""
     sql = "SELECT id, name, agent, started, finished, comment FROM judges WHERE study = ? ORDER BY rowid"
     blank = dict.fromkeys(["votes", *study.definition.tasks], 0)
@@ -108,8 +108,8 @@ def judges_of(store: Store, study: Study, votes: Sequence[Record]) -> list[Recor
     return list(judges.values())
 
 
-def panels_of(definition: Definition, votes: Sequence[Record]) -> list[Panel]:
-    needed, panels = statistics.judges_needed(definition.detect, definition.votes_per_task), []
+def results_by_agent(definition: Definition, votes: Sequence[Row]) -> list[AgentResult]:
+    judges_needed, results = statistics.judges_needed(definition.detect, definition.votes_per_task), []
     for task in definition.tasks:
         for agent in definition.agents:
             pairs = [
@@ -118,17 +118,17 @@ def panels_of(definition: Definition, votes: Sequence[Record]) -> list[Panel]:
                 if vote["finished"] and (vote["agent"], vote["task"]) == (agent, task)
             ]
             table = np.array(pairs, bool).reshape(-1, definition.votes_per_task, 2)
-            panels.append(Panel(agent, task, table[..., 0], table[..., 1], needed))
-    return panels
+            results.append(AgentResult(agent, task, table[..., 0], table[..., 1], judges_needed))
+    return results
 
 
-def contrasts_of(panels: Sequence[Panel]) -> list[Contrast]:
-    """Between each two agents in a task, where their judges' scores allow a test."""
+def contrasts_of(results: Sequence[AgentResult]) -> list[Contrast]:
+    """Compares each pair of agents in a task, wherever their judges' scores allow a t-test."""
     contrasts = []
-    for task in dict.fromkeys(panel.task for panel in panels):
+    for task in dict.fromkeys(result.task for result in results):
         tested = [
             (first, second, test)
-            for first, second in combinations([panel for panel in panels if panel.task == task], 2)
+            for first, second in combinations([result for result in results if result.task == task], 2)
             if (test := statistics.between(first.scores, second.scores))
         ]
         corrected = statistics.holm([test.p for _, _, test in tested])
@@ -138,5 +138,5 @@ def contrasts_of(panels: Sequence[Panel]) -> list[Contrast]:
     return contrasts
 
 
-def _share(votes: np.ndarray) -> Estimate | None:
+def _proportion(votes: np.ndarray) -> Estimate | None:
     return estimate(votes.ravel()) if votes.size else None

@@ -1,4 +1,4 @@
-"""Which of people's games each trial can show, and what a study still lacks."""
+"""Selects people's stored games for each trial, and reports what a study still needs to start."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -12,16 +12,16 @@ from hideseek_env.scenarios.rules import POOL_RULES
 from hideseek_env.study.definition import ROLE_OF_TASK, StudyFile, Trial
 from hideseek_env.view import ROLES
 from hideseek_env.web.database import Store, StoredGame
-from hideseek_env.web.offered_games import Menu
+from hideseek_env.web.offered_games import OfferedGames
 
 
-class Part(NamedTuple):
-    """What one person played in one game."""
+class HumanPlay(NamedTuple):
+    """One person's play in one stored game."""
 
     game: StoredGame
     recording: Recording
     agent: int
-    others: dict[str, str]  # By role, the policy of the agents that a clip shows beside the person's.
+    others: dict[str, str]  # By role, the policy source of the other agents that appear in the clip.
 
     @property
     def person(self) -> str:
@@ -29,47 +29,49 @@ class Part(NamedTuple):
 
 
 @dataclass
-class Cast:
+class TrialGames:
+    """The games selected for one trial."""
+
     trial: Trial
     needed: int
-    parts: list[Part] = field(default_factory=list)
-    left_out: Counter[str] = field(default_factory=Counter)  # Games of this task and room, by reason.
+    plays: list[HumanPlay] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)  # Counts rejected games, by reason.
 
     @property
     def lacking(self) -> int:
-        return max(self.needed - len(self.parts), 0)
+        return max(self.needed - len(self.plays), 0)
 
     @property
     def people(self) -> int:
-        return len({part.person for part in self.parts})
+        return len({play.person for play in self.plays})
 
 
-def casts_of(study: StudyFile, store: Store, menu: Menu) -> list[Cast]:
-    """By trial. A game serves one trial only, since its second clip would tell on its first."""
-    casts = [Cast(trial, study.definition.clips_per_trial) for trial in study.definition.trials]
+def select_games(study: StudyFile, store: Store, offered: OfferedGames) -> list[TrialGames]:
+    """The games of each trial. A game goes to one trial only, as a second clip could give the first away."""
+    trials = [TrialGames(trial, study.definition.clips_per_trial) for trial in study.definition.trials]
     map_names = {each.name for scenario in study.scenarios.values() for each in scenario.maps}
-    offers = [
-        _offers(game, store.recording(game.id), casts, study, menu)
+    candidates = [
+        _candidate_trials(game, store.recording(game.id), trials, study, offered)
         for game in store.games()
         if game.players and game.map in map_names
     ]
-    for offer in sorted(filter(None, offers), key=len):
-        chosen, part = min(offer, key=lambda pair: len(pair[0].parts))
-        chosen.parts.append(part)
-        for cast, _ in offer:
-            if cast is not chosen:
-                cast.left_out["already shown in another trial"] += 1
-    return casts
+    for options in sorted(filter(None, candidates), key=len):
+        chosen, play = min(options, key=lambda pair: len(pair[0].plays))
+        chosen.plays.append(play)
+        for selection, _ in options:
+            if selection is not chosen:
+                selection.left_out["already shown in another trial"] += 1
+    return trials
 
 
-def missing(study: StudyFile, casts: list[Cast]) -> list[str]:
+def missing_requirements(study: StudyFile, trials: list[TrialGames]) -> list[str]:
     """A sentence for each thing that keeps the study from starting."""
     sentences = [
-        f"{cast.lacking} more {'game' if cast.lacking == 1 else 'games'} with a person as "
-        f"{ROLE_OF_TASK[cast.trial.task]} in the room {cast.trial.room}: "
-        f"it has {len(cast.parts)} of {cast.needed}."
-        for cast in casts
-        if cast.lacking
+        f"{selection.lacking} more {'game' if selection.lacking == 1 else 'games'} with a person as "
+        f"{ROLE_OF_TASK[selection.trial.task]} in the room {selection.trial.room}: "
+        f"it has {len(selection.plays)} of {selection.needed}."
+        for selection in trials
+        if selection.lacking
     ]
     for agent, sources in study.sources.items():
         try:
@@ -81,47 +83,48 @@ def missing(study: StudyFile, casts: list[Cast]) -> list[str]:
     return sentences
 
 
-def _offers(
-    game: StoredGame, recording: Recording, casts: list[Cast], study: StudyFile, menu: Menu
-) -> list[tuple[Cast, Part]]:
-    """The trials that could show a game. The others of its task and room note why they cannot."""
-    offers = []
-    for cast in casts:
-        room, role = study.scenarios[cast.trial.room], ROLE_OF_TASK[cast.trial.task]
-        seats = [agent for agent in game.players if agent.startswith(role)]
-        if seats and recording.scenario.maps[0] in room.maps:
+def _candidate_trials(
+    game: StoredGame, recording: Recording, trials: list[TrialGames], study: StudyFile, offered: OfferedGames
+) -> list[tuple[TrialGames, HumanPlay]]:
+    """The trials that could show a game. Others of its task and room record why they cannot."""
+    candidates = []
+    for selection in trials:
+        room, role = study.scenarios[selection.trial.room], ROLE_OF_TASK[selection.trial.task]
+        agents = [agent for agent in game.players if agent.startswith(role)]
+        if agents and recording.scenario.maps[0] in room.maps:
             try:
                 if game.pace not in study.definition.paces:
                     raise ValueError(f'played at a pace, "{game.pace}", that the study does not list')
                 _require_rules(recording.scenario, room)
-                offers.append((cast, _part(game, recording, seats[0], menu)))
+                candidates.append((selection, _human_play(game, recording, agents[0], offered)))
             except ValueError as reason:
-                cast.left_out[str(reason)] += 1
-    return offers
+                selection.left_out[str(reason)] += 1
+    return candidates
 
 
 def _require_rules(played: Scenario, room: Scenario) -> None:
-    theirs, ours = (
+    actual, required = (
         each.rules.model_dump(exclude=POOL_RULES) | {"seekers": each.teams[0], "hiders": each.teams[1]}
         for each in (played, room)
     )
-    if changed := [f"{name}={value}" for name, value in theirs.items() if value != ours[name]]:
+    if changed := [f"{name}={value}" for name, value in actual.items() if value != required[name]]:
         raise ValueError(f"played under other rules ({', '.join(changed)})")
 
 
-def _part(game: StoredGame, recording: Recording, seat: str, menu: Menu) -> Part:
+def _human_play(game: StoredGame, recording: Recording, own_agent: str, offered: OfferedGames) -> HumanPlay:
     scenario = recording.scenario
-    if not recording.actions[:, scenario.agents.index(seat)].any():
+    if not recording.actions[:, scenario.agents.index(own_agent)].any():
         raise ValueError("in which the person did nothing")
     others = {}
     for role in ROLES:
-        beside = [agent for agent in scenario.agents if agent.startswith(role) and agent != seat]
-        if not beside or (scenario.rules.objects and not seat.startswith(role)):  # Those teams never meet.
+        other_agents = [agent for agent in scenario.agents if agent.startswith(role) and agent != own_agent]
+        # In a game of objects, the two teams are never on the map together.
+        if not other_agents or (scenario.rules.objects and not own_agent.startswith(role)):
             continue
-        if game.players.keys() & beside:
+        if game.players.keys() & other_agents:
             raise ValueError("with other people on the map")
         name = game.policy(role)
-        if name not in menu.policies:
+        if name not in offered.policies:
             raise ValueError(f"with the policy {name}, which the server no longer lists")
-        others[role] = menu.policies[name].source
-    return Part(game, recording, scenario.agents.index(seat), others)
+        others[role] = offered.policies[name].source
+    return HumanPlay(game, recording, scenario.agents.index(own_agent), others)

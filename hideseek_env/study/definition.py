@@ -1,16 +1,16 @@
-"""A study as its file defines it. The defaults are the design of Cenkner, Bulitko and Spetch."""
+"""Reads and checks a study's file. The defaults are the design of Cenkner, Bulitko and Spetch."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from hideseek_env.documents import read_text, resolve_path, versioned_table
 from hideseek_env.errors import unknown
 from hideseek_env.scenarios import Scenario, load_scenario
 from hideseek_env.web.database import Pace
-from hideseek_env.web.offered_games import Menu
+from hideseek_env.web.offered_games import OfferedGames
 
 VERSION = 1
 ROLE_OF_TASK = {"hide": "hider", "seek": "seeker"}
@@ -24,19 +24,15 @@ class Trial(NamedTuple):
     room: str
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
-
-
-class Room(_Table):
+class Room(BaseModel, extra="forbid", strict=True, frozen=True):
     scenario: _Name = "objects"
     rules: dict[str, Any] = {}
 
 
-class Definition(_Table):
+class Definition(BaseModel, extra="forbid", strict=True, frozen=True):
     title: _Name = "Person or computer?"
     agents: list[_Name] = Field(["a1", "a2", "a3", "a4"], min_length=1, max_length=12)
-    policies: dict[_Name, dict[Task, _Name]] = {}  # For an agent that is not one policy of that name.
+    policies: dict[_Name, dict[Task, _Name]] = {}  # Policies by task, where not the agent's own name.
     tasks: list[Task] = Field(["hide", "seek"], min_length=1)
     rooms: dict[_Name, Room] = Field(
         {name: Room(rules={"map": name}) for name in ("office", "plain")}, min_length=1, max_length=12
@@ -49,7 +45,7 @@ class Definition(_Table):
 
     @field_validator("agents", "tasks")
     @classmethod
-    def _each_once(cls, names: list[str]) -> list[str]:
+    def _no_duplicates(cls, names: list[str]) -> list[str]:
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"{twice[0]!r} is listed twice")
         return names
@@ -72,24 +68,24 @@ class StudyFile:
     path: Path
     definition: Definition
     scenarios: dict[str, Scenario]  # By room.
-    sources: dict[str, dict[str, str]]  # By agent and task, for `load_policy`. A file may be still to come.
+    sources: dict[str, dict[str, str]]  # By agent and task, for `load_policy`. Files may not exist yet.
 
 
-def read_study(path: Path, menu: Menu) -> StudyFile:
-    """A name that the server lists means what it does to players, with any rules that the server sets."""
+def read_study(path: Path, offered: OfferedGames) -> StudyFile:
+    """Reads a study file. Offered scenarios and policies keep their names, and the server's rules."""
     text = read_text(path)
     try:
-        definition = _checked(versioned_table(text, VERSION))
+        definition = _validate(versioned_table(text, VERSION))
         for agent in definition.policies.keys() - definition.agents:
             raise unknown("agent in policies", agent, definition.agents)
         scenarios = {
-            name: _scenario(name, room, path.parent, menu) for name, room in definition.rooms.items()
+            name: _scenario(name, room, path.parent, offered) for name, room in definition.rooms.items()
         }
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     sources: dict[str, dict[str, str]] = {
         agent: {
-            task: _source(definition.policies.get(agent, {}).get(task, agent), path.parent, menu)
+            task: _source(definition.policies.get(agent, {}).get(task, agent), path.parent, offered)
             for task in definition.tasks
         }
         for agent in definition.agents
@@ -97,17 +93,17 @@ def read_study(path: Path, menu: Menu) -> StudyFile:
     return StudyFile(path, definition, scenarios, sources)
 
 
-def _checked(values: dict[str, Any]) -> Definition:
+def _validate(values: dict[str, Any]) -> Definition:
     try:
         return Definition.model_validate(values)
     except ValidationError as error:
-        fault = error.errors()[0]
-    *table, key = (str(part) for part in fault["loc"] if isinstance(part, str) and part != "[key]")
+        first = error.errors()[0]
+    *table, key = (part for part in first["loc"] if isinstance(part, str) and part != "[key]")
     where = ".".join([*table, key])
-    if fault["type"] in ("model_type", "dict_type"):
+    if first["type"] in ("model_type", "dict_type"):
         raise ValueError(f"{where} should be a table, under the heading [{where}]")
-    if fault["type"] != "extra_forbidden":
-        raise ValueError(f"{where}: {fault['msg'].removeprefix('Value error, ')}")
+    if first["type"] != "extra_forbidden":
+        raise ValueError(f"{where}: {first['msg'].removeprefix('Value error, ')}")
     if table and key in ("version", *Definition.model_fields):
         raise ValueError(f"{key} belongs above the heading [{'.'.join(table)}]")
     if table:
@@ -115,19 +111,17 @@ def _checked(values: dict[str, Any]) -> Definition:
     raise unknown("key", key, ["version", *Definition.model_fields])
 
 
-def _scenario(name: str, room: Room, folder: Path, menu: Menu) -> Scenario:
+def _scenario(name: str, room: Room, folder: Path, offered: OfferedGames) -> Scenario:
     try:
-        source = menu.scenarios.get(room.scenario) or resolve_path(room.scenario, folder, even_missing=True)
+        listed = offered.scenarios.get(room.scenario)
+        source = listed or resolve_path(room.scenario, folder, even_missing=True)
         found = load_scenario(source).with_rules(room.rules, folder)
-        _ = found.maps  # Rules from which no map can be made are refused now.
+        _ = found.maps  # Fail now if the rules allow no map.
     except ValueError as error:
         raise ValueError(f"rooms.{name}: {error}") from None
     return found
 
 
-def _source(policy: str, folder: Path, menu: Menu) -> str:
-    return (
-        menu.policies[policy].source
-        if policy in menu.policies
-        else resolve_path(policy, folder, even_missing=True)
-    )
+def _source(policy: str, folder: Path, offered: OfferedGames) -> str:
+    listed = offered.policies.get(policy)
+    return listed.source if listed else resolve_path(policy, folder, even_missing=True)

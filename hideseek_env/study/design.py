@@ -1,4 +1,4 @@
-"""Which agent a judge gets, and which clips in which order."""
+"""The study's randomisation: which agent a judge gets, and which clips in which order."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -8,38 +8,40 @@ from typing import NamedTuple
 from hideseek_env.study.definition import Definition
 
 
-class Showing(NamedTuple):
-    """One clip on a judge's programme: a person's game, or the agent's play in that person's place."""
+class ScheduledClip(NamedTuple):
+    """One clip of a judge's schedule, and a row of the table `showings`."""
 
     trial: int  # An index into the definition's trials.
     game: str
-    human: bool
+    human: bool  # Whether it shows the person, or else the agent in that person's place.
     known: bool  # The judge is told that it is of a person, and does not vote.
 
 
-def assign(agents: Sequence[str], assigned: Sequence[str], chance: Random) -> str:
+def assign_agent(agents: Sequence[str], assigned: Sequence[str], rng: Random) -> str:
     """One of the agents with the fewest judges."""
     counts = Counter(assigned)
-    return min(agents, key=lambda agent: (counts[agent], chance.random()))
+    return min(agents, key=lambda agent: (counts[agent], rng.random()))
 
 
-def programme(definition: Definition, games: Mapping[int, Sequence[str]], chance: Random) -> list[Showing]:
-    """All that one judge sees, from the games that each trial may show them.
+def draw_schedule(
+    definition: Definition, games: Mapping[int, Sequence[str]], rng: Random
+) -> list[ScheduledClip]:
+    """Draws all of one judge's clips, from the `games` that each trial may show them.
 
-    Games are drawn apart from their sources and never twice, so a clip's place, map and starts say nothing.
+    No game comes twice, and games are drawn independently of who is shown, so maps and order reveal nothing.
     """
-    showings = []
-    for trial in chance.sample(list(games), len(games)):
-        drawn = chance.sample(games[trial], definition.clips_per_trial)
-        sources = [True] * definition.known + _sources(definition.tests, chance)
-        showings += [
-            Showing(trial, game, human, known=place < definition.known)
-            for place, (game, human) in enumerate(zip(drawn, sources, strict=True))
+    schedule = []
+    for trial in rng.sample(list(games), len(games)):
+        drawn = rng.sample(games[trial], definition.clips_per_trial)
+        is_human = [True] * definition.known + _draw_is_human(definition.tests, rng)
+        schedule += [
+            ScheduledClip(trial, game, human, known=place < definition.known)
+            for place, (game, human) in enumerate(zip(drawn, is_human, strict=True))
         ]
-    return showings
+    return schedule
 
 
-def _sources(tests: int, chance: Random) -> list[bool]:
-    """Half are human, give or take one, so that counting does not tell the last."""
-    humans = chance.choice([count for count in range(1, tests) if abs(count - tests / 2) <= 1])
-    return chance.sample([True, False], tests, counts=[humans, tests - humans])
+def _draw_is_human(tests: int, rng: Random) -> list[bool]:
+    """Half of the clips are human, give or take one, so that counting does not reveal the last."""
+    humans = rng.choice([count for count in range(1, tests) if abs(count - tests / 2) <= 1])
+    return rng.sample([True, False], tests, counts=[humans, tests - humans])

@@ -1,4 +1,4 @@
-"""A study's results as rows for CSV."""
+"""Exports a study's results as CSV files."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -6,10 +6,10 @@ from typing import Any
 from fastapi import Response
 
 from hideseek_env.arena.intervals import Estimate
-from hideseek_env.study.analysis import Panel, Record, contrasts_of, judges_of, panels_of, votes_of
+from hideseek_env.study.analysis import AgentResult, Row, contrasts_of, judges_of, results_by_agent, votes_of
 from hideseek_env.study.studies import Study
 from hideseek_env.web.database import Store
-from hideseek_env.web.pages import spreadsheet
+from hideseek_env.web.pages import csv_download
 
 COLUMNS = {
     "accuracy": "agent task judges judges_needed votes accuracy accuracy_low accuracy_high t freedom p "
@@ -22,43 +22,55 @@ COLUMNS = {
 }
 
 
-def sheet(name: str, store: Store, study: Study) -> Response:
+def download(name: str, store: Store, study: Study) -> Response:
     votes = votes_of(store, study)
-    panels = panels_of(study.definition, votes)
+    results = results_by_agent(study.definition, votes)
     rows: dict[str, Iterator[Sequence[Any]]] = {
-        "accuracy": map(_accuracy, panels),
-        "contrasts": ((*each[:4], *each.test, each.corrected_p) for each in contrasts_of(panels)),
+        "accuracy": map(_accuracy_row, results),
+        "contrasts": ((*each[:4], *each.test, each.corrected_p) for each in contrasts_of(results)),
         "scores": (
-            (panel.agent, panel.task, score, *counts)
-            for panel in panels
-            for score, counts in enumerate(panel.histogram)
+            (result.agent, result.task, score, *counts)
+            for result in results
+            for score, counts in enumerate(result.histogram)
         ),
-        "judges": map(_judge, judges_of(store, study, votes)),
-        "votes": (_vote(vote, store.players_are) for vote in votes),
+        "judges": map(_judge_row, judges_of(store, study, votes)),
+        "votes": (_vote_row(vote, store.player_kind) for vote in votes),
     }
     saved_as = f"{'rehearsal' if store.rehearsal else 'study'}-{study.id}-{name}.csv"
     columns = ["study", *COLUMNS[name].split()]
-    return spreadsheet(saved_as, columns, ((study.id, *row) for row in rows[name]), store.rehearsal)
+    return csv_download(saved_as, columns, ((study.id, *row) for row in rows[name]), store.rehearsal)
 
 
-def _accuracy(panel: Panel) -> Sequence[Any]:
+def _accuracy_row(result: AgentResult) -> Sequence[Any]:
     return (
-        *(panel.agent, panel.task, panel.judges, panel.needed, panel.human.size, *_ends(panel.accuracy)),
-        *(panel.against_chance or [None] * 3),
-        *(panel.spread_p, *_ends(panel.humanness), *_ends(panel.peoples_humanness), panel.verdict),
+        *(
+            result.agent,
+            result.task,
+            result.judges,
+            result.judges_needed,
+            result.human.size,
+            *_value_and_interval(result.accuracy),
+        ),
+        *(result.against_chance or [None] * 3),
+        *(
+            result.spread_p,
+            *_value_and_interval(result.humanness),
+            *_value_and_interval(result.peoples_humanness),
+            result.verdict,
+        ),
     )
 
 
-def _ends(share: Estimate | None) -> Sequence[float | None]:
+def _value_and_interval(share: Estimate | None) -> Sequence[float | None]:
     return [share.value, *share.interval] if share and share.interval else [None] * 3
 
 
-def _judge(judge: Record) -> Sequence[Any]:
+def _judge_row(judge: Row) -> Sequence[Any]:
     keys = ("id", "name", "agent", "started", "finished", "votes", "hide", "seek", "comment")
     return [judge.get(key) for key in keys]
 
 
-def _vote(vote: Record, player: str) -> Sequence[Any]:
+def _vote_row(vote: Row, player: str) -> Sequence[Any]:
     source, correct = player if vote["human"] else "agent", vote["human"] == (vote["vote"] == "human")
     return (
         *(vote["judge"], vote["agent"], int(bool(vote["finished"])), vote["position"], vote["task"]),

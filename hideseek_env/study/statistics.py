@@ -1,4 +1,4 @@
-"""Tests of judges' scores. A judge's votes hang together, so the judge is the unit and not the vote."""
+"""Statistical tests of judges' scores. One judge's votes are correlated, so the judge is the unit."""
 
 import math
 from collections.abc import Sequence
@@ -9,8 +9,8 @@ import numpy as np
 from scipy import stats
 
 LEVEL, POWER = 0.05, 0.8
-JUDGES_SPREAD = 0.1  # The standard deviation of true accuracy between judges that the power allows for.
-_MOST_EXACT_SUMS = 100_000  # With more, there are votes enough for the chi-squared distribution.
+JUDGES_SPREAD = 0.1  # The standard deviation of judges' true accuracies, as assumed for the power.
+_MAX_EXACT_SUMS = 100_000  # Beyond this, the chi-squared approximation is good enough.
 
 
 class TTest(NamedTuple):
@@ -28,25 +28,23 @@ def against_chance(scores: np.ndarray, votes: int) -> TTest | None:
 
 
 def differs_from_chance(scores: np.ndarray, votes: int) -> bool:
-    """By `against_chance`. Judges who all score the same do not differ, so there the votes are the units."""
+    """Whether `against_chance` is significant or, if all scores are equal, a binomial test of votes."""
     if test := against_chance(scores, votes):
         return test.p < LEVEL
     return len(scores) > 1 and stats.binomtest(int(scores.sum()), len(scores) * votes).pvalue < LEVEL
 
 
 def between(first: np.ndarray, second: np.ndarray) -> TTest | None:
-    """Student's test that two groups of judges score alike. None unless there is a spread to go by."""
+    """Student's test that two groups have the same mean score. None without enough variance."""
     if min(len(first), len(second)) < 2 or not first.var() + second.var():
         return None
-    summaries = [
-        figure for group in (first, second) for figure in (group.mean(), group.std(ddof=1), len(group))
-    ]
-    t, p = stats.ttest_ind_from_stats(*summaries)
+    summaries = [(group.mean(), group.std(ddof=1), len(group)) for group in (first, second)]
+    t, p = stats.ttest_ind_from_stats(*summaries[0], *summaries[1])
     return TTest(float(t), len(first) + len(second) - 2, float(p))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's correction for making all of these tests."""
+    """The p-values with Holm's correction for multiple tests."""
     order = np.argsort(p_values)
     corrected = np.empty(len(order))
     corrected[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
@@ -59,12 +57,12 @@ def guessing(votes: int) -> np.ndarray:
 
 
 def spread_p(scores: np.ndarray, votes: int) -> float:
-    """The chance that guessing puts scores as far from half the votes, by the sum of squared distances.
+    """The p-value, under guessing, of the sum of squared distances of the scores from half the votes.
 
-    It finds an agent that all judges tell from people but half of them mislabel, which the mean does not.
+    Unlike the mean, it detects an agent that all judges tell from people but half of them mislabel.
     """
     observed, sums = int(((2 * scores - votes) ** 2).sum()), len(scores) * votes**2 + 1
-    if sums > _MOST_EXACT_SUMS:
+    if sums > _MAX_EXACT_SUMS:
         return float(stats.chi2.sf(observed / votes, len(scores)))
     one_judge = np.bincount((2 * np.arange(votes + 1) - votes) ** 2, guessing(votes))
     all_judges = np.fft.irfft(np.fft.rfft(one_judge, sums) ** len(scores), sums)  # Their convolution.
@@ -72,14 +70,14 @@ def spread_p(scores: np.ndarray, votes: int) -> float:
 
 
 def judges_needed(accuracy: float, votes: int) -> int:
-    """The fewest judges with whom `against_chance` finds a true `accuracy` with the chance `POWER`."""
+    """The fewest judges with whom `against_chance` detects a true `accuracy` with probability `POWER`."""
     deviation = math.sqrt(accuracy * (1 - accuracy) / votes + JUDGES_SPREAD**2)
     return sample_size((accuracy - 0.5) / deviation)
 
 
 def sample_size(effect: float) -> int:
-    """Of a one-sample t-test, for an effect in standard deviations. The search starts at the z-test's."""
-    least = (stats.norm.isf(LEVEL / 2) + stats.norm.ppf(POWER)) ** 2 / effect**2
+    """The sample size that a one-sample t-test needs, for an effect in standard deviations."""
+    least = (stats.norm.isf(LEVEL / 2) + stats.norm.ppf(POWER)) ** 2 / effect**2  # That of a z-test.
     return next(
         size
         for size in count(max(int(least), 2))

@@ -1,17 +1,17 @@
-"""Studies in the database. One is frozen as it starts, with its definition and every clip."""
+"""Stores studies. Starting one saves its definition and all its clips, so nothing can change it later."""
 
 import json
 from random import Random
 from typing import NamedTuple
 
-from hideseek_env.study.agent_replay import stand_in
-from hideseek_env.study.clip_selection import Cast, Part
+from hideseek_env.study.agent_replay import replay_with_policy
+from hideseek_env.study.clip_selection import HumanPlay, TrialGames
 from hideseek_env.study.clips import clip_of
 from hideseek_env.study.definition import Definition, StudyFile
 from hideseek_env.web.database import Store, now
 
-PERSON = ""  # In place of an agent's name, which is never empty.
-SPARE = 4  # A trial keeps at most this many times the games that one judge sees.
+PERSON = ""  # The `source` of a person's clip. An agent's is its name, which is never empty.
+MAX_GAMES_FACTOR = 4  # A trial keeps at most this many times the games that one judge sees.
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS studies (
@@ -46,7 +46,7 @@ class Study(NamedTuple):
 
 
 def studies(store: Store) -> list[Study]:
-    """The oldest first."""
+    """All studies, oldest first."""
     rows = store.query("SELECT id, started, closed, definition FROM studies ORDER BY id")
     return [Study._make((*row[:3], Definition.model_validate_json(row[3]))) for row in rows]
 
@@ -60,18 +60,17 @@ def require_none_running(store: Store) -> None:
         raise ValueError("A study is already running: close it before you start another.")
 
 
-def start(store: Store, file: StudyFile, casts: list[Cast], chance: Random) -> None:
+def start(store: Store, file: StudyFile, selections: list[TrialGames], rng: Random) -> None:
     games, clips = [], []
-    for trial, cast in enumerate(casts):
-        parts = chance.sample(cast.parts, min(len(cast.parts), SPARE * cast.needed))
-        games += [(part.game.id, trial, json.dumps(list(part.game.players.values()))) for part in parts]
-        made = [
-            (part.game.id, *pair) for part in parts for pair in _clips(part, cast.trial.task, file).items()
-        ]
-        # All of a trial's clips take the same room and the same time, on the disk and on the wire.
+    for trial, selection in enumerate(selections):
+        plays = rng.sample(selection.plays, min(len(selection.plays), MAX_GAMES_FACTOR * selection.needed))
+        games += [(play.game.id, trial, json.dumps(list(play.game.players.values()))) for play in plays]
+        task = selection.trial.task
+        made = [(play.game.id, *pair) for play in plays for pair in _clips(play, task, file).items()]
+        # Pad a trial's clips to one size, so that neither size nor response time reveals who played.
         size = max(len(text) for _, _, text in made)
         clips += [(game, source, text.ljust(size)) for game, source, text in made]
-    chance.shuffle(clips)
+    rng.shuffle(clips)
     with store.transaction() as db:
         require_none_running(store)
         row = (now(), file.definition.model_dump_json())
@@ -85,17 +84,17 @@ def close(store: Store, study: int) -> None:
         db.execute("UPDATE studies SET closed = ? WHERE id = ? AND closed IS NULL", (now(), study))
 
 
-def _clips(part: Part, task: str, file: StudyFile) -> dict[str, str]:
-    """By source, as JSON: the person's own, and each agent's in their place."""
-    recordings = {PERSON: part.recording}
+def _clips(play: HumanPlay, task: str, file: StudyFile) -> dict[str, str]:
+    """One game's clips as JSON, by source: the person's own, and each agent's in their place."""
+    recordings = {PERSON: play.recording}
     for agent, sources in file.sources.items():
         try:
-            recordings[agent] = stand_in(part, sources[task])
+            recordings[agent] = replay_with_policy(play, sources[task])
         except ValueError as error:
-            raise ValueError(f"The agent {agent} cannot play game {part.game.id}: {error}") from None
+            raise ValueError(f"The agent {agent} cannot play game {play.game.id}: {error}") from None
     return {
         source: json.dumps(
-            clip_of(each, part.agent, part.game.pace, file.definition.speed), separators=(",", ":")
+            clip_of(each, play.agent, play.game.pace, file.definition.speed), separators=(",", ":")
         )
         for source, each in recordings.items()
     }

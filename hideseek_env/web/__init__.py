@@ -1,1 +1,1 @@
-"""Play, watch, draw and record in a browser. `hideseek serve` runs it; it needs the extra `web`."""
+"""The web server, to play, watch, draw and record in a browser. It needs the extra `web`."""

@@ -1,4 +1,4 @@
-"""Who may do what: the operator's token, a player's cookie, and the checks on every request."""
+"""Access control: the operator's token, players' cookies, and checks of each request's origin and rate."""
 
 import secrets
 import time
@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from hideseek_env.web import server_limits
 
 PLAYER_COOKIE = "hideseek_player"
-POLICY_VIOLATION = 1008  # A WebSocket's closing code.
+POLICY_VIOLATION = 1008  # A WebSocket close code.
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
@@ -27,66 +27,67 @@ _HEADERS = {
 }
 
 
-def has_token(visitor: HTTPConnection) -> bool:
-    """As `?token=` or `Authorization: Bearer`. It is in no cookie, so a shared browser does not keep it."""
-    bearer = visitor.headers.get("authorization", "").removeprefix("Bearer ")
-    given = visitor.query_params.get("token", bearer)
-    return secrets.compare_digest(given.encode(), visitor.app.state.token.encode())
+def has_token(connection: HTTPConnection) -> bool:
+    """Whether the request has the operator's token. No cookie holds it, so no shared browser keeps it."""
+    bearer = connection.headers.get("authorization", "").removeprefix("Bearer ")
+    given = connection.query_params.get("token", bearer)
+    return secrets.compare_digest(given.encode(), connection.app.state.token.encode())
 
 
-def require_token(visitor: HTTPConnection) -> None:
-    """For a route's or a router's `dependencies=[Depends(require_token)]`."""
-    if not has_token(visitor):
+def require_token(connection: HTTPConnection) -> None:
+    """A FastAPI dependency that rejects a request without the operator's token."""
+    if not has_token(connection):
         raise HTTPException(403, "This needs the token that the server printed when it started.")
 
 
-def give_key(
-    visitor: HTTPConnection, response: Response, cookie: str, key: str, days: int, path: str = "/"
+def set_key_cookie(
+    connection: HTTPConnection, response: Response, cookie: str, key: str, days: int, path: str = "/"
 ) -> None:
-    """Browsers share cookies among a host's ports, so another server's or study's key may have this name.
+    """Stores a key in a cookie. If a cookie of that name exists, the new one gets a random suffix.
 
-    That one stays, and this one gets a longer name.
+    Browsers share cookies among a host's ports, so the existing cookie may belong to another server.
     """
-    name = f"{cookie}_{secrets.token_hex(4)}" if cookie in visitor.cookies else cookie
-    is_secure = visitor.url.scheme == "https"
+    name = f"{cookie}_{secrets.token_hex(4)}" if cookie in connection.cookies else cookie
+    is_secure = connection.url.scheme == "https"
     response.set_cookie(name, key, days * 24 * 3600, path=path, httponly=True, secure=is_secure)
 
 
-def keys_of(visitor: HTTPConnection, cookie: str) -> list[str]:
-    return [key for name, key in visitor.cookies.items() if name.startswith(cookie)]
+def cookie_keys(connection: HTTPConnection, cookie: str) -> list[str]:
+    return [key for name, key in connection.cookies.items() if name.startswith(cookie)]
 
 
-def player_of(visitor: HTTPConnection) -> str | None:
-    """The id of the player whose browser this is, once they have consented."""
-    keys = keys_of(visitor, PLAYER_COOKIE)
-    return visitor.app.state.store.player_with(*keys) if keys else None
+def player_id_of(connection: HTTPConnection) -> str | None:
+    """The id of this browser's player, or None until they have consented."""
+    keys = cookie_keys(connection, PLAYER_COOKIE)
+    return connection.app.state.store.find_player_id(*keys) if keys else None
 
 
-MaybePlayer = Annotated[str | None, Depends(player_of)]
+OptionalPlayerId = Annotated[str | None, Depends(player_id_of)]
 
 
-class Allowance:
-    """A rate, with room for a burst."""
+class RateLimiter:
+    """A token bucket: it allows `per_second` events on average, and up to `burst` at once."""
 
     def __init__(self, per_second: float, burst: int, clock: Callable[[], float] = time.monotonic) -> None:
         self._per_second, self._burst, self._clock = per_second, burst, clock
-        self._left, self._since = float(burst), clock()
+        self._tokens, self._updated = float(burst), clock()
 
-    def take(self) -> bool:
+    def allow(self) -> bool:
         now = self._clock()
-        self._left, self._since = min(self._left + (now - self._since) * self._per_second, self._burst), now
-        allowed = self._left >= 1
-        self._left -= allowed
+        self._tokens = min(self._tokens + (now - self._updated) * self._per_second, self._burst)
+        self._updated = now
+        allowed = self._tokens >= 1
+        self._tokens -= allowed
         return allowed
 
 
-class Gate:
-    """Middleware that refuses other sites' pages and floods, and tells browsers to load nothing foreign."""
+class AccessMiddleware:
+    """Rejects cross-origin and too frequent requests, and adds security headers to responses."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._allowance_of = lru_cache(4096)(
-            lambda address: Allowance(server_limits.REQUESTS_PER_SECOND, server_limits.REQUEST_BURST)
+        self._limiter_of = lru_cache(4096)(
+            lambda address: RateLimiter(server_limits.REQUESTS_PER_SECOND, server_limits.REQUEST_BURST)
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -95,27 +96,27 @@ class Gate:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        refusal = None if scope["type"] == "lifespan" else self._refusal(HTTPConnection(scope))
-        if refusal is None:
+        rejection = None if scope["type"] == "lifespan" else self._rejection(HTTPConnection(scope))
+        if rejection is None:
             await self._app(scope, receive, send_with_headers if scope["type"] == "http" else send)
         elif scope["type"] == "http":
-            await refusal(scope, receive, send_with_headers)
+            await rejection(scope, receive, send_with_headers)
         else:
             await send({"type": "websocket.close", "code": POLICY_VIOLATION})
 
-    def _refusal(self, visitor: HTTPConnection) -> JSONResponse | None:
-        if not _is_from_our_pages(visitor):
+    def _rejection(self, connection: HTTPConnection) -> JSONResponse | None:
+        if not _is_same_origin(connection):
             return JSONResponse({"detail": "Only this server's own pages may ask that."}, 403)
-        if not self._allowance_of(visitor.client and visitor.client.host).take():
+        if not self._limiter_of(connection.client and connection.client.host).allow():
             return JSONResponse({"detail": "Too many requests: wait a moment."}, 429, {"Retry-After": "1"})
         return None
 
 
-def _is_from_our_pages(visitor: HTTPConnection) -> bool:
-    """Browsers name the origin of every WebSocket and POST. A script's HTTP request may name none."""
-    if (origin := visitor.headers.get("origin")) is None:
-        return visitor.scope["type"] == "http"
+def _is_same_origin(connection: HTTPConnection) -> bool:
+    """Browsers send an Origin with every WebSocket and POST. Other HTTP requests may lack one."""
+    if (origin := connection.headers.get("origin")) is None:
+        return connection.scope["type"] == "http"
     try:
-        return urlsplit(origin).netloc.lower() == visitor.headers.get("host", "?").lower()
+        return urlsplit(origin).netloc.lower() == connection.headers.get("host", "?").lower()
     except ValueError:
         return False

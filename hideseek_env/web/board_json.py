@@ -1,4 +1,4 @@
-"""A map and its cells, as static/board.js draws them."""
+"""Converts maps and sets of cells to the JSON that static/board.js draws."""
 
 from typing import Any
 
@@ -11,8 +11,8 @@ from hideseek_env.render.map_layers import characters
 Message = dict[str, Any]
 
 
-def ground_of(game_map: GameMap) -> Message:
-    """The map's fixed parts, in the characters of a map file. It has no starts, boxes or name."""
+def map_json(game_map: GameMap) -> Message:
+    """The map's terrain, in the characters of a map file. It leaves out starts, boxes and the name."""
     return {
         "ground": ["".join(row) for row in characters(game_map).tolist()],
         "rooms": game_map.rooms.ravel().tolist() if game_map.doorways else [],
@@ -20,8 +20,8 @@ def ground_of(game_map: GameMap) -> Message:
     }
 
 
-def outlines(game_map: GameMap) -> dict[str, str]:
-    """For a thumbnail: by colour, an SVG path round the walls, the spots and the boxes."""
+def thumbnail_paths(game_map: GameMap) -> dict[str, str]:
+    """SVG paths of the map's walls, spots and boxes, by colour."""
     shapes = {
         "#384052": [(*cell, *cell) for cell in cells_of(game_map.walls)],
         "#7e57c2": [(*cell, *cell) for cell in game_map.spots],
@@ -35,6 +35,6 @@ def outlines(game_map: GameMap) -> dict[str, str]:
     }
 
 
-def numbered(cells: np.ndarray) -> list[int]:
-    """The true cells of bool[rows, cols], each as row * cols + col."""
+def cell_indices(cells: np.ndarray) -> list[int]:
+    """The cells that are true in bool[rows, cols], each as row * cols + col."""
     return np.flatnonzero(cells).tolist()

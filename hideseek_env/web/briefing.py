@@ -1,4 +1,4 @@
-"""What a first-time player is told of a game, worked out from its rules."""
+"""Writes the goal and the hints that a player reads before a game, from the scenario's rules."""
 
 from hideseek_env.layout import layout_of
 from hideseek_env.scenarios import Scenario
@@ -28,25 +28,18 @@ def goal(scenario: Scenario, role: str) -> str:
 
 
 def hints(scenario: Scenario) -> list[str]:
-    rules, has = scenario.rules, layout_of(scenario).plane_index
+    rules, verbs = scenario.rules, {use.verb for use in layout_of(scenario).uses}
+    hides_in_spots = "spot" in verbs and not rules.objects
+    ahead = " ahead of you" if rules.facing else ""
     lines = [
-        (
-            True,
-            "You know the walls, but see others only in the lit cells" + " ahead of you" * rules.facing + ".",
-        ),
+        (True, f"You know the walls, but see others only in the lit cells{ahead}."),
         (not rules.objects, _CATCHES[rules.capture]),
         (rules.respawn, "A caught hider comes back somewhere else."),
         (rules.hider_speed == 0 and not rules.objects, "Hiders cannot move in this game."),
         (rules.preparation, "Hiders have a head start, while the seekers are frozen and blind."),
-        (
-            has("spots") and not rules.objects,
-            "A hider on a purple spot is unseen, until a seeker checks that spot.",
-        ),
+        (hides_in_spots, "A hider on a purple spot is unseen, until a seeker checks that spot."),
         (rules.objects, "You can use a tile that is near and in sight."),
-        (
-            has("boxes") and rules.movable_boxes,
-            "Hiders can move boxes in their head start, and seekers afterwards.",
-        ),
+        ("push" in verbs, "Hiders can move boxes in their head start, and seekers afterwards."),
         (rules.flares, "A pink flare lands within two cells of a hider, and everyone sees it."),
         (rules.signals, "Hiders hear which room a seeker enters."),
         (rules.votes, "Any player may be a person or a bot. Vote on those in sight: your last vote counts."),

@@ -18,11 +18,11 @@ from hideseek_env.replay import Outcome, Recording, file_format
 from hideseek_env.view import ROLES
 
 VERSION = 1
-_APPLICATION = int.from_bytes(b"hide")
+_APPLICATION_ID = int.from_bytes(b"hide")
 
-NO_POLICY = ("person", "rehearsal")  # What a recording calls a team that browsers played.
+NO_POLICY = ("person", "rehearsal")  # Recordings' names for a team played only from browsers.
 _REHEARSAL_AND = "rehearsal and "
-_GONE = " (a player left)"
+_PLAYER_LEFT = " (a player left)"
 
 Pace = Literal["turns", "real-time"]
 
@@ -39,7 +39,7 @@ CREATE TABLE seats (
     PRIMARY KEY (game, agent)
 );
 """
-_GAMES = """
+_SELECT_GAMES = """
 SELECT id, finished, scenario, map, pace, seeker, hider, outcome,
     (SELECT json_group_object(agent, player) FROM seats WHERE game = games.id)
 FROM games
@@ -47,12 +47,14 @@ WHERE (:id IS NULL OR id = :id) AND (:scenario IS NULL OR scenario = :scenario)
     AND (:player IS NULL OR id IN (SELECT game FROM seats WHERE player = :player))
 ORDER BY rowid
 """
-HOLDS_A_KEY = "key_hash IN (SELECT value FROM json_each(?))"  # Takes `all_hashed`.
+KEY_HASH_MATCHES = "key_hash IN (SELECT value FROM json_each(?))"  # Its parameter is from `hashes_json`.
 
 
 class StoredGame(NamedTuple):
-    """A finished game. `players` has the id of whoever played each agent from a browser, in a rehearsal
-    too; the policies that `seeker` and `hider` name played the rest."""
+    """A finished game. `players` maps each agent that was played from a browser to its player's id.
+
+    The policies named in `seeker` and `hider` played the other agents.
+    """
 
     id: str
     finished: str
@@ -75,15 +77,14 @@ def now() -> str:
 
 
 def random_id() -> str:
-    """It starts with a letter, so that no spreadsheet takes it for a number."""
+    """A new id. It starts with a letter, so that no spreadsheet takes it for a number."""
     return secrets.choice("ghjkmnpqrstuvwxz") + secrets.token_hex(8)
 
 
 class Store:
-    """Any thread may call it. A call waits for the disk, so the event loop should not.
+    """The open database. Its methods are thread-safe, but block on the disk: keep them off the event loop.
 
-    Attributes:
-        rehearsal: Whether the players were not people. It is fixed when the file is made.
+    `rehearsal` says that the players were not people. It is fixed when the file is created.
     """
 
     def __init__(self, path: str | os.PathLike[str], rehearsal: bool = False) -> None:
@@ -101,9 +102,9 @@ class Store:
         if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
             self.add_tables(
                 f"{_SCHEMA} INSERT INTO settings VALUES ({rehearsal:d});"
-                f"PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = {VERSION};"
+                f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {VERSION};"
             )
-        if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
+        if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
             raise ValueError("not a database of `hideseek serve`")
         check_version(db.execute("PRAGMA user_version").fetchone()[0], VERSION)
         self.rehearsal = bool(db.execute("SELECT rehearsal FROM settings").fetchone()[0])
@@ -111,7 +112,7 @@ class Store:
             raise ValueError("it is for people's games: give a rehearsal a database of its own")
 
     @property
-    def players_are(self) -> str:
+    def player_kind(self) -> str:
         return "rehearsal" if self.rehearsal else "person"
 
     def close(self) -> None:
@@ -119,13 +120,13 @@ class Store:
             self._db.close()
 
     def add_tables(self, script: str) -> None:
-        """Runs `CREATE TABLE IF NOT EXISTS` statements, all or none. `VERSION` covers these tables too."""
+        """Runs `CREATE TABLE IF NOT EXISTS` statements in one transaction. `VERSION` covers them too."""
         with self._lock, self._db:
             self._db.executescript(f"BEGIN IMMEDIATE; {script}; COMMIT")
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        """Once the block has ended well, what it wrote survives a kill. Otherwise none of it is kept."""
+        """Commits to disk if the block ends without an exception, and rolls back otherwise."""
         with self._lock, self._db:
             self._db.execute("BEGIN IMMEDIATE")
             yield self._db
@@ -135,14 +136,14 @@ class Store:
             return self._db.execute(sql, values).fetchall()
 
     def add_player(self) -> tuple[str, str]:
-        """Notes a consent. Gives the player's id, and the key that only their browser will hold."""
-        player, key = random_id(), secrets.token_urlsafe(24)
+        """Records a consent. Returns the new player's id, and the key for their browser's cookie."""
+        player_id, key = random_id(), secrets.token_urlsafe(24)
         with self.transaction() as db:
-            db.execute("INSERT INTO players VALUES (?, ?, ?)", (player, hashed(key), now()))
-        return player, key
+            db.execute("INSERT INTO players VALUES (?, ?, ?)", (player_id, hash_key(key), now()))
+        return player_id, key
 
-    def player_with(self, *keys: str) -> str | None:
-        found = self.query(f"SELECT id FROM players WHERE {HOLDS_A_KEY}", (all_hashed(keys),))
+    def find_player_id(self, *keys: str) -> str | None:
+        found = self.query(f"SELECT id FROM players WHERE {KEY_HASH_MATCHES}", (hashes_json(keys),))
         return found[0]["id"] if found else None
 
     def add_game(
@@ -151,46 +152,42 @@ class Store:
         players: Mapping[str, str],
         pace: Pace,
         game: str | None = None,
-        deserted: Collection[str] = (),
+        abandoned: Collection[str] = (),
     ) -> str:
-        """Keeps a finished game, in which `players` played some agents, and gives its id.
+        """Saves a finished game and returns its id. `players` maps agents to players' ids.
 
-        The `deserted` agents stood still once their players had gone.
+        The `abandoned` agents stood still because their players had left.
         """
-        game, kept = game or random_id(), self._credited(recording, players)
-        scenario, text = kept.scenario, "".join(file_format.write(**vars(_disowned(kept, deserted))))
-        row = (game, now(), scenario.name, scenario.maps[0].name, pace, kept.seeker, kept.hider)
+        game, named = game or random_id(), self._with_player_names(recording, players)
+        scenario, outcome = named.scenario, json.dumps(named.outcome)
+        text = "".join(file_format.write(**vars(_mark_abandoned(named, abandoned))))
+        row = (game, now(), scenario.name, scenario.maps[0].name, pace, named.seeker, named.hider)
         with self.transaction() as db:
-            db.execute(
-                "INSERT INTO games VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, json.dumps(kept.outcome), text)
-            )
-            db.executemany("INSERT INTO seats VALUES (?, ?, ?)", [(game, *seat) for seat in players.items()])
+            db.execute("INSERT INTO games VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, outcome, text))
+            db.executemany("INSERT INTO seats VALUES (?, ?, ?)", [(game, *pair) for pair in players.items()])
         return game
 
-    def _credited(self, recording: Recording, players: Mapping[str, str]) -> Recording:
-        """A rehearsal's recording claims no people, nor gives their play to a policy."""
-        names = {}
+    def _with_player_names(self, recording: Recording, players: Mapping[str, str]) -> Recording:
+        """Names who played each team. A rehearsal's players are credited as neither people nor policies."""
+        names = {role: getattr(recording, role) for role in ROLES}
         for role in ROLES:
             played = [agent in players for agent in recording.scenario.agents if agent.startswith(role)]
             if all(played):
-                names[role] = self.players_are
+                names[role] = self.player_kind
             elif any(played) and self.rehearsal:
-                names[role] = _REHEARSAL_AND + getattr(recording, role)
-        named = replace(recording, seeker=names.get("seeker", recording.seeker))
-        named = replace(named, hider=names.get("hider", recording.hider))
-        return named if self.rehearsal else replace(named, people=dict(players))
+                names[role] = _REHEARSAL_AND + names[role]
+        people = recording.people if self.rehearsal else dict(players)
+        return replace(recording, seeker=names["seeker"], hider=names["hider"], people=people)
 
     def games(
-        self, *, scenario: str | None = None, player: str | None = None, game: str | None = None
+        self, *, scenario: str | None = None, player_id: str | None = None, game: str | None = None
     ) -> list[StoredGame]:
-        """The oldest first."""
-        rows = self.query(_GAMES, {"id": game, "scenario": scenario, "player": player})
-        return [
-            StoredGame._make((*row[:7], Outcome(*json.loads(row[7])), json.loads(row[8]))) for row in rows
-        ]
+        """The stored games that match all the given filters, oldest first."""
+        rows = self.query(_SELECT_GAMES, {"id": game, "scenario": scenario, "player": player_id})
+        return [StoredGame._make((*row, Outcome(*json.loads(end)), json.loads(by))) for *row, end, by in rows]
 
     def recording_text(self, game: str) -> str:
-        """The recording as its file has it."""
+        """The game's recording, as the text of a recording file."""
         if not (found := self.query("SELECT recording FROM games WHERE id = ?", (game,))):
             raise ValueError(f"{self.path} has no game {game!r}")
         return str(found[0]["recording"])
@@ -199,18 +196,17 @@ class Store:
         return Recording(**file_format.read(self.recording_text(game).encode()))
 
 
-def _disowned(recording: Recording, agents: Collection[str]) -> Recording:
-    """Their standstill must pass for neither a person's play nor a policy's, in what is fitted or scored."""
-    seeker, hider = (
-        getattr(recording, role) + _GONE * any(agent.startswith(role) for agent in agents) for role in ROLES
-    )
-    people = {agent: player for agent, player in recording.people.items() if agent not in agents}
+def _mark_abandoned(recording: Recording, agents: Collection[str]) -> Recording:
+    """Marks agents whose players left, so that their standing still is never fitted or scored as play."""
+    roles = {agent.partition("_")[0] for agent in agents}
+    seeker, hider = (getattr(recording, role) + _PLAYER_LEFT * (role in roles) for role in ROLES)
+    people = {agent: player_id for agent, player_id in recording.people.items() if agent not in agents}
     return replace(recording, seeker=seeker, hider=hider, people=people)
 
 
-def hashed(key: str) -> str:
+def hash_key(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()
 
 
-def all_hashed(keys: Iterable[str]) -> str:
-    return json.dumps([hashed(key) for key in keys])
+def hashes_json(keys: Iterable[str]) -> str:
+    return json.dumps([hash_key(key) for key in keys])

@@ -1,4 +1,4 @@
-"""Draw: the page's grid as a map, and what the engine sees on it."""
+"""Routes of the map editor: they turn a drawn grid into a map, and compute what is visible on it."""
 
 import asyncio
 from typing import Annotated
@@ -14,8 +14,8 @@ from hideseek_env.maps.checks import area
 from hideseek_env.maps.own_format import FORMAT, VERSION
 from hideseek_env.scenarios import load_scenario
 from hideseek_env.web import server_limits
-from hideseek_env.web.access_control import MaybePlayer
-from hideseek_env.web.board_json import Message, numbered
+from hideseek_env.web.access_control import OptionalPlayerId
+from hideseek_env.web.board_json import Message, cell_indices
 from hideseek_env.web.pages import page
 
 router = APIRouter()
@@ -28,7 +28,7 @@ class Drawing(BaseModel):
     grid: Grid
 
 
-class Look(Drawing):
+class SightRequest(Drawing):
     cell: tuple[int, int]
     radius: int
 
@@ -38,31 +38,31 @@ def drawn_map(grid: list[str]) -> GameMap:
     try:
         return parse_map(text, "drawn")
     except ValueError as error:
-        raise ValueError(str(error).partition(": ")[2]) from None  # The page has no file, and so no lines.
+        raise ValueError(str(error).partition(": ")[2]) from None  # Drop the file name and line number.
 
 
 @router.get("/draw")
-def draw(request: Request, player: MaybePlayer) -> HTMLResponse:
-    sizes = {"most_side": server_limits.DRAWN_SIDE, "most_radius": MAX_RADIUS}
-    return page(request, "templates/draw.html", menu=request.app.state.menu, player=player, **sizes)
+def draw(request: Request, player_id: OptionalPlayerId) -> HTMLResponse:
+    sizes = {"max_side": server_limits.DRAWN_SIDE, "max_radius": MAX_RADIUS}
+    return page(request, "draw.html", offered=request.app.state.offered, player_id=player_id, **sizes)
 
 
 @router.post("/draw/map")
-def as_map(drawing: Drawing) -> Message:
-    """The map's file, and the boxes that its cells make."""
+def map_file(drawing: Drawing) -> Message:
+    """The text of the map's file, and the boxes that its box cells form."""
     game_map = drawn_map(drawing.grid)
     return {"file": format_map(game_map), "boxes": game_map.boxes}
 
 
 @router.post("/draw/sight")
-async def sight(request: Request, look: Look) -> Message:
-    await request.app.state.hall.warmer.warm(load_scenario("level1"), {})
-    return {"sight": await asyncio.to_thread(_sight, look)}
+async def sight(request: Request, body: SightRequest) -> Message:
+    await request.app.state.sessions.precompiler.precompile(load_scenario("level1"), {})
+    return {"sight": await asyncio.to_thread(_sight, body)}
 
 
-def _sight(look: Look) -> list[int]:
-    game_map = drawn_map(look.grid)
+def _sight(body: SightRequest) -> list[int]:
+    game_map = drawn_map(body.grid)
     blockers = game_map.walls.copy()
     for box in game_map.boxes:
         blockers[area(box)] = True
-    return numbered(visible(blockers, look.cell, look.radius))
+    return cell_indices(visible(blockers, body.cell, body.radius))

@@ -1,4 +1,4 @@
-"""How a game ended: who won, and in a game with votes, who passed for human and who judged well."""
+"""Summarises a finished game: who won and, if it had votes, how each player was judged and voted."""
 
 from collections.abc import Collection, Mapping
 
@@ -10,16 +10,16 @@ from hideseek_env.web.board_json import Message
 _HUMAN = 1
 
 
-def result_of(
-    episode: Episode, browsers: Collection[int], policies: Mapping[str, str], rehearsal: bool
+def result_json(
+    episode: Episode, browser_agents: Collection[int], policies: Mapping[str, str], rehearsal: bool
 ) -> Message:
-    """`browsers` are the agents that were played from one, and `policies` names the rest by role."""
+    """The result that browsers show. `policies` names, by role, what played all but `browser_agents`."""
     scenario, outcome = episode.scene.scenario, episode.outcome
     winner = "seeker" if outcome.won else "hider" if outcome.terminated else None
     result = {**outcome._asdict(), "winner": None if scenario.rules.respawn else winner, "players": []}
     if scenario.rules.votes:
-        is_person = np.isin(np.arange(len(scenario.agents)), list(browsers))
-        labels, counts = episode.scene.labels().tolist(), tally(episode.scene.votes(), is_person)
+        is_person = np.isin(np.arange(len(scenario.agents)), list(browser_agents))
+        labels, counts = episode.scene.labels().tolist(), score_votes(episode.scene.votes(), is_person)
         person = "rehearsal player" if rehearsal else "person"
         roles = [name.partition("_")[0] for name in scenario.agents]
         players = [
@@ -31,14 +31,14 @@ def result_of(
             }
             for agent, role in enumerate(roles)
         ]
-        result["players"] = sorted(players, key=lambda player: player["label"])
+        result["players"] = sorted(players, key=lambda each: each["label"])
     return result
 
 
-def tally(votes: np.ndarray, is_person: np.ndarray) -> list[dict[str, tuple[int, int]]]:
-    """For each agent, two shares as (part, whole), from each [voter, target]'s last vote.
+def score_votes(votes: np.ndarray, is_person: np.ndarray) -> list[dict[str, tuple[int, int]]]:
+    """Each agent's humanness and accuracy as (count, total), from the last votes[voter, target].
 
-    Humanness is of "human" among people's votes on it. Accuracy is of the right ones among its own.
+    Humanness counts "human" among people's votes on the agent. Accuracy counts its own correct votes.
     """
     cast, as_human = votes != 0, votes == _HUMAN
     right = cast & (as_human == is_person)

@@ -1,4 +1,4 @@
-"""One episode on the real engine, in which policies play every agent that no browser does."""
+"""Runs one episode on the engine, with policies for all agents that are not played from a browser."""
 
 import copy
 import secrets
@@ -12,21 +12,28 @@ from hideseek_env.policy import Policy, load_policy, start_policy
 from hideseek_env.replay.episode import Episode
 from hideseek_env.replay.recording import Recording, recording_of
 from hideseek_env.scenarios import Scenario
-from hideseek_env.view import ROLES
+from hideseek_env.view import ROLES, TeamView
 from hideseek_env.web.offered_games import ListedPolicy
 from hideseek_env.world.world import put_actions
 
 
-class Game:
-    """Making one may load compiled code, which takes a while. A step is quick.
+def start_policy_copy(source: str, view: TeamView) -> Policy:
+    """Loads and starts a policy. It is copied, as a source may name one object that games must not share."""
+    policy = copy.copy(load_policy(source, view.role))
+    start_policy(policy, view)
+    return policy
 
-    `policies` is by role. A team that has none must be played from browsers alone.
+
+class LiveGame:
+    """One episode. Creating it may load compiled code, which is slow; a step is quick.
+
+    `policies` is by role. A team without a policy must be played entirely from browsers.
     """
 
     def __init__(
         self, scenario: Scenario, map_index: int | None, policies: Mapping[str, ListedPolicy]
     ) -> None:
-        self.scenario, self.map_index = scenario, map_index
+        self.scenario = scenario
         self.episode = Episode(scenario, secrets.randbits(48), map_index)
         self.views = [self.episode.batch.view(role) for role in ROLES]
         self.steps: list[np.ndarray] = []
@@ -36,11 +43,9 @@ class Game:
         self._by_team = np.split(self._planned, [scenario.teams[SEEKERS]], axis=1)
         for role, listed in policies.items():
             team = ROLES.index(role)
-            with self._blaming(team):
-                # A source may name one object, whose memory no two games may share.
-                self._policies[team] = policy = copy.copy(load_policy(listed.source, role))
-                start_policy(policy, self.views[team])
-            self._plan(team)  # Even out of turn, since a policy loads its code at the first call.
+            with self._naming_policy_in_errors(team):
+                self._policies[team] = start_policy_copy(listed.source, self.views[team])
+            self._plan(team)  # Even out of turn, because a policy loads its code at its first call.
 
     @property
     def over(self) -> bool:
@@ -48,16 +53,16 @@ class Game:
 
     @property
     def starts_tick(self) -> bool:
-        """False only before the hiders' half of an alternating tick."""
+        """Whether the next step begins a tick: all do but the hiders' half of an alternating one."""
         return bool(self.views[SEEKERS].acting[0] or self.views[HIDERS].preparation[0])
 
-    def seat_of(self, agent: int) -> tuple[int, int]:
-        """Its team, and its index in that team."""
+    def team_and_member(self, agent: int) -> tuple[int, int]:
+        """The agent's team, and its index in that team."""
         seekers = self.scenario.teams[SEEKERS]
         return (SEEKERS, agent) if agent < seekers else (HIDERS, agent - seekers)
 
     def step(self, chosen: Mapping[int, list[int]]) -> None:
-        """`chosen` has a choice in each part for every agent that a browser plays."""
+        """Plays one step. `chosen` has the action, by part, of every agent played from a browser."""
         actions = self._planned[0].copy()
         by_part = actions.reshape(len(actions), -1)
         for agent, parts in chosen.items():
@@ -70,7 +75,7 @@ class Game:
                 self._plan(team)
 
     def reward_of(self, agent: int) -> float:
-        """For the last step."""
+        """The agent's reward for the last step."""
         return float(self.episode.scene.world.arrays.rewards[0, agent])
 
     def recording(self) -> Recording:
@@ -78,11 +83,11 @@ class Game:
         return recording_of(self.episode, self.steps, seeker, hider)
 
     def _plan(self, team: int) -> None:
-        with self._blaming(team):
+        with self._naming_policy_in_errors(team):
             put_actions(self._by_team[team], self._policies[team].act(self.views[team]), "its actions")
 
     @contextmanager
-    def _blaming(self, team: int) -> Iterator[None]:
+    def _naming_policy_in_errors(self, team: int) -> Iterator[None]:
         name, source, _ = self._listed[ROLES[team]]
         try:
             yield

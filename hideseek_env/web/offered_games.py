@@ -1,5 +1,6 @@
-"""The scenarios and policies that the operator has listed. A browser can name nothing else."""
+"""The scenarios and policies that the server offers. A browser cannot ask for any others."""
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -16,14 +17,14 @@ from hideseek_env.web.database import NO_POLICY
 
 class ListedPolicy(NamedTuple):
     name: str
-    source: str  # As `load_policy` takes it. It may be a path, so no browser and no recording gets it.
+    source: str  # For `load_policy`. It may be a path, so it is never sent to a browser or recorded.
     roles: tuple[str, ...]
 
 
-class Menu:
-    """The registered scenarios and policies, and extra ones given as `NAME=SOURCE` or as a source alone.
+class OfferedGames:
+    """The registered scenarios and policies, plus extra ones given as `NAME=SOURCE` or `SOURCE`.
 
-    A listed scenario has its listed name, and so have its default policies. `rules` apply to all.
+    Scenarios and their default policies are renamed to their listed names. `rules` override every scenario.
     """
 
     def __init__(
@@ -38,9 +39,9 @@ class Menu:
             with suppress(ValueError, ImportError):  # It needs an extra that is not installed.
                 self._list_policy(name, name)
         for entry in policies:
-            self._list_policy(*_named(entry))
+            self._list_policy(*_name_and_source(entry))
         for entry in (*scenario_names(), *scenarios):
-            self._list_scenario(*_named(entry), rules or {})
+            self._list_scenario(*_name_and_source(entry), rules or {})
 
     def scenario(self, name: str) -> Scenario:
         if name not in self.scenarios:
@@ -48,9 +49,9 @@ class Menu:
         return self.scenarios[name]
 
     def policy(self, name: str, role: str) -> ListedPolicy:
-        able = [each.name for each in self.policies.values() if role in each.roles]
-        if name not in able:
-            raise unknown(f"{role} policy", name, able)
+        names = [each.name for each in self.policies.values() if role in each.roles]
+        if name not in names:
+            raise unknown(f"{role} policy", name, names)
         return self.policies[name]
 
     def _list_policy(self, name: str, source: str) -> str:
@@ -74,17 +75,17 @@ class Menu:
 
     def _listed_name(self, source: str) -> str:
         listed = [each.name for each in self.policies.values() if each.source == source]
-        return listed[0] if listed else self._list_policy(_name_of(source), source)
+        return listed[0] if listed else self._list_policy(_default_name(source), source)
 
 
-def _named(entry: str) -> tuple[str, str]:
+def _name_and_source(entry: str) -> tuple[str, str]:
     name, equals, source = entry.partition("=")
-    if not equals or "/" in name:
-        return _name_of(entry), entry
+    if not equals or "/" in name or os.sep in name:  # The "=" may be part of a path.
+        return _default_name(entry), entry
     if not (name and source and name.isprintable()):
         raise ValueError(f"give a name and a source, as in mine=runs/seeker, not {entry!r}")
     return name, source
 
 
-def _name_of(source: str) -> str:
+def _default_name(source: str) -> str:
     return Path(source.rpartition(":")[2]).stem or source

@@ -1,4 +1,4 @@
-"""Play: the consent, the choice of a game, and each player's WebSocket."""
+"""Routes for playing: the home page, consent, opening a game, and each player's WebSocket."""
 
 import asyncio
 from dataclasses import replace
@@ -7,35 +7,33 @@ from typing import Literal
 
 from fastapi import APIRouter, HTTPException, Request, Response, WebSocket
 from fastapi.responses import HTMLResponse, RedirectResponse
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from hideseek_env.errors import whole_number
 from hideseek_env.layout import layout_of
 from hideseek_env.scenarios import Scenario
 from hideseek_env.view import ROLES
 from hideseek_env.web import briefing
-from hideseek_env.web.access_control import PLAYER_COOKIE, MaybePlayer, give_key
-from hideseek_env.web.board_json import Message, outlines
+from hideseek_env.web.access_control import PLAYER_COOKIE, OptionalPlayerId, set_key_cookie
+from hideseek_env.web.board_json import Message, thumbnail_paths
 from hideseek_env.web.database import Pace
 from hideseek_env.web.draw_routes import Grid, drawn_map
-from hideseek_env.web.offered_games import Menu
+from hideseek_env.web.offered_games import OfferedGames
 from hideseek_env.web.pages import page
-from hideseek_env.web.player import Guest
-from hideseek_env.web.session import Plan, Table
-from hideseek_env.web.websocket import converse, refuse
+from hideseek_env.web.session import GameSettings, Session
+from hideseek_env.web.session_player import Player
+from hideseek_env.web.websocket import close_with_reason, exchange_messages
 
 router = APIRouter()
 
 _COOKIE_DAYS = 365
-_NO_SUCH_GAME = "There is no such game. One that was not finished does not outlast the server."
+_NO_SUCH_GAME = "There is no such game. Unfinished games are lost when the server stops."
 
 Role = Literal["seeker", "hider"]
 
 
-class Order(BaseModel):
-    """Without a `role`, policies play it all. With a `grid`, that map takes the scenario's own place."""
-
-    model_config = ConfigDict(extra="forbid")
+class GameRequest(BaseModel, extra="forbid"):
+    """A request for a new game. Without a `role`, only policies play. A `grid` replaces the map."""
 
     scenario: str
     map: int | None = None
@@ -47,10 +45,8 @@ class Order(BaseModel):
     shared: bool = False
 
 
-class Said(BaseModel):
-    """A player's message. `step` is that of the frame which an `act` answers."""
-
-    model_config = ConfigDict(extra="forbid", strict=True)
+class PlayerMessage(BaseModel, extra="forbid", strict=True):
+    """A message from a player's browser. In an `act`, `step` is that of the frame that it answers."""
 
     type: Literal["act", "wish", "start", "leave"]
     step: int = 0
@@ -59,58 +55,55 @@ class Said(BaseModel):
 
 
 @router.get("/")
-def home(request: Request, player: MaybePlayer) -> HTMLResponse:
-    tables = list(request.app.state.hall.tables.values())
+def home(request: Request, player_id: OptionalPlayerId) -> HTMLResponse:
     open_games = [
-        table
-        for table in tables
-        if (guest := table.guests.get(player)) and not guest.has_left and not table.has_ended
+        session
+        for session in request.app.state.sessions.live()
+        if (player := session.players.get(player_id)) and not player.has_left
     ]
-    shown = {"menu": request.app.state.menu, "player": player, "open_games": open_games}
-    return page(request, "templates/home.html", outlines=outlines, map_names=_map_names, **shown)
+    shown = {"offered": request.app.state.offered, "player_id": player_id, "open_games": open_games}
+    return page(request, "home.html", thumbnail_paths=thumbnail_paths, map_names=_map_names, **shown)
 
 
 def _map_names(scenario: Scenario) -> list[str]:
-    """Those that a player may choose from: none, where the pool is generated or furnished at random."""
+    """The maps that a player may choose from: none if the pool is generated or furnished at random."""
     return [each.name for each in scenario.maps] if scenario.maps == scenario.drawn_maps else []
 
 
 @router.post("/consent")
-def consent(request: Request, response: Response, player: MaybePlayer) -> Message:
-    if player is None:
-        player, key = request.app.state.store.add_player()
-        give_key(request, response, PLAYER_COOKIE, key, _COOKIE_DAYS)
-    return {"player": player}
+def consent(request: Request, response: Response, player_id: OptionalPlayerId) -> Message:
+    if player_id is None:
+        player_id, key = request.app.state.store.add_player()
+        set_key_cookie(request, response, PLAYER_COOKIE, key, _COOKIE_DAYS)
+    return {"player": player_id}
 
 
 @router.post("/games")
-async def open_game(request: Request, order: Order, player: MaybePlayer) -> Message:
-    if order.role and not player:
+async def open_game(request: Request, body: GameRequest, player_id: OptionalPlayerId) -> Message:
+    if body.role and not player_id:
         raise HTTPException(403, "Please agree to the note on recording first.")
-    plan = await asyncio.to_thread(_plan, request.app.state.menu, order)
-    if order.role and player:
-        table = request.app.state.hall.open(plan, Guest(player, order.role), player)
-    else:
-        table = request.app.state.hall.open(plan, None, request.client.host if request.client else "")
-    return {"game": table.id}
+    settings = await asyncio.to_thread(_game_settings, request.app.state.offered, body)
+    host = Player(player_id, body.role) if body.role and player_id else None
+    address = request.client.host if request.client else ""
+    return {"game": request.app.state.sessions.open(settings, host, host.id if host else address).id}
 
 
-def _plan(menu: Menu, order: Order) -> Plan:
-    scenario = menu.scenario(order.scenario)
-    if order.grid:
-        scenario = _on_drawn_map(scenario, order.grid)
-    if order.map is not None:
-        whole_number(order.map, "map", 0, len(scenario.maps) - 1)
+def _game_settings(offered: OfferedGames, body: GameRequest) -> GameSettings:
+    scenario = offered.scenario(body.scenario)
+    if body.grid:
+        scenario = _on_drawn_map(scenario, body.grid)
+    if body.map is not None:
+        whole_number(body.map, "map", 0, len(scenario.maps) - 1)
     policies = {
-        role: menu.policy(getattr(order, role) or getattr(scenario, role), role)
+        role: offered.policy(getattr(body, role) or getattr(scenario, role), role)
         for role, size in zip(ROLES, scenario.teams, strict=True)
-        if order.shared or size > (role == order.role)
+        if body.shared or size > (role == body.role)
     }
-    return Plan(scenario, order.map, policies, order.pace if order.role else "real-time", order.shared)
+    return GameSettings(scenario, body.map, policies, body.pace if body.role else "real-time", body.shared)
 
 
 def _on_drawn_map(scenario: Scenario, grid: list[str]) -> Scenario:
-    """Under a name of its own, so that its games are never taken for the listed scenario's."""
+    """The scenario on a drawn map. It is renamed, so that its games are stored apart from the original's."""
     game_map = drawn_map(grid)
     if len(game_map.spots) < (objects := scenario.rules.objects):
         raise ValueError(f"By these rules the map needs a spot for each object: draw at least {objects}.")
@@ -122,95 +115,98 @@ def _on_drawn_map(scenario: Scenario, grid: list[str]) -> Scenario:
 
 
 @router.get("/play/{game}")
-def play(request: Request, game: str, player: MaybePlayer) -> Response:
-    table = request.app.state.hall.tables.get(game)
-    if table is None or table.host is None:
-        if table is None and not request.app.state.store.games(game=game):
+def play(request: Request, game: str, player_id: OptionalPlayerId) -> Response:
+    session = request.app.state.sessions.by_id.get(game)
+    if session is None or session.host is None:
+        if session is None and not request.app.state.store.games(game=game):
             raise HTTPException(404, _NO_SUCH_GAME)
         return RedirectResponse(f"/watch/{game}")
-    scenario = table.plan.scenario
+    scenario = session.settings.scenario
     return page(
         request,
-        "templates/play.html",
-        player=player,
-        plan=table.plan,
+        "play.html",
+        player_id=player_id,
+        settings=session.settings,
         rules=scenario.rules,
-        has=layout_of(scenario).plane_index,
+        verbs={use.verb for use in layout_of(scenario).uses},
         goals={role: briefing.goal(scenario, role) for role in ROLES},
         hints=briefing.hints(scenario),
     )
 
 
 @router.websocket("/play/{game}")
-async def attend(socket: WebSocket, game: str, player: MaybePlayer) -> None:
+async def play_socket(socket: WebSocket, game: str, player_id: OptionalPlayerId) -> None:
     await socket.accept()
-    table, news = socket.app.state.hall.tables.get(game), asyncio.Event()
+    session, changed = socket.app.state.sessions.by_id.get(game), asyncio.Event()
     try:
-        if table is None or player is None:
-            raise ValueError(_NO_SUCH_GAME if player else "This page needs its cookie to know who you are.")
-        guest = table.admit(player, news)
+        if player_id is None:
+            raise ValueError("This page needs its cookie to know who you are.")
+        if session is None:
+            raise ValueError(_NO_SUCH_GAME)
+        player = session.connect(player_id, changed)
     except ValueError as error:
-        return await refuse(socket, str(error))
+        return await close_with_reason(socket, str(error))
     try:
-        await converse(socket, _tell(socket, table, guest, news), partial(_hear, table, guest))
+        updates = _send_updates(socket, session, player, changed)
+        await exchange_messages(socket, updates, partial(_handle_message, session, player))
     finally:
-        table.drop(guest, news)
+        session.disconnect(player, changed)
 
 
-def _hear(table: Table, guest: Guest, text: str) -> None:
-    said = Said.model_validate_json(text)
-    if said.type == "act" and guest.seat and not guest.has_left:
-        table.choose(guest.seat, said.step, said.action)
-    elif said.type == "wish" and table.plan.is_shared and not guest.seat:
-        guest.wish = said.role
-        table.stir()
-    elif said.type == "start" and guest is table.host:
-        table.start()
-    elif said.type == "leave":
-        table.leave(guest)
+def _handle_message(session: Session, player: Player, text: str) -> None:
+    message = PlayerMessage.model_validate_json(text)
+    if message.type == "act" and player.agent and not player.has_left:
+        session.choose(player.agent, message.step, message.action)
+    elif message.type == "wish" and session.settings.is_shared and not player.agent:
+        player.wanted_role = message.role
+        session.notify()
+    elif message.type == "start" and player is session.host:
+        session.start()
+    elif message.type == "leave":
+        session.leave(player)
 
 
-async def _tell(socket: WebSocket, table: Table, guest: Guest, news: asyncio.Event) -> None:
-    """Sends the state as it stands after each change, so a slow browser skips frames and holds up nobody."""
-    knows_setup = False
+async def _send_updates(socket: WebSocket, session: Session, player: Player, changed: asyncio.Event) -> None:
+    """Sends the latest state after each change, so a slow browser skips frames and delays nobody."""
+    sent_setup = False
     while True:
-        await news.wait()
-        news.clear()
-        if guest.news is not news or guest.has_left:
-            raise ValueError(
-                "You left the game." if guest.has_left else "This game is now open in another tab."
-            )
-        ending = table.ending
-        if guest.seat and table.phase != "closed":
-            if not knows_setup:
-                knows_setup = True
-                await socket.send_json({"type": "setup", **table.ground, **guest.seat.senses.setup()})
-            await socket.send_json(_frame(table, guest))
-        elif not ending:
-            await socket.send_json(_lobby(table, guest))
-        if ending:
-            return await socket.send_json(ending)
+        await changed.wait()
+        changed.clear()
+        if player.has_left:
+            raise ValueError("You left the game.")
+        if player.changed is not changed:
+            raise ValueError("This game is now open in another tab.")
+        end_message = session.end_message  # Read first, so that the last frame goes out before it.
+        if player.agent and session.phase != "closed":
+            if not sent_setup:
+                sent_setup = True
+                await socket.send_json({"type": "setup", **session.map_json, **player.agent.view.setup()})
+            await socket.send_json(_frame(session, player))
+        elif not end_message:
+            await socket.send_json(_lobby(session, player))
+        if end_message:
+            return await socket.send_json(end_message)
 
 
-def _lobby(table: Table, guest: Guest) -> Message:
-    """It counts the players, but not by team, which could tell who is a bot."""
+def _lobby(session: Session, player: Player) -> Message:
+    """The lobby's state. Players are not counted by team, as that could reveal who is a bot."""
     return {
         "type": "lobby",
-        "ready": table.phase == "waiting",
-        "host": guest is table.host,
-        "wish": guest.wish,
-        "players": len(table.guests),
+        "ready": session.phase == "waiting",
+        "host": player is session.host,
+        "wish": player.wanted_role,
+        "players": len(session.players),
     }
 
 
-def _frame(table: Table, guest: Guest) -> Message:
-    assert guest.seat
+def _frame(session: Session, player: Player) -> Message:
+    assert player.agent
     return {
         "type": "frame",
-        "step": len(table.game.steps),
-        "turn": guest.seat.senses.may_act and not table.game.over,
-        "chosen": guest.seat.choices is not None,
-        "countdown": table.is_counting_down,
-        "score": guest.seat.score,
-        **guest.seat.senses.frame(),
+        "step": len(session.game.steps),
+        "turn": player.may_act and not session.game.over,
+        "chosen": player.has_chosen,
+        "countdown": session.is_counting_down,
+        "score": player.agent.score,
+        **player.agent.view.frame(),
     }

@@ -1,4 +1,4 @@
-"""A game played again for a watcher, one frame a step."""
+"""Replays a game for a watcher, as one frame of JSON for each step."""
 
 import base64
 from typing import Any, Literal
@@ -9,28 +9,27 @@ from hideseek_env.policy import load_policy
 from hideseek_env.render.render_state import agent_index, render_state_of
 from hideseek_env.replay.episode import Episode
 from hideseek_env.scenarios import Scenario
-from hideseek_env.web.board_json import Message, ground_of, numbered
+from hideseek_env.web.board_json import Message, cell_indices
 
 BELIEF = "belief"
 
 Layer = Literal["truth", "sight", "heat", "belief"]
 
 
-class Reel:
-    """`sight` shows only what the agent knows. Its `heat` and its `belief` are laid over the truth.
+class Playback:
+    """A replay in one layer. `sight` shows only what `agent` knows; `heat` and `belief` tint the truth.
 
-    The belief is what the policy of that name would hold, had it seen and checked what the agent did.
+    The belief is what the policy `belief` would hold if it had seen and checked what the agent did.
     """
 
     def __init__(
         self, scenario: Scenario, seed: int, map_index: int | None, layer: Layer, agent: int
     ) -> None:
         self.episode = Episode(scenario, seed, map_index)
-        self.ground = ground_of(self.episode.scene.game_map)
         self._layer, self._agent = layer, agent
         self._seekers = self.episode.batch.view("seeker")
         self._belief: Any = None
-        agent_index(scenario, agent)
+        agent_index(scenario, agent)  # Raises if there is no such agent.
         if layer == "belief":
             if agent >= scenario.teams[0]:
                 raise ValueError("Only a seeker has a belief.")
@@ -46,7 +45,7 @@ class Reel:
             self._belief.act(self._seekers)
 
     def frame(self) -> Message:
-        """As a player's frame has it. `tint` is an int8 for each cell."""
+        """The current frame, in the form of a player's. `tint` has an int8 for each cell, in base64."""
         scene, layer = self.episode.scene, self._layer
         shown = render_state_of(
             scene, None if layer == "truth" else self._agent, self._agent if layer == "sight" else None
@@ -60,18 +59,18 @@ class Reel:
                 [labels[each.member + each.team * seekers], each.team, *each.cell, each.facing]
                 for each in shown.agents
             ],
-            "sight": numbered(shown.sight),
+            "sight": cell_indices(shown.sight),
             "boxes": shown.boxes,
             "flares": shown.flares,
             "objects": [[*cell, is_found] for cell, is_found in shown.objects.items()],
         }
         if layer in ("heat", "belief"):
-            tint = shown.heat if layer == "heat" else self._odds()
+            tint = shown.heat if layer == "heat" else self._belief_tint()
             frame["tint"] = base64.b64encode(tint.astype(np.int8).tobytes()).decode()
         return frame
 
-    def _odds(self) -> np.ndarray:
-        """From 0 to 127, which the likeliest cell has."""
+    def _belief_tint(self) -> np.ndarray:
+        """The belief in each cell, scaled so that the likeliest cell has 127."""
         rows, cols = self.episode.scene.game_map.shape
-        odds = self._belief.probabilities[0, self._agent].sum(axis=0)[:rows, :cols]
-        return np.ceil(127 * odds / odds.max()).clip(0, 127) if odds.any() else odds
+        probs = self._belief.probabilities[0, self._agent].sum(axis=0)[:rows, :cols]
+        return np.ceil(127 * probs / probs.max()).clip(0, 127) if probs.any() else probs

@@ -1,4 +1,4 @@
-"""Records, for the operator alone: what has been played, and its export."""
+"""The operator's routes for stored games: their summary page, and exports as zip and CSV."""
 
 import io
 import zipfile
@@ -12,7 +12,7 @@ from fastapi.responses import HTMLResponse
 from hideseek_env.view import ROLES
 from hideseek_env.web.access_control import require_token
 from hideseek_env.web.database import Store, StoredGame
-from hideseek_env.web.pages import REHEARSAL_NOTE, download, page, spreadsheet
+from hideseek_env.web.pages import REHEARSAL_NOTE, csv_download, download, page
 
 router = APIRouter(prefix="/records", dependencies=[Depends(require_token)])
 
@@ -26,8 +26,8 @@ def records(request: Request) -> HTMLResponse:
     games = store.games()
     return page(
         request,
-        "templates/records.html",
-        players=len({player for game in games for player in game.players.values()}),
+        "records.html",
+        players=len({player_id for game in games for player_id in game.players.values()}),
         games=games,
         totals=Counter(game.scenario for game in games),
         from_browsers=Counter(game.scenario for game in games if game.players),
@@ -36,8 +36,8 @@ def records(request: Request) -> HTMLResponse:
 
 
 @router.get("/games.zip")
-def archive(request: Request, scenario: str | None = None) -> Response:
-    """A recording for each game, which says who played it."""
+def games_zip(request: Request, scenario: str | None = None) -> Response:
+    """A zip file with each game's recording."""
     store, content = request.app.state.store, io.BytesIO()
     if not (games := store.games(scenario=scenario)):
         raise HTTPException(404, "No such game has been finished yet.")
@@ -50,22 +50,22 @@ def archive(request: Request, scenario: str | None = None) -> Response:
 
 
 @router.get("/games.csv")
-def sheet(request: Request, scenario: str | None = None) -> Response:
-    """A row for each agent that a browser played, and for each team that a policy played in."""
+def games_csv(request: Request, scenario: str | None = None) -> Response:
+    """A row for each agent played from a browser, and for each team in which a policy played."""
     store = request.app.state.store
     rows = (
-        (*game[:5], *seat, *game.outcome[:3], int(game.outcome.won))
+        (*game[:5], *who, *game.outcome[:3], int(game.outcome.won))
         for game in store.games(scenario=scenario)
-        for seat in _seats(game, store)
+        for who in _who_played(game, store)
     )
-    return spreadsheet(_file_name(store, "csv"), _COLUMNS + _OUTCOME, rows, store.rehearsal)
+    return csv_download(_file_name(store, "csv"), _COLUMNS + _OUTCOME, rows, store.rehearsal)
 
 
-def _seats(game: StoredGame, store: Store) -> Iterator[tuple[Any, ...]]:
+def _who_played(game: StoredGame, store: Store) -> Iterator[tuple[Any, ...]]:
     for role in ROLES:
-        for agent, player in game.players.items():
+        for agent, player_id in game.players.items():
             if agent.startswith(role):
-                yield role, store.players_are, agent, player, ""
+                yield role, store.player_kind, agent, player_id, ""
         if policy := game.policy(role):
             yield role, "policy", "", "", policy
 

@@ -1,43 +1,44 @@
-"""All the live games of one server, within its limits."""
+"""Holds all of a server's game sessions, and enforces the limits on their number."""
 
 from fastapi import HTTPException
 
 from hideseek_env.web import server_limits
 from hideseek_env.web.database import Store
-from hideseek_env.web.player import Guest
-from hideseek_env.web.precompile import Warmer
-from hideseek_env.web.session import Plan, Table
+from hideseek_env.web.precompile import Precompiler
+from hideseek_env.web.session import GameSettings, Session
+from hideseek_env.web.session_player import Player
 
-_ENDED_TABLES = 50  # So many are held, for a player who rejoins to learn the end.
+_ENDED_SESSIONS = 50  # This many stay in memory, so that a player who reconnects can see the result.
 
 
-class Hall:
-    def __init__(self, store: Store, most_games: int) -> None:
-        self.tables: dict[str, Table] = {}
-        self.warmer = Warmer()
+class Sessions:
+    def __init__(self, store: Store, max_games: int) -> None:
+        self.by_id: dict[str, Session] = {}
+        self.precompiler = Precompiler()
         self.watchers = 0
-        self._store, self._most_games = store, most_games
+        self._store, self._max_games = store, max_games
         self._owners: dict[str, str] = {}
 
-    def live(self) -> list[Table]:
-        return [table for table in self.tables.values() if not table.has_ended]
+    def live(self) -> list[Session]:
+        # Routes call this from other threads, so it iterates over a copy.
+        return [session for session in list(self.by_id.values()) if not session.has_ended]
 
-    def open(self, plan: Plan, host: Guest | None, owner: str) -> Table:
-        """An owner who has all the games that one may have gives up the oldest that nobody is playing."""
-        own = [table for table in self.live() if self._owners[table.id] == owner]
+    def open(self, settings: GameSettings, host: Player | None, owner: str) -> Session:
+        """Opens a game. If the owner is at their limit, their oldest game with nobody connected closes."""
+        own = [session for session in self.live() if self._owners[session.id] == owner]
         if len(own) >= server_limits.GAMES_PER_PLAYER:
-            if not (spare := [table for table in own if not table.is_attended]):
+            if not (unattended := [session for session in own if not session.has_connected_player]):
                 raise HTTPException(429, f"You have {len(own)} games open: finish or leave one first.")
-            spare[0].close("A newer game took its place.")
-        if len(self.live()) >= self._most_games:
+            unattended[0].close("A newer game took its place.")
+        if len(self.live()) >= self._max_games:
             raise HTTPException(503, "The server has all the games it can hold. Try again in a minute.")
-        for ended in [table for table in self.tables.values() if table.has_ended][:-_ENDED_TABLES]:
-            del self.tables[ended.id], self._owners[ended.id]
-        table = Table(plan, host, self._store, self.warmer)
-        self.tables[table.id], self._owners[table.id] = table, owner
-        return table
+        for ended in [session for session in self.by_id.values() if session.has_ended][:-_ENDED_SESSIONS]:
+            del self.by_id[ended.id], self._owners[ended.id]
+        session = Session(settings, host, self._store, self.precompiler)
+        self.by_id[session.id], self._owners[session.id] = session, owner
+        return session
 
     def close(self) -> None:
-        for table in self.live():
-            table.close("The server has stopped.")
-        self.warmer.close()
+        for session in self.live():
+            session.close("The server has stopped.")
+        self.precompiler.close()

@@ -1,7 +1,7 @@
-"""Watch: a live game or a stored one.
+"""Routes for watching a live or stored game.
 
-Anyone may watch policies, and players their own finished games. All else needs the token, and
-nobody gets to watch a live game in which they play.
+Anyone may watch games between policies, and players may watch their own finished games. Anything else
+needs the token, and nobody may watch a live game in which they play.
 """
 
 import asyncio
@@ -17,83 +17,82 @@ from starlette.requests import HTTPConnection
 from hideseek_env.scenarios import Scenario
 from hideseek_env.view import ROLES
 from hideseek_env.web import server_limits
-from hideseek_env.web.access_control import MaybePlayer, has_token
+from hideseek_env.web.access_control import OptionalPlayerId, has_token
+from hideseek_env.web.board_json import map_json
 from hideseek_env.web.database import StoredGame
-from hideseek_env.web.game_results import result_of
+from hideseek_env.web.game_results import result_json
 from hideseek_env.web.pages import page
-from hideseek_env.web.playback import BELIEF, Layer, Reel
-from hideseek_env.web.session import Table
-from hideseek_env.web.websocket import converse, refuse
+from hideseek_env.web.playback import BELIEF, Layer, Playback
+from hideseek_env.web.session import Session
+from hideseek_env.web.websocket import close_with_reason, exchange_messages
 
 router = APIRouter()
 
-_MOST_LISTED = 50
-_FRAMES_A_MESSAGE = 50
+_MAX_LISTED = 50
+_FRAMES_PER_MESSAGE = 50
 
 
 class _Source(NamedTuple):
     scenario: Scenario
     seed: int
     map_index: int | None
-    steps: Sequence[np.ndarray]  # A live game's grow.
+    steps: Sequence[np.ndarray]  # In a live game, this list grows.
 
 
 @router.get("/watch")
-def listing(request: Request, player: MaybePlayer) -> HTMLResponse:
+def watch_list(request: Request, player_id: OptionalPlayerId) -> HTMLResponse:
     state, is_operator = request.app.state, has_token(request)
-    tables = [table for table in list(state.hall.tables.values()) if not table.has_ended]
-    stored = [game for game in state.store.games() if _may_replay(game, player, is_operator)]
+    stored = [game for game in state.store.games() if _may_replay(game, player_id, is_operator)]
     return page(
         request,
-        "templates/watch_list.html",
-        menu=state.menu,
-        teams_of=partial(_teams, request, player),
-        tables=[table for table in tables if _may_follow(table, player, is_operator)],
-        games=stored[::-1][:_MOST_LISTED],
+        "watch_list.html",
+        offered=state.offered,
+        teams_of=partial(_team_names, request, player_id),
+        sessions=[each for each in state.sessions.live() if _may_watch_live(each, player_id, is_operator)],
+        games=stored[::-1][:_MAX_LISTED],
     )
 
 
-def _may_follow(table: Table, player: str | None, is_operator: bool) -> bool:
-    return table.host is None or (is_operator and player not in table.guests)
+def _may_watch_live(session: Session, player_id: str | None, is_operator: bool) -> bool:
+    return session.host is None or (is_operator and player_id not in session.players)
 
 
-def _may_replay(game: StoredGame, player: str | None, is_operator: bool) -> bool:
-    return is_operator or not game.players or player in game.players.values()
+def _may_replay(game: StoredGame, player_id: str | None, is_operator: bool) -> bool:
+    return is_operator or not game.players or player_id in game.players.values()
 
 
-def _found(visitor: HTTPConnection, game: str, player: str | None) -> Table | StoredGame:
-    state = visitor.app.state
-    if (table := state.hall.tables.get(game)) and table.phase != "over":
-        if not _may_follow(table, player, has_token(visitor)):
-            raise HTTPException(
-                403, "A game that is being played can be watched only with the token, and not by its players."
-            )
-        return table
+def _find_game(connection: HTTPConnection, game: str, player_id: str | None) -> Session | StoredGame:
+    state = connection.app.state
+    if (session := state.sessions.by_id.get(game)) and session.phase != "over":
+        if not _may_watch_live(session, player_id, has_token(connection)):
+            raise HTTPException(403, "Watching a live game needs the token, and is not for its own players.")
+        return session
     if not (stored := state.store.games(game=game)):
         raise HTTPException(404, "There is no such game.")
-    if not _may_replay(stored[0], player, has_token(visitor)):
+    if not _may_replay(stored[0], player_id, has_token(connection)):
         raise HTTPException(403, "Only its players can watch this game, or someone with the token.")
     return stored[0]
 
 
 @router.get("/watch/{game}")
-def watch(request: Request, game: str, player: MaybePlayer) -> HTMLResponse:
-    found = _found(request, game, player)
-    if isinstance(found, Table):
-        scenario, teams, own = found.plan.scenario, found.teams, []
+def watch(request: Request, game: str, player_id: OptionalPlayerId) -> HTMLResponse:
+    found = _find_game(request, game, player_id)
+    if isinstance(found, Session):
+        scenario, teams, own = found.settings.scenario, found.teams, []
     else:
-        scenario, teams = request.app.state.store.recording(game).scenario, _teams(request, player, found)
-        own = [agent for agent, each in found.players.items() if each == player]
-    is_live = isinstance(found, Table)
-    return page(request, "templates/watch.html", scenario=scenario, teams=teams, own=own, is_live=is_live)
+        scenario = request.app.state.store.recording(game).scenario
+        teams = _team_names(request, player_id, found)
+        own = [agent for agent, each in found.players.items() if each == player_id]
+    is_live = isinstance(found, Session)
+    return page(request, "watch.html", scenario=scenario, teams=teams, own=own, is_live=is_live)
 
 
-def _teams(request: Request, reader: str | None, game: StoredGame) -> dict[str, str]:
-    others, teams = request.app.state.store.players_are, {}
+def _team_names(request: Request, viewer_id: str | None, game: StoredGame) -> dict[str, str]:
+    others, teams = request.app.state.store.player_kind, {}
     for role in ROLES:
         names = {
-            "you" if player == reader else others
-            for agent, player in game.players.items()
+            "you" if player_id == viewer_id else others
+            for agent, player_id in game.players.items()
             if agent.startswith(role)
         }
         teams[role] = " and ".join(filter(None, [*sorted(names, reverse=True), game.policy(role)]))
@@ -101,80 +100,78 @@ def _teams(request: Request, reader: str | None, game: StoredGame) -> dict[str, 
 
 
 @router.websocket("/watch/{game}")
-async def follow(
-    socket: WebSocket, game: str, player: MaybePlayer, layer: Layer = "truth", agent: int = 0
+async def watch_socket(
+    socket: WebSocket, game: str, player_id: OptionalPlayerId, layer: Layer = "truth", agent: int = 0
 ) -> None:
     await socket.accept()
-    hall = socket.app.state.hall
-    if hall.watchers >= server_limits.WATCHERS:
-        await refuse(socket, "Too many are watching just now. Try again in a minute.")
-        return
-    hall.watchers += 1
+    sessions = socket.app.state.sessions
+    if sessions.watchers >= server_limits.WATCHERS:
+        return await close_with_reason(socket, "Too many are watching just now. Try again in a minute.")
+    sessions.watchers += 1
     try:
-        await converse(socket, _show(socket, game, player, layer, agent), lambda text: None)
+        await exchange_messages(socket, _stream_game(socket, game, player_id, layer, agent), lambda _: None)
     finally:
-        hall.watchers -= 1
+        sessions.watchers -= 1
 
 
-async def _show(socket: WebSocket, game: str, player: str | None, layer: Layer, agent: int) -> None:
-    state, news = socket.app.state, asyncio.Event()
+async def _stream_game(socket: WebSocket, game: str, player_id: str | None, layer: Layer, agent: int) -> None:
+    state, changed = socket.app.state, asyncio.Event()
     try:
-        found = await asyncio.to_thread(_found, socket, game, player)
+        found = await asyncio.to_thread(_find_game, socket, game, player_id)
     except HTTPException as refusal:
         raise ValueError(refusal.detail) from None
-    table = found if isinstance(found, Table) else None
-    if table:
-        table.listeners.add(news)
+    session = found if isinstance(found, Session) else None
+    if session:
+        session.listeners.add(changed)
     try:
-        source = await _source_of(socket, game, player, table, news)
-        await state.hall.warmer.warm(
-            source.scenario, {"seeker": state.menu.policy(BELIEF, "seeker")} if layer == "belief" else {}
+        source = await _source_of(socket, game, player_id, session, changed)
+        await state.sessions.precompiler.precompile(
+            source.scenario, {"seeker": state.offered.policy(BELIEF, "seeker")} if layer == "belief" else {}
         )
-        reel = await asyncio.to_thread(Reel, *source[:3], layer, agent)
-        await socket.send_json(
-            {"type": "setup", **reel.ground, "labels": reel.episode.scene.labels().tolist()}
-        )
-        await socket.send_json({"type": "frames", "frames": [reel.frame()]})
-        await _catch_up(socket, reel, source.steps)
-        while table and not (table.has_ended and reel.episode.steps == len(source.steps)):
-            await news.wait()
-            news.clear()
-            await _catch_up(socket, reel, source.steps)
+        playback = await asyncio.to_thread(Playback, *source[:3], layer, agent)
+        scene = playback.episode.scene
+        setup = {"type": "setup", **map_json(scene.game_map), "labels": scene.labels().tolist()}
+        await socket.send_json(setup)
+        await socket.send_json({"type": "frames", "frames": [playback.frame()]})
+        await _send_new_frames(socket, playback, source.steps)
+        while session and not (session.has_ended and playback.episode.steps == len(source.steps)):
+            await changed.wait()
+            changed.clear()
+            await _send_new_frames(socket, playback, source.steps)
     finally:
-        if table:
-            table.listeners.discard(news)
-    if isinstance(found, Table):
-        await socket.send_json(found.ending)
-        return
+        if session:
+            session.listeners.discard(changed)
+    if isinstance(found, Session):
+        return await socket.send_json(found.end_message)
     browsers = [source.scenario.agents.index(name) for name in found.players]
     policies = {role: found.policy(role) for role in ROLES}
-    await socket.send_json(
-        {"type": "end", **result_of(reel.episode, browsers, policies, state.store.rehearsal)}
-    )
+    result = result_json(playback.episode, browsers, policies, state.store.rehearsal)
+    return await socket.send_json({"type": "end", **result})
 
 
 async def _source_of(
-    socket: WebSocket, game: str, player: str | None, table: Table | None, news: asyncio.Event
+    socket: WebSocket, game: str, player_id: str | None, session: Session | None, changed: asyncio.Event
 ) -> _Source:
-    if table is None:
+    if session is None:
         recording = await asyncio.to_thread(socket.app.state.store.recording, game)
         return _Source(recording.scenario, recording.seed, None, list(recording.actions))
-    while table.phase in ("preparing", "waiting"):
-        await news.wait()
-        news.clear()
-    if table.phase == "closed":
-        raise ValueError(table.ending["reason"])
-    if player in table.guests:  # They may have joined since they asked.
+    while session.phase in ("preparing", "waiting"):
+        await changed.wait()
+        changed.clear()
+    if session.phase == "closed":
+        raise ValueError(session.end_message["reason"])
+    if player_id in session.players:  # They may have joined since they began to watch.
         raise ValueError("You are playing this game.")
-    return _Source(table.plan.scenario, table.game.episode.seed, table.plan.map_index, table.game.steps)
+    live = session.game
+    return _Source(live.scenario, live.episode.seed, session.settings.map_index, live.steps)
 
 
-async def _catch_up(socket: WebSocket, reel: Reel, steps: Sequence[np.ndarray]) -> None:
+async def _send_new_frames(socket: WebSocket, playback: Playback, steps: Sequence[np.ndarray]) -> None:
     frames = []
-    while reel.episode.steps < len(steps):
-        reel.step(steps[reel.episode.steps])
-        frames.append(reel.frame())
-        if len(frames) == _FRAMES_A_MESSAGE or reel.episode.steps == len(steps):
+    while playback.episode.steps < len(steps):
+        playback.step(steps[playback.episode.steps])
+        frames.append(playback.frame())
+        if len(frames) == _FRAMES_PER_MESSAGE or playback.episode.steps == len(steps):
             await socket.send_json({"type": "frames", "frames": frames})
             frames = []
-        await asyncio.sleep(0)  # Live games come first.
+        await asyncio.sleep(0)  # Let live games run between frames.

@@ -1,4 +1,4 @@
-"""A WebSocket that talks and listens at once, within the limits on messages."""
+"""Sends and receives on a WebSocket at the same time, with a rate limit on incoming messages."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -9,42 +9,40 @@ from fastapi import WebSocket, WebSocketDisconnect
 from pydantic import ValidationError
 
 from hideseek_env.web import server_limits
-from hideseek_env.web.access_control import POLICY_VIOLATION, Allowance
+from hideseek_env.web.access_control import POLICY_VIOLATION, RateLimiter
 
 
-async def converse(socket: WebSocket, talk: Coroutine[Any, Any, None], hear: Callable[[str], None]) -> None:
-    """Until `talk` is done or the browser goes. A ValueError from either side is told, and ends it."""
-    tasks = [asyncio.create_task(talk), asyncio.create_task(_listen(socket, hear))]
+async def exchange_messages(
+    socket: WebSocket, send: Coroutine[Any, Any, None], on_message: Callable[[str], None]
+) -> None:
+    """Runs until `send` ends or the browser disconnects. A ValueError closes it with its message."""
+    tasks = [asyncio.create_task(send), asyncio.create_task(_receive(socket, on_message))]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     finally:
         for task in tasks:
             task.cancel()
-    faults = [fault for task in done if (fault := task.exception())]
-    if faults and isinstance(faults[0], ValueError):
-        cause = faults[0]
-        await refuse(
-            socket,
-            "The server did not understand a message." if isinstance(cause, ValidationError) else str(cause),
-        )
-    elif faults and not isinstance(faults[0], WebSocketDisconnect):
-        raise faults[0]
+    error = next(filter(None, [task.exception() for task in done]), None)
+    if isinstance(error, ValidationError):
+        await close_with_reason(socket, "The server did not understand a message.")
+    elif isinstance(error, ValueError):
+        await close_with_reason(socket, str(error))
+    elif error and not isinstance(error, WebSocketDisconnect):
+        raise error
     else:
         with suppress(WebSocketDisconnect, RuntimeError):
             await socket.close()
 
 
-async def refuse(socket: WebSocket, reason: str) -> None:
+async def close_with_reason(socket: WebSocket, reason: str) -> None:
     with suppress(WebSocketDisconnect, RuntimeError):
         await socket.send_json({"type": "closed", "reason": reason})
         await socket.close(POLICY_VIOLATION)
 
 
-async def _listen(socket: WebSocket, hear: Callable[[str], None]) -> None:
-    allowance = Allowance(server_limits.MESSAGES_PER_SECOND, server_limits.MESSAGE_BURST)
+async def _receive(socket: WebSocket, on_message: Callable[[str], None]) -> None:
+    limiter = RateLimiter(server_limits.MESSAGES_PER_SECOND, server_limits.MESSAGE_BURST)
     while (event := await socket.receive())["type"] == "websocket.receive":
-        if not allowance.take():
-            raise ValueError(
-                f"More than {server_limits.MESSAGES_PER_SECOND} messages a second came from this page."
-            )
-        hear(event.get("text") or "")
+        if not limiter.allow():
+            raise ValueError(f"This page sent over {server_limits.MESSAGES_PER_SECOND} messages a second.")
+        on_message(event.get("text") or "")

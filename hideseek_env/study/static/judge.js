@@ -1,36 +1,36 @@
-// Takes a judge through a study. The server knows how far they have got, so a reload loses nothing.
+// The judge's page. The server stores their progress, so a reload loses nothing.
 
 import { byId, post } from "/static/api.js";
-import { Projector } from "./projector.js";
+import { ClipPlayer } from "./clip_player.js";
 
-const [known, tests, trials] = ["known", "tests", "trials"].map((name) => Number(byId("stage").dataset[name]));
-const projector = new Projector(byId("clip"));
+const [known, tests, trials] = ["known", "tests", "trials"].map((name) => Number(byId("judging").dataset[name]));
+const clipPlayer = new ClipPlayer(byId("clip"));
 const ANSWERS = ["human", "computer", "seen"];
 let position, watched;
 
 function show(section) {
-  for (const id of ["welcome", "stage", "thanks"]) byId(id).hidden = id !== section;
+  for (const id of ["welcome", "judging", "thanks"]) byId(id).hidden = id !== section;
 }
 
 function allowAnswers(allowed) {
   for (const id of ANSWERS) byId(id).disabled = !allowed;
 }
 
-/** Does something with the server. If that fails, it says why. A form's own button tries again. */
+/** Runs a request, and shows any error with a retry button. A form is retried by its own button. */
 async function attempt(action, isForm = false) {
-  byId("trouble").hidden = true;
+  byId("failure").hidden = true;
   try {
     await action();
   } catch (error) {
     byId("cause").textContent = error.message;
     byId("retry").onclick = () => attempt(action);
     byId("retry").hidden = isForm;
-    byId("trouble").hidden = false;
-    byId("trouble").scrollIntoView({ block: "nearest" });
+    byId("failure").hidden = false;
+    byId("failure").scrollIntoView({ block: "nearest" });
   }
 }
 
-function doing(task, objects) {
+function describeTask(task, objects) {
   if (!objects) return task === "hide" ? "The large blue player hides." : "The large red player seeks.";
   const things = objects === 1 ? "an object" : `${objects} objects`;
   return task === "hide" ? `The player hides ${things} under the tiles.` : `The player looks under the tiles for ${things}.`;
@@ -50,9 +50,9 @@ async function next(afterBreak) {
   const texts = {
     trial: `Round ${trial + 1} of ${trials}`,
     heading: example ? `Example ${place + 1} of ${known}` : `Clip ${place - known + 1} of ${tests}`,
-    doing: doing(found.place.task, found.clip.objects),
+    "doing": describeTask(found.place.task, found.clip.objects),
     prompt: example ? "This is how a person played." : "Who played?",
-    coming: example ? "First, see how people play." : "Now it may be a person or a computer.",
+    "overlay-text": example ? "First, see how people play." : "Now it may be a person or a computer.",
   };
   for (const [id, text] of Object.entries(texts)) byId(id).textContent = text;
   for (const id of ANSWERS) byId(id).hidden = example !== (id === "seen");
@@ -60,16 +60,16 @@ async function next(afterBreak) {
   byId("shown").value = 0;
   byId("again").disabled = true;
   allowAnswers(false);
-  show("stage");
-  projector.load(found.clip);
-  byId("curtain").hidden = !(afterBreak || place === 0 || place === known);
-  if (byId("curtain").hidden) play();
+  show("judging");
+  clipPlayer.load(found.clip);
+  byId("overlay").hidden = !(afterBreak || place === 0 || place === known);
+  if (byId("overlay").hidden) play();
   else byId("start").focus({ preventScroll: true });
 }
 
 function play() {
-  byId("curtain").hidden = byId("again").disabled = true;
-  projector.play((share) => {
+  byId("overlay").hidden = byId("again").disabled = true;
+  clipPlayer.play((share) => {
     byId("shown").value = share;
     if (share < 1) return;
     byId("again").disabled = false;
@@ -107,8 +107,8 @@ byId("start").onclick = byId("again").onclick = play;
 for (const id of ANSWERS) byId(id).onclick = () => answer(id === "seen" ? null : id);
 addEventListener("keydown", ({ key, repeat, ctrlKey, metaKey, altKey }) => {
   if (repeat || ctrlKey || metaKey || altKey) return;
-  const buttons = [...byId("stage").querySelectorAll("[aria-keyshortcuts]")];
+  const buttons = [...byId("judging").querySelectorAll("[aria-keyshortcuts]")];
   buttons.find((button) => button.offsetParent && button.getAttribute("aria-keyshortcuts") === key.toUpperCase())?.click();
 });
-byId("join").disabled = false; // Until now, the form would only have reloaded the page.
+byId("join").disabled = false; // Before this script ran, submitting would only have reloaded the page.
 if (byId("welcome").hidden) attempt(() => next(true));

@@ -4,16 +4,16 @@ import { byId, post } from "/static/api.js";
 
 for (const button of document.querySelectorAll("[data-post]")) {
   button.onclick = async () => {
-    const { post: path, question, meanwhile = "" } = button.dataset;
+    const { post: path, question, progress = "" } = button.dataset;
     if (question && !confirm(question)) return;
     button.disabled = true;
-    byId("meanwhile").textContent = meanwhile;
+    byId("progress").textContent = progress;
     try {
       await post(path);
       location.reload();
     } catch (error) {
-      byId("refusal").textContent = error.message;
-      byId("meanwhile").textContent = "";
+      byId("error").textContent = error.message;
+      byId("progress").textContent = "";
       button.disabled = false;
     }
   };

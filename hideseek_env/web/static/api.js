@@ -1,6 +1,6 @@
-// What every page's script shares.
+// Helpers that all pages' scripts use: HTTP, WebSockets and the DOM.
 
-/** Posts JSON, and gives the JSON of the answer. A refusal throws an Error with the server's sentence. */
+/** Posts JSON and returns the response's JSON. On failure it throws an Error with the server's message. */
 export async function post(path, body = {}) {
   const response = await fetch(path, {
     method: "POST",
@@ -16,11 +16,11 @@ export async function post(path, body = {}) {
 
 export const byId = (id) => document.getElementById(id);
 
-/** An element with these properties. Strings among the children stay text. */
+/** Creates an element. Children that are strings become text, never HTML. */
 export function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
   return made;
 }
 
-export const socketTo = (path) => new WebSocket(`${location.origin.replace(/^http/, "ws")}${path}`);
+export const openSocket = (path) => new WebSocket(`${location.origin.replace(/^http/, "ws")}${path}`);

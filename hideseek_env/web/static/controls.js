@@ -20,7 +20,7 @@ export class Controls {
   modes = { sprint: false, pull: false, strafe: false };
   extras = {};
 
-  /** `send(action)` takes choices by part, and `changed()` says that marks or buttons need drawing again. */
+  /** `send(action)` sends choices by part. `changed()` is called when marks or buttons need redrawing. */
   constructor(isRealTime, send, changed) {
     Object.assign(this, { isRealTime, send, changed });
     addEventListener("keydown", (event) => this.#keyDown(event));
@@ -36,9 +36,9 @@ export class Controls {
     this.frame = frame;
     this.isMyTurn = frame.turn && (this.isRealTime || !frame.chosen);
     if (!this.isMyTurn) return;
-    const { waiting } = this;
-    this.waiting = null;
-    if (waiting) waiting();
+    const { queuedMove } = this;
+    this.queuedMove = null;
+    if (queuedMove) queuedMove();
     else if (this.isRealTime && isNew && this.held.size) this.#walk(sumOf(this.held), true);
   }
 
@@ -47,14 +47,14 @@ export class Controls {
     return start !== undefined && choice >= 0 && this.frame.mask[start + choice] === "1";
   }
 
-  /** Each choice of a verb that is allowed now, nearest first, with its cell. */
+  /** The allowed choices of `use` with this verb, nearest first, each with its cell. */
   usable(verb) {
     const [row, col] = this.frame.place;
     return this.setup.uses.flatMap(([kind, down, across], use) =>
       (kind === verb && this.allows("use", use) ? [{ use, cell: [row + down, col + across] }] : []));
   }
 
-  /** The spot that the key would use. */
+  /** The spot that the X key would use. */
   get aim() {
     const spots = this.usable("spot");
     return spots.find(({ cell }) => same(cell, this.aimed)) ?? spots.find(({ cell }) => !same(cell, this.used)) ?? spots[0];
@@ -65,7 +65,7 @@ export class Controls {
     this.held.set(key, direction);
     if (this.isRealTime) return this.#walk(sumOf(this.held));
     this.chord = new Map([...(this.chord ?? []), ...this.held]);
-    this.#later(CHORD_MS, FIRST_REPEAT_MS);
+    this.#scheduleRepeat(CHORD_MS, FIRST_REPEAT_MS);
   }
 
   release(key) {
@@ -84,7 +84,7 @@ export class Controls {
     else if (!(this.frame.cooldown && this.setup.ground[cell[0]][cell[1]] === "o")) this.#walk(direction);
   }
 
-  /** What a button with this `data-command` does. */
+  /** Handles a button with this `data-command`. */
   command(name, value) {
     if (!this.frame) return;
     if (name in this.modes) this.#setMode(name, !this.modes[name]);
@@ -92,7 +92,7 @@ export class Controls {
     else if (name === "spot" && this.aim) this.#useSpot(this.aim);
     else if (name === "lock" && this.usable("lock").length) this.#act({ use: this.usable("lock")[0].use });
     else if (name === "next") this.#aimAtNext();
-    else if (this.allows(name, value)) this.#add(name, value);
+    else if (this.allows(name, value)) this.#addExtra(name, value);
     this.changed();
   }
 
@@ -106,13 +106,13 @@ export class Controls {
     else if (!event.repeat) document.querySelector(`[data-key="${CSS.escape(event.code || "none")}"]:not([hidden])`)?.click();
   }
 
-  #later(delay, nextDelay) {
+  #scheduleRepeat(delay, nextDelay) {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {
       const keys = this.chord ?? (this.isMyTurn ? this.held : new Map());
       this.chord = null;
       if (keys.size) this.#walk(sumOf(keys));
-      if (this.held.size) this.#later(nextDelay, REPEAT_MS);
+      if (this.held.size) this.#scheduleRepeat(nextDelay, REPEAT_MS);
     }, delay);
   }
 
@@ -129,10 +129,10 @@ export class Controls {
     return "turn" in this.setup.parts && !this.modes.strafe ? { turn: this.#move(direction) } : {};
   }
 
-  /** Into a box is a push. A blocked diagonal slides along the wall. */
+  /** Moves in a direction. Walking into a box pushes it, and a blocked diagonal slides along the wall. */
   #walk([down, across], isRepeat = false) {
     if (!this.isMyTurn) {
-      this.waiting = () => this.#walk([down, across]);
+      this.queuedMove = () => this.#walk([down, across]);
       return;
     }
     const [row, col] = this.frame.place;
@@ -162,7 +162,7 @@ export class Controls {
     this.aimed = spots[(spots.findIndex(({ use }) => use === this.aim.use) + 1) % spots.length]?.cell;
   }
 
-  #add(part, choice) {
+  #addExtra(part, choice) {
     if (this.isRealTime) this.send({ [part]: choice });
     else this.extras[part] = this.extras[part] === choice ? 0 : choice;
   }
@@ -176,7 +176,7 @@ export class Controls {
   }
 }
 
-/** A thumb may slide from one of the pad's buttons to the next. */
+/** Connects the on-screen direction pad. A finger may slide from one of its buttons to the next. */
 export function wirePad(pad, controls) {
   const directionAt = (target) => pad.contains(target) && target.dataset.step?.split(",").map(Number);
   const follow = (event) => {
@@ -191,7 +191,7 @@ export function wirePad(pad, controls) {
   pad.onlostpointercapture = () => controls.release("pad");
   pad.oncontextmenu = (event) => event.preventDefault();
   pad.onclick = (event) => {
-    if (event.pointerType || !directionAt(event.target)) return; // What is left is the keyboard's click.
+    if (event.pointerType || !directionAt(event.target)) return; // Only keyboard clicks are handled here.
     controls.hold("pad", directionAt(event.target));
     controls.release("pad");
   };

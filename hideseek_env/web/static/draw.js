@@ -1,25 +1,25 @@
-// The map editor. The grid has a map file's characters; the server checks it, and says what is in sight.
+// The map editor. Its grid has a map file's characters. The server checks it and computes sight.
 import { byId, element, post } from "./api.js";
 import { Board } from "./board.js";
-import { followScenario, openGame, orderOf } from "./start.js";
+import { syncPoliciesWithScenario, openGame, gameRequestOf } from "./game_form.js";
 
 const EXAMPLE = [
   "................", ".S....X......H..", "......X..XXX....", "......X....X....", "..BB.......X.o..",
   "..BB............", ".......XXX......", ".o.......X...H..", ".........X......", "................",
 ];
 const STEPS = { ArrowUp: [-1, 0], ArrowRight: [0, 1], ArrowDown: [1, 0], ArrowLeft: [0, -1] };
-const [canvas, tools, order] = [byId("board"), byId("tools"), byId("order")];
+const [canvas, tools, form] = [byId("board"), byId("tools"), byId("new-game")];
 const board = new Board(canvas);
 const history = [];
 let grid = JSON.parse(localStorage.getItem("hideseek-drawing")) ?? EXAMPLE;
-let [cursor, eye, sight, boxes, last, timer] = [[0, 0], null, [], null];
+let [cursor, viewpoint, sight, boxes, last, timer] = [[0, 0], null, [], null];
 
 const cellsOf = (kind) => grid.flatMap((text, row) => [...text].flatMap((each, col) => (each === kind ? [[row, col]] : [])));
 
 function show() {
   board.setMap({ ground: grid });
   const figures = ["S", "H"].flatMap((kind, team) => cellsOf(kind).map((cell) => [0, team, ...cell, 0]));
-  const marks = [...(eye ? [[...eye, "aim"]] : []), ...(canvas.matches(":focus-visible") ? [[...cursor, "cursor"]] : [])];
+  const marks = [...(viewpoint ? [[...viewpoint, "aim"]] : []), ...(canvas.matches(":focus-visible") ? [[...cursor, "cursor"]] : [])];
   board.show({ figures, marks, sight, boxes: boxes ?? cellsOf("B").map((cell) => [...cell, ...cell]) });
   byId("undo").disabled = !history.length;
 }
@@ -27,32 +27,32 @@ function show() {
 function change(changed) {
   [grid, boxes] = [changed, null];
   [byId("rows").value, byId("cols").value] = [grid.length, grid[0].length];
-  if (eye && !grid[eye[0]]?.[eye[1]]) [eye, sight] = [null, []];
+  if (viewpoint && !grid[viewpoint[0]]?.[viewpoint[1]]) [viewpoint, sight] = [null, []];
   if (!grid[cursor[0]]?.[cursor[1]]) cursor = [0, 0];
   localStorage.setItem("hideseek-drawing", JSON.stringify(grid));
-  askSoon();
+  refreshSoon();
 }
 
-function askSoon() {
+function refreshSoon() {
   show();
   clearTimeout(timer);
-  timer = setTimeout(ask, 120);
+  timer = setTimeout(refresh, 120);
 }
 
-async function ask() {
-  const [asked, from] = [grid, eye];
-  const isCurrent = () => asked === grid && from === eye;
+async function refresh() {
+  const [asked, from] = [grid, viewpoint];
+  const isCurrent = () => asked === grid && from === viewpoint;
   try {
     const map = await post("/draw/map", { grid });
     if (!isCurrent()) return;
     [boxes, byId("error").textContent] = [map.boxes, ""];
-    byId("seen").textContent = eye ? "Looking…" : "";
+    byId("seen").textContent = viewpoint ? "Looking…" : "";
     show();
-    if (!eye) return;
-    const seen = await post("/draw/sight", { grid, cell: eye, radius: Number(byId("radius").value) });
+    if (!viewpoint) return;
+    const seen = await post("/draw/sight", { grid, cell: viewpoint, radius: Number(byId("radius").value) });
     if (!isCurrent()) return;
     sight = seen.sight;
-    byId("seen").textContent = `From row ${eye[0]}, column ${eye[1]}, ${sight.length} cells are in sight.`;
+    byId("seen").textContent = `From row ${viewpoint[0]}, column ${viewpoint[1]}, ${sight.length} cells are in sight.`;
     show();
   } catch (error) {
     if (isCurrent()) byId("error").textContent = error.message;
@@ -63,8 +63,8 @@ function apply([row, col]) {
   const tool = tools.elements.tool.value;
   cursor = [row, col];
   if (tool !== "look") return change(grid.with(row, grid[row].slice(0, col) + tool + grid[row].slice(col + 1)));
-  eye = cursor;
-  askSoon();
+  viewpoint = cursor;
+  refreshSoon();
 }
 
 /** A quick stroke skips cells, so all those on the line from the last one are painted. */
@@ -79,20 +79,20 @@ function stroke(event) {
   last = cell;
 }
 
-function keep() {
+function saveUndo() {
   if (history.at(-1) !== grid) history.push(grid);
 }
 
 function resize() {
   if (!byId("rows").reportValidity() || !byId("cols").reportValidity()) return;
   const [rows, cols] = ["rows", "cols"].map((id) => Number(byId(id).value));
-  keep();
+  saveUndo();
   change(Array.from({ length: rows }, (_, row) => (grid[row] ?? "").padEnd(cols, ".").slice(0, cols)));
 }
 
 canvas.onpointerdown = (event) => {
   canvas.setPointerCapture(event.pointerId);
-  if (tools.elements.tool.value !== "look") keep();
+  if (tools.elements.tool.value !== "look") saveUndo();
   last = null;
   stroke(event);
 };
@@ -105,17 +105,17 @@ canvas.onkeydown = (event) => {
     byId("seen").textContent = `Row ${cursor[0]}, column ${cursor[1]}.`;
     show();
   } else if (event.code === "Space" || event.code === "Enter") {
-    keep();
+    saveUndo();
     apply(cursor);
   } else return;
   event.preventDefault();
 };
 byId("rows").onchange = byId("cols").onchange = resize;
-byId("radius").onchange = askSoon;
+byId("radius").onchange = refreshSoon;
 byId("undo").onclick = () => change(history.pop());
 byId("clear").onclick = () => {
-  keep();
-  [eye, sight] = [null, []];
+  saveUndo();
+  [viewpoint, sight] = [null, []];
   change(grid.map((row) => ".".repeat(row.length)));
 };
 byId("save").onclick = async () => {
@@ -127,9 +127,9 @@ byId("save").onclick = async () => {
   }
 };
 tools.onsubmit = (event) => event.preventDefault();
-order.onsubmit = (event) => {
+form.onsubmit = (event) => {
   event.preventDefault();
-  openGame({ ...orderOf(order), grid });
+  openGame({ ...gameRequestOf(form), grid });
 };
-followScenario(order, () => order.querySelectorAll("label").forEach((label) => (label.hidden = false)));
+syncPoliciesWithScenario(form, () => form.querySelectorAll("label").forEach((label) => (label.hidden = false)));
 change(grid);

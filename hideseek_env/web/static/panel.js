@@ -1,10 +1,10 @@
-// All round the board of a running game: the figures, the news, the buttons and the votes.
+// Updates everything around the board during a game: clock, score, status text, buttons and votes.
 import { byId, element } from "./api.js";
 import { letter } from "./result.js";
 
 const VOTES = ["", "human", "bot"];
 
-function write(id, text) {
+function setText(id, text) {
   if (byId(id).textContent !== text) byId(id).textContent = text;
 }
 
@@ -26,33 +26,33 @@ export class Panel {
     const { rules } = this;
     const left = frame.preparation || (rules.clock ? rules.clock - frame.tick : frame.tick);
     const seconds = Math.ceil(left * rules.tick_seconds);
-    write("clock-name", frame.preparation ? "Head start" : `${rules.real_time ? "Time" : "Turns"}${rules.clock ? " left" : ""}`);
-    write("clock", rules.real_time ? `${Math.floor(seconds / 60)}:${`${seconds % 60}`.padStart(2, "0")}` : `${left}`);
+    setText("clock-name", frame.preparation ? "Head start" : `${rules.real_time ? "Time" : "Turns"}${rules.clock ? " left" : ""}`);
+    setText("clock", rules.real_time ? `${Math.floor(seconds / 60)}:${`${seconds % 60}`.padStart(2, "0")}` : `${left}`);
     if (frame.score !== (this.score ?? frame.score)) this.scoredAt = frame.step;
     this.score = frame.score;
-    write("score", `${+frame.score.toFixed(2)}`);
-    write("who", `${setup.role}${rules.votes ? ` ${letter(setup.label)}` : ""}`);
+    setText("score", `${+frame.score.toFixed(2)}`);
+    setText("who", `${setup.role}${rules.votes ? ` ${letter(setup.label)}` : ""}`);
     byId("who").className = setup.role;
-    const count = this.#count(setup, frame);
+    const count = this.#progress(setup, frame);
     byId("count").parentElement.hidden = !count;
-    if (count) ["count-name", "count"].forEach((id, i) => write(id, count[i]));
+    if (count) ["count-name", "count"].forEach((id, i) => setText(id, count[i]));
     byId("stamina").parentElement.hidden = !("stamina" in frame && setup.role === "seeker");
     byId("stamina").value = frame.stamina ?? 0;
-    write("doing", this.#doing(setup, frame));
-    write("news", this.#news(setup, frame).join(" "));
+    setText("doing", this.#statusText(setup, frame));
+    setText("news", this.#sightings(setup, frame).join(" "));
     byId("board").ariaLabel = `The map. You are at row ${frame.place[0]}, column ${frame.place[1]}.`;
-    if (rules.votes) this.#ballot(setup, frame);
-    this.#buttons();
+    if (rules.votes) this.#updateBallot(setup, frame);
+    this.#updateButtons();
   }
 
-  #count({ role }, frame) {
+  #progress({ role }, frame) {
     const { objects, hiders, respawn } = this.rules;
     const all = objects || hiders;
     if (role === "hider") return objects && ["Hidden", `${frame.objects.length} of ${all}`];
     return !respawn && [objects ? "Found" : "Caught", `${all - Math.round(frame.remaining * all)} of ${all}`];
   }
 
-  #doing({ role }, frame) {
+  #statusText({ role }, frame) {
     if (frame.countdown) return "Get ready…";
     if (!frame.awake && role === "seeker") return "The hiders are hiding. You cannot look yet.";
     if (!frame.awake) return this.rules.objects ? "The search is on." : "You were caught. The others play on.";
@@ -64,7 +64,7 @@ export class Panel {
     return this.controls.isMyTurn || !this.rules.shared ? "Your turn." : "Waiting for the others…";
   }
 
-  #news(setup, frame) {
+  #sightings(setup, frame) {
     const seen = frame.figures.filter(([label]) => label !== setup.label).map(([label, team, ...cell]) =>
       `${team ? "Hider" : "Seeker"}${this.rules.votes ? ` ${letter(label)}` : ""}: ${bearing(cell, frame.place)}.`);
     const rooms = (frame.signals ?? []).map((room) =>
@@ -74,8 +74,8 @@ export class Panel {
     return [...(seen.length ? seen : ["Nobody in sight."]), ...rooms, ...said, ...flares];
   }
 
-  /** A place for every other player, so that no button moves while a thumb is on its way. */
-  #ballot(setup, frame) {
+  /** Every other player always has a column, so that no button moves just before it is tapped. */
+  #updateBallot(setup, frame) {
     const list = byId("ballot");
     if (!list.children.length) {
       const labels = [...Array(this.rules.players).keys()].filter((label) => label !== setup.label);
@@ -96,7 +96,7 @@ export class Panel {
       });
     }
     const onMe = frame.votes.filter(([, target]) => target === setup.label);
-    write("judged", onMe.map(([voter, , vote]) => `${letter(voter)} calls you ${VOTES[vote]}.`).join(" "));
+    setText("judged", onMe.map(([voter, , vote]) => `${letter(voter)} calls you ${VOTES[vote]}.`).join(" "));
   }
 
   #ballotRow(label) {
@@ -110,7 +110,7 @@ export class Panel {
     return row;
   }
 
-  #buttons() {
+  #updateButtons() {
     const { controls } = this;
     for (const button of byId("controls").querySelectorAll("[data-command]")) {
       const { command, value, cast } = button.dataset;

@@ -1,33 +1,33 @@
-// The page of one game: its lobby, the play, and the end. It rejoins when the connection drops.
-import { byId, socketTo } from "./api.js";
+// The page of one game: its lobby, the play and the result. It reconnects when the connection drops.
+import { byId, openSocket } from "./api.js";
 import { Board } from "./board.js";
 import { Controls, wirePad } from "./controls.js";
 import { Panel } from "./panel.js";
 import { letter, showVerdicts } from "./result.js";
-import { consented } from "./start.js";
+import { askConsent } from "./game_form.js";
 
 const rules = JSON.parse(byId("game").dataset.rules);
 const board = new Board(byId("board"));
-const controls = new Controls(rules.real_time, (action) => say({ type: "act", step: frame.step, action }), draw);
+const controls = new Controls(rules.real_time, (action) => sendMessage({ type: "act", step: frame.step, action }), draw);
 const panel = new Panel(rules, controls);
 const IS_WIDE = innerWidth > 860;
 const NEAR_CELL = 24; // Pixels, enough for a finger.
 let socket, setup, frame, hasEnded;
 
-function say(message) {
+function sendMessage(message) {
   if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
 }
 
 function connect() {
-  socket = socketTo(location.pathname);
-  socket.onopen = () => (byId("link").textContent = "");
+  socket = openSocket(location.pathname);
+  socket.onopen = () => (byId("connection").textContent = "");
   socket.onmessage = ({ data }) => {
     const message = JSON.parse(data);
-    hear[message.type](message);
+    handlers[message.type](message);
   };
   socket.onclose = () => {
     if (hasEnded) return;
-    byId("link").textContent = "The connection has dropped. Rejoining…";
+    byId("connection").textContent = "The connection has dropped. Rejoining…";
     setTimeout(connect, 1000);
   };
 }
@@ -51,19 +51,19 @@ function finish(headline, detail) {
   byId("headline").textContent = headline;
   byId("detail").textContent = detail;
   for (const id of ["lobby", "controls", "leave", "doing"]) byId(id).hidden = true;
-  byId("link").textContent = "";
+  byId("connection").textContent = "";
   byId("end").hidden = false;
   byId("headline").focus();
   scrollTo(0, 0);
 }
 
-const hear = {
+const handlers = {
   lobby({ ready, host, wish, players }) {
     showRole(wish);
     byId("preparing").hidden = ready;
     byId("start").hidden = !host;
     byId("start").disabled = !ready;
-    byId("guest").hidden = host;
+    byId("wait-for-host").hidden = host;
     if (ready && host && !rules.shared) byId("start").focus();
     if (!rules.shared) return;
     byId("players").textContent = `${players} ${players > 1 ? "players are" : "player is"} here.`;
@@ -75,7 +75,7 @@ const hear = {
     showRole(setup.role);
     [byId("lobby").hidden, byId("playing").hidden] = [true, false];
     board.setMap(setup);
-    board.leastCell = byId("whole").checked ? 0 : NEAR_CELL;
+    board.minCellSize = byId("whole").checked ? 0 : NEAR_CELL;
     if (rules.votes) board.nameOf = letter;
     byId("board").focus({ preventScroll: true });
   },
@@ -103,19 +103,19 @@ const hear = {
   },
 };
 
-byId("start").onclick = () => say({ type: "start" });
-byId("lobby").onchange = ({ target }) => target.name === "wish" && say({ type: "wish", role: target.value });
-byId("leave").onclick = () => say({ type: "leave" });
+byId("start").onclick = () => sendMessage({ type: "start" });
+byId("lobby").onchange = ({ target }) => target.name === "wish" && sendMessage({ type: "wish", role: target.value });
+byId("leave").onclick = () => sendMessage({ type: "leave" });
 byId("board").onclick = (event) => controls.frame && board.cellAt(event) && controls.tap(board.cellAt(event));
 byId("whole").onchange = ({ target }) => {
-  board.leastCell = target.checked ? 0 : NEAR_CELL;
+  board.minCellSize = target.checked ? 0 : NEAR_CELL;
   board.paint();
   byId("board").focus({ preventScroll: true });
 };
 byId("whole").checked = IS_WIDE;
-byId("controls").onmousedown = (event) => event.preventDefault(); // The keys stay with the board.
+byId("controls").onmousedown = (event) => event.preventDefault(); // Keep the keyboard focus on the board.
 wirePad(byId("pad"), controls);
 if (rules.shared) byId("invite").value = location.origin + location.pathname;
 
-if (await consented()) connect();
+if (await askConsent()) connect();
 else location.href = "/";

@@ -1,11 +1,11 @@
-// The end of a game, for its players and its watchers.
+// Shows the votes' results at the end of a game, to its players and watchers.
 import { byId, element } from "./api.js";
 
 export const letter = (label) => String.fromCharCode(65 + label);
 
 const share = ([part, whole]) => (whole ? `${Math.round((100 * part) / whole)}% (${part} of ${whole})` : "no votes");
 
-/** Fills the table of a game with votes. `own` is the reader's label, if they played. */
+/** Fills the table of results of a game with votes. `own` is the viewer's label, if they played. */
 export function showVerdicts(players, own) {
   byId("verdicts").hidden = !players.length;
   byId("verdicts").querySelector("tbody").replaceChildren(...players.map((player) => element(

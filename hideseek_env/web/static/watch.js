@@ -1,12 +1,12 @@
-// The player of a live game or a stored one. Each choice of view streams the game again from its start.
-import { byId, socketTo } from "./api.js";
+// The page that shows a live or stored game. Changing the view streams the game again from its start.
+import { byId, openSocket } from "./api.js";
 import { Board } from "./board.js";
 import { letter, showVerdicts } from "./result.js";
 
 const game = JSON.parse(byId("viewer").dataset.game);
 const [board, form, scrub] = [new Board(byId("board")), byId("view"), byId("scrub")];
-let [frames, at, isPlaying, isWhole] = [[], 0, true, false];
-let [isAtEdge, socket, timer, view] = [game.is_live];
+let [frames, position, isPlaying, isComplete] = [[], 0, true, false];
+let [isFollowingLive, socket, timer, view] = [game.is_live];
 
 function connect() {
   const agent = Number(form.elements.agent.value);
@@ -19,21 +19,21 @@ function connect() {
     socket.onmessage = socket.onclose = null;
     socket.close();
   }
-  [frames, isWhole] = [[], false];
+  [frames, isComplete] = [[], false];
   byId("note").textContent = "Getting it ready. What is used for the first time compiles, which can take a minute.";
-  socket = socketTo(`${location.pathname}?${new URLSearchParams([...new URLSearchParams(location.search), ...Object.entries(view)])}`);
+  socket = openSocket(`${location.pathname}?${new URLSearchParams([...new URLSearchParams(location.search), ...Object.entries(view)])}`);
   socket.onmessage = ({ data }) => {
     const message = JSON.parse(data);
-    hear[message.type](message);
+    handlers[message.type](message);
   };
   socket.onclose = () => {
-    if (isWhole) return;
+    if (isComplete) return;
     byId("note").textContent = "The connection has dropped. Trying again…";
-    setTimeout(() => socket.readyState === WebSocket.CLOSED && !isWhole && connect(), 2000);
+    setTimeout(() => socket.readyState === WebSocket.CLOSED && !isComplete && connect(), 2000);
   };
 }
 
-const hear = {
+const handlers = {
   setup(setup) {
     board.setMap(setup);
     view.own = view.layer === "truth" ? null : setup.labels[view.agent];
@@ -44,42 +44,42 @@ const hear = {
     const had = frames.length;
     frames.push(...message.frames);
     scrub.max = Math.max(frames.length - 1, scrub.max);
-    if (isAtEdge && frames.length > at) show(frames.length - 1, frames.length - had < 3);
-    else if (had <= at && at < frames.length) show(at);
+    if (isFollowingLive && frames.length > position) show(frames.length - 1, frames.length - had < 3);
+    else if (had <= position && position < frames.length) show(position);
   },
   end({ players }) {
-    [isWhole, byId("live").hidden] = [true, true];
-    if (isAtEdge) setPlaying(false);
+    [isComplete, byId("live").hidden] = [true, true];
+    if (isFollowingLive) setPlaying(false);
     byId("viewer").dataset.whole = view.layer;
     showVerdicts(players);
   },
   closed({ reason }) {
-    [isWhole, byId("live").hidden, byId("note").textContent] = [true, true, reason];
+    [isComplete, byId("live").hidden, byId("note").textContent] = [true, true, reason];
   },
 };
 
 function show(index, glide = false) {
-  scrub.value = at = Math.max(index, 0);
-  const frame = frames[at];
+  scrub.value = position = Math.max(index, 0);
+  const frame = frames[position];
   if (!frame) return;
   byId("note").textContent = "";
   board.show({ ...frame, fog: view.layer === "sight", tintKind: view.layer, own: view.own }, glide);
   byId("status").textContent = scrub.ariaValueText = frame.status.replaceAll("   ", " · ");
 }
 
-/** The two halves of an alternating tick share its length. */
+/** Shows the next frame and schedules another. Each half of an alternating tick lasts half as long. */
 function advance() {
-  if (!isAtEdge && at + 1 < frames.length) show(at + 1, true);
-  else if (!isAtEdge && isWhole) return setPlaying(false);
-  const isHalf = frames[at] && [at - 1, at + 1].some((other) => frames[other]?.steps === frames[at].steps);
+  if (!isFollowingLive && position + 1 < frames.length) show(position + 1, true);
+  else if (!isFollowingLive && isComplete) return setPlaying(false);
+  const isHalf = frames[position] && [position - 1, position + 1].some((other) => frames[other]?.steps === frames[position].steps);
   timer = setTimeout(advance, (1000 * game.tick_seconds) / (isHalf ? 2 : 1) / byId("speed").value);
 }
 
 function setPlaying(playing) {
   clearTimeout(timer);
-  [isPlaying, isAtEdge] = [playing, false];
+  [isPlaying, isFollowingLive] = [playing, false];
   byId("toggle").textContent = playing ? "Pause" : "Play";
-  if (playing && isWhole && at === frames.length - 1) show(0);
+  if (playing && isComplete && position === frames.length - 1) show(0);
   if (playing) timer = setTimeout(advance, 100);
 }
 
@@ -90,12 +90,12 @@ function goTo(index) {
 
 form.onchange = connect;
 scrub.oninput = () => goTo(Number(scrub.value));
-byId("back").onclick = () => goTo(at - 1);
-byId("forth").onclick = () => goTo(at + 1);
+byId("back").onclick = () => goTo(position - 1);
+byId("forth").onclick = () => goTo(position + 1);
 byId("toggle").onclick = () => setPlaying(!isPlaying);
 byId("live").onclick = () => {
   setPlaying(true);
-  isAtEdge = true;
+  isFollowingLive = true;
   show(frames.length - 1);
 };
 addEventListener("keydown", (event) => {

@@ -1,10 +1,10 @@
-// The form that orders a game: on the first page to play it, and under Watch to watch it.
+// Runs the form that opens a game: on the home page to play it, and on the Watch page to watch it.
 import { byId } from "./api.js";
-import { followScenario, openGame, orderOf } from "./start.js";
+import { syncPoliciesWithScenario, openGame, gameRequestOf } from "./game_form.js";
 
-const form = byId("order");
+const form = byId("new-game");
 
-followScenario(form, (scenario, isNew) => {
+syncPoliciesWithScenario(form, (scenario, isNew) => {
   const { map } = form.elements;
   if (!map || !isNew) return;
   byId("about").textContent = scenario.about;
@@ -15,5 +15,5 @@ followScenario(form, (scenario, isNew) => {
 
 form.onsubmit = (event) => {
   event.preventDefault();
-  openGame(orderOf(form));
+  openGame(gameRequestOf(form));
 };

@@ -1,12 +1,12 @@
-"""Small games for the web tests, and a player that speaks the pages' protocol without a browser."""
+"""Test helpers: small games, and a client that speaks the pages' protocol without a browser."""
 
 import json
 from contextlib import contextmanager
 
 import httpx
-from websockets.sync.client import connect
+from websockets.sync import client
 
-from web_support import PATIENCE
+from web_support import TIMEOUT
 
 # By name: the rows of a map, and its rules. Their computer players stand still.
 GAMES = {
@@ -22,8 +22,8 @@ GAMES = {
 }
 
 
-def listed(folder):
-    """Writes the games' files, and gives their paths."""
+def write_games(folder):
+    """Writes the games' files, and returns their paths."""
     for name, (rows, rules) in GAMES.items():
         write_map(folder / f"{name}-map.toml", rows)
         usual = {"map": f'"{name}-map.toml"', "turns": '"simultaneous"', "flares": "false"}
@@ -38,58 +38,59 @@ def write_map(path, rows):
     path.write_text(f'format = "hideseek-map"\nversion = 1\ngrid = """\n{grid}\n"""\n')
 
 
-class Line:
+class Connection:
     def __init__(self, socket):
-        self.socket, self.heard = socket, []
+        self.socket, self.received = socket, []
 
-    def say(self, kind, **entries):
+    def send(self, kind, **entries):
         self.socket.send(json.dumps({"type": kind, **entries}))
 
-    def hear(self, kind, **wanted):
+    def receive(self, kind, **wanted):
         """The next message of that kind with those entries."""
         while True:
-            self.heard.append(message := json.loads(self.socket.recv(PATIENCE)))
+            self.received.append(message := json.loads(self.socket.recv(TIMEOUT)))
             if message["type"] == kind and wanted.items() <= message.items():
                 return message
             assert message["type"] != "closed", message
 
     def start(self):
-        self.hear("lobby", ready=True)
-        self.say("start")
-        return self.hear("frame")
+        self.receive("lobby", ready=True)
+        self.send("start")
+        return self.receive("frame")
 
     def act(self, step, **action):
-        self.say("act", step=step, action=action)
+        self.send("act", step=step, action=action)
 
 
-class Player:
+class PlayerClient:
     def __init__(self, server, consents=True):
         self.url = server.url
         # There is no TLS here, and loading certificates is slow.
-        self.http = httpx.Client(base_url=server.url, timeout=PATIENCE, verify=False, trust_env=False)
+        self.http = httpx.Client(base_url=server.url, timeout=TIMEOUT, verify=False, trust_env=False)
         self.id = self.http.post("/consent").json()["player"] if consents else None
 
-    def order(self, scenario, **entries):
+    def request_game(self, scenario, **entries):
         return self.http.post(
             "/games", json={"scenario": scenario, "role": "seeker", "pace": "turns", **entries}
         )
 
     def open(self, scenario, **entries):
-        return self.order(scenario, **entries).raise_for_status().json()["game"]
+        return self.request_game(scenario, **entries).raise_for_status().json()["game"]
 
     @contextmanager
-    def line(self, path, origin=None):
+    def connect(self, path, origin=None):
         cookies = {"Cookie": "; ".join(f"{name}={value}" for name, value in self.http.cookies.items())}
         address = f"ws{self.url[4:]}{path}"
-        with connect(address, origin=origin or self.url, additional_headers=cookies, proxy=None) as socket:
-            yield Line(socket)
+        origin = origin or self.url
+        with client.connect(address, origin=origin, additional_headers=cookies, proxy=None) as socket:
+            yield Connection(socket)
 
     def win(self, scenario="lane", **entries):
-        """Walks east onto the hider, and gives the game's id once its end has been told."""
-        with self.line(f"/play/{(game := self.open(scenario, **entries))}") as line:
-            line.start()
+        """Walks east onto the hider, and returns the game's id once the server has reported its end."""
+        with self.connect(f"/play/{(game := self.open(scenario, **entries))}") as connection:
+            connection.start()
             for step in range(3):
-                line.act(step, move=3)
-                line.hear("frame", step=step + 1)
-            assert line.hear("end")["winner"] == "seeker"
+                connection.act(step, move=3)
+                connection.receive("frame", step=step + 1)
+            assert connection.receive("end")["winner"] == "seeker"
         return game

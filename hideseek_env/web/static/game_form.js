@@ -1,8 +1,8 @@
-// The consent note, and the opening of a game.
+// Helpers for the forms that open a game, and the consent dialog.
 import { byId, post } from "./api.js";
 
-/** Whether the player has agreed, now or before. The page has the note only if they have not yet. */
-export async function consented() {
+/** Returns whether the player consents. The page has the dialog only if they have not done so yet. */
+export async function askConsent() {
   const note = byId("consent");
   if (!note) return true;
   note.returnValue = "";
@@ -14,20 +14,20 @@ export async function consented() {
   return true;
 }
 
-/** Goes to the new game's page, or writes in #error why there is none. */
-export async function openGame(order) {
+/** Opens a game and goes to its page, or shows the reason for failure in #error. */
+export async function openGame(request) {
   byId("error").textContent = "";
   try {
-    if (order.role && !(await consented())) return;
-    const { game } = await post("/games", order);
-    location.href = order.role ? `/play/${game}` : `/watch/${game}${location.search}`;
+    if (request.role && !(await askConsent())) return;
+    const { game } = await post("/games", request);
+    location.href = request.role ? `/play/${game}` : `/watch/${game}${location.search}`;
   } catch (error) {
     byId("error").textContent = error.message;
   }
 }
 
-/** Makes a form's choice of policies follow its choice of scenario, whose data names the usual ones. */
-export function followScenario(form, then = () => {}) {
+/** Keeps a form's policies at the defaults of its chosen scenario, and calls `then` after each change. */
+export function syncPoliciesWithScenario(form, then = () => {}) {
   const chosen = () => form.querySelector("[name=scenario]:checked, [name=scenario] :checked").dataset;
   const update = (isNew) => {
     for (const role of ["seeker", "hider"]) {
@@ -42,7 +42,7 @@ export function followScenario(form, then = () => {}) {
   update(true);
 }
 
-export function orderOf(form) {
+export function gameRequestOf(form) {
   const { scenario, role, seeker, hider, pace, shared, map } = Object.fromEntries(new FormData(form));
   return { scenario, role, seeker, hider, pace, shared: Boolean(shared), map: map ? Number(map) : null };
 }
