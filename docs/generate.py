@@ -116,6 +116,8 @@ def game(scenario: Scenario) -> str:
 
 
 def filled(text: str) -> str:
+    """The text of a page, with its marked tables rewritten."""
+
     def fill(found: re.Match[str]) -> str:
         arguments = [hs.load_scenario(found[3])] if found[3] else []
         makers: dict[str, Any] = {"rules": rules, "scenarios": scenarios, "game": game}

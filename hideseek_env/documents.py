@@ -1,4 +1,4 @@
-"""What the readers of our files share: finding one, its text, its table and its version."""
+"""Helpers for reading the project's files: finding them, decoding them, and checking their version."""
 
 import os
 import tomllib
@@ -14,7 +14,7 @@ _MAX_TEXT_BYTES = 16 * MAX_SIDE**2  # Room for the largest map.
 
 
 def read_text(file: Path) -> str:
-    """Its messages name the file. Before those of the next three, the caller puts the name."""
+    """Reads UTF-8 text. Its errors name the file, unlike those of the three functions below."""
     try:
         if file.stat().st_size > _MAX_TEXT_BYTES:
             raise ValueError(f"{file}: too large: the limit is {_MAX_TEXT_BYTES >> 20} MiB")
@@ -34,7 +34,7 @@ def toml_table(text: str) -> dict[str, Any]:
 
 
 def versioned_table(text: str, newest: int) -> dict[str, Any]:
-    """A TOML file that people write, without its key `version`, which may be left out."""
+    """Parses TOML, and checks and removes its optional key `version`."""
     table = toml_table(text)
     check_version(table.pop("version", newest), newest)
     return table
@@ -50,25 +50,26 @@ def check_version(version: Any, newest: int) -> None:
         )
 
 
-def is_bare(entry: str) -> bool:
-    """Whether it is written as a name is, with no folder and no suffix."""
+def is_bare_name(entry: str) -> bool:
+    """Whether the entry looks like a name rather than a path: it has no folder and no suffix."""
     return os.path.basename(entry) == entry and not Path(entry).suffix  # noqa: PTH119
 
 
 def resolve_path(entry: str, folder: Path, names: Container[str] = (), even_missing: bool = False) -> str:
-    """The whole path of the file that an entry names, from `folder`; else the entry. A name goes first.
+    """The absolute path of the file that `entry` names, relative to `folder`.
 
-    With `even_missing`, what is written like a path, and not like `module:name`, need not be there yet.
+    An entry that is one of `names`, or names no file, is returned unchanged. With `even_missing`, one that
+    looks like a path, and not like `module:name`, is resolved even if the file does not exist yet.
     """
     path = folder / os.path.expanduser(entry)  # noqa: PTH111
-    is_promised = even_missing and not is_bare(entry) and ("/" in entry or ":" not in entry)
-    is_file = entry and entry not in names and (is_promised or os.path.exists(path))  # noqa: PTH110
+    may_be_missing = even_missing and not is_bare_name(entry) and ("/" in entry or ":" not in entry)
+    is_file = entry and entry not in names and (may_be_missing or os.path.exists(path))  # noqa: PTH110
     return os.path.realpath(path) if is_file else entry
 
 
 def find_file(name: str | os.PathLike[str], folder: Path, kind: str, known: Iterable[str]) -> Path:
-    """The file that a name stands for. A bare word that is no file is taken for a misspelt known name."""
+    """The path of a file, relative to `folder`. A bare word that is no file counts as a misspelt name."""
     path = folder / os.path.expanduser(name)  # noqa: PTH111
-    if is_bare(os.fspath(name)) and not os.path.isfile(path):  # noqa: PTH113
+    if is_bare_name(os.fspath(name)) and not os.path.isfile(path):  # noqa: PTH113
         raise unknown(kind, os.fspath(name), known)
     return path

@@ -1,4 +1,4 @@
-"""What the messages of several modules share."""
+"""Checks and error messages for bad input, shared by many modules."""
 
 import difflib
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from typing import Any
 
 
 def unknown(kind: str, name: object, choices: Iterable[str], or_else: Iterable[str] = ()) -> ValueError:
-    """Suggests the nearest of the choices and of the names in `or_else`, or lists the choices."""
+    """The error for an unknown name. It suggests the closest known name, or else lists `choices`."""
     choices = sorted(choices)
     nearest = difflib.get_close_matches(str(name).lower(), [*choices, *or_else], n=1)
     advice = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}"
@@ -21,5 +21,5 @@ def whole_number(value: Any, name: str, least: int, most: int) -> int:
 
 
 def printable(name: str) -> str:
-    """A name from a user or a file, with nothing in it that a terminal would obey."""
+    """Replaces control characters, so that a name from a user or a file is safe to print in a terminal."""
     return "".join(character if character.isprintable() else "?" for character in name)

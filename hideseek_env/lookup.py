@@ -8,7 +8,7 @@ from typing import Any
 
 from hideseek_env.errors import unknown
 
-# The entry point that is called with a checkpoint's path. It is no policy's name.
+# This entry point loads a checkpoint from its path. It is not the name of a policy.
 _CHECKPOINT = "checkpoint"
 
 

@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -9,7 +10,10 @@ from typing import Any
 # Each old path has the new one, and the names that changed as the module moved.
 MOVED: dict[str, tuple[str, dict[str, str]]] = {
     "hideseek_env.arena.likeness": ("hideseek_env.likeness", {}),
+    "hideseek_env.arena.spreadsheet": ("hideseek_env.arena.comparison_csv", {}),
     "hideseek_env.batch": ("hideseek_env.api.batch", {}),
+    "hideseek_baselines.human.cloned.player": ("hideseek_baselines.human.cloned.cloned_seeker", {}),
+    "hideseek_baselines.human.command": ("hideseek_baselines.human.fit_command", {}),
     # Compiled policies imported these before there was a kit for them.
     "hideseek_env.engine.bundle": ("hideseek_env.engine.compiler.kernel_args", {"Bundle": "KernelArgs"}),
     "hideseek_env.engine.jit": ("hideseek_env.engine.compiler.kernel", {}),
@@ -35,6 +39,17 @@ class _MovedModuleImporter:
         names = vars(importlib.import_module(path))
         vars(module).update({name: value for name, value in names.items() if not name.startswith("_")})
         vars(module).update({old: names[new] for old, new in renamed.items()})
+
+
+def reexports(package: str, homes: dict[str, str]) -> Callable[[str], Any]:
+    """A `__getattr__` for a package that offers names of a higher layer, and imports them on first use."""
+
+    def get(name: str) -> Any:
+        if name not in homes:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(homes[name]), name)
+
+    return get
 
 
 def install() -> None:

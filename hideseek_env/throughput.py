@@ -1,4 +1,4 @@
-"""Steps per second, through each API.
+"""Measures steps per second through each API.
 
 A round starts from a new seed, with observations written, resets on, and random actions drawn beforehand.
 It is timed, and then played again to count the agents that were in the game and whose turn it was.
@@ -19,14 +19,14 @@ BATCH_STEPS, SINGLE_STEPS = 400, 2000
 
 
 class Workload:
-    """`play` takes a step for each of `actions`. With `count`, it gives how many agent-steps that was."""
+    """An API to time. `play` takes a step for each of `actions`, and with `count` returns the agent-steps."""
 
     api: str
     envs = threads = 1
     actions: Sequence[Any]
 
     def start(self, seed: int) -> None:
-        """What is not timed."""
+        """Resets the envs. This is not timed."""
 
     def play(self, count: bool) -> int:
         raise NotImplementedError
@@ -58,7 +58,7 @@ class Batch(Workload):
 
 
 class GymnasiumVector(Workload):
-    """The seeker's env among `random` players. Only the learner's steps count, as in the next two."""
+    """The seeker's env among `random` players. Only the learner's steps count, as in SB3 and Gymnasium."""
 
     api = "Gymnasium make_vec"
 
@@ -149,7 +149,7 @@ def _among_random(scenario: Scenario) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Rates:
-    """Per second, with an entry for each round."""
+    """Steps per second, with an entry for each round."""
 
     agent_steps: np.ndarray
     env_steps: np.ndarray
@@ -158,7 +158,7 @@ class Rates:
 def measure(
     workloads: Sequence[Workload], rounds: int, after_each: Callable[[int], None] | None = None
 ) -> list[Rates]:
-    """Takes the workloads in turn in every round, so that a machine's swings fall on all alike."""
+    """Times the workloads interleaved, round by round, so that changes in machine load affect all alike."""
     rates = np.zeros((len(workloads), 2, rounds + 1))
     for seed in range(rounds + 1):
         for index, workload in enumerate(workloads):

@@ -13,14 +13,15 @@ import pytest
 from PIL import Image
 
 import hideseek_env as hs
-from hideseek_env.arena import match_runner, progress, report_figures
+from hideseek_env import progress
+from hideseek_env.arena import match_runner, report_figures
 from hideseek_env.arena.comparison_csv import matches_csv
 from hideseek_env.arena.report import report_html
 from hideseek_env.cli import main
 from hideseek_env.maps.map_files import parse_map
 from hideseek_env.replay import record
 
-# One who walks east catches a hider in tick 2, and the other two in tick 5.
+# A seeker that walks east catches a hider in tick 2, and the other two in tick 5.
 CORRIDOR = hs.load_scenario(
     hs.GameMap(np.zeros((1, 7), bool), seekers=[(0, 0)], hiders=[(0, 2), (0, 5), (0, 5)]), clock=10
 )
@@ -44,7 +45,7 @@ class Counting:
         return np.zeros(view.action_shape, int)
 
 
-class Fussy(Counting):
+class Refusing(Counting):
     def start(self, view, seed):
         raise ValueError("it needs spots")
 
@@ -76,7 +77,7 @@ def test_the_figures_of_a_game_worked_by_hand():
     (gap,) = result.differences
     assert pick(gap, "role first second against score ticks") == ["seeker", "east", "still", "still", 65, -5]
     assert [row["rating"] for row in result.ratings] == pytest.approx([381.7, -381.7, 0], abs=0.1)
-    curve = report_figures.still_free(result.played["east", "still"], np.arange(7))
+    curve = report_figures.survival_curve(result.played["east", "still"], np.arange(7))
     assert curve == pytest.approx([1, 1, 2 / 3, 2 / 3, 2 / 3, 0, 0])
 
 
@@ -90,15 +91,17 @@ def test_capped_episodes_are_counted_kept_and_shown():
         pytest.approx(8 / 3),
     ]
     assert "Capped episodes stopped at 3 steps" in str(result)
-    assert report_figures.still_free(result.played["east", "still"], np.array([3])) == pytest.approx(2 / 3)
+    assert report_figures.survival_curve(result.played["east", "still"], np.array([3])) == pytest.approx(
+        2 / 3
+    )
 
 
 @pytest.mark.parametrize("scenario", ["level3", "level4", "rooms", "house", "objects"])
-def test_an_episode_is_its_seeds_own_in_any_batch(scenario, monkeypatch):
+def test_an_episode_depends_only_on_its_seed_in_any_batch(scenario, monkeypatch):
     rules = {"clock": 60, "pool_size": 4} | ({"preparation": 9} if scenario == "objects" else {})
     rules |= {"spawn": "random"} if scenario == "house" else {}
     wide = hs.compare(scenario, "heatmap", "random", episodes=20, **rules)
-    monkeypatch.setattr(match_runner, "_MOST_ENVS", 3)
+    monkeypatch.setattr(match_runner, "_MAX_ENVS", 3)
     narrow = hs.compare(scenario, ["random", "heatmap"], "random", episodes=12, **rules)
     whole, part = wide.played["heatmap", "random"], narrow.played["heatmap", "random"]
     assert part.outcomes.tolist() == whole.outcomes[:12].tolist()
@@ -154,7 +157,7 @@ def test_players_of_every_kind_get_names_of_their_own():
     [
         ("coldst", "did you mean 'coldest'"),
         ("heatmap", "cannot play the hider"),
-        (Fussy, "the hider 'Fussy' cannot play 'level3': it needs spots"),
+        (Refusing, "the hider 'Refusing' cannot play 'level3': it needs spots"),
         (lambda observation: 9, "the hider '<lambda>' cannot play 'level3': the move of hider_0.* is 9"),
         (lambda observation: 0.5, "must be integers"),
         (17, "is no policy"),
@@ -167,7 +170,7 @@ def test_every_player_is_checked_before_any_plays(hider, message):
     assert seeker.calls == 1
 
 
-def test_a_later_fault_names_the_match():
+def test_an_error_during_play_names_the_match():
     moves = iter([0, 0, 99])
     with pytest.raises(ValueError, match="'late' against 'still': the move of seeker_0 is 99"):
         hs.compare(CORRIDOR, {"late": lambda observation: next(moves)}, "still", episodes=1)
@@ -294,7 +297,7 @@ def test_bad_input_gets_one_line_and_costs_no_file(hideseek, options, message):
     assert Path("kept.csv").read_text() == "kept"
 
 
-def test_a_difference_of_win_rates_is_shown_with_its_true_ends():
+def test_a_difference_of_win_rates_shows_both_ends_of_its_interval():
     result = hs.compare("level1", ["still", "heatmap"], episodes=5, max_steps=200, progress=False)
     assert result.differences[0]["intervals"]["win_rate"] == pytest.approx([-1, -0.278], abs=1e-3)
     assert "-100.0..-27.8" in str(result)

@@ -12,7 +12,7 @@ from hideseek_env.arena.suite_file import STANDARD, load_suite
 from hideseek_env.cli import main
 from hideseek_env.layout import layout_of
 
-# One who walks east catches a hider that stays put in tick 4.
+# A seeker that walks east catches a hider that stays put in tick 4.
 GAMES = """
 version = 1
 
@@ -179,7 +179,7 @@ def test_the_docs_list_the_standard_suite():
         assert row.endswith(f"| {game.episodes} | {faced[0]} | {faced[1]} |")
 
 
-def test_no_file_passes_for_the_standard_suite(tmp_path):
+def test_a_file_cannot_take_the_standard_suites_name(tmp_path):
     (tmp_path / "standard-v1.toml").write_text(GAMES)
     with pytest.raises(ValueError, match="this one is ours: rename the file"):
         run_suite("still", suite=tmp_path / "standard-v1.toml")

@@ -1,4 +1,4 @@
-"""The command line: its frame, the shared options, and `list`, `run` and `replay`."""
+"""The command line: error handling, plug-ins, the shared options, and `list`, `run` and `replay`."""
 
 import json
 import os
@@ -83,7 +83,7 @@ def test_set_reads_values(typed, value):
     assert repr(parse_rules([f"some-rule = {typed}"])) == repr({"some_rule": value})
 
 
-def test_none_is_also_a_way_of_capture(hideseek):
+def test_none_is_also_a_value_of_capture(hideseek):
     assert hideseek(*RUN, "--set", "capture=none", "--record", "game.json").status == 0
     assert json.loads(Path("game.json").read_text())["rules"]["capture"] == "none"
 
@@ -156,7 +156,7 @@ def test_a_policy_from_the_current_folder_may_print_beside_json(hideseek, monkey
     assert (status, json.loads(out)["seeker"], err) == (0, "talker:act", "loaded\n" + "hm\n" * 4)
 
 
-def test_names_in_a_recording_cannot_steer_the_terminal(hideseek):
+def test_names_in_a_recording_cannot_send_terminal_escapes(hideseek):
     hideseek(*RUN, "--record", "game.json")
     file = json.loads(Path("game.json").read_text()) | {"seeker": "[bold]\x1b[2J"}
     Path("game.json").write_text(json.dumps(file))

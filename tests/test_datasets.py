@@ -162,7 +162,7 @@ def folder():
 
 
 @pytest.mark.parametrize("packed", [False, True])
-def test_a_folder_of_recordings_keeps_who_played(folder, packed):
+def test_a_folder_of_recordings_keeps_the_players_ids(folder, packed):
     source = shutil.make_archive("games", "zip", folder) if packed else folder
     dataset = export_recordings(ID, source, role="hider")
     assert_replays(dataset)

@@ -13,11 +13,11 @@ from skimage.metrics import structural_similarity
 
 import hideseek_env as hs
 from hideseek_env.cli import main
-from hideseek_env.data.run_loading import runs_of
+from hideseek_env.data.run_tracing import runs_of
 from hideseek_env.likeness import likeness, play_like, play_runs
 from hideseek_env.likeness.classifier import Classifier
 from hideseek_env.likeness.jackknife import mean_of_pairs, mean_of_runs
-from hideseek_env.likeness.normalize import grounds_of
+from hideseek_env.likeness.normalize import grids_of
 from hideseek_env.replay import Run, record
 
 FIELD = hs.GameMap(np.zeros((40, 40)), name="field")
@@ -29,19 +29,19 @@ def track(who, points, **more):
     return Run(who, 0.1 * np.arange(len(x)), x, y, **{"extent": PLATFORM} | more)
 
 
-def wanderers(prefix, count, seed, sway=0.12, steps=500, each=1):
+def random_walks(prefix, count, seed, turn_noise=0.12, steps=500, each=1):
     """Smooth walks, folded into the field."""
     rng, runs = np.random.default_rng(seed), []
     for number in range(count * each):
-        headings = rng.uniform(0, 2 * np.pi) + rng.normal(0, sway, steps).cumsum()
+        headings = rng.uniform(0, 2 * np.pi) + rng.normal(0, turn_noise, steps).cumsum()
         path = 20 + 0.2 * np.column_stack([np.cos(headings), np.sin(headings)]).cumsum(axis=0)
         runs.append(track(f"{prefix}{number // each}", 39.99 - abs(path % 79.98 - 39.99), game_map=FIELD))
     return runs
 
 
-def told_apart(ours, theirs):
-    grounds = grounds_of({"ours": ours, "theirs": theirs})
-    return Classifier(grounds, 0).accuracy(ours, theirs, grounds, rounds=1)
+def accuracy(ours, theirs):
+    grids = grids_of({"ours": ours, "theirs": theirs})
+    return Classifier(grids, 0).accuracy(ours, theirs, grids, rounds=1)
 
 
 def against(one, other):
@@ -84,24 +84,24 @@ def test_points_of_interest_are_where_both_linger():
 
 def test_pairs_are_of_two_players_on_one_map():
     other_map = hs.GameMap(np.eye(40))
-    ours = wanderers("p", 3, 0, steps=60, each=2)
+    ours = random_walks("p", 3, 0, steps=60, each=2)
     ours[0] = replace(ours[0], game_map=other_map)
-    result = likeness(ours, [*wanderers("q", 2, 1, steps=60), ours[5]])
+    result = likeness(ours, [*random_walks("q", 2, 1, steps=60), ours[5]])
     assert (result.ceiling["pairs"], result.sets[0]["pairs"]) == (2 + 2 + 4, 5 * 2 + 3)
     with pytest.raises(ValueError, match="no run of second is on a map of first"):
         likeness(ours[:1], ours[2:])
 
 
 def test_a_run_meets_only_the_people_of_its_fold():
-    ours, theirs = wanderers("p", 4, 0, steps=60), wanderers("q", 2, 1, steps=60)
+    ours, theirs = random_walks("p", 4, 0, steps=60), random_walks("q", 2, 1, steps=60)
     result = likeness(ours, theirs, folds=dict(zip(ours + theirs, [0, 0, 0, 1, 1, 1], strict=True)))
     assert (result.ceiling["pairs"], result.sets[0]["pairs"]) == (6, 2)
     assert result.sets[0]["ssim"] == likeness(ours[3:], theirs).sets[0]["ssim"]
 
 
 def test_the_gate_is_on_success():
-    ours = [replace(run, success=1) for run in wanderers("p", 3, 0, steps=30)]
-    theirs = wanderers("q", 2, 1, steps=30)
+    ours = [replace(run, success=1) for run in random_walks("p", 3, 0, steps=30)]
+    theirs = random_walks("q", 2, 1, steps=30)
     sets = {str(share): [replace(run, success=share) for run in theirs] for share in (0.8, 0.7, None)}
     result = likeness(ours, sets)
     assert [row["passes_gate"] for row in result.sets] == [True, False, None]
@@ -110,11 +110,14 @@ def test_the_gate_is_on_success():
 
 
 def test_intervals_count_players_and_not_runs_or_pairs():
-    values, whos = np.random.default_rng(0).normal(size=8), list("abcdefgh")
+    values, player_ids = np.random.default_rng(0).normal(size=8), list("abcdefgh")
     wanted = pytest.approx(list(ttest_1samp(values, 0).confidence_interval()))
-    assert mean_of_runs(values.repeat(9), np.repeat(whos, 9)).estimate().interval == wanted
+    assert mean_of_runs(values.repeat(9), np.repeat(player_ids, 9)).estimate().interval == wanted
     pairs = np.broadcast_to(values.repeat(3)[:, None], (24, 50))
-    assert mean_of_pairs(pairs, np.repeat(whos, 3), list(map(str, range(50)))).estimate().interval == wanted
+    assert (
+        mean_of_pairs(pairs, np.repeat(player_ids, 3), list(map(str, range(50)))).estimate().interval
+        == wanted
+    )
 
 
 def on_cells(run):
@@ -136,19 +139,22 @@ ARTEFACTS = {
 
 @pytest.mark.parametrize("artefact", ARTEFACTS)
 def test_two_halves_of_one_source_are_told_apart_by_chance_alone(artefact):
-    halves = [(wanderers("p", 60, seed), wanderers("q", 60, seed + 9)) for seed in range(4)]
-    accuracies = [told_apart(ours, ARTEFACTS[artefact](theirs)).value for ours, theirs in halves]
+    halves = [(random_walks("p", 60, seed), random_walks("q", 60, seed + 9)) for seed in range(4)]
+    accuracies = [accuracy(ours, ARTEFACTS[artefact](theirs)).value for ours, theirs in halves]
     assert np.mean(accuracies) == pytest.approx(0.5, abs=0.08)
 
 
 def test_another_way_of_walking_is_told_apart():
-    assert told_apart(wanderers("p", 20, 0), wanderers("q", 20, 1, sway=0.3)).estimate().interval[0] > 0.7
+    assert (
+        accuracy(random_walks("p", 20, 0), random_walks("q", 20, 1, turn_noise=0.3)).estimate().interval[0]
+        > 0.7
+    )
 
 
-def test_knowing_a_player_again_earns_nothing():
+def test_the_classifier_gains_nothing_from_recognising_a_player():
     """Each player walks its one walk ten times."""
-    halves = [(wanderers("p", 6, seed) * 10, wanderers("q", 6, seed + 9) * 10) for seed in range(8)]
-    assert np.mean([told_apart(*both).value for both in halves]) < 0.62
+    halves = [(random_walks("p", 6, seed) * 10, random_walks("q", 6, seed + 9) * 10) for seed in range(8)]
+    assert np.mean([accuracy(*both).value for both in halves]) < 0.62
 
 
 @pytest.mark.parametrize(("scenario", "task"), [("level4", "hide"), ("objects", "seek"), ("rooms", "seek")])

@@ -27,7 +27,7 @@ SAMPLES = {
     "unlimited": ("1000000\n3 1\n0 0\n" + ROWS, replace(PLAIN, header=HEADER | {"clock": None})),
     "no header": (ROWS.replace("B", "☐"), PLAIN),
     "spaced": (re.sub(r"(\S)", r"\1 ", ROWS), PLAIN),
-    "course": ("3 5\n3 0 1 0 2\n0 0 1 0 0\n0 0 0 0 2\n1 0 2 1\n", PLAIN),
+    "digit_matrix": ("3 5\n3 0 1 0 2\n0 0 1 0 0\n0 0 0 0 2\n1 0 2 1\n", PLAIN),
     "packed, with a 4": ("3 5\n30102\n04100\n00002\n1 0 2 1\n", PLAIN),
     "moving ai": (MOVING_AI + ".G@..\nS.T..\n.....\n", GameMap(WALLS)),
 }

@@ -56,7 +56,7 @@ def test_extreme_sizes_and_seeds(kind):
         ("house", "3e706b260ce4"),
     ],
 )
-def test_a_seed_names_the_same_maps_for_good(kind, digest):
+def test_a_seed_gives_the_same_maps_in_every_release(kind, digest):
     assert (
         pool(kind, rows=32, cols=32, split="test", size=3, seed=7, boxes=2, spots=3)[2].digest[:12] == digest
     )

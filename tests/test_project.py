@@ -14,11 +14,20 @@ import hideseek_env as hs
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("baselines/results/*.md")])
 LAYERS = [
-    *({"documents", "errors", "limits", "memory", "moved_modules", "output_files"}, {"lookup"}, {"engine"}),
+    *(
+        {"documents", "errors", "limits", "memory", "moved_modules", "output_files"},
+        {"lookup", "progress"},
+        {"engine"},
+    ),
     *({"maps"}, {"scenarios"}, {"layout"}, {"world"}, {"view"}, {"policy", "policy_kit"}),
-    *({"policy_runner", "policy_mix"}, {"render"}, {"api"}, {"throughput"}, {"replay", "arena", "data"}),
-    *({"likeness"}, {"web"}, {"study"}, {"cli"}),
+    *({"policy_runner", "policy_mix"}, {"render"}, {"api"}, {"throughput"}),
+    *({"replay"}, {"arena"}, {"data"}, {"likeness"}, {"web"}, {"study"}, {"cli"}),
 ]
+# These packages still offer released names that now live in `data`. They import them only for type checkers.
+REEXPORTS = {
+    "replay/__init__.py": {"Run", "load_runs"},
+    "arena/__init__.py": {"export_play", "export_recordings"},
+}
 TORCH_BRIDGE = ROOT / "hideseek_env" / "api" / "torchrl.py"  # Imported only when it is called for.
 
 
@@ -60,15 +69,23 @@ def test_imports_point_one_way():
     wrong = []
     for path in (ROOT / "hideseek_env").rglob("*.py"):
         own = path.relative_to(ROOT / "hideseek_env").parts[0].removesuffix(".py")
+        reexported = REEXPORTS.get(path.relative_to(ROOT / "hideseek_env").as_posix(), set())
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 base = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                for package, part, *_ in (f"{base}{alias.name}.".split(".") for alias in node.names):
+                names = [alias.name for alias in node.names if alias.name not in reexported]
+                for package, part, *_ in (f"{base}{name}.".split(".") for name in names):
                     upward = package == "hideseek_env" and rank.get(part, 0) > rank.get(own, len(LAYERS))
                     needs_torch = package == "torch" and path != TORCH_BRIDGE
                     if upward or needs_torch or package == "hideseek_baselines":
                         wrong.append(f"{path.name} imports {package}.{part}")
     assert wrong == []
+
+
+def test_the_reexports_import_no_higher_layer_until_they_are_used():
+    code = "import sys, hideseek_env.replay, hideseek_env.arena; print(*sys.modules)"
+    imported = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout
+    assert "hideseek_env.data" not in imported.split()
 
 
 def test_importing_the_env_imports_no_trainer():

@@ -100,21 +100,21 @@ def test_a_view_holds_just_what_the_agent_observes(shared_sight, game):
     observations, rng, sightings = batch.reset(seed=1), np.random.default_rng(0), 0
     for _ in range(90):
         for agent in np.flatnonzero(batch.alive[0]).tolist():
-            shown, planes = (
+            state, planes = (
                 render_state_of(Scene(batch._world, 0), view=agent),
                 batch.layout.split(observations[0, agent]),
             )
             team, member = (0, agent) if agent < 2 else (1, agent - 2)
-            others = [each for each in shown.agents if (each.team, each.member) != (team, member)]
+            others = [each for each in state.agents if (each.team, each.member) != (team, member)]
             drawn_planes = {
                 "opponents": mask_of([each.cell for each in others if each.team != team], (9, 9)),
                 "mates": mask_of([each.cell for each in others if each.team == team], (9, 9)),
-                "objects": mask_of(shown.objects, (9, 9)),
-                "sight": shown.sight,
-                "heat": shown.heat.clip(-10, 10) + 10,
+                "objects": mask_of(state.objects, (9, 9)),
+                "sight": state.sight,
+                "heat": state.heat.clip(-10, 10) + 10,
                 "boxes": np.zeros((9, 9), bool),
             }
-            for top, left, bottom, right, _ in shown.boxes:
+            for top, left, bottom, right, _ in state.boxes:
                 drawn_planes["boxes"][top : bottom + 1, left : right + 1] = True
             for name in drawn_planes.keys() & planes.keys():
                 assert np.array_equal(drawn_planes[name], planes[name]), (name, agent)

@@ -1,3 +1,5 @@
+"""Built-in scenarios, scenario files, and the checks on rules."""
+
 import re
 from pathlib import Path
 

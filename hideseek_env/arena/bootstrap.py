@@ -17,14 +17,14 @@ from scipy.stats import trim_mean
 from hideseek_env.arena.intervals import Estimate, Z, difference, estimate, half_width, mean_of_means, wilson
 
 RESAMPLES = 1000
-_MOST_DRAWS = 2**20  # Of episodes at one time, which bounds the memory.
+_MAX_DRAWS = 2**20  # The most episodes to resample at once, which bounds the memory.
 
 
 class Variance(NamedTuple):
     """The part of an estimate's variance that comes from one sample, of runs or of episodes."""
 
     variance: float
-    size: int  # Of the sample.
+    size: int  # The sample's size.
 
 
 def iqm(means: np.ndarray) -> np.ndarray:
@@ -33,7 +33,7 @@ def iqm(means: np.ndarray) -> np.ndarray:
 
 
 def iqm_estimate(games: Sequence[np.ndarray]) -> Estimate:
-    """The IQM of the runs' means. Games weigh alike, and have the same runs but independent episodes."""
+    """The IQM of the runs' means. Games have equal weight and the same runs, but independent episodes."""
     is_rate = games[0].dtype == bool
     if games[0].shape[:2] == (1, 1):
         return estimate(games[0][0, 0]) if is_rate else mean_of_means([game[0, 0] for game in games])
@@ -46,8 +46,8 @@ def iqm_estimate(games: Sequence[np.ndarray]) -> Estimate:
     resampled = np.mean([_resampled_means(game, rng) for game in games], axis=0)
     of_episodes = margin([variance_of(iqm(resampled), episodes)])
     of_runs = [
-        variance_of(iqm(means[draws(rows, rng)]), rows),
-        variance_of(iqm(means.T[draws(cols, rng)]), cols),
+        variance_of(iqm(means[resample_indices(rows, rng)]), rows),
+        variance_of(iqm(means.T[resample_indices(cols, rng)]), cols),
     ]
     low, high = interval_around(value, of_episodes, of_runs)
     if is_rate:  # The bootstrap sees no spread in a rate of 0 or 1, so Wilson's interval is the narrowest.
@@ -66,12 +66,12 @@ def iqm_difference(first: np.ndarray, second: np.ndarray) -> Estimate:
         return Estimate(value, [-1.0, 1.0] if is_rate else None)
     rng = np.random.default_rng(0)
     resampled = _resampled_means(np.concatenate([first, second]), rng)
-    opponents = draws(ours.shape[1], rng)
+    opponents = resample_indices(ours.shape[1], rng)
     gaps = iqm(resampled[:, : len(ours)]) - iqm(resampled[:, len(ours) :])
     of_episodes = margin([variance_of(gaps, episodes)])
     of_runs = [
         variance_of(iqm(ours.T[opponents]) - iqm(theirs.T[opponents]), ours.shape[1]),
-        *(variance_of(iqm(means[draws(len(means), rng)]), len(means)) for means in (ours, theirs)),
+        *(variance_of(iqm(means[resample_indices(len(means), rng)]), len(means)) for means in (ours, theirs)),
     ]
     if not is_rate:
         return Estimate(value, interval_around(value, of_episodes, of_runs))
@@ -80,25 +80,28 @@ def iqm_difference(first: np.ndarray, second: np.ndarray) -> Estimate:
     return Estimate(value, [max(low, -1.0), min(high, 1.0)])
 
 
-def draws(size: int, rng: np.random.Generator, resamples: int = RESAMPLES) -> np.ndarray:
+def resample_indices(size: int, rng: np.random.Generator, resamples: int = RESAMPLES) -> np.ndarray:
     """[resamples, size]: indices into a sample, drawn with replacement."""
     return rng.integers(size, size=(resamples, size))
 
 
 def variance_of(resampled: np.ndarray, size: int) -> Variance:
-    """From a statistic's value in each resample. The bootstrap's variance is short by (size - 1) / size."""
+    """The variance of a statistic over its resamples, with Bessel's correction."""
     return Variance(float((resampled - resampled[0]).var()) * size / max(size - 1, 1), size)
 
 
 def margin(variances: Iterable[Variance]) -> float:
-    """Half of a 95% interval. A sample of one adds nothing."""
+    """Half the width of a 95% interval. A sample of size one adds nothing."""
     parts = np.array([part for part in variances if part.size > 1]).reshape(-1, 2)
     return half_width(parts[:, 0], parts[:, 1])
 
 
 def interval_around(value: float, episodes_margin: float, of_runs: Iterable[Variance]) -> list[float]:
-    """The two margins add in squares. Pooling their degrees of freedom would let the many episodes hide how
-    few runs there are, whenever the runs happen to agree."""
+    """Combines the margins from episodes and from runs, in quadrature.
+
+    Pooling their degrees of freedom would let the many episodes hide how few runs there are, whenever the
+    runs happen to agree.
+    """
     half = math.hypot(episodes_margin, margin(of_runs))
     return [value - half, value + half]
 
@@ -107,9 +110,9 @@ def _resampled_means(values: np.ndarray, rng: np.random.Generator) -> np.ndarray
     """[resamples, runs, the opponent's runs]. In each resample, all runs get the same episodes."""
     episodes = values.shape[-1]
     columns = values.reshape(-1, episodes).T.astype(float)
-    batch, sums = max(_MOST_DRAWS // episodes, 1), []
+    batch, sums = max(_MAX_DRAWS // episodes, 1), []
     for done in range(0, RESAMPLES, batch):
-        drawn = draws(episodes, rng, min(batch, RESAMPLES - done))
+        drawn = resample_indices(episodes, rng, min(batch, RESAMPLES - done))
         drawn += episodes * np.arange(len(drawn))[:, None]  # So that one call counts every resample's draws.
         sums.append(np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape) @ columns)
     return np.concatenate(sums).reshape(RESAMPLES, *values.shape[:2]) / episodes

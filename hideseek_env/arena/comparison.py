@@ -1,4 +1,4 @@
-"""Every seeker against every hider, on the same seeds and maps."""
+"""`compare`: plays every seeker against every hider, on the same seeds and maps."""
 
 import math
 from collections.abc import Iterator
@@ -12,12 +12,12 @@ import numpy as np
 
 from hideseek_env.arena.bootstrap import iqm_difference, iqm_estimate
 from hideseek_env.arena.intervals import with_intervals
-from hideseek_env.arena.match_runner import Episodes, MatchRunner, episode_seeds
-from hideseek_env.arena.player_names import Players, named
-from hideseek_env.arena.progress import counting
+from hideseek_env.arena.match_runner import MatchResult, MatchRunner, episode_seeds
+from hideseek_env.arena.player_names import Players, players_by_name
 from hideseek_env.arena.ratings import ratings, ratings_over_runs
-from hideseek_env.arena.training_runs import RunPair, TrainingRuns, admit_runs, run_label, runs_of
+from hideseek_env.arena.training_runs import RunPair, TrainingRuns, check_runs, run_label, runs_of
 from hideseek_env.policy import Policy, load_policy
+from hideseek_env.progress import progress_reporter
 from hideseek_env.scenarios import Scenario, ScenarioLike, load_scenario
 from hideseek_env.view import team_of
 
@@ -28,20 +28,21 @@ VERSION_WITH_RUNS = 2
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """`matches`, `differences` and `ratings` are lists of plain dicts, as in the JSON."""
+    """The result of `compare`. `matches`, `differences` and `ratings` are lists of dicts, as in the JSON."""
 
     scenario: Scenario
     seekers: dict[str, Policy]
     hiders: dict[str, Policy]
     seed: int
-    seeds: np.ndarray  # Of each episode.
-    played: dict[tuple[str, str], Episodes]  # By seeker and hider. Several runs' episodes follow each other.
-    # The matches in which a player is a `TrainingRuns`, again: by seeker and hider, and then by their runs.
-    played_by_runs: dict[tuple[str, str], dict[RunPair, Episodes]] = field(default_factory=dict)
+    seeds: np.ndarray  # The seed of each episode.
+    # By seeker and hider. The episodes of several runs are concatenated.
+    played: dict[tuple[str, str], MatchResult]
+    # The matches that involve a `TrainingRuns`, split up: by seeker and hider, then by their runs.
+    played_by_runs: dict[tuple[str, str], dict[RunPair, MatchResult]] = field(default_factory=dict)
 
     @property
     def version(self) -> int:
-        """Of the JSON and the CSV."""
+        """The format version of the JSON and the CSV."""
         return VERSION_WITH_RUNS if self.played_by_runs else VERSION
 
     @property
@@ -54,7 +55,7 @@ class Comparison:
             if isinstance(policy, TrainingRuns)
         ]
 
-    def by_runs(self, seeker: str, hider: str) -> dict[RunPair, Episodes]:
+    def by_runs(self, seeker: str, hider: str) -> dict[RunPair, MatchResult]:
         """A match's episodes for each pair of runs. Two ordinary players have one pair, (None, None)."""
         return self.played_by_runs.get((seeker, hider)) or {(None, None): self.played[seeker, hider]}
 
@@ -78,7 +79,7 @@ class Comparison:
         Where there are several runs, it is the first's interquartile mean minus the second's.
         """
         rows = []
-        for role, first, second, against in self._rivals():
+        for role, first, second, against in self._pairs_to_compare():
             pairs = [(each, against) if role == "seeker" else (against, each) for each in (first, second)]
             ours, theirs = (self._measures(*pair, runs_first=role) for pair in pairs)
             rows.append(
@@ -90,7 +91,7 @@ class Comparison:
 
     @cached_property
     def ratings(self) -> list[dict[str, Any]]:
-        """There are none with `respawn`, as nobody wins."""
+        """Bradley-Terry ratings. There are none with `respawn`, as nobody wins."""
         if self.scenario.rules.respawn:
             return []
         players = [*product(["seeker"], self.seekers), *product(["hider"], self.hiders)]
@@ -136,7 +137,7 @@ class Comparison:
         measures = self.played[seeker, hider].measures()
         return {name: values.reshape(shape).transpose(axes) for name, values in measures.items()}
 
-    def _rivals(self) -> Iterator[tuple[str, str, str, str]]:
+    def _pairs_to_compare(self) -> Iterator[tuple[str, str, str, str]]:
         for role, team, opponents in (
             ("seeker", self.seekers, self.hiders),
             ("hider", self.hiders, self.seekers),
@@ -163,29 +164,29 @@ def compare(
     seeds = episode_seeds(seed, episodes)
     game = load_scenario(scenario, **{"pool": "test", **rules})
     runner = MatchRunner(game, len(seeds))
-    seeking, hiding = _admitted(runner, seekers, "seeker"), _admitted(runner, hiders, "hider")
+    seeking, hiding = _checked_players(runner, seekers, "seeker"), _checked_players(runner, hiders, "hider")
     pairs = math.prod(sum(len(runs_of(each)) for each in team.values()) for team in (seeking, hiding))
     played, played_by_runs = {}, {}
-    with counting("episodes", pairs * len(seeds), progress) as advance:
+    with progress_reporter("episodes", pairs * len(seeds), progress) as advance:
         for seeker, hider in product(seeking, hiding):
             seeker_runs, hider_runs = runs_of(seeking[seeker]), runs_of(hiding[hider])
-            by_runs: dict[RunPair, Episodes] = {}
+            by_runs: dict[RunPair, MatchResult] = {}
             for ours, theirs in product(seeker_runs, hider_runs):
                 try:
                     by_runs[ours, theirs] = runner.play(seeker_runs[ours], hider_runs[theirs], seeds, advance)
                 except ValueError as error:
                     title = f"{run_label(seeker, ours)} against {run_label(hider, theirs)}"
                     raise ValueError(f"{title}: {error}") from error
-            played[seeker, hider] = _joined(list(by_runs.values()))
+            played[seeker, hider] = _concatenated(list(by_runs.values()))
             if (None, None) not in by_runs:
                 played_by_runs[seeker, hider] = by_runs
     return Comparison(game, seeking, hiding, int(seed), seeds, played, played_by_runs)
 
 
-def _joined(parts: list[Episodes]) -> Episodes:
+def _concatenated(parts: list[MatchResult]) -> MatchResult:
     if len(parts) == 1:
         return parts[0]
-    return Episodes(
+    return MatchResult(
         np.concatenate([part.outcomes for part in parts]),
         np.concatenate([part.capped for part in parts]),
         np.concatenate([part.found_at for part in parts]),
@@ -193,18 +194,18 @@ def _joined(parts: list[Episodes]) -> Episodes:
     )
 
 
-def _run_row(runs: RunPair, match: Episodes) -> dict[str, Any]:
+def _run_row(runs: RunPair, match: MatchResult) -> dict[str, Any]:
     means = {name: float(values.mean()) for name, values in match.measures().items()}
     return {"seeker_run": runs[0], "hider_run": runs[1], "capped": int(match.capped.sum())} | means
 
 
-def _admitted(runner: MatchRunner, players: Players | None, role: str) -> dict[str, Policy]:
+def _checked_players(runner: MatchRunner, players: Players | None, role: str) -> dict[str, Policy]:
     scenario = runner.world.scenario
-    by_name = named(getattr(scenario, role) if players is None else players, role)
+    by_name = players_by_name(getattr(scenario, role) if players is None else players, role)
     policies = {name: load_policy(player, role) for name, player in by_name.items()}
     for name, policy in policies.items():
         try:
-            admit_runs(runner, policy, team_of(role))
+            check_runs(runner, policy, team_of(role))
         except ValueError as error:
             raise ValueError(f"the {role} {name!r} cannot play {scenario.name!r}: {error}") from error
     return policies

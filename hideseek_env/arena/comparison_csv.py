@@ -1,4 +1,4 @@
-"""A comparison as CSV."""
+"""Writes a comparison as CSV."""
 
 import csv
 import io
@@ -8,7 +8,7 @@ from typing import Any
 from hideseek_env.arena.comparison import Comparison
 from hideseek_env.errors import printable
 
-# A spreadsheet takes a cell that starts so for a formula, a number or a date.
+# A spreadsheet reads a cell that starts with one of these as a formula, a number or a date.
 _NOT_TEXT = tuple("=+-@ 0123456789")
 
 
@@ -30,7 +30,7 @@ def matches_csv(comparison: Comparison) -> str:
 
 
 def episodes_csv(comparison: Comparison) -> str:
-    """A row for each episode, with the seed that plays it again, and with its runs if any player has runs."""
+    """A row for each episode, with the seed that replays it, and its runs if any player has runs."""
     return _csv(comparison, _episode_rows(comparison))
 
 
@@ -63,4 +63,5 @@ def _csv(comparison: Comparison, rows: Iterable[dict[str, Any]]) -> str:
 
 
 def escape_cell(name: str) -> str:
+    """Escapes a name, so that a spreadsheet reads it as text."""
     return "'" * name.startswith(_NOT_TEXT) + printable(name)

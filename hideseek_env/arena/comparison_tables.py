@@ -1,4 +1,4 @@
-"""A comparison as tables that fit 80 columns."""
+"""Formats a comparison as terminal tables that fit 80 columns."""
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -28,15 +28,15 @@ def tables(comparison: "Comparison") -> RenderableType:
     return Group(*_sections(comparison))
 
 
-def plain_text(shown: RenderableType) -> str:
+def plain_text(renderable: RenderableType) -> str:
     console = Console(width=80, color_system=None, force_jupyter=False)
     with console.capture() as captured:
-        console.print(shown)
+        console.print(renderable)
     return captured.get()
 
 
 def new_table(names: Sequence[str], numbers: Sequence[str]) -> Table:
-    """Where room is short, names fold and numbers stay whole."""
+    """A table with columns of names, which wrap if room is short, and of numbers, which never do."""
     table = Table(box=None, pad_edge=False, collapse_padding=True, header_style="bold")
     for heading in names:
         table.add_column(name_cell(heading), overflow="fold")
@@ -73,10 +73,10 @@ def _sections(comparison: "Comparison") -> Iterator[RenderableType]:
 
 
 def _matches(comparison: "Comparison") -> Table:
-    shown = headings(comparison.scenario.rules)
-    table = new_table(["seeker", "hider"], [*shown.values(), "capped"])
+    columns = headings(comparison.scenario.rules)
+    table = new_table(["seeker", "hider"], [*columns.values(), "capped"])
     for match in comparison.matches:
-        figures = (format_mean(match, measure) for measure in shown)
+        figures = (format_mean(match, measure) for measure in columns)
         table.add_row(
             name_cell(match["seeker"]),
             name_cell(match["hider"]),
@@ -87,23 +87,23 @@ def _matches(comparison: "Comparison") -> Table:
 
 
 def _runs(comparison: "Comparison") -> Table:
-    shown = headings(comparison.scenario.rules)
-    table = new_table(["seeker", "hider"], [*shown.values(), "capped"])
+    columns = headings(comparison.scenario.rules)
+    table = new_table(["seeker", "hider"], [*columns.values(), "capped"])
     for match in comparison.matches:
         for row in match.get("runs", ()):
             table.add_row(
                 name_cell(run_name(match["seeker"], row["seeker_run"])),
                 name_cell(run_name(match["hider"], row["hider_run"])),
-                *(f" {format_run_mean(row, measure)}" for measure in shown),
+                *(f" {format_run_mean(row, measure)}" for measure in columns),
                 f"{row['capped']:,}",
             )
     return table
 
 
 def _differences(comparison: "Comparison") -> Table:
-    shown = headings(comparison.scenario.rules)
-    compared = _COMPARED if "win_rate" in shown else tuple(shown)
-    table = new_table(["first - second", "against"], [f"{shown[measure]} " for measure in compared])
+    columns = headings(comparison.scenario.rules)
+    compared = _COMPARED if "win_rate" in columns else tuple(columns)
+    table = new_table(["first - second", "against"], [f"{columns[measure]} " for measure in compared])
     role = None
     for row in comparison.differences:
         if role != (role := row["role"]):

@@ -13,7 +13,7 @@ Z = float(ndtri(_UPPER_TAIL))
 
 class Estimate(NamedTuple):
     value: float
-    interval: list[float] | None  # One episode tells nothing of a mean's spread.
+    interval: list[float] | None  # None if there is only one episode, and so no estimate of the spread.
 
 
 def estimate(values: np.ndarray) -> Estimate:
@@ -35,7 +35,7 @@ def difference(first: np.ndarray, second: np.ndarray) -> Estimate:
 
 
 def mean_of_means(samples: Sequence[np.ndarray]) -> Estimate:
-    """Independent samples, weighed alike whatever their sizes, with Welch and Satterthwaite's interval."""
+    """The unweighted mean of independent samples' means, with Welch and Satterthwaite's interval."""
     mean = float(np.mean([sample.mean() for sample in samples]))
     sizes = np.array([len(sample) for sample in samples])
     if sizes.min() < 2:
@@ -45,7 +45,7 @@ def mean_of_means(samples: Sequence[np.ndarray]) -> Estimate:
 
 
 def half_width(variances: np.ndarray, sizes: np.ndarray) -> float:
-    """Of Welch and Satterthwaite's interval, for a sum of terms estimated from samples of these sizes."""
+    """Half the width of Welch and Satterthwaite's interval, for a sum of terms with these sample sizes."""
     if not (total := variances.sum()):
         return 0.0
     freedom = 1 / ((variances / total) ** 2 / (sizes - 1)).sum()
@@ -53,7 +53,7 @@ def half_width(variances: np.ndarray, sizes: np.ndarray) -> float:
 
 
 def with_intervals(estimates: Mapping[str, Estimate | None]) -> dict[str, Any]:
-    """As a row of the JSON has them."""
+    """The estimates as a row of the JSON: each value by name, and `intervals`."""
     values = {name: each.value if each else None for name, each in estimates.items()}
     return values | {"intervals": {name: each.interval if each else None for name, each in estimates.items()}}
 

@@ -15,25 +15,26 @@ from hideseek_env.view import TeamView
 from hideseek_env.world.world import World
 
 MAX_EPISODES = 10_000_000
-_MOST_ENVS = 256
-_MOST_CELLS = 2**24  # Over all agents of a batch: the engine and most policies keep a map for each.
+_MAX_ENVS = 256
+# Map cells times agents in one batch. The engine and most policies keep a map for each agent.
+_MAX_CELLS = 2**24
 
-Watcher = Callable[[World, np.ndarray], None]
+TickCallback = Callable[[World, np.ndarray], None]
 
 
 def episode_seeds(seed: int, episodes: int) -> np.ndarray:
-    """A longer run begins with a shorter one's seeds. With 48 bits, spreadsheets keep every digit."""
+    """A seed for each episode. More episodes extend the list. Seeds have 48 bits, to survive spreadsheets."""
     stream = np.random.SeedSequence(whole_number(seed, "seed", 0, 2**64 - 1))
     return stream.generate_state(whole_number(episodes, "episodes", 1, MAX_EPISODES), np.uint64) >> 16
 
 
 @dataclass(frozen=True)
-class Episodes:
-    """A match, with a row for each episode in the order of the seeds."""
+class MatchResult:
+    """The results of a match, with a row for each episode in the order of the seeds."""
 
     outcomes: np.ndarray  # Records of `score`, `ticks`, `caught`, `won` and `map`.
     capped: np.ndarray  # Whether `max_steps` cut it short.
-    found_at: np.ndarray  # [episodes, hiders or objects]: the tick of the first catch, the second...; or 0.
+    found_at: np.ndarray  # [episodes, hiders or objects]: the tick of the nth catch, or 0.
     respawn: bool = False  # Then `found_at` has only as many catches as there are hiders.
 
     @property
@@ -60,23 +61,23 @@ class Episodes:
 
 
 class MatchRunner:
-    """A batch of one scenario, sized for matches of about `episodes`, on which any number are played."""
+    """Plays matches of one scenario, on a batch of envs sized for about `episodes` episodes."""
 
     def __init__(self, scenario: Scenario, episodes: int) -> None:
         cells = scenario.shape[0] * scenario.shape[1] * len(scenario.agents)
-        self.world = World(scenario, max(1, min(episodes, _MOST_ENVS, _MOST_CELLS // cells)), 1)
+        self.world = World(scenario, max(1, min(episodes, _MAX_ENVS, _MAX_CELLS // cells)), 1)
 
-    def admit(self, player: PolicyLike, team: int) -> None:
-        """Asks the player for one choice, so that a ValueError comes now if it cannot play here."""
+    def check_player(self, player: PolicyLike, team: int) -> None:
+        """Asks the player for one action, so that one that cannot play here raises its ValueError now."""
         world = self.world
         world.reset(0)
-        with self._seat(player, team) as seat:
-            seat.start()
+        with self._policy_runner(player, team) as runner:
+            runner.start()
             world.arrays.orders.fill(STEP)
-            if not seat.view.acting.any():
+            if not runner.view.acting.any():
                 world.actions.fill(0)
                 world.run()
-            seat.act()
+            runner.act()
             world.check_actions()
 
     def play(
@@ -86,12 +87,16 @@ class MatchRunner:
         seeds: np.ndarray,
         advance: Callable[[int], None] | None = None,
         map_index: int | None = None,
-        watch: Watcher | None = None,
-    ) -> Episodes:
-        """`advance` is told how many episodes have ended, and `watch` which envs are about to play a tick."""
+        watch: TickCallback | None = None,
+    ) -> MatchResult:
+        """Plays an episode for each seed.
+
+        `advance` is called with the number of episodes that have just ended. `watch` is called before each
+        tick, with the world and a mask of the envs that are playing.
+        """
         world, arrays = self.world, self.world.arrays
         to_find = world.scenario.rules.objects or world.scenario.teams[HIDERS]
-        played = Episodes(
+        played = MatchResult(
             np.zeros(len(seeds), OUTCOME),
             np.zeros(len(seeds), bool),
             np.zeros((len(seeds), to_find), np.int32),
@@ -100,7 +105,7 @@ class MatchRunner:
         episode_of, playing = np.zeros(world.envs, np.int64), np.zeros(world.envs, bool)
         world.reset(int(seeds[0]))  # Envs that get no episode must look the same in every match.
         begun = 0
-        with self._seat(seeker, SEEKERS) as seekers, self._seat(hider, HIDERS) as hiders:
+        with self._policy_runner(seeker, SEEKERS) as seekers, self._policy_runner(hider, HIDERS) as hiders:
             while begun < len(seeds) or playing.any():
                 # Seeding costs about as much as a tick, so idle envs wait until they are an eighth of all.
                 if begun < len(seeds) and 8 * len(idle := np.flatnonzero(~playing)) >= world.envs:
@@ -126,9 +131,11 @@ class MatchRunner:
         return played
 
     def play_out(self, seeker: PolicyLike, hider: PolicyLike) -> Iterator[np.ndarray]:
-        """Plays the episodes that a reset of `world` began. Before each step, with its actions chosen,
-        it yields which envs are still playing."""
-        with self._seat(seeker, SEEKERS) as seekers, self._seat(hider, HIDERS) as hiders:
+        """Plays to the end the episodes that the caller began with `world.reset`.
+
+        Before each step, once its actions are chosen, it yields a mask of the envs that are still playing.
+        """
+        with self._policy_runner(seeker, SEEKERS) as seekers, self._policy_runner(hider, HIDERS) as hiders:
             while (playing := ~self.world.arrays.games["over"]).any():
                 self._choose((seekers, hiders), playing)
                 self.world.check_actions()
@@ -140,23 +147,23 @@ class MatchRunner:
         chosen[envs], by_env[envs] = True, seeds.tolist()
         self.world.reset(by_env.tolist(), chosen, map_index)
 
-    def _tick(self, seats: tuple[PolicyRunner, PolicyRunner], playing: np.ndarray) -> None:
-        """One run of the engine, and a second for the hiders' turn where turns alternate."""
+    def _tick(self, runners: tuple[PolicyRunner, PolicyRunner], playing: np.ndarray) -> None:
+        """Plays one tick: one step, and a second for the hiders if turns alternate."""
         while playing.any():
-            self._choose(seats, playing)
+            self._choose(runners, playing)
             self.world.run()
             playing = playing & (self.world.arrays.games["turn"] == 1 << HIDERS)
 
-    def _choose(self, seats: tuple[PolicyRunner, PolicyRunner], playing: np.ndarray) -> None:
+    def _choose(self, runners: tuple[PolicyRunner, PolicyRunner], playing: np.ndarray) -> None:
         self.world.arrays.orders[:] = np.where(playing, STEP, SKIP)
-        for seat in seats:
-            if seat.view.acting.any():
-                seat.act()
+        for runner in runners:
+            if runner.view.acting.any():
+                runner.act()
 
     @contextmanager
-    def _seat(self, player: PolicyLike, team: int) -> Iterator[PolicyRunner]:
-        seat = PolicyRunner(TeamView(self.world, team), player)
+    def _policy_runner(self, player: PolicyLike, team: int) -> Iterator[PolicyRunner]:
+        runner = PolicyRunner(TeamView(self.world, team), player)
         try:
-            yield seat
+            yield runner
         finally:
-            seat.leave()
+            runner.leave()

@@ -1,4 +1,4 @@
-"""Gives each of a comparison's players a name of its own."""
+"""Gives each player in a comparison a unique name."""
 
 from collections.abc import Iterable, Mapping
 from itertools import count
@@ -10,8 +10,8 @@ from hideseek_env.policy import PolicyLike, name_of
 Players = PolicyLike | Iterable[PolicyLike] | Mapping[str, PolicyLike]
 
 
-def named(players: Players, role: str) -> dict[str, PolicyLike]:
-    """One player, a list, or a dict by name. The second player with the same name is `name#2`."""
+def players_by_name(players: Players, role: str) -> dict[str, PolicyLike]:
+    """Takes one player, a list, or a dict by name. The second player with the same name is `name#2`."""
     if isinstance(players, Integral):
         raise ValueError(
             f"{role}s names players; for a team's size, give load_scenario(..., {role}s={players})"

@@ -1,4 +1,4 @@
-"""A comparison as one HTML page that loads nothing from outside."""
+"""Writes a comparison as one self-contained HTML page."""
 
 import base64
 import math
@@ -12,22 +12,24 @@ from jinja2 import Environment, StrictUndefined
 from hideseek_env.arena import report_figures, table_cells
 from hideseek_env.arena.comparison import Comparison
 from hideseek_env.arena.match_runner import MatchRunner
-from hideseek_env.arena.progress import counting
 from hideseek_env.arena.training_runs import runs_of
+from hideseek_env.progress import progress_reporter
 from hideseek_env.replay import record
 
 _OCCUPANCY_EPISODES = 100
 # Policies such as `heatmap` read the whole map every tick, so long games on large maps get fewer episodes.
 _OCCUPANCY_CELL_TICKS = 2**31
-_FRAMES_IN_ALL, _FEWEST_FRAMES, _MOST_FRAMES = 900, 15, 100
+_TOTAL_FRAMES, _MIN_FRAMES, _MAX_FRAMES = 900, 15, 100
 _CHART_WIDTH, _CHART_HEIGHT = 300, 160
 # Okabe and Ito's colours, which colour-blind readers can tell apart; then the same again, dashed.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-_PENS = [{"colour": colour, "dashes": dashes} for dashes, colour in product(("none", "6 3", "2 2"), _COLOURS)]
+_LINE_STYLES = [
+    {"colour": colour, "dashes": dashes} for dashes, colour in product(("none", "6 3", "2 2"), _COLOURS)
+]
 
 
 def report_html(comparison: Comparison, progress: bool = True) -> str:
-    """Plays a few more episodes, for the heatmaps and replays."""
+    """The page's HTML. It plays a few more episodes, for the heatmaps and replays."""
     page = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     template = page.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
     scenario, first_match = comparison.scenario, next(iter(comparison.played.values()))
@@ -43,7 +45,7 @@ def report_html(comparison: Comparison, progress: bool = True) -> str:
         runs=comparison.runs,
         cells=table_cells,
         headings=table_cells.headings(scenario.rules),
-        pens=dict(zip(comparison.seekers, cycle(_PENS))),
+        line_styles=dict(zip(comparison.seekers, cycle(_LINE_STYLES))),
         chart=_survival_chart(comparison),
         map_index=map_index,
         occupancy_episodes=len(seeds),
@@ -62,7 +64,7 @@ def _survival_chart(comparison: Comparison) -> dict[str, Any]:
     ticks = np.unique(np.linspace(0, longest, _CHART_WIDTH + 1).round())
     paths = {}
     for pair, match in comparison.played.items():
-        points = zip(ticks / longest, 1 - report_figures.still_free(match, ticks), strict=True)
+        points = zip(ticks / longest, 1 - report_figures.survival_curve(match, ticks), strict=True)
         paths[pair] = "M0 0" + "".join(f"H{x * _CHART_WIDTH:.1f}V{y * _CHART_HEIGHT:.1f}" for x, y in points)
     power = 10 ** int(math.log10(max(longest / 5, 1)))
     spacing = next(size * power for size in (1, 2, 5, 10) if longest <= 6 * size * power)
@@ -76,9 +78,9 @@ def _samples(
     """For each match: both teams' heatmaps on one map, and the episode of median score among all runs."""
     scenario = comparison.scenario
     runner, game_map = MatchRunner(scenario, len(seeds)), scenario.maps[map_index]
-    frames = min(max(_FRAMES_IN_ALL // len(comparison.played), _FEWEST_FRAMES), _MOST_FRAMES)
+    frames = min(max(_TOTAL_FRAMES // len(comparison.played), _MIN_FRAMES), _MAX_FRAMES)
     samples = []
-    with counting("replays", len(comparison.played), progress) as advance:
+    with progress_reporter("replays", len(comparison.played), progress) as advance:
         for (seeker, hider), match in comparison.played.items():
             players = comparison.seekers[seeker], comparison.hiders[hider]
             visits = report_figures.occupancy(runner, *players, seeds, map_index)
@@ -92,8 +94,8 @@ def _samples(
                 {
                     "seeker": seeker,
                     "hider": hider,
-                    "heatmaps": [_embedded(heatmap, "png") for heatmap in heatmaps],
-                    "replay": _embedded(report_figures.replay_gif(recording, frames), "gif"),
+                    "heatmaps": [_data_url(heatmap, "png") for heatmap in heatmaps],
+                    "replay": _data_url(report_figures.replay_gif(recording, frames), "gif"),
                     "runs": [run for run in runs if run is not None],
                     "seed": recording.seed,
                     "outcome": recording.outcome,
@@ -103,5 +105,5 @@ def _samples(
     return samples
 
 
-def _embedded(image: bytes, kind: str) -> str:
+def _data_url(image: bytes, kind: str) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(image).decode()}"

@@ -1,4 +1,4 @@
-"""What the report draws: survival curves, where the teams spend their time, and replays."""
+"""Computes the report's figures: survival curves, occupancy heatmaps and replays."""
 
 import io
 import math
@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 from scipy.stats import CensoredData, ecdf
 
-from hideseek_env.arena.match_runner import Episodes, MatchRunner
+from hideseek_env.arena.match_runner import MatchResult, MatchRunner
 from hideseek_env.engine.state import HIDERS
 from hideseek_env.maps import GameMap
 from hideseek_env.policy import Policy
@@ -20,7 +20,7 @@ _FLOOR, _WALL = (250, 249, 246), (56, 64, 82)
 _FRAME_SECONDS = 0.2
 
 
-def still_free(match: Episodes, ticks: np.ndarray) -> np.ndarray:
+def survival_curve(match: MatchResult, ticks: np.ndarray) -> np.ndarray:
     """The share of hiders (or objects) not found after each of these ticks, by Kaplan and Meier."""
     lifetimes = CensoredData.right_censored(match.lifetimes.ravel(), match.found_at.ravel() == 0)
     return ecdf(lifetimes).sf.evaluate(ticks)
@@ -29,7 +29,7 @@ def still_free(match: Episodes, ticks: np.ndarray) -> np.ndarray:
 def occupancy(
     runner: MatchRunner, seeker: Policy, hider: Policy, seeds: np.ndarray, map_index: int
 ) -> np.ndarray:
-    """[2, rows, cols]: the ticks that seekers, and hiders still on the map, began in each cell of one map."""
+    """[2, rows, cols]: for each team, how many ticks its agents began in each cell of one map."""
     seekers, hiders = runner.world.scenario.teams
     team_of_agent = np.repeat([0, 1], (seekers, hiders))
     visits = np.zeros((2, *runner.world.scenario.maps[map_index].shape), np.int64)
@@ -45,7 +45,7 @@ def occupancy(
 
 
 def heatmap_png(visits: np.ndarray, game_map: GameMap, team: int) -> bytes:
-    """A pixel for each cell. The scale is logarithmic, or one start cell would outshine all else."""
+    """A PNG with a pixel per cell. The scale is logarithmic, or the start cell would dominate."""
     strength = np.log1p(visits) / math.log1p(max(visits.max(), 1))
     pixels = _FLOOR + strength[..., None] ** 2 * np.subtract(colours.TEAMS[team], _FLOOR)
     pixels[game_map.walls] = _WALL
@@ -54,10 +54,10 @@ def heatmap_png(visits: np.ndarray, game_map: GameMap, team: int) -> bytes:
     return file.getvalue()
 
 
-def replay_gif(recording: Recording, most_frames: int) -> bytes:
-    """A long episode is sped up by leaving out scenes, but never the last."""
+def replay_gif(recording: Recording, max_frames: int) -> bytes:
+    """A GIF of the recording. A long one is sped up by skipping scenes, but never the last."""
     steps = len(recording.actions)
-    stride = math.ceil(steps / most_frames)
+    stride = math.ceil(steps / max_frames)
     scenes = (scene for step, scene in enumerate(recording.scenes()) if step % stride == 0 or step == steps)
     file = io.BytesIO()
     animation.writer_for("replay.gif")(file, animation.frames(scenes, None, None, _FRAME_SECONDS / stride))

@@ -14,14 +14,14 @@ from typing import Any
 import numpy as np
 
 from hideseek_env.arena.bootstrap import iqm, iqm_estimate
-from hideseek_env.arena.match_runner import Episodes, MatchRunner
-from hideseek_env.arena.player_names import Players, named
-from hideseek_env.arena.progress import counting
-from hideseek_env.arena.suite_file import STANDARD, Game, Suite, load_suite
-from hideseek_env.arena.suite_jobs import Fixture, play_all
-from hideseek_env.arena.training_runs import TrainingRuns, admit_runs, run_label, runs_of
+from hideseek_env.arena.match_runner import MatchResult, MatchRunner
+from hideseek_env.arena.player_names import Players, players_by_name
+from hideseek_env.arena.suite_file import STANDARD, Suite, SuiteGame, load_suite
+from hideseek_env.arena.suite_jobs import SuiteMatch, play_all
+from hideseek_env.arena.training_runs import TrainingRuns, check_runs, run_label, runs_of
 from hideseek_env.errors import whole_number
 from hideseek_env.policy import Policy, PolicyLike, load_policy, policy_names, roles_of
+from hideseek_env.progress import progress_reporter
 from hideseek_env.view import ROLES, team_of
 
 VERSION = 1
@@ -39,26 +39,26 @@ def run_suite(
     jobs: int = 1,
     progress: bool = True,
 ) -> dict[str, Any]:
-    """What `hideseek suite --json` prints. With neither side given, every registered policy is entered."""
+    """Returns what `hideseek suite --json` prints. By default, every registered policy is entered."""
     jobs, chosen = whole_number(jobs, "jobs", 1, 61), load_suite(suite)  # Windows allows no more.
     entrants = _entrants(seekers, hiders)
     policies = {entrant: load_policy(player, entrant[0]) for entrant, player in entrants.items()}
     refusals = _refusals(chosen, policies)
     runs = {entrant: _runs(entrants[entrant], policy) for entrant, policy in policies.items()}
 
-    fixtures: dict[Hashable, Fixture] = {}
+    matches: dict[Hashable, SuiteMatch] = {}
     for game in chosen.games:
         for entrant in entrants:
             if (entrant, game.name) not in refusals:
-                fixtures |= _fixtures(game, entrant, runs[entrant])
-    keys, played = list(fixtures), {}
-    with counting("matches", len(fixtures), progress) as advance:
-        for index, episodes in play_all(list(fixtures.values()), jobs):
+                matches |= _matches_of(game, entrant, runs[entrant])
+    keys, played = list(matches), {}
+    with progress_reporter("matches", len(matches), progress) as advance:
+        for index, episodes in play_all(list(matches.values()), jobs):
             played[keys[index]] = episodes
             advance(1)
 
     rows = [_row(chosen, entrant, runs[entrant], refusals, played) for entrant in entrants]
-    rows.sort(key=_standing, reverse=True)
+    rows.sort(key=_sort_key, reverse=True)
     return {
         "format": "hideseek-suite-scores",
         "version": VERSION_WITH_RUNS if any("runs" in row for row in rows) else VERSION,
@@ -83,45 +83,45 @@ def _entrants(seekers: Players | None, hiders: Players | None) -> dict[Entrant, 
         (role, name): player
         for role, players in zip(ROLES, (seekers, hiders), strict=True)
         if players is not None
-        for name, player in named(players, role).items()
+        for name, player in players_by_name(players, role).items()
     }
 
 
 def _runs(player: PolicyLike, loaded: Policy) -> Runs:
-    """An ordinary player stays as it was given, so that a name is loaded anew in each match."""
+    """An entrant's players by run. A name is not resolved here, so that each match loads its policy anew."""
     return runs_of(loaded) if isinstance(loaded, TrainingRuns) else {None: player}
 
 
 def _refusals(suite: Suite, policies: dict[Entrant, Policy]) -> dict[tuple[Entrant, str], str]:
-    """Why an entrant cannot play a game. An unfit opponent is an error."""
+    """Why each entrant cannot play a game, if it cannot. An opponent that cannot play raises an error."""
     refusals = {}
     for game in suite.games:
         runner = MatchRunner(game.scenario, 1)
         for role in dict.fromkeys(role for role, _ in policies):
             for opponent in game.opponents[role]:
                 try:
-                    runner.admit(opponent, 1 - team_of(role))
+                    runner.check_player(opponent, 1 - team_of(role))
                 except ValueError as error:
                     raise ValueError(
                         f"{suite.name}: the opponent {opponent!r} in {game.name}: {error}"
                     ) from error
         for entrant, policy in policies.items():
             try:
-                admit_runs(runner, policy, team_of(entrant[0]))
+                check_runs(runner, policy, team_of(entrant[0]))
             except ValueError as error:
                 refusals[entrant, game.name] = str(error)
     return refusals
 
 
-def _fixtures(game: Game, entrant: Entrant, runs: Runs) -> dict[Hashable, Fixture]:
-    """One for each run and opponent. A match between two registered names is played once, and scores both."""
+def _matches_of(game: SuiteGame, entrant: Entrant, runs: Runs) -> dict[Hashable, SuiteMatch]:
+    """A match for each run and opponent. Two registered names share a key, so they play only once."""
     role, name = entrant
-    fixtures: dict[Hashable, Fixture] = {}
+    matches: dict[Hashable, SuiteMatch] = {}
     for (run, player), opponent in product(runs.items(), game.opponents[role]):
         sides = (player, opponent) if role == "seeker" else (opponent, player)
         key = (game.name, *(side if isinstance(side, str) else (entrant, run) for side in sides))
-        fixtures[key] = Fixture(f"{run_label(name, run)} against {opponent!r} in {game.name}", game, *sides)
-    return fixtures
+        matches[key] = SuiteMatch(f"{run_label(name, run)} against {opponent!r} in {game.name}", game, *sides)
+    return matches
 
 
 def _row(
@@ -129,7 +129,7 @@ def _row(
     entrant: Entrant,
     runs: Runs,
     refusals: dict[tuple[Entrant, str], str],
-    played: dict[Hashable, Episodes],
+    played: dict[Hashable, MatchResult],
 ) -> dict[str, Any]:
     role, name = entrant
     games: dict[str, dict[str, Any]] = {}
@@ -138,14 +138,14 @@ def _row(
         if (entrant, game.name) in refusals:
             games[game.name] = _score(samples, [game.name]) | {"refusal": refusals[entrant, game.name]}
             continue
-        matches = [played[key] for key in _fixtures(game, entrant, runs)]
-        points = np.array([_points(match, game, role) for match in matches])
+        results = [played[key] for key in _matches_of(game, entrant, runs)]
+        points = np.array([_points(match, game, role) for match in results])
         points = points.reshape(len(runs), -1, game.episodes)  # [runs, opponents, episodes]
         samples[game.name] = points.mean(axis=1)  # Opponents share seeds, so a seed is one draw.
         against = iqm(points.mean(axis=2).T[..., None])
         games[game.name] = _score(samples, [game.name]) | {
             "against": dict(zip(game.opponents[role], against.tolist(), strict=True)),
-            "capped": sum(int(match.capped.sum()) for match in matches),
+            "capped": sum(int(match.capped.sum()) for match in results),
         }
     tracks = {track: _score(samples, names) for track, names in suite.tracks.items()}
     row = {"role": role, "player": name, **_score(samples, list(games)), "tracks": tracks, "games": games}
@@ -165,7 +165,7 @@ def _run_scores(suite: Suite, samples: dict[str, np.ndarray], run: int) -> dict[
     }
 
 
-def _points(match: Episodes, game: Game, role: str) -> np.ndarray:
+def _points(match: MatchResult, game: SuiteGame, role: str) -> np.ndarray:
     clock = game.scenario.rules.clock or 1
     free = 100 * np.where(match.found_at > 0, match.found_at, clock).mean(axis=1) / clock
     return free if role == "hider" else 100 - free
@@ -178,7 +178,7 @@ def _score(samples: dict[str, np.ndarray], games: list[str]) -> dict[str, Any]:
     return {"score": score, "interval": interval}
 
 
-def _standing(row: dict[str, Any]) -> list[float]:
-    """By the overall score; where there is none, by the tracks and then the games."""
+def _sort_key(row: dict[str, Any]) -> list[float]:
+    """Sorts players by overall score, then by the scores of the tracks, then by those of the games."""
     scores = (each["score"] for each in (row, *row["tracks"].values(), *row["games"].values()))
     return [-1 if score is None else score for score in scores]

@@ -1,4 +1,4 @@
-"""A suite as data: its games, and each game's seed, episodes and frozen opponents."""
+"""Reads a suite's TOML file: its games, and each game's seed, episodes and frozen opponents."""
 
 import os
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class _SuiteTable(BaseModel):
 
 
 @dataclass(frozen=True)
-class Game:
+class SuiteGame:
     name: str
     scenario: Scenario
     seed: int
@@ -53,15 +53,15 @@ class Game:
 class Suite:
     name: str
     description: str
-    games: tuple[Game, ...]
+    games: tuple[SuiteGame, ...]
     tracks: dict[str, list[str]]  # Sets of games that get a score of their own.
 
 
 def load_suite(suite: str | os.PathLike[str]) -> Suite:
-    """A built-in name or a file. Paths in a file count from its folder."""
-    ours = {path.stem: path for path in _BUILT_IN.glob("*.toml")}
-    path = ours.get(os.fspath(suite)) or find_file(suite, Path(), "suite", ours)
-    if path.stem in ours and path.resolve() != ours[path.stem].resolve():
+    """Loads a built-in suite by name, or a file. Paths in a file are relative to its folder."""
+    built_in = {path.stem: path for path in _BUILT_IN.glob("*.toml")}
+    path = built_in.get(os.fspath(suite)) or find_file(suite, Path(), "suite", built_in)
+    if path.stem in built_in and path.resolve() != built_in[path.stem].resolve():
         raise ValueError(f"{path}: scores are cited by a suite's name, and this one is ours: rename the file")
     text = read_text(path)
     try:
@@ -80,7 +80,7 @@ def load_suite(suite: str | os.PathLike[str]) -> Suite:
     return Suite(path.stem, table.description, games, table.tracks)
 
 
-def _game(name: str, table: _GameTable, folder: Path) -> Game:
+def _game(name: str, table: _GameTable, folder: Path) -> SuiteGame:
     try:
         scenario = load_scenario(resolve_path(table.scenario, folder, scenario_names()))
         scenario = scenario.with_rules({"pool": "test", **table.rules}, folder)
@@ -94,4 +94,4 @@ def _game(name: str, table: _GameTable, folder: Path) -> Game:
         role: [resolve_path(entry, folder, policy_names()) for entry in dict.fromkeys(entries)]
         for role, entries in (("seeker", table.hiders), ("hider", table.seekers))
     }
-    return Game(name, scenario, table.seed, table.episodes, opponents)
+    return SuiteGame(name, scenario, table.seed, table.episodes, opponents)

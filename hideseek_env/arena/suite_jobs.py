@@ -8,46 +8,46 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from multiprocessing import get_context
 from typing import NamedTuple
 
-from hideseek_env.arena.match_runner import Episodes, MatchRunner, episode_seeds
-from hideseek_env.arena.suite_file import Game
+from hideseek_env.arena.match_runner import MatchResult, MatchRunner, episode_seeds
+from hideseek_env.arena.suite_file import SuiteGame
 from hideseek_env.policy import PolicyLike
 
 
-class Fixture(NamedTuple):
+class SuiteMatch(NamedTuple):
     title: str
-    game: Game
+    game: SuiteGame
     seeker: PolicyLike
     hider: PolicyLike
 
 
-def play_all(fixtures: Sequence[Fixture], jobs: int) -> Iterator[tuple[int, Episodes]]:
-    """Each fixture's index and episodes, as it finishes."""
-    if min(jobs, len(fixtures)) <= 1:
-        yield from enumerate(map(_play, fixtures))
+def play_all(matches: Sequence[SuiteMatch], jobs: int) -> Iterator[tuple[int, MatchResult]]:
+    """Yields each match's index and result, as it finishes."""
+    if min(jobs, len(matches)) <= 1:
+        yield from enumerate(map(_play, matches))
         return
-    for fixture in fixtures:
+    for match in matches:
         try:
-            pickle.dumps((fixture.seeker, fixture.hider))
+            pickle.dumps((match.seeker, match.hider))
         except (pickle.PicklingError, AttributeError, TypeError) as error:
-            raise ValueError(f"{fixture.title}: several jobs need players that pickle: {error}") from None
+            raise ValueError(f"{match.title}: several jobs need players that pickle: {error}") from None
     # Spawned, since a user's player may have started threads that a fork would lose.
-    pool = ProcessPoolExecutor(min(jobs, len(fixtures)), get_context("spawn"), _quieten)
+    pool = ProcessPoolExecutor(min(jobs, len(matches)), get_context("spawn"), _init_worker)
     try:
-        indices = {pool.submit(_play, fixture): index for index, fixture in enumerate(fixtures)}
+        indices = {pool.submit(_play, match): index for index, match in enumerate(matches)}
         for finished in as_completed(indices):
             yield indices[finished], finished.result()
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _quieten() -> None:
-    """What players print in a worker stays out of the result."""
+def _init_worker() -> None:
+    """Sends a worker's prints to stderr, so that stdout holds only the result."""
     sys.stdout = sys.stderr
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker at once, with no traceback.
 
 
-def _play(fixture: Fixture) -> Episodes:
-    title, game, seeker, hider = fixture
+def _play(match: SuiteMatch) -> MatchResult:
+    title, game, seeker, hider = match
     try:
         return MatchRunner(game.scenario, game.episodes).play(
             seeker, hider, episode_seeds(game.seed, game.episodes)

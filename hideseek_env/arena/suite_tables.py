@@ -1,4 +1,4 @@
-"""A suite's scores, for a terminal and as Markdown."""
+"""Formats a suite's scores for the terminal and as Markdown."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ Scores = dict[str, Any]
 
 
 def tables(scores: Scores) -> RenderableType:
-    parts: list[RenderableType] = [name_cell(f"{scores['suite']}. {_meaning(scores)}")]
+    parts: list[RenderableType] = [name_cell(f"{scores['suite']}. {_explanation(scores)}")]
     for role in ROLES:
         if rows := scores[f"{role}s"]:
             table = new_table([role], _headings(scores))
@@ -27,16 +27,16 @@ def tables(scores: Scores) -> RenderableType:
 
 def markdown(scores: Scores, command: str) -> str:
     lines = [
-        f"# Suite {_plain(scores['suite'])}",
+        f"# Suite {_escaped(scores['suite'])}",
         "",
-        _plain(f"{scores['description']} {_meaning(scores)}".strip()),
+        _escaped(f"{scores['description']} {_explanation(scores)}".strip()),
     ]
     lines += ["", f"Made by hideseek {scores['release']} with:", "", f"    {printable(command)}"]
     for role in ROLES:
         if rows := scores[f"{role}s"]:
             body = [[name, *(" ".join(each).strip() for each in figures)] for name, figures in _lines(rows)]
             lines += ["", f"## {role.capitalize()}s", "", *_table([role, *_headings(scores)], body, "--:")]
-            if notes := [f"- {_plain(note)}" for note in _notes(rows)]:
+            if notes := [f"- {_escaped(note)}" for note in _notes(rows)]:
                 lines += ["", *notes]
     games = [
         [game["name"], str(game["episodes"]), ", ".join(game["hiders"]), ", ".join(game["seekers"])]
@@ -46,7 +46,7 @@ def markdown(scores: Scores, command: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _meaning(scores: Scores) -> str:
+def _explanation(scores: Scores) -> str:
     tracks = (
         f" The track {track} is the mean of {', '.join(games)}." for track, games in scores["tracks"].items()
     )
@@ -63,12 +63,12 @@ def _headings(scores: Scores) -> list[str]:
 def _lines(rows: list[Scores]) -> Iterator[tuple[str, list[tuple[str, str]]]]:
     """Each player's name and figures, followed by the means of its runs if it has any."""
     for row in rows:
-        yield row["player"], _figures(row)
+        yield row["player"], _formatted_scores(row)
         for run in row.get("runs", ()):
-            yield run_name(row["player"], run["run"]), [(mean, "") for mean, _ in _figures(run)]
+            yield run_name(row["player"], run["run"]), [(mean, "") for mean, _ in _formatted_scores(run)]
 
 
-def _figures(row: Scores) -> list[tuple[str, str]]:
+def _formatted_scores(row: Scores) -> list[tuple[str, str]]:
     return [
         ("n/a", "")
         if each["score"] is None
@@ -78,7 +78,7 @@ def _figures(row: Scores) -> list[tuple[str, str]]:
 
 
 def _notes(rows: list[Scores]) -> Iterator[str]:
-    """Of each player's refusals only the first, as the rest mostly repeat it. The JSON has all."""
+    """The footnotes. Only a player's first refusal is given, as the rest mostly repeat it."""
     for row in rows:
         player, games = row["player"], row["games"]
         if "runs" in row:
@@ -91,10 +91,10 @@ def _notes(rows: list[Scores]) -> Iterator[str]:
 
 
 def _table(headings: list[str], rows: list[list[str]], alignment: str) -> list[str]:
-    lines = [f"| {' | '.join(map(_plain, row))} |" for row in (headings, *rows)]
+    lines = [f"| {' | '.join(map(_escaped, row))} |" for row in (headings, *rows)]
     return [lines[0], "|---|" + f"{alignment}|" * (len(headings) - 1), *lines[1:]]
 
 
-def _plain(text: str) -> str:
-    """With nothing left that Markdown would read as markup."""
+def _escaped(text: str) -> str:
+    """Escapes everything that Markdown would read as markup."""
     return re.sub(r"[\\`*_\[\]<>|&#~!$]", r"\\\g<0>", printable(text))

@@ -1,4 +1,4 @@
-"""Numbers and names as the tables show them."""
+"""Formats the numbers, names and notes of the arena's tables."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -17,14 +17,14 @@ _ENOUGH_RUNS = 10  # With fewer, a note says that the interval is rough.
 
 
 def headings(rules: Rules) -> dict[str, str]:
-    """Of the measures that tell players apart. With `respawn` nobody wins, and all games are as long."""
+    """The heading of each measure to show. With `respawn` nobody wins, and all games are equally long."""
     return {key: HEADINGS[key] for key in ("score", "caught", "survival")} if rules.respawn else HEADINGS
 
 
 def format_mean(row: Mapping[str, Any], measure: str) -> tuple[str, str]:
     """A match's mean, and its interval."""
     value, interval = row[measure], row["intervals"][measure]
-    if measure == "win_rate":  # Its interval is lopsided.
+    if measure == "win_rate":  # Wilson's interval is asymmetric.
         return f"{value:.1%}", f"{100 * interval[0]:.1f}-{100 * interval[1]:.1f}"
     decimals = _DECIMALS[measure]
     return f"{value:z.{decimals}f}", format_margin(interval, decimals)
@@ -70,12 +70,18 @@ def runs_note(player: str, runs: int) -> str:
     return note
 
 
+def is_significant(difference: Mapping[str, Any], measure: str) -> bool:
+    """Whether the interval of a difference excludes 0."""
+    interval = difference["intervals"][measure]
+    return bool(interval) and not interval[0] <= 0 <= interval[1]
+
+
 def format_difference(row: Mapping[str, Any], measure: str) -> str:
     """A paired difference, with a star if its interval leaves out 0."""
     value, interval = row[measure], row["intervals"][measure]
-    star = "*" if interval and not interval[0] <= 0 <= interval[1] else " "
+    star = "*" if is_significant(row, measure) else " "
     if measure == "win_rate":
-        low, high = (f"{100 * end:+z.1f}" for end in interval)  # Lopsided, and not always round the value.
+        low, high = (f"{100 * end:+z.1f}" for end in interval)  # It is asymmetric, and may exclude the value.
         return f"{value:+z.1%}{star}\n{low}..{high} "
     decimals = _DECIMALS[measure]
     return f"{value:+z.{decimals}f} {format_margin(interval, decimals)}{star}"

@@ -1,4 +1,4 @@
-"""Several training runs as one player."""
+"""`TrainingRuns`: several training runs, scored as one player."""
 
 from collections.abc import Mapping
 
@@ -33,11 +33,11 @@ def runs_of(policy: Policy) -> dict[str | None, Policy]:
     return dict(policy.runs.items())
 
 
-def admit_runs(runner: MatchRunner, policy: Policy, team: int) -> None:
-    """Asks every run for one choice, so that a ValueError comes now, and names the run that cannot play."""
+def check_runs(runner: MatchRunner, policy: Policy, team: int) -> None:
+    """Asks every run for one action, and raises a ValueError that names the first run that cannot play."""
     for name, run in runs_of(policy).items():
         try:
-            runner.admit(run, team)
+            runner.check_player(run, team)
         except ValueError as error:
             if name is None:
                 raise

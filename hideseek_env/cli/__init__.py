@@ -1,4 +1,4 @@
-"""The `hideseek` command: a table of commands, and the way that they all end."""
+"""The `hideseek` command: finds the subcommands, and turns errors into messages and exit statuses."""
 
 import os
 import sys
@@ -37,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         finally:
             sys.stdout.flush()
     except ValueError as error:
-        if sys.flags.dev_mode:  # The fault may lie in a user's own policy.
+        if sys.flags.dev_mode:  # Show the traceback, as the bug may be in a user's own policy.
             raise
         print(f"hideseek: {error}", file=sys.stderr)
         sys.exit(_BAD_INPUT)
@@ -49,7 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _app(wanted: str | None) -> typer.Typer:
-    """Imports only the wanted command, or all of them where there is none such."""
+    """Builds the Typer app. It imports only the wanted command, or all if that name is no command."""
     entries = {name: EntryPoint(name, target, _GROUP) for name, target in _BUILT_IN.items()}
     for entry in sorted(entry_points(group=_GROUP), key=lambda entry: entry.name):
         entries.setdefault(entry.name, entry)
@@ -81,10 +81,9 @@ def _add(app: typer.Typer, entry: EntryPoint) -> None:
         def broken() -> None:
             raise ValueError(fault)
 
-        anything = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}
-        app.command(entry.name, help="Cannot be loaded: run it to see why.", context_settings=anything)(
-            broken
-        )
+        any_arguments = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}
+        summary = "Cannot be loaded: run it to see why."
+        app.command(entry.name, help=summary, context_settings=any_arguments)(broken)
     else:
         app.command(entry.name)(command)
 

@@ -1,4 +1,4 @@
-"""`hideseek bench`."""
+"""`hideseek bench`: measures steps per second."""
 
 import time
 from importlib.util import find_spec
@@ -25,7 +25,7 @@ def bench(
     threads: Annotated[
         list[int] | None, typer.Option(metavar="N", help="A thread count. Can be repeated.")
     ] = None,
-    rounds: Annotated[int, typer.Option(metavar="N", help="Each figure is the median of so many.")] = 5,
+    rounds: Annotated[int, typer.Option(metavar="N", help="Report the median of this many rounds.")] = 5,
     rules: options.SetOption = None,
     as_json: options.JsonOption = False,
 ) -> None:

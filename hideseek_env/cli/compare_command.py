@@ -21,7 +21,7 @@ from hideseek_env.cli.options import (
 from hideseek_env.output_files import replacing
 from hideseek_env.scenarios import load_scenario
 
-_PLAYERS = "Names, checkpoints, folders of runs or module:name, with commas between."
+_PLAYERS = "Comma-separated players: names, checkpoints, folders of runs or module:name."
 SeekersOption = Annotated[list[str] | None, typer.Option("--seekers", metavar="P,P", help=_PLAYERS)]
 HidersOption = Annotated[list[str] | None, typer.Option("--hiders", metavar="P,P", help=_PLAYERS)]
 
@@ -30,7 +30,7 @@ def compare(
     scenario: ScenarioArgument = "rooms",
     seekers: SeekersOption = None,
     hiders: HidersOption = None,
-    episodes: Annotated[int, typer.Option(metavar="N", help="For each match.")] = 1000,
+    episodes: Annotated[int, typer.Option(metavar="N", help="Episodes in each match.")] = 1000,
     seed: SeedOption = 0,
     rules: SetOption = None,
     as_json: JsonOption = False,
@@ -67,14 +67,14 @@ def compare(
             print_json(comparison.to_dict())
         else:
             console().print(comparison_tables.tables(comparison))
-    finally:  # A closed pipe must not cost the files.
+    finally:  # Write the files even if stdout's pipe was closed.
         for path, render in files:
             with stdout_reserved():
                 write_text(path, render(comparison))
 
 
 def split_players(lists: list[str] | None, option: str) -> list[str] | None:
-    """A path that exists is one player, even with a comma in it."""
+    """Splits comma-separated players. A path that exists is one player, even with a comma in it."""
     if lists is None:
         return None
     players = [

@@ -18,16 +18,16 @@ from hideseek_env.cli.run_command import HiderOption, SeekerOption
 
 def export(
     dataset_id: Annotated[
-        str, typer.Option("--id", metavar="ID", help="The new data set, as in hideseek/mine-v0.")
+        str, typer.Option("--id", metavar="ID", help="The new data set's id, as in hideseek/mine-v0.")
     ],
     scenario: Annotated[
         str | None,
-        typer.Argument(metavar="SCENARIO", help="A scenario's name or file, or a map file; else rooms."),
+        typer.Argument(metavar="SCENARIO", help="A scenario's name or file, or a map file. Default: rooms."),
     ] = None,
     role: Annotated[str, typer.Option(metavar="seeker|hider", help="Whose episodes to store.")] = "seeker",
     seeker: SeekerOption = None,
     hider: HiderOption = None,
-    games: Annotated[int | None, typer.Option(metavar="N", help="How many to play; else 100.")] = None,
+    games: Annotated[int | None, typer.Option(metavar="N", help="Number of games. Default: 100.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same games.")] = None,
     rules: SetOption = None,
     recordings: Annotated[
@@ -37,11 +37,13 @@ def export(
     only_people: Annotated[
         bool, typer.Option("--only-people", help="Leave out what policies played.")
     ] = False,
-    obs_dtype: Annotated[str, typer.Option(metavar="float32|uint8", help="Of the observations.")] = "float32",
+    obs_dtype: Annotated[
+        str, typer.Option(metavar="float32|uint8", help="The observations' type.")
+    ] = "float32",
     as_json: JsonOption = False,
 ) -> None:
     """Store players' episodes, or those of recordings, as a Minari data set."""
-    from hideseek_env.data.minari_export import export_play, export_recordings  # As in `compare`.
+    from hideseek_env.data.minari_export import export_play, export_recordings  # Slow to import.
 
     play = {"SCENARIO": scenario, "--seeker": seeker, "--hider": hider, "--games": games, "--seed": seed}
     given = [name for name, value in (play | {"--set": rules}).items() if value is not None]

@@ -29,22 +29,24 @@ _RUNS = "A recording, table or track, a folder or .zip of them, or a policy's na
 
 
 def likeness(
-    first: Annotated[str, typer.Argument(metavar="FIRST", help=f"The people. {_RUNS}")],
-    second: Annotated[str | None, typer.Argument(metavar="SECOND", help="What to compare, likewise.")] = None,
+    first: Annotated[str, typer.Argument(metavar="FIRST", help=f"The people's runs. {_RUNS}")],
+    second: Annotated[
+        str | None, typer.Argument(metavar="SECOND", help="The runs to compare with them, in the same forms.")
+    ] = None,
     policies: Annotated[
         list[str] | None,
         typer.Option(
-            "--policies", metavar="P,P", help="More to compare: names, policy files or module:name."
+            "--policies", metavar="P,P", help="Policies to compare: names, policy files or module:name."
         ),
     ] = None,
     task: Annotated[
         str | None, typer.Option(metavar="seek|hide", help="By default seek, unless the people only hid.")
     ] = None,
     scenario: Annotated[
-        str | None, typer.Option(metavar="NAME", help="What policies play; by default, what was recorded.")
+        str | None, typer.Option(metavar="NAME", help="The policies' scenario. Default: the recorded one.")
     ] = None,
-    opponent: Annotated[str | None, typer.Option(metavar="P", help="Whom policies play against.")] = None,
-    episodes: Annotated[int, typer.Option(metavar="N", help="For each policy.")] = 100,
+    opponent: Annotated[str | None, typer.Option(metavar="P", help="The policies' opponent.")] = None,
+    episodes: Annotated[int, typer.Option(metavar="N", help="Episodes for each policy.")] = 100,
     seed: SeedOption = 0,
     rules: SetOption = None,
     heatmaps: Annotated[
@@ -66,7 +68,7 @@ def likeness(
     changes = parse_rules(rules)
     if not players and (scenario or opponent or changes):
         raise ValueError(
-            "--scenario, --opponent and --set are for policies to play by, and none is named: "
+            "--scenario, --opponent and --set apply only to policies, and none is named: "
             "a prior's or a checkpoint's file goes after --policies"
         )
 
@@ -76,20 +78,20 @@ def likeness(
         game = None if scenario is None else load_scenario(scenario)
         given = [(name, _runs_in(name)) for name in files]
         if not given:
-            lead, chosen = players.pop(0), checked_task(task or "seek")
+            reference, chosen = players.pop(0), checked_task(task or "seek")
             game, changes = scenario_with(scenario or "rooms", rules), {}
-            given = [(lead, play_runs(lead, game, chosen, opponent, episodes, seed))]
-            seed = (seed + 1) % 2**64  # Nobody plays the first set's very episodes.
-        people = next(iter(scoring.sorted_sets(given, task).values()))
+            given = [(reference, play_runs(reference, game, chosen, opponent, episodes, seed))]
+            seed = (seed + 1) % 2**64  # So that the other sets play different episodes.
+        people = next(iter(scoring.split_into_sets(given, task).values()))
         for player in players:
             given.append((player, play_like(player, people, game, opponent, episodes, seed, **changes)))
-        result = scoring.scored(scoring.sorted_sets(given, people[0].task), seed)
+        result = scoring.score_sets(scoring.split_into_sets(given, people[0].task), seed)
     try:
         if as_json:
             print_json(result.to_dict())
         else:
             console().print(likeness_report.tables(result))
-    finally:  # A closed pipe must not cost the picture.
+    finally:  # Draw the picture even if stdout's pipe was closed.
         if heatmaps is not None:
             result.draw(heatmaps)
 

@@ -32,7 +32,7 @@ def listing(as_json: JsonOption = False) -> None:
 
 
 def _described(name: str, describe: Callable[[str], Row]) -> Row:
-    """Another package's broken entry must not hide the rest."""
+    """A row for one name. If it fails to load, the row says why, and the rest are still listed."""
     try:
         return {"name": name, **describe(name)}
     except Exception as error:
@@ -87,7 +87,7 @@ def _table(title: str, rows: list[Row]) -> Table:
 
 
 def _cell(value: Any) -> str:
-    """As it would be typed after `--set`."""
+    """Formats a value as it would be typed after `--set`."""
     if isinstance(value, str):
         return value
     return ", ".join(value) if isinstance(value, list) else str(value).lower()

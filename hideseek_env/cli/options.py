@@ -1,4 +1,4 @@
-"""What commands share. A command in another package can use it too:
+"""Options and output helpers that the commands share. A command in another package can use them too:
 
 def mine(scenario: ScenarioArgument = "rooms", rules: SetOption = None, as_json: JsonOption = False) -> None:
     chosen = scenario_with(scenario, rules)
@@ -7,16 +7,16 @@ def mine(scenario: ScenarioArgument = "rooms", rules: SetOption = None, as_json:
 import json
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Annotated, Any, get_args
 
 import typer
 from pydantic import BaseModel
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from hideseek_env.output_files import check_writable
+from hideseek_env.progress import progress_bar as progress
 from hideseek_env.scenarios import Rules, Scenario, load_scenario
 
 __all__ = [
@@ -53,12 +53,12 @@ def scenario_with(name: str, settings: Sequence[str] | None) -> Scenario:
 
 
 def parse_rules(settings: Sequence[str] | None) -> dict[str, Any]:
-    """Each `rule=value` as an entry. Of two for one rule, the later holds."""
+    """Parses `rule=value` texts into a dict. If a rule is given twice, the later value wins."""
     return parse_assignments(settings, Rules, "--set takes rule=value, as in clock=100")
 
 
 def parse_assignments(texts: Sequence[str] | None, model: type[BaseModel], usage: str) -> dict[str, Any]:
-    """Each `name=value` as an entry, for the fields of a model."""
+    """Parses `name=value` texts into a dict, for the fields of a model."""
     values, fields = {}, model.model_fields
     for text in texts or ():
         name, _, value = (part.strip() for part in text.partition("="))
@@ -66,7 +66,8 @@ def parse_assignments(texts: Sequence[str] | None, model: type[BaseModel], usage
             raise ValueError(f"{usage}, not {text!r}")
         name = name.replace("-", "_")
         is_choice = name in fields and value in get_args(fields[name].annotation)
-        values[name] = value if is_choice else _value(value)  # In capture=none, the word is the value.
+        # In capture=none, "none" is a choice and not None.
+        values[name] = value if is_choice else _value(value)
     return values
 
 
@@ -82,7 +83,7 @@ def _value(text: str) -> Any:
 
 
 def console(stderr: bool = False) -> Console:
-    """Prints text as it is: users' names hold no markup."""
+    """A Rich console that prints text literally, since users' names may look like markup."""
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
@@ -95,20 +96,3 @@ def stdout_reserved() -> Iterator[None]:
     """Sends what users' policies print to stderr, so that stdout holds the result alone."""
     with redirect_stdout(sys.stderr):
         yield
-
-
-@contextmanager
-def progress(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    """A bar on stderr, if that is a terminal. Gives a function that advances it by an amount."""
-    terminal = console(stderr=True)
-    with Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeRemainingColumn(),
-        console=terminal,
-        transient=True,
-        disable=not terminal.is_terminal,
-    ) as bar:
-        task = bar.add_task(description, total=total)
-        yield lambda amount: bar.advance(task, amount)

@@ -1,4 +1,4 @@
-"""`hideseek replay`, and the ways in which it and `run` hand over an episode."""
+"""`hideseek replay`, and the output options that it shares with `hideseek run`."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,7 @@ from hideseek_env.render import animation
 from hideseek_env.render.render_state import agent_index
 from hideseek_env.replay import Display, Recording
 from hideseek_env.scenarios import Scenario
-from hideseek_env.web.game_results import tally
+from hideseek_env.web.game_results import score_votes
 
 GifOption = Annotated[Path | None, typer.Option("--gif", metavar="FILE", help="Write a .gif.")]
 VideoOption = Annotated[
@@ -25,14 +25,14 @@ ViewOption = Annotated[
 ]
 HeatOption = Annotated[
     str | None,
-    typer.Option("--heat", metavar="AGENT", help="Whose heat to show; else the view's, else the seekers'."),
+    typer.Option("--heat", metavar="AGENT", help="Whose heat to show. Default: --view's, or the seekers'."),
 ]
 SpeedOption = Annotated[float, typer.Option("--speed", metavar="X", help="A multiple of real time.")]
 
 
 @dataclass(frozen=True)
 class Outputs:
-    """The terminal, unless a file or JSON is asked for."""
+    """Where an episode goes: to the terminal, unless a file or JSON is asked for."""
 
     gif: Path | None
     video: Path | None
@@ -43,37 +43,37 @@ class Outputs:
     as_json: bool
 
     @property
-    def films(self) -> list[Path]:
+    def animations(self) -> list[Path]:
         return [path for path in (self.gif, self.video) if path]
 
     @property
     def files(self) -> list[Path]:
-        return [path for path in (self.record, *self.films) if path]
+        return [path for path in (self.record, *self.animations) if path]
 
     def check(self, scenario: Scenario) -> None:
-        """Finds what would fail after the episode, before it is played."""
+        """Checks the options before the episode is played, so that bad ones fail early."""
         for option, path, suffix in (("--gif", self.gif, ".gif"), ("--video", self.video, ".mp4")):
             if path and path.suffix.lower() != suffix:
                 raise ValueError(f"{option} takes a name that ends in {suffix}, not {path}")
-        for path in self.films:
+        for path in self.animations:
             animation.writer_for(path)
         if len({check_writable(path).resolve() for path in self.files}) < len(self.files):
             raise ValueError(f"{self.record}: two outputs cannot share a file")
-        animation.paced(scenario, self.speed)
+        animation.seconds_per_tick(scenario, self.speed)
         agent_index(scenario, self.view)
         agent_index(scenario, self.heat)
 
-    def deliver(self, recording: Recording) -> None:
+    def write(self, recording: Recording) -> None:
         if self.record:
             recording.save(self.record)
-        for path in self.films:
+        for path in self.animations:
             with progress(f"Drawing {printable(path.name)}", len(recording.actions) + 1) as advance:
                 recording.render(path, self.view, self.heat, self.speed, advance)
         if self.as_json:
             print_json(_summary(recording))
             return
         if not self.files:
-            display = Display(animation.paced(recording.scenario, self.speed))
+            display = Display(animation.seconds_per_tick(recording.scenario, self.speed))
             for scene in recording.scenes():
                 display.show(scene, self.heat, self.view)
         print(printable(_sentence(recording)))
@@ -96,7 +96,7 @@ def replay(
     """Check a recording, and show it or write it as a GIF or video."""
     recording, outputs = Recording.load(file), Outputs(gif, video, None, view, heat, speed, as_json)
     outputs.check(recording.scenario)
-    outputs.deliver(recording)
+    outputs.write(recording)
 
 
 def _summary(recording: Recording) -> dict[str, object]:
@@ -118,7 +118,7 @@ def _verdicts(recording: Recording) -> dict[str, dict[str, tuple[int, int]]]:
         return {}
     *_, last = recording.scenes()
     agents = recording.scenario.agents
-    return dict(zip(agents, tally(last.votes(), np.isin(agents, list(recording.people))), strict=True))
+    return dict(zip(agents, score_votes(last.votes(), np.isin(agents, list(recording.people))), strict=True))
 
 
 def _sentence(recording: Recording) -> str:

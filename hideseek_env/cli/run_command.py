@@ -24,7 +24,7 @@ from hideseek_env.cli.replay_command import (
 )
 from hideseek_env.replay import record
 
-_POLICY = "a name, a checkpoint or module:name; else the scenario's own."
+_POLICY = "a name, a checkpoint or module:name. Default: the scenario's own."
 SeekerOption = Annotated[str | None, typer.Option(metavar="POLICY", help=f"Plays the seekers: {_POLICY}")]
 HiderOption = Annotated[str | None, typer.Option(metavar="POLICY", help=f"Plays the hiders: {_POLICY}")]
 
@@ -52,4 +52,4 @@ def run(
         outputs.check(chosen)
         with console(stderr=True).status("Playing. The first run compiles the engine."):
             recording = record(chosen, seeker, hider, seed)
-    outputs.deliver(recording)
+    outputs.write(recording)

@@ -15,14 +15,14 @@ def suite(
     name: Annotated[str, typer.Argument(metavar="SUITE", help="A suite's name or file.")] = "standard-v1",
     seekers: SeekersOption = None,
     hiders: HidersOption = None,
-    jobs: Annotated[int, typer.Option(metavar="N", help="Processes to play in.")] = 1,
+    jobs: Annotated[int, typer.Option(metavar="N", help="Number of processes.")] = 1,
     as_json: JsonOption = False,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write suite.md and suite.json there.")
     ] = None,
 ) -> None:
     """Score players against frozen opponents. With none named, scores every registered policy."""
-    from hideseek_env.arena import run_suite, suite_tables  # As in `compare`.
+    from hideseek_env.arena import run_suite, suite_tables  # Slow to import.
 
     if out is not None:
         _prepare(out.expanduser())
@@ -33,7 +33,7 @@ def suite(
             print_json(scores)
         else:
             console().print(suite_tables.tables(scores))
-    finally:  # A closed pipe must not cost the files.
+    finally:  # Write the files even if stdout's pipe was closed.
         if out is not None:
             command = ["hideseek", "suite", name]
             for option, values in (("--seekers", seekers), ("--hiders", hiders)):

@@ -1,1 +1,1 @@
-"""Where players went and what they chose, from recordings and people's tables; and data sets."""
+"""Players' paths and choices, read from recordings and tables, and the export of Minari data sets."""

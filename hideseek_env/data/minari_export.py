@@ -1,4 +1,4 @@
-"""Players' episodes as a Minari data set, for offline learning and imitation."""
+"""Exports episodes as a Minari data set, for offline learning and imitation."""
 
 import json
 import os
@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Any
 
 from hideseek_env.api.rerun import RerunEnv, spec_of
 from hideseek_env.arena.match_runner import MAX_EPISODES, episode_seeds
-from hideseek_env.arena.player_names import named
-from hideseek_env.arena.progress import counting
-from hideseek_env.data.played_games import Game, Recordings, played_games, recorded_games
+from hideseek_env.arena.player_names import players_by_name
+from hideseek_env.data.played_games import PlayedGame, Recordings, played_games, recorded_games
 from hideseek_env.documents import resolve_path
 from hideseek_env.errors import printable, whole_number
 from hideseek_env.policy import PolicyLike, policy_names
+from hideseek_env.progress import progress_reporter
 from hideseek_env.scenarios import Scenario, ScenarioLike, load_scenario
 from hideseek_env.view import ROLES, team_of
 
@@ -48,7 +48,7 @@ def export_play(
         chosen = load_scenario(scenario, **rules)
         players: list[tuple[str, PolicyLike]] = []
         for side, player in zip(ROLES, (seeker, hider), strict=True):
-            players += named([getattr(chosen, side) if player is None else player], side).items()
+            players += players_by_name([getattr(chosen, side) if player is None else player], side).items()
             if isinstance(player, str | os.PathLike):
                 found = resolve_path(os.fspath(player), Path(), policy_names())
                 chosen = replace(chosen, **{side: found})  # type: ignore[arg-type]
@@ -67,7 +67,7 @@ def export_recordings(
     obs_dtype: str = "float32",
     progress: bool = False,
 ) -> "MinariDataset":
-    """The same from recordings, their files or their folders, which must share their rules."""
+    """Stores the episodes of recordings, or of their files or folders. All must have the same rules."""
     with _new_dataset(dataset_id) as folder:
         scenario, games = recorded_games(recordings)
         _write(folder, dataset_id, scenario, games, len(games), role, obs_dtype, only_people, progress)
@@ -82,7 +82,7 @@ def _load(dataset_id: str) -> "MinariDataset":
 
 @contextmanager
 def _new_dataset(dataset_id: str) -> Iterator[Path]:
-    """A folder for the data, which joins Minari's data sets if the block ends well."""
+    """Yields a temporary folder for the data, and moves it among Minari's data sets on success."""
     if not (find_spec("minari") and find_spec("h5py")):
         raise ValueError("data sets need hideseek's extra 'minari'")
     from minari.namespace import create_namespace, list_local_namespaces
@@ -111,7 +111,7 @@ def _write(
     folder: Path,
     dataset_id: str,
     scenario: Scenario,
-    games: Iterable[Game],
+    games: Iterable[PlayedGame],
     count: int,
     role: str,
     obs_dtype: str,
@@ -124,24 +124,24 @@ def _write(
     spec = spec_of(scenario, role, obs_dtype)
     env, team = RerunEnv(**spec.kwargs), team_of(role)
     storage = MinariStorage.new(folder, env.observation_space, env.action_space, spec, jpeg_encoding=False)
-    notes: list[dict[str, Any]] = []
+    metadata: list[dict[str, Any]] = []
 
     def episodes() -> Iterator["EpisodeBuffer"]:
-        with counting("games", count, progress) as advance:
+        with progress_reporter("games", count, progress) as advance:
             for number, game in enumerate(games):
                 for agent in scenario.agents:
                     wanted = agent.startswith(role) and (agent in game.people or not only_people)
                     if wanted and (episode := _episode(env, game, agent)):
-                        notes.append(_who(game, agent, team) | {"game": number})
+                        metadata.append(_player_metadata(game, agent, team) | {"game": number})
                         yield episode
                 advance(1)
 
     storage.update_episodes(episodes())
-    if not notes:
+    if not metadata:
         whom = f"person played a {role}" if only_people else f"{role} made a move"
         raise ValueError(f"there is nothing to export: no {whom} in these games")
-    storage.update_episode_metadata(notes)
-    players = ", ".join(sorted({"people" if note["is_person"] else note["player"] for note in notes}))
+    storage.update_episode_metadata(metadata)
+    players = ", ".join(sorted({"people" if entry["is_person"] else entry["player"] for entry in metadata}))
     storage.update_metadata(
         {
             "dataset_id": dataset_id,
@@ -153,7 +153,7 @@ def _write(
     )
 
 
-def _who(game: Game, agent: str, team: int) -> dict[str, Any]:
+def _player_metadata(game: PlayedGame, agent: str, team: int) -> dict[str, Any]:
     return {
         "agent": agent,
         "player": printable(game.people.get(agent, game.players[team])),
@@ -164,8 +164,11 @@ def _who(game: Game, agent: str, team: int) -> dict[str, Any]:
     }
 
 
-def _episode(env: RerunEnv, game: Game, agent: str) -> "EpisodeBuffer | None":
-    """Plays the game as one agent, in the very env that the data set recovers. None if it stops too soon."""
+def _episode(env: RerunEnv, game: PlayedGame, agent: str) -> "EpisodeBuffer | None":
+    """Replays the game for one agent, in the same env that the data set's `recover_environment` makes.
+
+    Returns None if the game stops before the agent has acted.
+    """
     from minari.data_collector import EpisodeBuffer
 
     if not len(game.actions):

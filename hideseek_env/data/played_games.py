@@ -1,4 +1,4 @@
-"""Whole games as seeds and actions, from two players or from recordings."""
+"""Collects whole games as seeds and actions, by playing them or from recordings."""
 
 import os
 from collections import deque
@@ -21,7 +21,7 @@ from hideseek_env.scenarios import BUILT_IN, Scenario, load_scenario
 Recordings = Recording | str | os.PathLike[str]
 
 
-class Game(NamedTuple):
+class PlayedGame(NamedTuple):
     seed: int
     map: int  # An index into the scenario's pool.
     actions: np.ndarray  # As in a recording.
@@ -32,8 +32,8 @@ class Game(NamedTuple):
 
 def played_games(
     scenario: Scenario, players: list[tuple[str, PolicyLike]], seeds: np.ndarray
-) -> Iterator[Game]:
-    """A game for each seed, between the seeker and the hider, each given with its name."""
+) -> Iterator[PlayedGame]:
+    """Plays a game for each seed. `players` has the name and the policy of the seeker, then the hider."""
     names, policies = zip(*players, strict=True)
     while len(seeds):
         world = (runner := MatchRunner(scenario, len(seeds))).world
@@ -45,10 +45,10 @@ def played_games(
             lengths += playing
         maps = world.arrays.games["map"].tolist()
         for seed, index, length, actions in zip(batch, maps, lengths, np.stack(steps, 1), strict=True):
-            yield Game(seed, index, actions[:length], names, {})
+            yield PlayedGame(seed, index, actions[:length], names, {})
 
 
-def recorded_games(recordings: Recordings | Iterable[Recordings]) -> tuple[Scenario, list[Game]]:
+def recorded_games(recordings: Recordings | Iterable[Recordings]) -> tuple[Scenario, list[PlayedGame]]:
     """The games, and one scenario that has the maps of all of them."""
     given = [recordings] if isinstance(recordings, Recording | str | os.PathLike) else list(recordings)
     found = list(_loaded(given))
@@ -56,17 +56,18 @@ def recorded_games(recordings: Recordings | Iterable[Recordings]) -> tuple[Scena
         raise ValueError("name at least one recording")
     first_name, first = found[0][0], found[0][1].scenario
     maps: dict[GameMap, int] = {}
-    games: dict[object, Game] = {}  # A recording that comes twice counts once.
+    games: dict[object, PlayedGame] = {}  # A recording that comes twice counts once.
     for name, recording in found:
         if differing := _differences(first, recording.scenario):
             raise ValueError(f"{name} differs from {first_name} in {differing}: export each game apart")
         index = maps.setdefault(recording.scenario.maps[0], len(maps))
         players = (recording.seeker, recording.hider)
-        game = Game(recording.seed, index, recording.actions, players, recording.people, Path(name).name)
+        game = PlayedGame(
+            recording.seed, index, recording.actions, players, recording.people, Path(name).name
+        )
         games.setdefault((recording.checksum, game.seed, index, players, *sorted(game.people.items())), game)
-    usual = (
-        load_scenario(first.name) if first.name in BUILT_IN else first
-    )  # A recording's names are never loaded.
+    # A policy name in a recording is never loaded, so the default players are the built-in scenario's.
+    usual = load_scenario(first.name) if first.name in BUILT_IN else first
     return replace(first, drawn_maps=tuple(maps), seeker=usual.seeker, hider=usual.hider), [*games.values()]
 
 
@@ -81,7 +82,7 @@ def _loaded(given: list[Recordings]) -> Iterator[tuple[str, Recording]]:
 
 
 def _recordings_in(path: Path) -> Iterator[tuple[str, Recording]]:
-    """Of a file, a folder or a zip archive. Other kinds of file in the last two are passed over."""
+    """The recordings in a file, a folder or a zip archive. The last two may hold other files too."""
     for file, content in files_in(path):
         try:
             if file == path or file.suffix.lower() == ".json":
@@ -94,7 +95,7 @@ def _recordings_in(path: Path) -> Iterator[tuple[str, Recording]]:
 
 
 def _differences(one: Scenario, other: Scenario) -> str:
-    """What keeps two recordings from sharing an env."""
+    """Names a difference that keeps two recordings from sharing an env, or returns "" if there is none."""
     rules = [
         name for name, value in one.rules if name != "tick_seconds" and value != getattr(other.rules, name)
     ]

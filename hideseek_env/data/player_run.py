@@ -1,4 +1,4 @@
-"""`Run`: where one player went in one episode, and what it chose, whatever recorded it."""
+"""`Run`: one player's path and choices in one episode, from any source."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -15,20 +15,20 @@ TASKS: tuple[Task, Task] = ("seek", "hide")  # By team.
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
-    """One player's search, or its hiding. On our maps the middle of a cell is x = col + 0.5, y = row + 0.5.
+    """One player's seeking or hiding. On our maps the centre of a cell is x = col + 0.5, y = row + 0.5.
 
     Attributes:
-        who: Runs of one person share it. A policy counts as someone new in each episode.
-        time: float[points], seconds from the run's start, never falling. `x` and `y` are as long.
+        who: The player's id. A policy counts as a new player in each episode.
+        time: float[points], seconds from the run's start, non-decreasing. `x` and `y` have the same length.
         yaw: float[points] or None, the way it faced: radians from the x axis toward the y axis.
         is_person: None where the file does not say.
         choices: float[choices, 2], the x and y of each place that it checked, hid in or hid an object at.
         choice_times: float[choices].
-        places: float[places, 2], all that it could have chosen, if known.
+        places: float[places, 2], every place that it could have chosen, if known.
         success: If known, the share that it found of what it sought, or kept from being found.
         map_name: Without a `game_map`, runs of the same `map_name` are taken to be on the same map.
-        extent: The least and greatest x, and then y, of the ground, if known.
-        recording: The one that it was read from.
+        extent: The least and greatest x, and then y, of the playing area, if known.
+        recording: The recording that it was read from, if any.
     """
 
     who: str
@@ -87,6 +87,6 @@ def checked_task(task: str) -> Task:
     return task
 
 
-def middles(cells: object) -> np.ndarray:
-    """Cells, as (row, col), become the x and y of their middles."""
+def cell_centres(cells: object) -> np.ndarray:
+    """Converts (row, col) cells to the x and y of their centres."""
     return np.asarray(cells, float).reshape(-1, 2)[:, ::-1] + 0.5

@@ -1,4 +1,4 @@
-"""`load_runs`: runs from recordings, tables and tracks, in files, folders and zip archives."""
+"""`load_runs`: reads runs from recordings, tables and tracks, in files, folders and zip archives."""
 
 import logging
 import os
@@ -16,8 +16,6 @@ from hideseek_env.replay import file_format
 from hideseek_env.replay.file_format import OtherFileError
 from hideseek_env.replay.recording import Recording
 
-__all__ = ["Paths", "Run", "load_runs", "runs_of"]
-
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".zip")
@@ -27,7 +25,7 @@ _KINDS = "recordings (.json), tables (.csv, .tsv), lines of x and z (.txt), or a
 def load_runs(paths: Paths) -> list[Run]:
     """Every run in the files, policies' as well as people's: see `Run.is_person`.
 
-    Folders are searched at any depth. A file in a folder or archive that holds no runs is passed over
+    Folders are searched at any depth. A file in a folder or archive that holds no runs is skipped
     with a warning, and a broken one is an error. A file or a recording that comes twice counts once.
     """
     runs: list[Run] = []
@@ -36,8 +34,12 @@ def load_runs(paths: Paths) -> list[Run]:
         named, has_runs = Path(path).expanduser(), False
         for file, content in files_in(named):
             if found := _runs_in(file, content, was_named=file == named):
-                has_runs, made = True, found[0].recording
-                key = (made.checksum, made.seed, *sorted(made.people.items())) if made else file.resolve()
+                has_runs, recording = True, found[0].recording
+                key = (
+                    (recording.checksum, recording.seed, *sorted(recording.people.items()))
+                    if recording
+                    else file.resolve()
+                )
                 runs += [] if key in seen else found
                 seen.add(key)
         if not has_runs:
@@ -63,7 +65,7 @@ def _runs_in(file: Path, content: bytes, was_named: bool) -> list[Run]:
 
 
 def files_in(path: Path) -> Iterator[tuple[Path, bytes]]:
-    """Each file's path, which may lead into an archive, and its content."""
+    """Yields the path and content of each file in a folder or zip archive, or of the one file given."""
     if os.path.isdir(path):  # noqa: PTH112
         for file in sorted(path.rglob("*")):
             if _is_wanted(file.relative_to(path)) and file.is_file():
@@ -90,5 +92,5 @@ def _members(path: Path) -> Iterator[tuple[Path, bytes]]:
 
 
 def _is_wanted(name: PurePath) -> bool:
-    """Not what file managers and editors leave behind."""
+    """Whether the file may hold runs, and is not a hidden or temporary file."""
     return name.suffix.lower() in _SUFFIXES and not any(part.startswith((".", "~$")) for part in name.parts)

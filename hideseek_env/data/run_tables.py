@@ -1,4 +1,4 @@
-"""Runs from text: a table of time, position and choices, or a line of x and z for every tenth of a second."""
+"""Parses runs from text: tables of time, position and choices, and tracks of x and z positions."""
 
 import math
 import re
@@ -9,7 +9,7 @@ import numpy as np
 
 from hideseek_env.data.player_run import Run
 from hideseek_env.data.table_reading import FLAGS, Sheet, number
-from hideseek_env.maps.map_text import LineError, lines_of, shown
+from hideseek_env.maps.map_text import LineError, lines_of, quoted
 from hideseek_env.replay.file_format import OtherFileError
 
 
@@ -43,11 +43,11 @@ _TASKS |= dict.fromkeys(("hide", "hider", "hiding"), "hide")
 
 _TRACK_SECONDS = 0.1
 _NO_POINT = re.compile(r"#\s|[#,;\s]*$")
-_PLATFORM = 20  # The thesis's ground reaches this far from the origin, each way.
+_TRACK_EXTENT = 20  # The playing area in van der Jagt's thesis reaches this far from the origin.
 
 
 def read_table(text: str, name: str) -> list[Run]:
-    """Rows of one person, session, run, map and task make a run. `name` stands in for a missing person."""
+    """Makes a run of the rows that share person, session, run, map and task. `name` is the default person."""
     try:
         sheet = Sheet(text, _HEADINGS, lambda names: "x" in names and bool(names & {"y", "z", "row"}))
     except OtherFileError:
@@ -55,11 +55,11 @@ def read_table(text: str, name: str) -> list[Run]:
     if not sheet.lines:
         raise LineError(sheet.header_line, "there are no rows under the header")
     times = _times(sheet)
-    points = np.column_stack([_filled(sheet, "x"), _filled(sheet, _second_axis(sheet))])
+    points = np.column_stack([_required_numbers(sheet, "x"), _required_numbers(sheet, _second_axis(sheet))])
     yaws, choices, successes = _yaws(sheet), _choices(sheet, points), _successes(sheet)
     humans = sheet.words("human", FLAGS, "yes or no")
-    tasks: list[Any] = _carried_down(sheet.words("task", _TASKS, "hide or seek"))
-    labels = [_carried_down(sheet.labels(label)) for label in ("person", "map", "session", "run")]
+    tasks: list[Any] = _filled_down(sheet.words("task", _TASKS, "hide or seek"))
+    labels = [_filled_down(sheet.labels(label)) for label in ("person", "map", "session", "run")]
     groups = defaultdict(list)
     for row, key in enumerate(zip(tasks, *labels, strict=True)):
         groups[key].append(row)
@@ -68,34 +68,34 @@ def read_table(text: str, name: str) -> list[Run]:
     for (task, person, map_name, *_), listed in groups.items():
         rows = _in_order(sheet, times, listed)
         time, chose = times[rows] - times[rows[0]], ~np.isnan(choices[rows, 0])
-        told = [each for each in successes[rows] if not math.isnan(each)]
-        said = [bool(humans[row]) for row in rows if humans[row] is not None]
+        known_successes = [each for each in successes[rows] if not math.isnan(each)]
+        known_humans = [bool(humans[row]) for row in rows if humans[row] is not None]
         run = Run(
             person or name,
             time,
             points[rows, 0],
             points[rows, 1],
             yaw=None if np.isnan(yaws[rows]).any() else yaws[rows],
-            is_person=all(said) if said else None,
+            is_person=all(known_humans) if known_humans else None,
             task=task or "seek",
             choices=choices[rows][chose],
             choice_times=time[chose],
-            success=float(told[-1]) if told else None,
+            success=float(known_successes[-1]) if known_successes else None,
             map_name=map_name,
         )
         runs.append(run)
     return runs
 
 
-def _filled(sheet: Sheet, name: str) -> np.ndarray:
+def _required_numbers(sheet: Sheet, name: str) -> np.ndarray:
     values = sheet.numbers(name)
     if (blank := np.isnan(values)).any():
-        raise sheet.fault(name, int(blank.argmax()), "a number")
+        raise sheet.cell_error(name, int(blank.argmax()), "a number")
     return values
 
 
-def _carried_down(labels: list[Any]) -> list[Any]:
-    """A label that is written once holds for the blank cells below it, as merged cells are saved."""
+def _filled_down(labels: list[Any]) -> list[Any]:
+    """Fills each blank cell from the one above it, since merged cells are saved that way."""
     for row in range(1, len(labels)):
         labels[row] = labels[row] or labels[row - 1]
     return labels
@@ -105,15 +105,15 @@ def _times(sheet: Sheet) -> np.ndarray:
     if "time" not in sheet.columns:
         if "step" not in sheet.columns:
             raise LineError(sheet.header_line, "there is no column named time, nor one named step")
-        return _filled(sheet, "step")
+        return _required_numbers(sheet, "step")
     heading, unit, _ = sheet.columns["time"]
     if unit not in _SECONDS:
-        raise LineError(sheet.header_line, f"the unit of {shown(heading)} must be s, ms or min")
-    return _filled(sheet, "time") * _SECONDS[unit]
+        raise LineError(sheet.header_line, f"the unit of {quoted(heading)} must be s, ms or min")
+    return _required_numbers(sheet, "time") * _SECONDS[unit]
 
 
 def _in_order(sheet: Sheet, times: np.ndarray, listed: list[int]) -> np.ndarray:
-    """Rows may be sorted in any way, but two runs that are not told apart must not be shuffled together."""
+    """Sorts one run's rows by time. Raises an error if they look like several runs with no label."""
     rows = np.array(listed)
     falls = np.flatnonzero(np.diff(times[rows]) < 0)
     if len(falls) and (4 * len(falls) < len(rows) or len(np.unique(times[rows])) < len(rows)):
@@ -123,7 +123,7 @@ def _in_order(sheet: Sheet, times: np.ndarray, listed: list[int]) -> np.ndarray:
 
 
 def _second_axis(sheet: Sheet) -> str:
-    """Of y and z, one is the height: game engines differ in which. `row` may just number the rows."""
+    """The column to pair with x. Game engines differ in whether y or z is the height, which is constant."""
     axes = [axis for axis in "yz" if axis in sheet.columns] or ["row"]
     if len(axes) > 1:
         axes = [axis for axis in axes if len(set(sheet.texts(axis)) - {""}) > 1] or ["y"]
@@ -145,27 +145,29 @@ def _successes(sheet: Sheet) -> np.ndarray:
         percent = number(cell.removesuffix("%").strip()) / 100 if cell.endswith("%") else number(cell)
         shares[row] = FLAGS.get(cell.lower(), percent)
         if cell and not 0 <= shares[row] <= 1:
-            raise sheet.fault("success", row, "yes, no, or a share from 0 to 1")
+            raise sheet.cell_error("success", row, "yes, no, or a share from 0 to 1")
     return shares
 
 
 def _choices(sheet: Sheet, points: np.ndarray) -> np.ndarray:
-    """The place chosen in each row, or NaN: given outright, flagged where the player stands, or named."""
+    """The place chosen in each row, or NaN. A table gives its x and y, a flag, or the place's name."""
     if given := sorted({"choice x", "choice y"} & sheet.columns.keys()):
         if len(given) < 2:
             raise LineError(sheet.header_line, "the columns choice_x and choice_y go together")
         chosen = np.column_stack([sheet.numbers(name) for name in given])
         for row, axis in np.argwhere(np.isnan(chosen) & ~np.isnan(chosen[:, ::-1]))[:1]:
-            raise sheet.fault(given[axis], row, "a number")
+            raise sheet.cell_error(given[axis], row, "a number")
         return chosen
     cells = [cell.lower() for cell in sheet.texts("choice")]
     cells = [f"{value:.15g}" if math.isfinite(value := number(cell)) else cell for cell in cells]
     if set(cells) <= {"", *FLAGS}:
         return np.where([[FLAGS.get(cell, False)] for cell in cells], points, np.nan)
     if all(cells) and 2 * cells.count("0") > len(cells):
-        raise sheet.fault("choice", cells.index("0"), "blank where no place is chosen, as others are named")
+        raise sheet.cell_error(
+            "choice", cells.index("0"), "blank where no place is chosen, as others are named"
+        )
     visits = defaultdict(list)
-    for row, place in enumerate(zip(_carried_down(sheet.labels("map")), cells, strict=True)):
+    for row, place in enumerate(zip(_filled_down(sheet.labels("map")), cells, strict=True)):
         if place[1]:
             visits[place].append(row)
     chosen = np.full(points.shape, np.nan)
@@ -175,7 +177,7 @@ def _choices(sheet: Sheet, points: np.ndarray) -> np.ndarray:
 
 
 def read_track(text: str, name: str) -> list[Run]:
-    """The thesis's file: an x and a z on each line. One with a column of times is a table."""
+    """Reads the format of van der Jagt's thesis: an x and a z on each line. Other text is read as a table."""
     lines = [
         line
         for line in lines_of(text.replace("\r\n", "\n").replace("\r", "\n"))
@@ -188,14 +190,18 @@ def read_track(text: str, name: str) -> list[Run]:
         return read_table(text, name)
     for line, pair in zip(lines, pairs, strict=True):
         if not pair:
-            raise LineError(line.number, f"expected an x and a z, as in 1.5, -2.25, not {shown(line.text)}")
+            raise LineError(line.number, f"expected an x and a z, as in 1.5, -2.25, not {quoted(line.text)}")
     x, z = np.array(pairs).T
-    extent = (-_PLATFORM, _PLATFORM, -_PLATFORM, _PLATFORM) if np.abs(pairs).max() <= _PLATFORM else None
+    extent = (
+        (-_TRACK_EXTENT, _TRACK_EXTENT, -_TRACK_EXTENT, _TRACK_EXTENT)
+        if np.abs(pairs).max() <= _TRACK_EXTENT
+        else None
+    )
     return [Run(name, _TRACK_SECONDS * np.arange(len(x)), x, z, extent=extent)]
 
 
 def _pair(line: str) -> list[float]:
-    """Empty unless the line is two numbers. They may have brackets, quotes or labels, and decimal commas."""
+    """The line's two numbers, or an empty list. Brackets, quotes, labels and decimal commas are allowed."""
     bare = re.sub(r'"|\b[xyz]\s*[:=]', " ", line, flags=re.IGNORECASE).strip(" \t,;")
     bare = bare[1:-1].strip() if bare[:1] + bare[-1:] in ("()", "[]") else bare
     words = re.split(r"\s*[;|]\s*|\s*,\s+|\s+,?", bare)

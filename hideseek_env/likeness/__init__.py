@@ -1,4 +1,4 @@
-"""How much sets of runs are like people's, by the measures of van der Jagt's thesis and by a classifier."""
+"""Measures how human-like sets of runs are, by the measures of van der Jagt's thesis and by a classifier."""
 
 from importlib.util import find_spec
 

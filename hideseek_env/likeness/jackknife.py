@@ -1,4 +1,4 @@
-"""Means whose intervals come from leaving out one player at a time, with all of that player's runs."""
+"""Means with jackknife intervals, which leave out one player at a time with all of that player's runs."""
 
 import math
 from collections.abc import Sequence
@@ -10,57 +10,62 @@ from scipy.special import stdtrit
 from hideseek_env.arena.intervals import Estimate, estimate
 
 
-class Figure(NamedTuple):
+class Statistic(NamedTuple):
     value: float
-    pulls: dict[str, float]  # By player: the value, less the value without that player.
-    players: int  # On the side that has fewer.
+    influences: dict[str, float]  # By player: the value minus the value without that player.
+    players: int  # The number of players in the smaller set.
 
     def estimate(self, least: float = -math.inf, most: float = math.inf) -> Estimate:
-        """With Tukey's 95% interval, within the bounds."""
+        """The value with Tukey's 95% jackknife interval, clipped to the bounds."""
         if self.players < 2:
             return Estimate(self.value, None)
-        variance = sum(pull**2 for pull in self.pulls.values()) * (self.players - 1) / self.players
-        if (least, most) == (0, 1) and self.value in (0, 1):  # All alike so far is no proof that all will be.
+        variance = (
+            sum(influence**2 for influence in self.influences.values()) * (self.players - 1) / self.players
+        )
+        # The jackknife sees no spread in a rate of 0 or 1, so use Wilson's interval.
+        if (least, most) == (0, 1) and self.value in (0, 1):
             return estimate(np.full(self.players, bool(self.value)))
         half = float(stdtrit(self.players - 1, 0.975)) * math.sqrt(variance)
         return Estimate(self.value, [max(self.value - half, least), min(self.value + half, most)])
 
 
-def combined(*terms: tuple[float, Figure]) -> Figure:
-    """A weighted sum. A player leaves all its terms at once, so differences are paired."""
-    pulls: dict[str, float] = {}
-    for weight, figure in terms:
-        for who, pull in figure.pulls.items():
-            pulls[who] = pulls.get(who, 0.0) + weight * pull
-    value = sum(weight * figure.value for weight, figure in terms)
-    return Figure(value, pulls, min(figure.players for _, figure in terms))
+def combined(*terms: tuple[float, Statistic]) -> Statistic:
+    """A weighted sum. A player is left out of all terms at once, so differences are paired."""
+    influences: dict[str, float] = {}
+    for weight, statistic in terms:
+        for who, influence in statistic.influences.items():
+            influences[who] = influences.get(who, 0.0) + weight * influence
+    value = sum(weight * statistic.value for weight, statistic in terms)
+    return Statistic(value, influences, min(statistic.players for _, statistic in terms))
 
 
-def mean_of_runs(values: np.ndarray, whos: Sequence[str], weights: np.ndarray | None = None) -> Figure:
+def mean_of_runs(
+    values: np.ndarray, player_ids: Sequence[str], weights: np.ndarray | None = None
+) -> Statistic:
     weights = np.ones(len(values)) if weights is None else weights
-    players, owner = np.unique(whos, return_inverse=True)
+    players, owner = np.unique(player_ids, return_inverse=True)
     value, shares = float(np.average(values, weights=weights)), np.bincount(owner, weights)
-    pulls = np.bincount(owner, weights * (values - value)) / np.maximum(shares.sum() - shares, 1e-12)
-    return Figure(value, dict(zip(players.tolist(), pulls.tolist(), strict=True)), len(players))
+    influences = np.bincount(owner, weights * (values - value)) / np.maximum(shares.sum() - shares, 1e-12)
+    return Statistic(value, dict(zip(players.tolist(), influences.tolist(), strict=True)), len(players))
 
 
-def mean_of_pairs(values: np.ndarray, ours: Sequence[str], theirs: Sequence[str]) -> Figure | None:
-    """From [our runs, their runs], NaN where two are no pair: the mean over ours of the mean over its pairs.
+def mean_of_pairs(values: np.ndarray, ours: Sequence[str], theirs: Sequence[str]) -> Statistic | None:
+    """Averages [our runs, their runs] over each row, then over the rows. NaN marks runs that are no pair.
 
-    On one map that is the mean of all pairs. On several, each map counts as it does among ours.
+    On one map that is the mean of all pairs. On several, each map is weighted by its share of our runs.
     """
     paired = ~np.isnan(values)
     if not paired.any():
         return None
     rows, cols = paired.any(axis=1), paired.any(axis=0)
     values, paired = np.nan_to_num(values[rows][:, cols]), paired[rows][:, cols]
-    row_whos, col_whos = np.array(ours)[rows], np.array(theirs)[cols]
+    row_players, col_players = np.array(ours)[rows], np.array(theirs)[cols]
     sums, counts = values.sum(axis=1), paired.sum(axis=1)
-    value, pulls = float(np.mean(sums / counts)), {}
-    for who in sorted({*row_whos.tolist(), *col_whos.tolist()}):
-        own = col_whos == who
+    value, influences = float(np.mean(sums / counts)), {}
+    for who in sorted({*row_players.tolist(), *col_players.tolist()}):
+        own = col_players == who
         left = counts - paired[:, own].sum(axis=1)
-        if (kept := (row_whos != who) & (left > 0)).any():
-            pulls[who] = value - float(np.mean((sums - values[:, own].sum(axis=1))[kept] / left[kept]))
-    players = min(len(set(row_whos)), len(set(col_whos)))
-    return Figure(value, pulls, players if len(pulls) > 1 else 1)
+        if (kept := (row_players != who) & (left > 0)).any():
+            influences[who] = value - float(np.mean((sums - values[:, own].sum(axis=1))[kept] / left[kept]))
+    players = min(len(set(row_players)), len(set(col_players)))
+    return Statistic(value, influences, players if len(influences) > 1 else 1)

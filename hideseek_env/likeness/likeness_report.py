@@ -1,4 +1,4 @@
-"""A likeness as tables for the terminal, and its heatmaps as a picture."""
+"""Formats a `Likeness` as terminal tables, and draws its heatmaps."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -10,6 +10,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from hideseek_env.arena.comparison_tables import name_cell, new_table
+from hideseek_env.arena.table_cells import is_significant
 from hideseek_env.errors import printable
 from hideseek_env.likeness.result import GATE, Likeness
 from hideseek_env.output_files import check_writable, replacing
@@ -27,21 +28,15 @@ CEILINGS = {
     "unknown": "its players against each other; the files do not say whether they are people",
 }
 _FORMATS = {"success": ".0%", "ssim": ".3f", "shared_points": ".2f", "rmse": ".2f", "accuracy": ".0%"}
-_MOST_MAPS, _INCHES, _LONGEST_TITLE = 6, 1.9, 24
+_MAX_MAPS, _INCHES, _LONGEST_TITLE = 6, 1.9, 24
 _PICTURES = (".png", ".svg", ".pdf")
 
 
 def format_estimate(row: Mapping[str, Any], measure: str, sign: str = "") -> tuple[str, str]:
-    """A figure, and its interval."""
+    """A measure's value and its interval, as text."""
     value, interval, style = row[measure], row["intervals"][measure], f"{sign}z{_FORMATS[measure]}"
     ends = [f"{end:{style}}".removesuffix("%") for end in interval or ()]
     return "n/a" if value is None else f"{value:{style}}", (".." if sign else "-").join(ends)
-
-
-def is_significant(difference: Mapping[str, Any], measure: str) -> bool:
-    """Whether its interval leaves out 0."""
-    interval = difference["intervals"][measure]
-    return bool(interval) and not interval[0] <= 0 <= interval[1]
 
 
 def tables(result: Likeness) -> RenderableType:
@@ -92,21 +87,19 @@ def draw(result: Likeness, path: str | os.PathLike[str]) -> None:
     from matplotlib.figure import Figure
 
     check_picture(path)
-    grounds, standings = list(result.standings[0].heatmaps)[:_MOST_MAPS], result.standings
-    figure = Figure((_INCHES * len(standings) + 0.3, _INCHES * len(grounds) + 0.3), layout="constrained")
-    for ground, row in zip(
-        grounds, figure.subplots(len(grounds), len(standings), squeeze=False), strict=True
-    ):
-        row[0].set_ylabel(_label(ground.name), parse_math=False)
-        box = (0, ground.size[0], ground.size[1], 0)
-        for standing, axes in zip(standings, row, strict=True):
-            heat = standing.heatmaps.get(ground, np.zeros((1, 1)))
+    grids, set_results = list(result.set_results[0].heatmaps)[:_MAX_MAPS], result.set_results
+    figure = Figure((_INCHES * len(set_results) + 0.3, _INCHES * len(grids) + 0.3), layout="constrained")
+    for grid, row in zip(grids, figure.subplots(len(grids), len(set_results), squeeze=False), strict=True):
+        row[0].set_ylabel(_label(grid.name), parse_math=False)
+        box = (0, grid.size[0], grid.size[1], 0)
+        for set_result, axes in zip(set_results, row, strict=True):
+            heat = set_result.heatmaps.get(grid, np.zeros((1, 1)))
             axes.imshow(heat, "hot", vmin=0, vmax=heat.max() or 1, extent=box)
-            if ground.game_map is not None:
-                axes.imshow(ground.game_map.walls[..., None] * [0.45, 0.55, 0.7, 0.9], extent=box)
+            if grid.game_map is not None:
+                axes.imshow(grid.game_map.walls[..., None] * [0.45, 0.55, 0.7, 0.9], extent=box)
             axes.set(xticks=[], yticks=[])
-            if ground is grounds[0]:
-                axes.set_title(_label(standing.name), fontsize="medium", parse_math=False)
+            if grid is grids[0]:
+                axes.set_title(_label(set_result.name), fontsize="medium", parse_math=False)
     with replacing(path) as file:
         figure.savefig(file, format=Path(path).suffix[1:].lower())
 

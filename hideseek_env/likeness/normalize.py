@@ -1,4 +1,4 @@
-"""Puts runs from different sources on one footing: the same maps, cells, strides and points."""
+"""Makes runs from different sources comparable: on the same maps and cells, and sampled alike."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -11,24 +11,24 @@ from scipy.ndimage import distance_transform_edt
 from hideseek_env.data.player_run import Run
 from hideseek_env.maps import GameMap
 
-_CELLS_ACROSS = 40  # Of ground without a map: the thesis's platform is as many units wide.
-_SHORTEST_LEG = 3  # In cells. On shorter legs, a grid's staircases would pass for turns.
-_MOST_POINTS = 200_000  # Of a path that is drawn densely.
+_CELLS_ACROSS = 40  # For runs without a map. The area in van der Jagt's thesis is 40 units wide.
+_MIN_SEGMENT_CELLS = 3  # In cells. On shorter segments, a grid's staircase pattern would look like turns.
+_MAX_POINTS = 200_000  # The most points at which a path is resampled.
 
 
 @dataclass(frozen=True, eq=False)
-class Ground:
-    """What the runs on one map share."""
+class MapGrid:
+    """The coordinate grid that all runs on one map share."""
 
     name: str
     corner: np.ndarray  # The least x and y.
     size: np.ndarray
     cell: float  # The side of the squares that positions are rounded to.
     game_map: GameMap | None
-    leg: float  # A length that every set's samples resolve.
+    segment_length: float  # The distance between waypoints, long enough for every set's sampling rate.
 
     def snapped(self, points: np.ndarray) -> np.ndarray:
-        """The middles of the points' cells."""
+        """Rounds the points to the centres of their cells."""
         last = np.ceil(self.size / self.cell - 1e-9) - 1
         return self.corner + (np.floor((points - self.corner) / self.cell).clip(0, last) + 0.5) * self.cell
 
@@ -40,8 +40,11 @@ class Ground:
         return distance_transform_edt(np.pad(~self.game_map.walls, 1))[1:-1, 1:-1]
 
 
-def grounds_of(sets: Mapping[str, Sequence[Run]]) -> dict[Run, Ground]:
-    """Maps are the same if walls and spots are. A run without one joins the one it names, or the only one."""
+def grids_of(sets: Mapping[str, Sequence[Run]]) -> dict[Run, MapGrid]:
+    """The grid of each run. Maps count as the same if their walls and spots are.
+
+    A run without a map is put on the map that it names, or on the only map that there is.
+    """
     runs = [run for listed in sets.values() for run in listed]
     named: dict[str, dict[object, GameMap]] = defaultdict(dict)
     for run in runs:
@@ -54,18 +57,18 @@ def grounds_of(sets: Mapping[str, Sequence[Run]]) -> dict[Run, Ground]:
         for run in listed:
             maps = [run.game_map] if run.game_map else list(named[run.map_name].values())
             members[_terrain(maps[0]) if len(maps) == 1 else run.map_name][name].append(run)
-    grounds: dict[Run, Ground] = {}
+    grids: dict[Run, MapGrid] = {}
     for key, by_set in members.items():
-        ground = _ground(by_set, named[""].get(key))
-        grounds |= {run: ground for listed in by_set.values() for run in listed}
-    return grounds
+        grid = _grid(by_set, named[""].get(key))
+        grids |= {run: grid for listed in by_set.values() for run in listed}
+    return grids
 
 
 def _terrain(game_map: GameMap) -> object:
     return game_map.shape, np.packbits(game_map.walls).tobytes(), frozenset(game_map.spots)
 
 
-def _ground(sets: Mapping[str, Sequence[Run]], game_map: GameMap | None) -> Ground:
+def _grid(sets: Mapping[str, Sequence[Run]], game_map: GameMap | None) -> MapGrid:
     runs = [run for listed in sets.values() for run in listed]
     points = {name: np.concatenate([run.points for run in listed]) for name, listed in sets.items()}
     if game_map is not None:
@@ -86,8 +89,10 @@ def _ground(sets: Mapping[str, Sequence[Run]], game_map: GameMap | None) -> Grou
             start = on_it - cell * (np.round((on_it - corner) / cell) + 0.5)
             corner, size = start, cell * np.ceil((corner + size - start) / cell)
         size = np.maximum(size, cell)
-    leg = max(_SHORTEST_LEG * cell, *(2 * _long_step(listed) for listed in sets.values()))
-    return Ground(game_map.name if game_map else runs[0].map_name, corner, size, cell, game_map, leg)
+    segment_length = max(_MIN_SEGMENT_CELLS * cell, *(2 * _long_step(listed) for listed in sets.values()))
+    return MapGrid(
+        game_map.name if game_map else runs[0].map_name, corner, size, cell, game_map, segment_length
+    )
 
 
 def _lattice(points: np.ndarray, least: float) -> tuple[float, np.ndarray] | None:
@@ -114,13 +119,13 @@ def share_a_rate(runs: Sequence[Run]) -> bool:
 
 
 def at_even_times(run: Run) -> np.ndarray:
-    """Points that each stand for as much time, whatever the rate of the samples."""
+    """Resamples a run at even intervals of time."""
     time = run.time if run.time[-1] > run.time[0] else np.arange(len(run.time))
     return _interpolated(run.points, time, np.linspace(time[0], time[-1], max(4 * len(time), 4000)))
 
 
 def at_distances(points: np.ndarray, distances: np.ndarray) -> np.ndarray:
-    """The points that lie so far along the path. Beyond its end, they stay there."""
+    """The points at these distances along the path. A distance beyond its end gives the last point."""
     return _interpolated(points, np.r_[0, _steps(points).cumsum()], distances)
 
 
@@ -128,16 +133,16 @@ def _interpolated(points: np.ndarray, known: np.ndarray, wanted: np.ndarray) -> 
     return np.column_stack([np.interp(wanted, known, axis) for axis in points.T])
 
 
-def waypoints(run: Run, ground: Ground) -> np.ndarray:
-    """The path as a pair of dividers would walk it: each cell is the first that is a leg from the last.
+def waypoints(run: Run, grid: MapGrid) -> np.ndarray:
+    """Reduces a path to cells: each is the first that lies `segment_length` or more from the one before.
 
-    Nothing is left of the run's clock, of its samples' rate, or of where in a cell it stood.
+    This removes the run's timing, its sampling rate, and its positions within cells.
     """
     length = _steps(run.points).sum()
-    along = np.linspace(0, length, min(int(4 * length / ground.cell) + 2, _MOST_POINTS))
-    cells = ground.snapped(at_distances(run.points, along)) @ [1, 1j]
+    along = np.linspace(0, length, min(int(4 * length / grid.cell) + 2, _MAX_POINTS))
+    cells = grid.snapped(at_distances(run.points, along)) @ [1, 1j]
     kept = [complex(cells[0])]
     for cell in cells[np.r_[True, np.diff(cells) != 0]].tolist():
-        if abs(cell - kept[-1]) >= ground.leg * (1 - 1e-9):
+        if abs(cell - kept[-1]) >= grid.segment_length * (1 - 1e-9):
             kept.append(cell)
     return np.array(kept)

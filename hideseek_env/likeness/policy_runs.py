@@ -1,4 +1,4 @@
-"""Runs of a policy: on a scenario, or in the games that some other runs were played in."""
+"""Plays a policy to get its runs: on a scenario, or in the same games as some other runs."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hideseek_env.arena.match_runner import MatchRunner, episode_seeds
-from hideseek_env.arena.player_names import named
+from hideseek_env.arena.player_names import players_by_name
 from hideseek_env.data.player_run import TASKS, Run, Task, checked_task
 from hideseek_env.data.run_tracing import RunTracer
 from hideseek_env.maps import GameMap
@@ -42,7 +42,7 @@ def play_like(
     seed: int = 0,
     **rules: Any,
 ) -> list[Run]:
-    """The policy does the runs' task on their maps, each about as often as they do, from seeds of its own.
+    """Plays the task of `runs` on their maps, each map about as often as in `runs`, with new seeds.
 
     The rules and the opponent are those of `scenario`, or without one, those of each run's recording.
     """
@@ -60,12 +60,12 @@ def play_like(
     played: list[Run] = []
     for game, listed in games.items():
         own_seeds, maps = zip(*listed, strict=True)
-        played += _play(policy, *_on(game, maps, rules), task, opponent, np.array(own_seeds))
+        played += _play(policy, *_with_maps(game, maps, rules), task, opponent, np.array(own_seeds))
     return played
 
 
 def _recorded_game(run: Run) -> Scenario:
-    """Without its map. Of a recording's names, only those of registered policies are ever loaded."""
+    """The scenario of a run's recording, without its map. Only registered policy names are ever loaded."""
     if (recording := run.recording) is None:
         raise ValueError(
             "these runs do not say what game they are of: name a scenario for the policy to play"
@@ -79,8 +79,10 @@ def _recorded_game(run: Run) -> Scenario:
     return replace(game, drawn_maps=(), seeker=seeker, hider=hider)
 
 
-def _on(game: Scenario, maps: Sequence[GameMap], rules: Mapping[str, Any]) -> tuple[Scenario, np.ndarray]:
-    """The game with these maps as they are, and each one's index in its pool."""
+def _with_maps(
+    game: Scenario, maps: Sequence[GameMap], rules: Mapping[str, Any]
+) -> tuple[Scenario, np.ndarray]:
+    """The scenario with exactly these maps as its pool, and each map's index in that pool."""
     index = {each: number for number, each in enumerate(dict.fromkeys(maps))}
     if fixed := rules.keys() & {"map", "generator", "boxes", "spots", "pool_size"}:
         raise ValueError(f"rule {min(fixed)} cannot be set: the policy plays on the maps of the runs")
@@ -97,7 +99,7 @@ def _play(
     seeds: np.ndarray,
 ) -> Iterator[Run]:
     team = TASKS.index(checked_task(task))
-    (name,) = named([policy], ROLES[team])
+    (name,) = players_by_name([policy], ROLES[team])
     opponent = getattr(game, ROLES[1 - team]) if opponent is None else opponent
     while len(seeds):
         world = (runner := MatchRunner(game, len(seeds))).world

@@ -1,4 +1,4 @@
-"""`Likeness`: each set's figures with their intervals, and the differences between sets."""
+"""`Likeness`: each set's measures with their intervals, and the differences between sets."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -12,9 +12,9 @@ import numpy as np
 
 from hideseek_env.arena.intervals import with_intervals
 from hideseek_env.data.player_run import Run
-from hideseek_env.likeness.jackknife import Figure, combined
+from hideseek_env.likeness.jackknife import Statistic, combined
 from hideseek_env.likeness.measures import POINTS_OF_INTEREST
-from hideseek_env.likeness.normalize import Ground
+from hideseek_env.likeness.normalize import MapGrid
 
 VERSION = 1
 GATE = 0.2  # The most by which a set's success may differ from the first set's.
@@ -27,42 +27,42 @@ BOUNDS = {
 }
 
 
-class Standing(NamedTuple):
-    """One set against the first."""
+class SetResult(NamedTuple):
+    """The measures of one set of runs against the first set."""
 
     name: str
     runs: Sequence[Run]
     pairs: int
-    figures: Mapping[str, Figure | None]
-    heatmaps: Mapping[Ground, np.ndarray]  # The mean of its runs' on each.
+    statistics: Mapping[str, Statistic | None]
+    heatmaps: Mapping[MapGrid, np.ndarray]  # The mean of its runs' heatmaps, for each map.
 
     @property
     def played_by(self) -> str:
-        said = {run.is_person for run in self.runs}
-        return "people" if said == {True} else "policies" if said == {False} else "unknown"
+        flags = {run.is_person for run in self.runs}
+        return "people" if flags == {True} else "policies" if flags == {False} else "unknown"
 
 
 @dataclass(frozen=True, repr=False)
 class Likeness:
-    """`ceiling` is a plain dict, and `sets` and `differences` are lists of them, as in the JSON."""
+    """The result of `likeness`. `ceiling` is a dict, and `sets` and `differences` are lists of dicts."""
 
-    standings: Sequence[Standing]  # The first is the ceiling.
+    set_results: Sequence[SetResult]  # The first is the ceiling.
     by_samples: bool  # Whether RMSE's points are the runs' own samples.
 
     @cached_property
     def ceiling(self) -> dict[str, Any]:
-        return self._row(self.standings[0])
+        return self._row(self.set_results[0])
 
     @cached_property
     def sets(self) -> list[dict[str, Any]]:
-        return [self._row(each) | {"passes_gate": self._passes_gate(each)} for each in self.standings[1:]]
+        return [self._row(each) | {"passes_gate": self._passes_gate(each)} for each in self.set_results[1:]]
 
     @cached_property
     def differences(self) -> list[dict[str, Any]]:
-        """Each set less the ceiling, and each later set less each earlier one."""
+        """Each set minus the ceiling, and each later set minus each earlier one."""
         rows = []
-        for second, first in combinations(self.standings, 2):
-            both = {measure: (first.figures[measure], second.figures[measure]) for measure in BOUNDS}
+        for second, first in combinations(self.set_results, 2):
+            both = {measure: (first.statistics[measure], second.statistics[measure]) for measure in BOUNDS}
             gaps = {
                 measure: combined((1, one), (-1, other)).estimate() if one and other else None
                 for measure, (one, other) in both.items()
@@ -76,8 +76,8 @@ class Likeness:
             "format": "hideseek-likeness",
             "version": VERSION,
             "release": version("hideseek"),
-            "task": self.standings[0].runs[0].task,
-            "maps": [ground.name for ground in self.standings[0].heatmaps],
+            "task": self.set_results[0].runs[0].task,
+            "maps": [grid.name for grid in self.set_results[0].heatmaps],
             "rmse_points": "samples" if self.by_samples else "cells",
             "ceiling": self.ceiling,
             "sets": self.sets,
@@ -96,15 +96,20 @@ class Likeness:
 
         return plain_text(tables(self))
 
-    def _row(self, standing: Standing) -> dict[str, Any]:
-        counts = {"players": len({run.who for run in standing.runs}), "runs": len(standing.runs)}
+    def _row(self, set_result: SetResult) -> dict[str, Any]:
+        counts = {"players": len({run.who for run in set_result.runs}), "runs": len(set_result.runs)}
         estimates = {
-            measure: figure.estimate(*bounds) if (figure := standing.figures[measure]) else None
+            measure: statistic.estimate(*bounds) if (statistic := set_result.statistics[measure]) else None
             for measure, bounds in BOUNDS.items()
         }
-        head = {"name": standing.name, "played_by": standing.played_by, **counts, "pairs": standing.pairs}
+        head = {
+            "name": set_result.name,
+            "played_by": set_result.played_by,
+            **counts,
+            "pairs": set_result.pairs,
+        }
         return head | with_intervals(estimates)
 
-    def _passes_gate(self, standing: Standing) -> bool | None:
-        ours, theirs = self.standings[0].figures["success"], standing.figures["success"]
+    def _passes_gate(self, set_result: SetResult) -> bool | None:
+        ours, theirs = self.set_results[0].statistics["success"], set_result.statistics["success"]
         return abs(ours.value - theirs.value) <= GATE + 1e-9 if ours and theirs else None

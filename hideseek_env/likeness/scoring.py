@@ -6,15 +6,15 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from hideseek_env.arena.progress import counting
 from hideseek_env.data.player_run import Run, Task, checked_task
 from hideseek_env.data.run_loading import load_runs
 from hideseek_env.errors import whole_number
 from hideseek_env.likeness.classifier import Classifier
 from hideseek_env.likeness.jackknife import mean_of_pairs, mean_of_runs
-from hideseek_env.likeness.measures import PAIR_MEASURES, Sketch, compared, sketch
-from hideseek_env.likeness.normalize import grounds_of, share_a_rate
-from hideseek_env.likeness.result import Likeness, Standing
+from hideseek_env.likeness.measures import PAIR_MEASURES, RunSummary, pair_measures, summarize
+from hideseek_env.likeness.normalize import grids_of, share_a_rate
+from hideseek_env.likeness.result import Likeness, SetResult
+from hideseek_env.progress import progress_reporter
 
 Runs = str | os.PathLike[str] | Iterable[Run | str | os.PathLike[str]]
 _NO_FOLDS: Mapping[Run, int] = {}
@@ -31,7 +31,7 @@ def likeness(
 ) -> Likeness:
     """Scores one set of runs, or several by name, against the people of the first. A set is runs or paths.
 
-    With `folds`, which gives every run a number, a run meets only the first set's runs of the same number.
+    `folds` gives every run a number. A run is then paired only with the first set's runs of its number.
     """
     by_name = (
         {} if others is None else others if isinstance(others, Mapping) else {_name(others, "second"): others}
@@ -39,7 +39,7 @@ def likeness(
     ours = _runs(first)
     given = [(_name(first, "people" if all(run.is_person for run in ours) else "first"), ours)]
     given += [(name, _runs(runs)) for name, runs in by_name.items()]
-    return scored(sorted_sets(given, task), seed, progress, folds)
+    return score_sets(split_into_sets(given, task), seed, progress, folds)
 
 
 def _name(runs: Runs, otherwise: str) -> str:
@@ -52,8 +52,8 @@ def _runs(given: Runs) -> list[Run]:
     return [each for each in listed if isinstance(each, Run)] + load_runs(paths)
 
 
-def sorted_sets(given: Sequence[tuple[str, Sequence[Run]]], task: str | None) -> dict[str, list[Run]]:
-    """The runs of one task, with people apart from policies, and first a set that is not of policies."""
+def split_into_sets(given: Sequence[tuple[str, Sequence[Run]]], task: str | None) -> dict[str, list[Run]]:
+    """Keeps the runs of one task, and splits people from policies. A set of people, if any, comes first."""
     if task is None:  # Seeking, unless the people only hid.
         tasks = {run.task for _, runs in given for run in runs if run.is_person is not False}
         task = "hide" if tasks == {"hide"} else "seek"
@@ -72,63 +72,65 @@ def sorted_sets(given: Sequence[tuple[str, Sequence[Run]]], task: str | None) ->
             parts = {name: list(runs)}
         for label, part in parts.items():
             sets[label if label not in sets else f"{label}#{len(sets) + 1}"] = part
-    lead = next((name for name, runs in sets.items() if runs[0].is_person is not False), next(iter(sets)))
-    return {lead: sets.pop(lead), **sets}
+    reference = next(
+        (name for name, runs in sets.items() if runs[0].is_person is not False), next(iter(sets))
+    )
+    return {reference: sets.pop(reference), **sets}
 
 
-def scored(
+def score_sets(
     sets: Mapping[str, Sequence[Run]],
     seed: int = 0,
     progress: bool = True,
     folds: Mapping[Run, int] = _NO_FOLDS,
 ) -> Likeness:
-    """The first set against itself, which is the ceiling, and then each other set against it."""
+    """Scores the first set against itself, which gives the ceiling, and then each other set against it."""
     whole_number(seed, "seed", 0, 2**64 - 1)
-    grounds = grounds_of(sets)
-    lead, ours = next(iter(sets.items()))
-    our_grounds = Counter(grounds[run] for run in ours)
-    sets = {name: [run for run in runs if grounds[run] in our_grounds] for name, runs in sets.items()}
+    grids = grids_of(sets)
+    reference, ours = next(iter(sets.items()))
+    our_grids = Counter(grids[run] for run in ours)
+    sets = {name: [run for run in runs if grids[run] in our_grids] for name, runs in sets.items()}
     for name, runs in sets.items():
         if not runs:
-            maps = ", ".join(repr(ground.name) for ground, _ in our_grounds.most_common(3))
+            maps = ", ".join(repr(grid.name) for grid, _ in our_grids.most_common(3))
             raise ValueError(
-                f"no run of {name} is on a map of {lead}, such as {maps}: they cannot be compared"
+                f"no run of {name} is on a map of {reference}, such as {maps}: they cannot be compared"
             )
-    grounds = {run: grounds[run] for runs in sets.values() for run in runs}
-    by_samples = share_a_rate(list(grounds))
-    sketches = {run: sketch(run, ground, by_samples) for run, ground in grounds.items()}
-    classifier, standings = Classifier(grounds, seed), []
-    with counting("runs", len(ours) * len(sets), progress) as advance:
+    grids = {run: grids[run] for runs in sets.values() for run in runs}
+    by_samples = share_a_rate(list(grids))
+    summaries = {run: summarize(run, grid, by_samples) for run, grid in grids.items()}
+    classifier, set_results = Classifier(grids, seed), []
+    with progress_reporter("runs", len(ours) * len(sets), progress) as advance:
         for name, runs in sets.items():
-            groups = {run: (grounds[run], name != lead and folds.get(run)) for run in (*ours, *runs)}
-            values = _pair_values(ours, runs, groups, sketches, advance)
-            figures = {
+            groups = {run: (grids[run], name != reference and folds.get(run)) for run in (*ours, *runs)}
+            values = _pair_values(ours, runs, groups, summaries, advance)
+            statistics = {
                 measure: mean_of_pairs(own, [run.who for run in ours], [run.who for run in runs])
                 for measure, own in zip(PAIR_MEASURES, values, strict=True)
             }
             judged = [run for run in runs if run.success is not None]
             successes = np.array([run.success for run in judged])
-            figures["success"] = mean_of_runs(successes, [run.who for run in judged]) if judged else None
-            figures["accuracy"] = (
+            statistics["success"] = mean_of_runs(successes, [run.who for run in judged]) if judged else None
+            statistics["accuracy"] = (
                 classifier.accuracy_between_halves(ours)
-                if name == lead
+                if name == reference
                 else classifier.accuracy(ours, runs, groups)
             )
             heatmaps = {
-                ground: np.mean(own, axis=0)
-                for ground, _ in our_grounds.most_common()
-                if (own := [sketches[run].heatmap for run in runs if grounds[run] is ground])
+                grid: np.mean(own, axis=0)
+                for grid, _ in our_grids.most_common()
+                if (own := [summaries[run].heatmap for run in runs if grids[run] is grid])
             }
-            pairs = int(np.isfinite(values[0]).sum()) // (2 if name == lead else 1)
-            standings.append(Standing(name, runs, pairs, figures, heatmaps))
-    return Likeness(standings, by_samples)
+            pairs = int(np.isfinite(values[0]).sum()) // (2 if name == reference else 1)
+            set_results.append(SetResult(name, runs, pairs, statistics, heatmaps))
+    return Likeness(set_results, by_samples)
 
 
 def _pair_values(
     ours: Sequence[Run],
     theirs: Sequence[Run],
     groups: Mapping[Run, Hashable],
-    sketches: Mapping[Run, Sketch],
+    summaries: Mapping[Run, RunSummary],
     advance: Callable[[int], None],
 ) -> np.ndarray:
     """[measures, ours, theirs]. A pair is two runs of one group by different players; all else is NaN."""
@@ -137,6 +139,8 @@ def _pair_values(
         for j, other in enumerate(theirs):
             if groups[one] == groups[other] and one.who != other.who:
                 is_known = j < i < len(theirs) and (ours[j], theirs[i]) == (other, one)
-                values[:, i, j] = values[:, j, i] if is_known else compared(sketches[one], sketches[other])
+                values[:, i, j] = (
+                    values[:, j, i] if is_known else pair_measures(summaries[one], summaries[other])
+                )
         advance(1)
     return values

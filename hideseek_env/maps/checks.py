@@ -1,4 +1,4 @@
-"""Turns what a caller gives as part of a map into its plain form, or refuses it."""
+"""Validates and normalises the parts of a `GameMap`, and has helpers for cells, boxes and masks."""
 
 import operator
 from collections.abc import Iterable, Mapping
@@ -16,7 +16,7 @@ HEADER_RULES = ("clock", "seeker_vision", "seeker_speed", "hider_vision", "hider
 
 
 class PartError(ValueError):
-    """A fault in `field[key]` of a map, which a reader can trace to a line of its file."""
+    """An error in `field[key]` of a map, which a file reader can trace to a line."""
 
     def __init__(self, cause: str, field: str = "", key: int | str = 0) -> None:
         super().__init__(cause)
@@ -35,7 +35,7 @@ def read_only(array: np.ndarray) -> np.ndarray:
 
 
 def layer(values: Any, field: str, shape: tuple[int, ...] | None = None) -> np.ndarray:
-    """A read-only copy as bool[rows, cols]. Given a `shape`, None stands for a layer with nothing on it."""
+    """A read-only copy as bool[rows, cols]. Given a `shape`, None gives an empty layer."""
     if values is None and shape is not None:
         return read_only(np.zeros(shape, bool))
     try:
@@ -90,7 +90,7 @@ def header_rules(header: Mapping[str, Any]) -> dict[str, int | None]:
 
 
 def area(box: Box) -> tuple[slice, slice]:
-    """The index of a box's cells."""
+    """The slices that index a box's cells."""
     top, left, bottom, right = box
     return slice(top, bottom + 1), slice(left, right + 1)
 

@@ -1,4 +1,4 @@
-"""Adds boxes and spots to a map at random, closing no passage."""
+"""Adds boxes and spots to a map at random, without blocking any passage."""
 
 from dataclasses import replace
 from itertools import islice
@@ -9,13 +9,13 @@ from hideseek_env.errors import whole_number
 from hideseek_env.limits import MAX_BOXES, MAX_SIDE
 from hideseek_env.maps.checks import Box, area, mask_of
 from hideseek_env.maps.game_map import GameMap
-from hideseek_env.maps.seeded_draws import Stream
+from hideseek_env.maps.seeded_draws import RandomStream
 
 _BOX_SHAPES = ((1, 1), (1, 2), (2, 1), (2, 2), (1, 3), (3, 1))
 
 
 class NoRoomError(ValueError):
-    """What was asked for does not fit on this map, though it may on another."""
+    """The boxes or spots do not fit on this map, though they may fit on another."""
 
 
 def check_counts(boxes: int, spots: int) -> tuple[int, int]:
@@ -28,7 +28,7 @@ def furnish(game_map: GameMap, seed: int, boxes: int = 0, spots: int = 0) -> Gam
     Nothing is put on a start, or in or next to a doorway or the yard, and no box closes a passage.
     """
     boxes, spots = check_counts(boxes, spots)
-    stream = Stream(seed, purpose=1)
+    stream = RandomStream(seed, purpose=1)
     if not boxes and not spots:
         return game_map
     taken = mask_of(game_map.seekers + game_map.hiders + game_map.spots, game_map.shape)
@@ -53,7 +53,7 @@ def furnish(game_map: GameMap, seed: int, boxes: int = 0, spots: int = 0) -> Gam
 
 
 def with_neighbours(mask: np.ndarray) -> np.ndarray:
-    """The true cells and the eight round each."""
+    """Dilates a mask: the true cells and the eight neighbours of each."""
     padded = np.zeros((mask.shape[0] + 2, mask.shape[1] + 2), bool)
     padded[1:-1, 1:-1] = mask
     across = padded[:, :-2] | padded[:, 1:-1] | padded[:, 2:]
@@ -61,7 +61,7 @@ def with_neighbours(mask: np.ndarray) -> np.ndarray:
 
 
 class Floor:
-    """Free cells, on whose `vacant` part blocks are set down one by one without parting the rest."""
+    """Places rectangles one by one on `vacant` cells, and keeps the `free` cells connected."""
 
     def __init__(self, free: np.ndarray, vacant: np.ndarray) -> None:
         self._padded = np.zeros((free.shape[0] + 2, free.shape[1] + 2), bool)
@@ -70,7 +70,7 @@ class Floor:
         self.vacant = vacant.copy()
 
     def place(self, block: Box) -> bool:
-        """Sets the block down if it fits, and says whether it did."""
+        """Places the rectangle if it fits, and returns whether it did."""
         top, left, bottom, right = block
         rows, cols = self.free.shape
         if top < 0 or left < 0 or bottom >= rows or right >= cols:
@@ -95,9 +95,9 @@ class Floor:
 
 
 def _scatter_boxes(
-    floor: Floor, count: int, shapes: tuple[tuple[int, int], ...], stream: Stream
+    floor: Floor, count: int, shapes: tuple[tuple[int, int], ...], stream: RandomStream
 ) -> list[Box]:
-    """Tries a box of any shape at each cell, then the first shape for as long as it fits anywhere."""
+    """Tries a box of random shape at each cell, and then the first shape for as long as it fits anywhere."""
     boxes: list[Box] = []
     while len(boxes) < count:
         before = len(boxes)

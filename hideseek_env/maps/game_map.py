@@ -1,4 +1,4 @@
-"""The ground that a game is played on."""
+"""`GameMap`: the walls, starts, boxes, spots and rooms that a game is played on."""
 
 import hashlib
 import json
@@ -37,8 +37,8 @@ class GameMap:
         room_names: For each named room, one of its cells.
         header: The rules that the map's file gives: `clock` (None for no clock), `seeker_vision`,
             `seeker_speed`, `hider_vision` and `hider_speed`.
-        name: For people to read; no part of the content.
-        odds: None, or uint16[rows, cols]: the relative odds of each cell, for drawn hiders and objects.
+        name: For display. It does not count in equality or in `digest`.
+        odds: None, or uint16[rows, cols]: each cell's weight when hiders and objects are placed at random.
     """
 
     walls: np.ndarray
@@ -85,7 +85,7 @@ class GameMap:
 
     @cached_property
     def spawnable(self) -> np.ndarray:
-        """bool[rows, cols]: where a drawn start may fall, so that everyone can reach everyone.
+        """bool[rows, cols]: where a random start may fall, so that everyone can reach everyone.
 
         It is the region, bounded by walls and boxes, of the first seeker's start, else of the
         first hider's, else the largest.
@@ -117,7 +117,7 @@ class GameMap:
         return hash(self.digest)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Through the constructor, since pickled arrays come back writeable."""
+        """Unpickles through the constructor, which makes the arrays read-only again."""
         return type(self), tuple(getattr(self, part.name) for part in fields(self))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "GameMap":

@@ -1,4 +1,4 @@
-"""Maps made from a seed."""
+"""`generate`: makes a map of a named kind from a seed."""
 
 from hideseek_env.errors import whole_number
 from hideseek_env.limits import MAX_SIDE
@@ -6,7 +6,7 @@ from hideseek_env.maps import terrain
 from hideseek_env.maps.furnishing import check_counts, furnish
 from hideseek_env.maps.game_map import GameMap
 from hideseek_env.maps.houses import house
-from hideseek_env.maps.seeded_draws import Stream
+from hideseek_env.maps.seeded_draws import RandomStream
 
 _TERRAINS = {"rooms": terrain.rooms, "maze": terrain.maze, "caves": terrain.caves, "pillars": terrain.pillars}
 GENERATORS = (*_TERRAINS, "house")
@@ -15,14 +15,13 @@ MIN_HOUSE_SIDE = 12
 
 
 def check_request(kind: str, rows: int | None, cols: int | None) -> tuple[int, int]:
-    """The size as plain ints, if that generator exists and makes maps of it."""
+    """Checks that the generator exists and can make this size, and returns the size as plain ints."""
     if kind not in GENERATORS:
         raise ValueError(f"unknown map generator {kind!r}: choose from {', '.join(GENERATORS)}")
     least = MIN_HOUSE_SIDE if kind == "house" else MIN_SIDE
     what = f"of a generated {kind!r} map"
-    return whole_number(rows, f"the rows {what}", least, MAX_SIDE), whole_number(
-        cols, f"the cols {what}", least, MAX_SIDE
-    )
+    rows = whole_number(rows, f"the rows {what}", least, MAX_SIDE)
+    return rows, whole_number(cols, f"the cols {what}", least, MAX_SIDE)
 
 
 def generate(kind: str, rows: int, cols: int, seed: int, boxes: int = 0, spots: int = 0) -> GameMap:
@@ -33,7 +32,7 @@ def generate(kind: str, rows: int, cols: int, seed: int, boxes: int = 0, spots: 
     """
     rows, cols = check_request(kind, rows, cols)
     boxes, spots = check_counts(boxes, spots)
-    stream, name = Stream(seed), f"{kind}-{seed}"
+    stream, name = RandomStream(seed), f"{kind}-{seed}"
     if kind == "house":
         return furnish(house(rows, cols, stream, spots, name), seed, boxes)
     bare = GameMap(_TERRAINS[kind](rows, cols, stream), name=name)

@@ -1,4 +1,4 @@
-"""Generated houses: furnished rooms, with a yard along the bottom where the seeker starts."""
+"""Generates houses: furnished rooms, with a yard along the bottom where the seeker starts."""
 
 from itertools import chain, islice
 
@@ -7,18 +7,18 @@ import numpy as np
 from hideseek_env.maps.checks import Box, Cell, mask_of
 from hideseek_env.maps.furnishing import Floor, NoRoomError, with_neighbours
 from hideseek_env.maps.game_map import GameMap
-from hideseek_env.maps.seeded_draws import Stream
+from hideseek_env.maps.seeded_draws import RandomStream
 from hideseek_env.maps.terrain import floor_plan
 
 _YARD_ROWS = 2
 _CELLS_PER_SPOT = 60
-_MOST_DEFAULT_SPOTS = 256
+_MAX_DEFAULT_SPOTS = 256
 _CELLS_PER_PIECE = 18
 _PIECE_SHAPES = ((1, 2), (2, 1), (1, 3), (3, 1), (2, 2), (2, 3), (3, 2))
 
 
-def house(rows: int, cols: int, stream: Stream, spots: int, name: str) -> GameMap:
-    """A house with that many spots; for 0, a number that depends on its size alone."""
+def house(rows: int, cols: int, stream: RandomStream, spots: int, name: str) -> GameMap:
+    """A house with that many spots. With `spots=0`, their number depends on its size."""
     front = rows - _YARD_ROWS - 1
     plan = floor_plan(front, cols, stream, narrowest=4 if min(front, cols) < 16 else 6, widest=14)
     walls = np.zeros((rows, cols), bool)
@@ -37,7 +37,7 @@ def house(rows: int, cols: int, stream: Stream, spots: int, name: str) -> GameMa
     for room in plan.rooms:
         _furnish_room(floor, room, stream)
     furniture = ~(floor.free | walls)
-    count = spots or min(rows * cols // _CELLS_PER_SPOT, _MOST_DEFAULT_SPOTS)
+    count = spots or min(rows * cols // _CELLS_PER_SPOT, _MAX_DEFAULT_SPOTS)
     return GameMap(
         walls=walls | furniture,
         seekers=[(rows - 1, entrance)],
@@ -50,8 +50,8 @@ def house(rows: int, cols: int, stream: Stream, spots: int, name: str) -> GameMa
     )
 
 
-def _furnish_room(floor: Floor, room: Box, stream: Stream) -> None:
-    """Tries pieces at random; one that would cross a wall is pushed back against it."""
+def _furnish_room(floor: Floor, room: Box, stream: RandomStream) -> None:
+    """Places furniture at random. A piece that would cross a wall is pushed back against it."""
     top, left, bottom, right = room
     for _ in range(1 + (bottom - top + 1) * (right - left + 1) // _CELLS_PER_PIECE):
         height, width = _PIECE_SHAPES[stream.between(0, len(_PIECE_SHAPES) - 1)]
@@ -60,8 +60,8 @@ def _furnish_room(floor: Floor, room: Box, stream: Stream) -> None:
         floor.place((row, col, row + height - 1, col + width - 1))
 
 
-def _hiding_spots(floor: Floor, furniture: np.ndarray, count: int, stream: Stream) -> list[Cell]:
-    """Corners beside furniture first, then other corners, then any vacant cell."""
+def _hiding_spots(floor: Floor, furniture: np.ndarray, count: int, stream: RandomStream) -> list[Cell]:
+    """Picks spots: corners beside furniture first, then other corners, then any vacant cell."""
     blocked = np.pad(~floor.free, 1, constant_values=True)
     corner = (blocked[:-2, 1:-1] | blocked[2:, 1:-1]) & (blocked[1:-1, :-2] | blocked[1:-1, 2:])
     niche = corner & with_neighbours(furniture)

@@ -7,7 +7,7 @@ from pathlib import Path
 from hideseek_env.documents import read_text
 from hideseek_env.maps.game_map import GameMap
 from hideseek_env.maps.map_text import LineError, lines_of
-from hideseek_env.maps.other_formats import MOVING_AI_KEYS, read_course, read_grid_game, read_moving_ai
+from hideseek_env.maps.other_formats import MOVING_AI_KEYS, read_digit_matrix, read_grid_game, read_moving_ai
 from hideseek_env.maps.own_format import FORMAT, format_map, is_own_format, read_own_format
 
 # A key with its "=", a table's heading, or a scenario's usual first key with its "=" forgotten.
@@ -17,7 +17,7 @@ _TOML_LINE = re.compile(
 
 
 def load_map(path: str | os.PathLike[str]) -> GameMap:
-    """Reads a map in our own format, the grid game's, Moving AI's or the course's. It adds no starts."""
+    """Reads a map in our own format, the grid game's, Moving AI's or a digit matrix. It adds no starts."""
     if not isinstance(path, str | os.PathLike):
         raise ValueError(f"a map's path must be a str or a Path, not {type(path).__name__}")
     file = Path(path)
@@ -39,17 +39,17 @@ def save_map(game_map: GameMap, path: str | os.PathLike[str]) -> None:
 
 def is_scenario_text(text: str) -> bool:
     """Whether the text looks like TOML, valid or not, and is not a map in our own format."""
-    text = _plain(text)
+    text = _normalised_newlines(text)
     return _TOML_LINE.search(text) is not None and not is_own_format(text)
 
 
-def _plain(text: str) -> str:
+def _normalised_newlines(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _parse(text: str, source: str, name: str) -> GameMap:
     try:
-        return _read(_plain(text), name)
+        return _read(_normalised_newlines(text), name)
     except LineError as error:
         raise ValueError(f"{source}, {error}") from None
 
@@ -67,5 +67,5 @@ def _read(text: str, name: str) -> GameMap:
     if first.lower() in MOVING_AI_KEYS:
         return read_moving_ai(lines, name)
     if others and first.lstrip("+-").isdigit():
-        return read_course(lines, name)
+        return read_digit_matrix(lines, name)
     return read_grid_game(lines, name)

@@ -1,4 +1,4 @@
-"""What the readers of all map formats share: numbered lines, grids of characters, and faults."""
+"""Helpers for parsing any map format: numbered lines, grids of characters, and errors with a line number."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -19,7 +19,7 @@ class Line(NamedTuple):
 
 
 class LineError(ValueError):
-    """A fault in a map's text. Whoever knows the file's name adds it."""
+    """An error at a line of a text file. The caller adds the file's name."""
 
     def __init__(self, number: int, cause: str) -> None:
         super().__init__(f"line {number}: {cause}")
@@ -39,7 +39,7 @@ def lines_of(text: str, first: int = 1) -> list[Line]:
     return [Line(number, line) for number, line in enumerate(stripped, first) if line]
 
 
-def shown(text: str) -> str:
+def quoted(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:40] + "...")
 
 
@@ -48,7 +48,7 @@ def numbers(line: Line, *names: str) -> list[int]:
     words = line.text.split()
     if len(words) != len(names) or not all(re.fullmatch(r"[-+]?[0-9]{1,40}", word) for word in words):
         wanted = "a whole number" if len(names) == 1 else f"{len(names)} whole numbers"
-        raise LineError(line.number, f"expected {wanted} ({', '.join(names)}), found {shown(line.text)}")
+        raise LineError(line.number, f"expected {wanted} ({', '.join(names)}), found {quoted(line.text)}")
     return [int(word) for word in words]
 
 
@@ -60,7 +60,7 @@ def read_grid(lines: Sequence[Line], legend: str, cols: int | None = None) -> np
     if len(lines) > MAX_SIDE:
         with at_line(lines[MAX_SIDE].number):
             check_size(len(lines), cols or len("".join(lines[0].text.split())))
-    stranger = re.compile(f"[^{re.escape(legend)}]")
+    unknown_cell = re.compile(f"[^{re.escape(legend)}]")
     rows: list[str] = []
     for number, text in lines:
         words = text.split()
@@ -68,7 +68,7 @@ def read_grid(lines: Sequence[Line], legend: str, cols: int | None = None) -> np
         cols = cols or len(row)
         with at_line(number):
             check_size(len(lines), cols)
-            if found := stranger.search(row):
+            if found := unknown_cell.search(row):
                 raise ValueError(
                     f"unknown cell {found[0]!r} at {len(rows), found.start()}: "
                     f"a cell is one of {' '.join(legend)}"
@@ -86,7 +86,7 @@ def any_of(grid: np.ndarray, characters: str) -> np.ndarray:
 
 
 def drawn_boxes(mask: np.ndarray) -> list[Box]:
-    """A filled rectangle of cells is one box; any other shape is a box per cell."""
+    """The boxes in a mask. A filled rectangle of cells is one box, and any other shape is a box per cell."""
     if not mask.any():
         return []
     cells = np.argwhere(mask)
@@ -103,8 +103,8 @@ def drawn_boxes(mask: np.ndarray) -> list[Box]:
     return sorted(boxes)
 
 
-def build(rows: Sequence[Line], line_of: Callable[[str, Any], int | None], **parts: Any) -> GameMap:
-    """The map of these parts. A fault is put at `line_of(field, key)`, else on the part's row of the grid."""
+def build_map(rows: Sequence[Line], line_of: Callable[[str, Any], int | None], **parts: Any) -> GameMap:
+    """Makes the `GameMap`. An error is reported at `line_of(field, key)`, or else at the part's row."""
     try:
         return GameMap(**parts)
     except PartError as error:

@@ -1,4 +1,4 @@
-"""Readers of the map files that other programs write. Each takes a file's lines that are not blank."""
+"""Reads the map formats of other programs. Each reader takes a file's non-blank lines."""
 
 from collections.abc import Sequence
 
@@ -9,11 +9,11 @@ from hideseek_env.maps.map_text import (
     LineError,
     any_of,
     at_line,
-    build,
+    build_map,
     drawn_boxes,
     numbers,
+    quoted,
     read_grid,
-    shown,
 )
 
 _UNLIMITED = 1_000_000  # The grid game says "no clock" with a large number.
@@ -21,7 +21,7 @@ MOVING_AI_KEYS = ("type", "height", "width")
 
 
 def read_grid_game(lines: Sequence[Line], name: str) -> GameMap:
-    """Rows of characters, after a time limit and each team's vision and speed, or after nothing."""
+    """Reads rows of characters, after an optional header of time limit, visions and speeds."""
     header: dict[str, int | None] = {}
     header_lines: dict[str, int] = {}
     rows = lines
@@ -35,7 +35,7 @@ def read_grid_game(lines: Sequence[Line], name: str) -> GameMap:
         if not rows:
             raise LineError(lines[-1].number, "the file ends before the map's first row")
     grid = read_grid(rows, ".XSHB☐")
-    return build(
+    return build_map(
         rows,
         lambda field, key: header_lines[key] if field == "header" else None,
         walls=any_of(grid, "X"),
@@ -47,15 +47,15 @@ def read_grid_game(lines: Sequence[Line], name: str) -> GameMap:
     )
 
 
-def read_course(lines: Sequence[Line], name: str) -> GameMap:
-    """The size, a matrix of digits, then a line for each box."""
+def read_digit_matrix(lines: Sequence[Line], name: str) -> GameMap:
+    """Reads the size, a matrix of digits, and then a line for each box."""
     height, width = numbers(lines[0], "rows", "cols")
     with at_line(lines[0].number):
         check_size(height, width)
     rows, box_lines = _take_rows(lines, 1, height)
     grid = read_grid(rows, "01234", width)
     boxes = [numbers(line, "a box's top", "left", "bottom", "right") for line in box_lines]
-    game_map = build(
+    game_map = build_map(
         rows,
         lambda field, key: box_lines[key].number if field == "boxes" else None,
         walls=any_of(grid, "1"),
@@ -81,7 +81,7 @@ def read_moving_ai(lines: Sequence[Line], name: str) -> GameMap:
         if key == "map" and not values:
             break
         if key not in MOVING_AI_KEYS:
-            raise LineError(number, f"expected type, height, width or map, found {shown(text)}")
+            raise LineError(number, f"expected type, height, width or map, found {quoted(text)}")
         if key != "type":
             (size[key],) = numbers(Line(number, " ".join(values)), key)
             with at_line(number):
@@ -92,7 +92,7 @@ def read_moving_ai(lines: Sequence[Line], name: str) -> GameMap:
     if rest:
         raise LineError(rest[0].number, f"the map has more than the {len(rows)} rows that its header gives")
     grid = read_grid(rows, ".GS@OTW", size["width"])
-    return build(rows, lambda field, key: None, walls=any_of(grid, "@OTW"), name=name)
+    return build_map(rows, lambda field, key: None, walls=any_of(grid, "@OTW"), name=name)
 
 
 def _take_rows(lines: Sequence[Line], start: int, count: int) -> tuple[Sequence[Line], Sequence[Line]]:

@@ -1,4 +1,4 @@
-"""Our own map format: TOML round a grid of characters."""
+"""Reads and writes our own map format: TOML with a grid of characters."""
 
 import json
 import re
@@ -16,7 +16,7 @@ from hideseek_env.maps.map_text import (
     LineError,
     any_of,
     at_line,
-    build,
+    build_map,
     drawn_boxes,
     lines_of,
     read_grid,
@@ -85,7 +85,7 @@ def read_own_format(text: str, name: str) -> GameMap:
             return _line_of(text, _TABLES[field], key)
         return _line_of(text, field) if key >= len(drawn.get(field, ())) else None
 
-    return build(
+    return build_map(
         rows,
         line_of,
         **{part: masks[part] for part in _LAYERS},
@@ -105,7 +105,7 @@ def _checked(text: str) -> _MapFile:
         number = int(found[1]) if found else text.rstrip().count("\n") + 1
         raise LineError(number, f"not valid TOML: {error}") from None
     with at_line(_line_of(text, "version")):
-        check_version(data.get("version", VERSION), VERSION)  # Left out, it is missed below.
+        check_version(data.get("version", VERSION), VERSION)  # A missing version is reported below.
     try:
         return _MapFile.model_validate(data)
     except ValidationError as error:
@@ -120,7 +120,7 @@ def _checked(text: str) -> _MapFile:
 
 
 def _line_of(text: str, *keys: str) -> int:
-    """The line of the last of these nested keys that can be found: tomllib keeps no places."""
+    """The line of the innermost of these nested keys that can be found. tomllib keeps no line numbers."""
     at = 0
     for key in keys:
         pattern = rf"""^[ \t\[]*["']?{re.escape(key)}["']?[ \t]*[=\].]"""
@@ -164,7 +164,7 @@ def _code(parts: Iterable[str]) -> int:
 
 
 def _draw(game_map: GameMap) -> tuple[list[str], list[str]]:
-    """The rows, and the lists that they cannot show: those out of reading order, or with no character."""
+    """The grid's rows, and the lists that it cannot show: those out of order, or with no character."""
     characters = np.full(256, "")
     for character, parts in reversed(LEGEND.items()):
         characters[_code(parts)] = character

@@ -1,6 +1,6 @@
 """Pools of maps for training and for testing, which never share a map.
 
-A hash of a map's content says which of the two it may join, whatever seed drew it.
+A hash of a map's content decides which of the two splits it may join, whatever seed made it.
 """
 
 import hashlib
@@ -13,13 +13,13 @@ from hideseek_env.errors import whole_number
 from hideseek_env.maps.furnishing import NoRoomError, check_counts, furnish
 from hideseek_env.maps.game_map import GameMap
 from hideseek_env.maps.generators import check_request, generate
-from hideseek_env.maps.seeded_draws import Stream, check_seed
+from hideseek_env.maps.seeded_draws import RandomStream, check_seed
 
 SPLITS = ("train", "test")
 MAX_POOL_MAPS = 2**20
 MAX_POOL_CELLS = 2**30
-_MOST_DRAWS = 200  # For one map of a pool; each has an even chance of belonging to it.
-_MOST_MISFITS = 20  # Among those draws, maps that had no room for the boxes and spots.
+_MAX_DRAWS = 200  # Attempts for one map of a pool. Each has an even chance of belonging to the split.
+_MAX_MISFITS = 20  # How many of those attempts may lack room for the boxes and spots.
 
 
 def pool(
@@ -73,7 +73,7 @@ def _pool(
     boxes: int,
     spots: int,
 ) -> tuple[GameMap, ...]:
-    stream = Stream(seed, purpose=2 + SPLITS.index(split))
+    stream = RandomStream(seed, purpose=2 + SPLITS.index(split))
     origins = [source] if isinstance(source, str) else source
     return tuple(
         _member(origins[index % len(origins)], shape, split, stream, boxes, spots) for index in range(size)
@@ -81,11 +81,11 @@ def _pool(
 
 
 def _member(
-    origin: str | GameMap, shape: tuple[int, int], split: str, stream: Stream, boxes: int, spots: int
+    origin: str | GameMap, shape: tuple[int, int], split: str, stream: RandomStream, boxes: int, spots: int
 ) -> GameMap:
     """Draws maps until one belongs to the split."""
     misfits = 0
-    for _ in range(_MOST_DRAWS):
+    for _ in range(_MAX_DRAWS):
         try:
             if isinstance(origin, str):
                 drawn = generate(origin, *shape, stream.seed(), boxes, spots)
@@ -95,7 +95,7 @@ def _member(
                 content = _furnished_content(drawn)
         except NoRoomError:
             misfits += 1
-            if misfits == _MOST_MISFITS:
+            if misfits == _MAX_MISFITS:
                 raise
             continue
         if SPLITS[hashlib.sha256(content).digest()[-1] % 2] == split:
@@ -105,6 +105,6 @@ def _member(
 
 
 def _furnished_content(game_map: GameMap) -> bytes:
-    """Leaves out the order of boxes and spots, which makes no other map."""
+    """The bytes that identify a furnished map, whatever the order of its boxes and spots."""
     placed = repr((sorted(game_map.boxes), sorted(game_map.spots)))
     return np.packbits(game_map.walls).tobytes() + placed.encode()

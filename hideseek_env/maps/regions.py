@@ -1,4 +1,4 @@
-"""Connected regions of a grid.
+"""Labels the connected regions of a grid.
 
 A diagonal move needs a free cell beside it, so four neighbours connect all that eight do.
 """

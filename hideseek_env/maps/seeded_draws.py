@@ -1,4 +1,4 @@
-"""Random draws that a seed fixes for good, so that a seed names the same map in every install."""
+"""A random stream that never changes between versions, so that a seed always gives the same map."""
 
 import random
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ def check_seed(seed: int) -> int:
     return whole_number(seed, "a map seed", 0, 2**64 - 1)
 
 
-class Stream:
+class RandomStream:
     """Uses only `Random.random` and `RandomState`, the two sources that Python and NumPy keep frozen.
 
     Streams of one seed and different `purpose` are unrelated.
@@ -23,7 +23,7 @@ class Stream:
         self.uniform = random.Random(purpose << 64 | check_seed(seed)).random
 
     def between(self, low: int, high: int) -> int:
-        """Both ends are included."""
+        """A whole number from `low` to `high`, both included."""
         return low + int(self.uniform() * (high - low + 1))
 
     def seed(self) -> int:

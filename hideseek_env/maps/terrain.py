@@ -1,4 +1,4 @@
-"""Walls alone, drawn at random. Whatever the draws, the free cells are connected."""
+"""Generates the walls of rooms, mazes, caves and pillars. The free cells are always connected."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from hideseek_env.maps.checks import Box, Cell
 from hideseek_env.maps.regions import label_regions
-from hideseek_env.maps.seeded_draws import Stream
+from hideseek_env.maps.seeded_draws import RandomStream
 
 _DOOR_WIDTH = 2
 _DOOR_SPACING = 7  # A wall has a door for each stretch of this length; the second one makes a loop.
@@ -18,7 +18,7 @@ class FloorPlan(NamedTuple):
     doorways: list[Cell]
 
 
-def floor_plan(rows: int, cols: int, stream: Stream, narrowest: int, widest: int) -> FloorPlan:
+def floor_plan(rows: int, cols: int, stream: RandomStream, narrowest: int, widest: int) -> FloorPlan:
     """Divides the floor, at least once, until no room has a side over `widest`, and cuts doors."""
     walls = np.zeros((rows, cols), bool)
     rooms: list[Box] = []
@@ -40,16 +40,16 @@ def floor_plan(rows: int, cols: int, stream: Stream, narrowest: int, widest: int
             undivided += (top, left, bottom, col - 1), (top, col + 1, bottom, right)
 
     doorways: list[Cell] = []
-    for level, line, start, stop in dividers:
-        grid = walls if level else walls.T
+    for horizontal, line, start, stop in dividers:
+        grid = walls if horizontal else walls.T
         abutted = (grid[line - 1, start:stop] | grid[line + 1, start:stop]).tolist()
         for place in _doors(abutted, stream):
             grid[line, start + place] = False
-            doorways.append((line, start + place) if level else (start + place, line))
+            doorways.append((line, start + place) if horizontal else (start + place, line))
     return FloorPlan(walls, rooms, sorted(doorways))
 
 
-def _doors(abutted: list[bool], stream: Stream) -> list[int]:
+def _doors(abutted: list[bool], stream: RandomStream) -> list[int]:
     """Where to open a wall, given the places at which other walls meet it. Its ends are always clear."""
     clear = [at for at in range(len(abutted) - 1) if not (abutted[at] or abutted[at + 1])]
     count = max(1, min(len(abutted) // _DOOR_SPACING, len(clear)))
@@ -60,7 +60,7 @@ def _doors(abutted: list[bool], stream: Stream) -> list[int]:
     return sorted(places)
 
 
-def rooms(rows: int, cols: int, stream: Stream) -> np.ndarray:
+def rooms(rows: int, cols: int, stream: RandomStream) -> np.ndarray:
     """Rooms joined in loops. Most have a pillar, which touches no wall."""
     narrowest = min(4, (min(rows, cols) - 1) // 2)
     widest = min(12, max(2 * narrowest, rows // 2, cols // 2))
@@ -74,7 +74,7 @@ def rooms(rows: int, cols: int, stream: Stream) -> np.ndarray:
     return plan.walls
 
 
-def maze(rows: int, cols: int, stream: Stream) -> np.ndarray:
+def maze(rows: int, cols: int, stream: RandomStream) -> np.ndarray:
     """Corridors one cell wide, with one way between any two cells: a depth-first walk."""
     odd_rows, odd_cols = rows - 1 + rows % 2, cols - 1 + cols % 2
     padded = np.pad(np.ones((odd_rows, odd_cols), np.uint8), 2)  # The walk takes the border as visited.
@@ -99,7 +99,7 @@ def maze(rows: int, cols: int, stream: Stream) -> np.ndarray:
     return walls
 
 
-def caves(rows: int, cols: int, stream: Stream) -> np.ndarray:
+def caves(rows: int, cols: int, stream: RandomStream) -> np.ndarray:
     """Noise smoothed by majority vote, with tunnels that join its hollows."""
     rock = np.zeros((rows + 2, cols + 2), np.uint8)
     inside = rock[1:-1, 1:-1]
@@ -109,10 +109,10 @@ def caves(rows: int, cols: int, stream: Stream) -> np.ndarray:
         inside[...] = across[:-2] + across[1:-1] + across[2:] >= 5
     row, col = stream.between(0, rows - 3), stream.between(0, cols - 3)
     inside[row : row + 3, col : col + 3] = False  # A small map could be solid rock.
-    return _tunnelled(inside == 0, stream)
+    return _join_with_tunnels(inside == 0, stream)
 
 
-def _tunnelled(free: np.ndarray, stream: Stream) -> np.ndarray:
+def _join_with_tunnels(free: np.ndarray, stream: RandomStream) -> np.ndarray:
     """Digs from each hollow towards the first one, until it meets any that is already joined."""
     hollows = label_regions(free)
     highest_so_far = np.maximum.accumulate(hollows.ravel())
@@ -128,7 +128,7 @@ def _tunnelled(free: np.ndarray, stream: Stream) -> np.ndarray:
     return hollows == 0
 
 
-def pillars(rows: int, cols: int, stream: Stream) -> np.ndarray:
+def pillars(rows: int, cols: int, stream: RandomStream) -> np.ndarray:
     """Open ground. Most blocks of 4 by 4 cells hold a pillar, and none on their first row or column."""
     blocks = (rows // 4 + 1, cols // 4 + 1)
     draws = stream.uniforms(5, *blocks, 1)

@@ -1,4 +1,4 @@
-"""Scenes as a GIF or a video. Frames are written as they are drawn, so length costs no memory."""
+"""Writes scenes as a GIF or a video, one frame at a time, so that a long episode needs no more memory."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -13,13 +13,13 @@ import numpy as np
 from PIL import GifImagePlugin, Image
 
 from hideseek_env.render.pictures import picture
-from hideseek_env.render.render_state import Agent, moment
+from hideseek_env.render.render_state import AgentId, elapsed_ticks
 from hideseek_env.scenarios import Scenario
 from hideseek_env.world.global_state import Scene
 
-# In hundredths of a second, a GIF's unit. Browsers slow down any frame shorter than 2.
-_SHORTEST, _LONGEST, _LAST = 2, 65_535, 150
-_SLOWEST, _FASTEST = 0.01, 1000
+# Frame durations in hundredths of a second, a GIF's unit. Browsers slow down any frame shorter than 2.
+_MIN_DURATION, _MAX_DURATION, _LAST_DURATION = 2, 65_535, 150
+_MIN_SPEED, _MAX_SPEED = 0.01, 1000
 _UNCHANGED = 255  # The transparent index of a GIF frame.
 
 
@@ -40,58 +40,58 @@ def writer_for(path: str | os.PathLike[str]) -> Writer:
     return _write_gif if suffix == ".gif" else _write_mp4
 
 
-def paced(scenario: Scenario, speed: float) -> float:
-    """The seconds that a tick is shown for."""
-    if not isinstance(speed, Real) or not _SLOWEST <= speed <= _FASTEST:
-        raise ValueError(f"speed must be from {_SLOWEST} to {_FASTEST}, not {speed!r}")
+def seconds_per_tick(scenario: Scenario, speed: float) -> float:
+    """How many seconds one tick is shown for, at `speed` times real time."""
+    if not isinstance(speed, Real) or not _MIN_SPEED <= speed <= _MAX_SPEED:
+        raise ValueError(f"speed must be from {_MIN_SPEED} to {_MAX_SPEED}, not {speed!r}")
     return scenario.rules.tick_seconds / speed
 
 
 def frames(
     scenes: Iterable[Scene],
-    heat: Agent,
-    view: Agent,
+    heat: AgentId,
+    view: AgentId,
     tick_seconds: float,
     advance: Callable[[float], None] | None = None,
 ) -> Iterator[Frame]:
-    """Leaves out scenes that would pass too quickly to be shown, but never the first or the last."""
+    """Draws the scenes. Those too brief to be shown are skipped, except for the first and the last."""
     pixels, since, skipped = None, 0, False
     for scene in scenes:
-        now = round(100 * tick_seconds * moment(scene))
-        skipped = pixels is not None and now - since < _SHORTEST
+        now = round(100 * tick_seconds * elapsed_ticks(scene))
+        skipped = pixels is not None and now - since < _MIN_DURATION
         if not skipped:
             if pixels is not None:
-                yield Frame(pixels, min(now - since, _LONGEST))
+                yield Frame(pixels, min(now - since, _MAX_DURATION))
             pixels, since = picture(scene, heat, view), now
         if advance:
             advance(1)
     if pixels is not None:
         if skipped:
-            yield Frame(pixels, _SHORTEST)
-        yield Frame(picture(scene, heat, view), _LAST)
+            yield Frame(pixels, _MIN_DURATION)
+        yield Frame(picture(scene, heat, view), _LAST_DURATION)
 
 
 def _write_gif(file: BinaryIO, frames: Iterator[Frame]) -> None:
-    """Pillow's `save_all` holds every frame in memory, so this uses its functions for one frame."""
-    before = None
+    """Writes frame by frame, because Pillow's `save_all` holds every frame in memory."""
+    previous = None
     for pixels, hundredths in frames:
-        if before is None:
+        if previous is None:
             canvas = Image.new("P", (pixels.shape[1], pixels.shape[0]))
             file.writelines(GifImagePlugin.getheader(canvas, info={"loop": 0})[0])
-        patch, corner = _patch(pixels, before)
-        clear: dict[str, int] = {} if before is None else {"transparency": _UNCHANGED}
+        patch, corner = _patch(pixels, previous)
+        options: dict[str, int] = {} if previous is None else {"transparency": _UNCHANGED}
         pieces = GifImagePlugin.getdata(
-            patch, corner, duration=10 * hundredths, disposal=1, include_color_table=True, **clear
+            patch, corner, duration=10 * hundredths, disposal=1, include_color_table=True, **options
         )
         file.writelines(pieces)
-        pieces.clear()  # The list belongs to a class, which lingers until the collector's slowest round.
-        before = pixels
+        pieces.options()  # Pillow keeps this list on a class, which only a full garbage collection frees.
+        previous = pixels
     file.write(b";")
 
 
-def _patch(pixels: np.ndarray, before: np.ndarray | None) -> tuple[Image.Image, tuple[int, int]]:
-    """The pixels that changed, in a palette of their own, and where they go."""
-    differs = np.ones(pixels.shape, bool) if before is None else pixels != before
+def _patch(pixels: np.ndarray, previous: np.ndarray | None) -> tuple[Image.Image, tuple[int, int]]:
+    """The pixels that differ from the previous frame, as a palette image, and its top left corner."""
+    differs = np.ones(pixels.shape, bool) if previous is None else pixels != previous
     changed = differs[..., 0] | differs[..., 1] | differs[..., 2]
     changed[0, 0] |= not changed.any()
     rows, cols = np.flatnonzero(changed.any(axis=1)), np.flatnonzero(changed.any(axis=0))

@@ -1,4 +1,4 @@
-"""The fixed parts of a map, as every drawing lays them over each other."""
+"""Classifies each cell of a map as floor, yard, doorway, spot, wall or furniture, for drawing."""
 
 import numpy as np
 
@@ -8,17 +8,17 @@ from hideseek_env.maps.checks import mask_of
 FLOOR, YARD, DOORWAY, SPOT, WALL, FURNITURE = range(6)
 
 
-def kinds(game_map: GameMap) -> np.ndarray:
-    """uint8[rows, cols]: one of the above for each cell."""
-    ground = np.full(game_map.shape, FLOOR, np.uint8)
-    ground[game_map.yard] = YARD
-    ground[mask_of(game_map.doorways, game_map.shape)] = DOORWAY
-    ground[mask_of(game_map.spots, game_map.shape)] = SPOT
-    ground[game_map.walls] = WALL
-    ground[game_map.furniture] = FURNITURE
-    return ground
+def cell_kinds(game_map: GameMap) -> np.ndarray:
+    """uint8[rows, cols]: the kind of each cell. Where two apply, the later one in the list above wins."""
+    kinds = np.full(game_map.shape, FLOOR, np.uint8)
+    kinds[game_map.yard] = YARD
+    kinds[mask_of(game_map.doorways, game_map.shape)] = DOORWAY
+    kinds[mask_of(game_map.spots, game_map.shape)] = SPOT
+    kinds[game_map.walls] = WALL
+    kinds[game_map.furniture] = FURNITURE
+    return kinds
 
 
 def characters(game_map: GameMap) -> np.ndarray:
-    """The same, as a map file has them."""
-    return np.array([*".~+oX#"])[kinds(game_map)]
+    """Each cell's kind, as the character that a map file uses for it."""
+    return np.array([*".~+oX#"])[cell_kinds(game_map)]

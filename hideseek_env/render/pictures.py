@@ -1,4 +1,4 @@
-"""A scene as an image: the map, and a status strip under it."""
+"""Draws a scene as an image: the map, with a status strip under it."""
 
 from functools import lru_cache
 
@@ -9,53 +9,54 @@ from hideseek_env.errors import printable
 from hideseek_env.maps import GameMap
 from hideseek_env.maps.checks import Cell
 from hideseek_env.render import colours, sprites
-from hideseek_env.render.render_state import Agent, RenderState, render_state_of
+from hideseek_env.render.render_state import AgentId, RenderState, render_state_of
 from hideseek_env.world.global_state import Scene
 
 # In pixels.
-_LARGEST_CELL, _LEAST_DETAILED_CELL, _LEAST_FIGURE = 28, 8, 14
-_USUAL_SIDE, _LARGEST_DOUBLED_SIDE, _LEAST_WIDTH = 704, 1280, 440
+_MAX_CELL, _MIN_DETAILED_CELL, _MIN_SPRITE = 28, 8, 14
+_TARGET_SIDE, _MAX_DOUBLED_SIDE, _MIN_WIDTH = 704, 1280, 440
 _BORDER, _STRIP = 12, 52
 
 
-def picture(scene: Scene, agent: Agent = None, view: Agent = None) -> np.ndarray:
-    """uint8[height, width, 3], of one size for all maps of a scenario, with the sight and heat of `agent`.
+def picture(scene: Scene, agent: AgentId = None, view: AgentId = None) -> np.ndarray:
+    """Draws a scene as uint8[height, width, 3]. All maps of a scenario give the same size.
 
-    Without one they are the seekers'. With `view`, the picture holds only what that agent knows.
+    It shows the sight and heat of `agent`, or of the seekers. With `view`, it has only what that agent knows.
     """
-    shown, (rows, cols) = render_state_of(scene, agent, view), scene.scenario.shape
+    state, (rows, cols) = render_state_of(scene, agent, view), scene.scenario.shape
     side = max(rows, cols)
-    cell = min(max(_USUAL_SIDE // side, 2 if 2 * side <= _LARGEST_DOUBLED_SIDE else 1), _LARGEST_CELL)
-    width, height = max(cols * cell + 2 * _BORDER, _LEAST_WIDTH), rows * cell + 2 * _BORDER + _STRIP
-    image = Image.new("RGB", (width + width % 2, height + height % 2), colours.BACKGROUND)  # Even, for video.
+    cell = min(max(_TARGET_SIDE // side, 2 if 2 * side <= _MAX_DOUBLED_SIDE else 1), _MAX_CELL)
+    width, height = max(cols * cell + 2 * _BORDER, _MIN_WIDTH), rows * cell + 2 * _BORDER + _STRIP
+    # Video encoders need even sides.
+    image = Image.new("RGB", (width + width % 2, height + height % 2), colours.BACKGROUND)
 
-    board = _board(shown, cell)
+    board = _board(state, cell)
     left, top = (width - board.width) // 2, _BORDER + (rows * cell - board.height) // 2
     image.paste(board, (left, top))
-    for sprite, (row, col) in _pieces(shown, cell):
-        reach = (sprite.width - cell) // 2
-        image.paste(sprite, (left + col * cell - reach, top + row * cell - reach), sprite)
-    _draw_strip(image, shown, printable(scene.scenario.name))
+    for sprite, (row, col) in _placed_sprites(state, cell):
+        overhang = (sprite.width - cell) // 2
+        image.paste(sprite, (left + col * cell - overhang, top + row * cell - overhang), sprite)
+    _draw_strip(image, state, printable(scene.scenario.name))
     return np.array(image)
 
 
-def _board(shown: RenderState, cell: int) -> Image.Image:
-    rows, cols = shown.game_map.shape
-    board = Image.fromarray(colours.cell_colours(shown))
+def _board(state: RenderState, cell: int) -> Image.Image:
+    rows, cols = state.game_map.shape
+    board = Image.fromarray(colours.cell_colours(state))
     board = board.resize((cols * cell, rows * cell), Image.Resampling.NEAREST)
     draw = ImageDraw.Draw(board)
-    if cell >= _LEAST_DETAILED_CELL:
-        markings = _markings(shown.game_map, cell)
+    if cell >= _MIN_DETAILED_CELL:
+        markings = _markings(state.game_map, cell)
         board.paste(markings, mask=markings)
-        _outline(draw, shown.sight & ~shown.game_map.walls, cell)
-    for box in shown.boxes:
+        _outline(draw, state.sight & ~state.game_map.walls, cell)
+    for box in state.boxes:
         _draw_box(board, box, cell)
     return board
 
 
 @lru_cache(maxsize=8)
 def _markings(game_map: GameMap, cell: int) -> Image.Image:
-    """What never changes on the floor: the lines between cells, spots, and the names of rooms."""
+    """The static overlay of a map: grid lines, spots and room names."""
     floor = np.kron(~game_map.walls, np.ones((cell, cell), bool))
     lines = np.zeros((*floor.shape, 4), np.uint8)
     lines[::cell, :, 3] = lines[:, ::cell, 3] = 16
@@ -81,7 +82,7 @@ def _draw_box(board: Image.Image, box: tuple[int, int, int, int, int], cell: int
     top, left, bottom, right, lock = box
     draw, edge = ImageDraw.Draw(board), colours.TEAMS[lock - 1] if lock else colours.BOX_EDGE
     x0, y0, x1, y1 = left * cell, top * cell, (right + 1) * cell - 1, (bottom + 1) * cell - 1
-    if cell < _LEAST_DETAILED_CELL:
+    if cell < _MIN_DETAILED_CELL:
         draw.rectangle((x0, y0, x1, y1), edge if lock else colours.BOX)
         return
     draw.rounded_rectangle((x0 + 1, y0 + 1, x1, y1), cell // 7, colours.BOX, edge, 2)
@@ -93,24 +94,24 @@ def _draw_box(board: Image.Image, box: tuple[int, int, int, int, int], cell: int
         draw.line((x0 + 3, y1 - 2, x1 - 2, y0 + 3), edge)
 
 
-def _pieces(shown: RenderState, cell: int) -> list[tuple[Image.Image, Cell]]:
-    """From the bottom up. On a large map they are larger than a cell, so as to be found."""
-    size = max(cell, _LEAST_FIGURE)
-    pieces = [(sprites.hidden_object(size, found), place) for place, found in shown.objects.items()]
-    pieces += [(sprites.flare(size), place) for place in shown.flares]
-    for team, _, place, facing, in_spot, mark in shown.agents:
-        figure = sprites.agent(size, team, mark, facing, in_spot)
-        pieces.append((figure if 3 * cell >= size else sprites.marker(size, team), place))
-    return pieces
+def _placed_sprites(state: RenderState, cell: int) -> list[tuple[Image.Image, Cell]]:
+    """The sprites and their cells, in drawing order. On a large map they exceed a cell, to stay visible."""
+    size = max(cell, _MIN_SPRITE)
+    placed = [(sprites.hidden_object(size, found), place) for place, found in state.objects.items()]
+    placed += [(sprites.flare(size), place) for place in state.flares]
+    for team, _, place, facing, in_spot, mark in state.agents:
+        sprite = sprites.agent(size, team, mark, facing, in_spot)
+        placed.append((sprite if 3 * cell >= size else sprites.marker(size, team), place))
+    return placed
 
 
-def _draw_strip(image: Image.Image, shown: RenderState, name: str) -> None:
+def _draw_strip(image: Image.Image, state: RenderState, name: str) -> None:
     draw = ImageDraw.Draw(image)
     left, right, top = _BORDER, image.width - _BORDER - 1, image.height - _STRIP - 4
-    if shown.time_left is not None:
+    if state.time_left is not None:
         draw.rectangle((left, top, right, top + 2), (56, 64, 82))
-        if shown.time_left:
-            draw.rectangle((left, top, left + (right - left) * shown.time_left, top + 2), colours.SIGHT)
-    status = shown.status.replace(" ", "  ")  # The font's space is narrow.
+        if state.time_left:
+            draw.rectangle((left, top, left + (right - left) * state.time_left, top + 2), colours.SIGHT)
+    status = state.status.replace(" ", "  ")  # The font's space is narrow.
     draw.text((left, top + 24), status, colours.INK, sprites.font(16), "ls")
-    draw.text((left, top + 44), f"{name[:30]}: {shown.caption}", colours.FAINT_INK, sprites.font(13), "ls")
+    draw.text((left, top + 44), f"{name[:30]}: {state.caption}", colours.FAINT_INK, sprites.font(13), "ls")

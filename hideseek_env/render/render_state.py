@@ -1,4 +1,4 @@
-"""What a drawing shows of a scene: the truth, or only what one agent knows."""
+"""Collects what a drawing shows of a scene: the true state, or only what one agent knows."""
 
 from dataclasses import dataclass
 from string import ascii_uppercase
@@ -14,77 +14,82 @@ from hideseek_env.scenarios import Scenario
 from hideseek_env.world.global_state import Scene
 from hideseek_env.world.world import members_of
 
-Agent = int | str | None  # An index, seekers first, or a name such as "hider_0".
+AgentId = int | str | None  # An index, seekers first, or a name such as "hider_0".
 
 
-class Figure(NamedTuple):
+class DrawnAgent(NamedTuple):
     team: int
     member: int
     cell: Cell
-    facing: int  # A move from 1 to 8, or 0 if it has none or the viewer cannot tell.
+    facing: int  # From 1 to 8, like the moves. 0 if it has none or the viewer cannot tell.
     in_spot: bool
-    mark: str  # Its label as a letter where there are votes, and else its number in a team of several.
+    mark: str  # The text on it: its label's letter with `votes`, else its number in a team of several.
 
 
 @dataclass(frozen=True)
 class RenderState:
     game_map: GameMap
-    figures: list[Figure]  # Hiders first, so that seekers are drawn over them.
+    agents: list[DrawnAgent]  # Hiders first, so that seekers are drawn over them.
     boxes: list[tuple[int, int, int, int, int]]
     objects: dict[Cell, bool]
     flares: list[Cell]
     sight: np.ndarray
     heat: np.ndarray
-    focus: Cell  # What to keep in view where the map does not fit.
-    fog: bool  # Whether what lies out of sight is unknown.
+    focus: Cell  # The cell to keep on screen if the map does not fit.
+    fog: bool  # Whether to dim the cells out of sight.
     status: str
     caption: str
-    time_left: float | None  # The share of the clock, or of the preparation.
+    time_left: float | None  # The share of the clock, or of the preparation, that is left.
 
 
-def render_state_of(scene: Scene, agent: Agent = None, view: Agent = None) -> RenderState:
-    """With the heat of `agent`, else of `view`, else of the seekers. The sight is first of all `view`'s."""
+def render_state_of(scene: Scene, agent: AgentId = None, view: AgentId = None) -> RenderState:
+    """What to draw of a scene. With `view`, it has only what that agent knows.
+
+    The heat is that of `agent`, else of `view`, else of the seekers. The sight is that of `view`, else of
+    `agent`, else of the seekers.
+    """
     scenario, places = scene.scenario, scene.places()
-    warmed, viewer = agent_index(scenario, agent), agent_index(scenario, view)
-    warmed = viewer if warmed is None else warmed
-    looker = warmed if viewer is None else viewer
+    heat_agent, viewer = agent_index(scenario, agent), agent_index(scenario, view)
+    heat_agent = viewer if heat_agent is None else heat_agent
+    sight_agent = heat_agent if viewer is None else viewer
 
     seekers, is_preparing = scenario.teams[SEEKERS], scene.game["preparation"] > 0
     awake = [each for each in places if each >= seekers or not is_preparing]
-    eyes = [each for each in _eyes(scenario, looker) if each in awake] if viewer in (None, *awake) else []
+    is_blind = viewer not in (None, *awake)
+    observers = [] if is_blind else [each for each in _observers(scenario, sight_agent) if each in awake]
     sight = np.zeros(scene.game_map.shape, bool)
-    for each in eyes:
+    for each in observers:
         sight |= scene.sight(each)
 
-    figures = _figures(scene, viewer)
+    agents = _drawn_agents(scene, viewer)
     objects, flares = scene.objects(), scene.flares()
     is_hider = viewer is not None and viewer >= seekers
     if viewer is not None:
-        figures = [each for each in figures if _knows_of(scene, viewer, eyes, sight, each)]
+        agents = [each for each in agents if _knows_of(scene, viewer, observers, sight, each)]
         is_hiding = is_hider and is_preparing
         objects = {cell: found for cell, found in objects.items() if found or is_hiding}
         flares = flares if viewer in places else []
 
-    whose = "the seekers" if warmed is None else scenario.agents[warmed]
+    whose = "the seekers" if heat_agent is None else scenario.agents[heat_agent]
     return RenderState(
         game_map=scene.game_map,
-        figures=figures,
+        agents=agents,
         boxes=list(scene.boxes(viewer).values()),
         objects=objects,
         flares=flares,
         sight=sight,
-        heat=_seekers_heat(scene) if warmed is None else scene.heat(warmed),
-        focus=places.get(looker or 0, places[0] if viewer is None else (0, 0)),
+        heat=_seekers_heat(scene) if heat_agent is None else scene.heat(heat_agent),
+        focus=places.get(sight_agent or 0, places[0] if viewer is None else (0, 0)),
         fog=viewer is not None,
         status=_status(scene, with_score=not is_hider or bool(scene.game["over"])),
         caption=f"sight and heat of {whose}"
         if viewer is None
-        else f"as {scenario.agents[viewer]} knows it" + f", heat of {whose}" * (warmed != viewer),
+        else f"as {scenario.agents[viewer]} knows it" + f", heat of {whose}" * (heat_agent != viewer),
         time_left=_time_left(scene),
     )
 
 
-def agent_index(scenario: Scenario, agent: Agent) -> int | None:
+def agent_index(scenario: Scenario, agent: AgentId) -> int | None:
     if isinstance(agent, str):
         if agent not in scenario.agents:
             raise unknown("agent", agent, scenario.agents)
@@ -92,49 +97,48 @@ def agent_index(scenario: Scenario, agent: Agent) -> int | None:
     return None if agent is None else whole_number(agent, "an agent's index", 0, len(scenario.agents) - 1)
 
 
-def moment(scene: Scene) -> float:
-    """Ticks played, with those of the preparation. The seekers' turn alone counts as half."""
+def elapsed_ticks(scene: Scene) -> float:
+    """The ticks played, preparation included. If only the seekers have moved, that counts as half a tick."""
     return int(scene.game["steps"]) + 0.5 * int(scene.game["turn"] == 1 << HIDERS)
 
 
-def _eyes(scenario: Scenario, agent: int | None) -> range:
-    """The agents through whom this one sees."""
+def _observers(scenario: Scenario, agent: int | None) -> range:
+    """The agents whose sight this agent has: itself, or its team with `shared_sight`. None: the seekers."""
     seekers = scenario.teams[SEEKERS]
     if agent is not None and not scenario.rules.shared_sight:
         return range(agent, agent + 1)
     return range(seekers) if agent is None or agent < seekers else range(seekers, len(scenario.agents))
 
 
-def _figures(scene: Scene, viewer: int | None) -> list[Figure]:
-    """With votes, a viewer can tell the label and the facing of whoever is in its own sight."""
+def _drawn_agents(scene: Scene, viewer: int | None) -> list[DrawnAgent]:
+    """Every agent on the map. With `votes`, a viewer sees the label and facing of those in its sight."""
     teams, spots, votes = scene.scenario.teams, set(scene.game_map.spots), scene.scenario.rules.votes
     own_sight = scene.sight(viewer) if votes and viewer is not None else None
-    figures = []
+    agents = []
     for agent, cell in reversed(scene.places().items()):
         team = int(agent >= teams[SEEKERS])
         member, in_spot = agent - team * teams[SEEKERS], team == HIDERS and cell in spots
-        is_plain = viewer in (None, agent) or (own_sight is not None and own_sight[cell] and not in_spot)
+        is_identified = viewer in (None, agent) or (own_sight is not None and own_sight[cell] and not in_spot)
         if votes:
-            mark = ascii_uppercase[scene.labels()[agent]] if is_plain else ""
+            mark = ascii_uppercase[scene.labels()[agent]] if is_identified else ""
         else:
             mark = str(member) if teams[team] > 1 else ""
-        facing = int(scene.agents["facing"][agent]) if is_plain else 0
-        figures.append(Figure(team, member, cell, facing, in_spot, mark))
-    return figures
+        facing = int(scene.agents["facing"][agent]) if is_identified else 0
+        agents.append(DrawnAgent(team, member, cell, facing, in_spot, mark))
+    return agents
 
 
-def _knows_of(scene: Scene, viewer: int, eyes: list[int], sight: np.ndarray, figure: Figure) -> bool:
+def _knows_of(scene: Scene, viewer: int, observers: list[int], sight: np.ndarray, drawn: DrawnAgent) -> bool:
     teams = scene.scenario.teams
-    if figure.team != (viewer >= teams[SEEKERS]):
-        return bool(
-            members_of(scene.world.arrays.sees[scene.env, eyes], teams[figure.team])[:, figure.member].any()
-        )
-    is_one_of_its_eyes = figure.member + figure.team * teams[SEEKERS] in (viewer, *eyes)
-    return is_one_of_its_eyes or (sight[figure.cell] and not figure.in_spot)
+    if drawn.team != (viewer >= teams[SEEKERS]):
+        seen = members_of(scene.world.arrays.sees[scene.env, observers], teams[drawn.team])
+        return bool(seen[:, drawn.member].any())
+    is_observer = drawn.member + drawn.team * teams[SEEKERS] in (viewer, *observers)
+    return is_observer or (sight[drawn.cell] and not drawn.in_spot)
 
 
 def _seekers_heat(scene: Scene) -> np.ndarray:
-    """A cell is hot if it is to any seeker, and otherwise as cold as any has made it."""
+    """The seekers' heatmaps combined: a cell's highest heat if that is positive, else its lowest."""
     each = [scene.heat(seeker) for seeker in range(scene.scenario.teams[SEEKERS])]
     hottest = np.max(each, axis=0)
     return np.where(hottest > 0, hottest, np.min(each, axis=0))

@@ -1,4 +1,4 @@
-"""The small figures of a picture. Each is drawn large once, and scaled down for smooth edges."""
+"""Draws the sprites of agents, flares, spots, objects and locks: large at first, then scaled down."""
 
 import math
 from functools import lru_cache
@@ -9,8 +9,8 @@ from hideseek_env.engine.state import SEEKERS
 from hideseek_env.render import colours
 from hideseek_env.render.colours import WHITE, Colour
 
-_UNIT = 64  # A cell's side before scaling. A sprite is two cells wide, round its cell's middle.
-_LEAST_MARKED = 16  # Pixels that a figure needs for its mark to be legible.
+_UNIT = 64  # A cell's side before scaling. A sprite is two cells wide, centred on its cell.
+_MIN_SIZE_FOR_TEXT = 16  # Below this size in pixels, the text on an agent would be illegible.
 
 
 @lru_cache(maxsize=32)
@@ -31,14 +31,14 @@ def agent(size: int, team: int, mark: str, facing: int, in_spot: bool) -> Image.
         draw.ellipse(_square(0.5), fill, edge, 4)
     else:
         draw.rounded_rectangle(_square(0.45), 14, fill, edge, 7 if in_spot else 4)
-    if mark and size >= _LEAST_MARKED:
+    if mark and size >= _MIN_SIZE_FOR_TEXT:
         draw.text(_at(0, 0), mark, edge, font(38 if len(mark) == 1 else 32), "mm", stroke_width=1)
     return _scaled(image, size)
 
 
 @lru_cache(maxsize=32)
 def marker(size: int, team: int) -> Image.Image:
-    """An agent on a map too large for figures: a dot in a ring, through which its sight shows."""
+    """An agent on a map too large for its usual sprite: a dot in a ring, through which its sight shows."""
     image, draw = _blank()
     for width, cells, colour in ((22, 1.0, WHITE), (14, 0.94, colours.TEAMS[team])):
         draw.rounded_rectangle(_square(cells), _UNIT * cells if team == SEEKERS else 24, None, colour, width)
@@ -90,7 +90,7 @@ def _scaled(image: Image.Image, size: int) -> Image.Image:
 
 
 def _at(cells: float, degrees: float) -> tuple[float, float]:
-    """The point that far from the middle, clockwise from north."""
+    """The point at that distance from the sprite's centre, and that angle clockwise from north."""
     angle = math.radians(degrees)
     return _UNIT * (1 + cells * math.sin(angle)), _UNIT * (1 - cells * math.cos(angle))
 

@@ -1,4 +1,4 @@
-"""A scene as characters, and the terminal that animates them."""
+"""Draws a scene as text, and animates scenes in the terminal."""
 
 import sys
 import time
@@ -10,10 +10,10 @@ from hideseek_env.engine.state import SEEKERS
 from hideseek_env.maps.checks import area
 from hideseek_env.render import colours
 from hideseek_env.render.map_layers import characters
-from hideseek_env.render.render_state import Agent, RenderState, moment, render_state_of
+from hideseek_env.render.render_state import AgentId, RenderState, elapsed_ticks, render_state_of
 from hideseek_env.world.global_state import Scene
 
-_INKS = {
+_TEXT_COLOURS = {
     "S": colours.TEAMS[0],
     "H": colours.TEAMS[1],
     "h": colours.TEAMS[1],
@@ -27,46 +27,46 @@ _INKS = {
 _PLAIN_BOXES = str.maketrans("☐☒", "BL")  # For a stream that is not UTF-8.
 
 
-def text(scene: Scene, agent: Agent = None, view: Agent = None) -> str:
+def text(scene: Scene, agent: AgentId = None, view: AgentId = None) -> str:
     """A line for each row of the map, then a status line. `-` marks what `agent` sees, or the seekers.
 
-    With `view`, it holds only what that agent knows.
+    With `view`, it shows only what that agent knows.
     """
-    shown = render_state_of(scene, agent, view)
-    rows = _characters(shown).view(f"U{shown.game_map.shape[1]}").ravel().tolist()
-    return "\n".join([*rows, shown.status])
+    state = render_state_of(scene, agent, view)
+    rows = _characters(state).view(f"U{state.game_map.shape[1]}").ravel().tolist()
+    return "\n".join([*rows, state.status])
 
 
-def _characters(shown: RenderState) -> np.ndarray:
-    grid = characters(shown.game_map)
-    grid[shown.sight & np.isin(grid, [".", "~"])] = "-"
-    for top, left, bottom, right, lock in shown.boxes:
+def _characters(state: RenderState) -> np.ndarray:
+    grid = characters(state.game_map)
+    grid[state.sight & np.isin(grid, [".", "~"])] = "-"
+    for top, left, bottom, right, lock in state.boxes:
         grid[area((top, left, bottom, right))] = "☒" if lock else "☐"
-    for cell, found in shown.objects.items():
+    for cell, found in state.objects.items():
         grid[cell] = "$" if found else "!"
-    for cell in shown.flares:
+    for cell in state.flares:
         grid[cell] = "*"
-    for figure in shown.agents:
+    for figure in state.agents:
         grid[figure.cell] = "S" if figure.team == SEEKERS else "h" if figure.in_spot else "H"
     return grid
 
 
 class Display:
-    """Shows scenes on stdout: in place, in colour and in real time on a terminal, and else as plain text."""
+    """Shows scenes on stdout: animated in colour on a terminal, and as plain text through a pipe."""
 
     def __init__(self, tick_seconds: float) -> None:
         self.tick_seconds = tick_seconds
-        self._height = 0  # Of the frame on the screen.
-        self._moment, self._shown_at = 0.0, 0.0
+        self._height = 0  # The number of lines of the frame now on screen.
+        self._shown_tick, self._shown_at = 0.0, 0.0
 
     def __reduce__(self) -> tuple[type, tuple[float]]:
-        """A copy has drawn nothing yet."""
+        """A copy starts afresh, so that it never erases a frame that it did not draw."""
         return type(self), (self.tick_seconds,)
 
-    def show(self, scene: Scene, agent: Agent = None, view: Agent = None) -> None:
+    def show(self, scene: Scene, agent: AgentId = None, view: AgentId = None) -> None:
         if sys.stdout.isatty():
             frame = self._frame(render_state_of(scene, agent, view))
-            self._wait_for(moment(scene))
+            self._wait_for(elapsed_ticks(scene))
         else:
             frame = text(scene, agent, view) + "\n\n"
         if not (sys.stdout.encoding or "utf").lower().startswith("utf"):
@@ -74,36 +74,36 @@ class Display:
         print(frame, end="", flush=True)
 
     def _wait_for(self, now: float) -> None:
-        ticks = min(now - self._moment, 1) if now >= self._moment else 1
+        ticks = min(now - self._shown_tick, 1) if now >= self._shown_tick else 1
         time.sleep(max(self._shown_at + ticks * self.tick_seconds - time.monotonic(), 0))
-        self._moment, self._shown_at = now, time.monotonic()
+        self._shown_tick, self._shown_at = now, time.monotonic()
 
-    def _frame(self, shown: RenderState) -> str:
-        """Two columns a cell, of as much of the map as fits round the focus, drawn over the last frame."""
+    def _frame(self, state: RenderState) -> str:
+        """The text that replaces the previous frame: two columns per cell, cropped around the focus."""
         from rich.color import Color
         from rich.console import Console
         from rich.style import Style
         from rich.text import Text
 
         console = Console()
-        rows, cols = shown.game_map.shape
+        rows, cols = state.game_map.shape
         window = (
-            _span(shown.focus[0], rows, console.height - 2),
-            _span(shown.focus[1], cols, console.width // 2),
+            _span(state.focus[0], rows, console.height - 2),
+            _span(state.focus[1], cols, console.width // 2),
         )
         lines = []
         for row in zip(
-            _characters(shown)[window].tolist(), colours.cell_colours(shown)[window].tolist(), strict=True
+            _characters(state)[window].tolist(), colours.cell_colours(state)[window].tolist(), strict=True
         ):
             lines.append(line := Text())
-            for (character, ground), run in groupby(zip(*row, strict=True)):
-                ink = Color.from_rgb(*_INKS.get(character, colours.FAINT_INK))
-                style = Style(color=ink, bgcolor=Color.from_rgb(*ground), bold=character in _INKS)
+            for (character, background), run in groupby(zip(*row, strict=True)):
+                ink = Color.from_rgb(*_TEXT_COLOURS.get(character, colours.FAINT_INK))
+                style = Style(color=ink, bgcolor=Color.from_rgb(*background), bold=character in _TEXT_COLOURS)
                 if character in "SHh":
                     style += Style(color=Color.from_rgb(*colours.WHITE), bgcolor=ink)
                 line.append(f"{character} " * len(list(run)), style)
         with console.capture() as captured:
-            console.print(*lines, Text(shown.status), sep="\n", no_wrap=True, overflow="crop")
+            console.print(*lines, Text(state.status), sep="\n", no_wrap=True, overflow="crop")
         erase_last = f"\x1b[{self._height}F\x1b[J" if self._height and not console.is_dumb_terminal else ""
         self._height = len(lines) + 1
         return erase_last + captured.get()

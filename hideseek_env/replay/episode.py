@@ -1,4 +1,4 @@
-"""The episode of one episode: it is played step by step, and summed up in a checksum and an outcome."""
+"""Plays one episode step by step, and keeps its checksum and outcome."""
 
 import hashlib
 import json
@@ -14,18 +14,18 @@ from hideseek_env.world.global_state import Scene
 
 
 class Outcome(NamedTuple):
-    """With neither flag set, the actions stop before the game's end."""
+    """How an episode ended. If neither flag is set, the actions stopped before the end of the game."""
 
     score: float
     ticks: int
-    caught: int  # Hiders, or objects.
-    won: bool  # By the seekers.
+    caught: int  # Hiders caught, or objects found.
+    won: bool  # Whether the seekers won.
     terminated: bool
     truncated: bool
 
 
 class Episode:
-    """One env that, unlike a `BatchEnv`, stays at its last scene when the episode ends."""
+    """One env that, unlike a `BatchEnv`, does not reset when its episode ends."""
 
     def __init__(self, scenario: Scenario, seed: int, map_index: int | None = None) -> None:
         self.seed = whole_number(seed, "a seed", 0, 2**64 - 1)
@@ -37,7 +37,7 @@ class Episode:
         self.scene = Scene(self._world, 0)
         self.action_shape = self._world.actions.shape[1:]
         self.steps = 0
-        self._hash = hashlib.sha256(_facts(self.scene))
+        self._hash = hashlib.sha256(_checksummed_state(self.scene))
 
     @property
     def over(self) -> bool:
@@ -65,13 +65,13 @@ class Episode:
         except ValueError as error:
             raise ValueError(f"step {self.steps}: {error}") from None
         self.steps += 1
-        self._hash.update(_facts(self.scene))
+        self._hash.update(_checksummed_state(self.scene))
 
 
-def _facts(scene: Scene) -> bytes:
-    """What the checksum covers. It is part of the file format, and owes nothing to the engine's layout."""
+def _checksummed_state(scene: Scene) -> bytes:
+    """The part of a scene that the checksum covers. The file format fixes it, whatever the engine stores."""
     places, agents = scene.places(), scene.agents
-    facts: list[Any] = [
+    state: list[Any] = [
         int(scene.game["tick"]),
         f"{scene.game['score']:.9g}",
         [[agent, *cell, int(agents["facing"][agent])] for agent, cell in places.items()],
@@ -80,5 +80,5 @@ def _facts(scene: Scene) -> bytes:
         sorted(scene.objects().items()),
     ]
     if scene.scenario.rules.votes:
-        facts += [scene.labels().tolist(), scene.votes().tolist()]
-    return json.dumps(facts).encode()
+        state += [scene.labels().tolist(), scene.votes().tolist()]
+    return json.dumps(state).encode()

@@ -1,4 +1,4 @@
-"""A recording as a file: JSON, with a line for each row of the map and each step."""
+"""Reads and writes recording files: JSON, with a line for each row of the map and each step."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -26,14 +26,14 @@ MAX_FILE_BYTES = 2**28
 
 
 class OtherFileError(ValueError):
-    """The file is not of the kind at all, as opposed to a broken one of that kind."""
+    """The file is of another kind altogether, rather than a damaged file of the expected kind."""
 
 
-class _Table(BaseModel):
+class _StrictModel(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
 
 
-class _Outcome(_Table):
+class _Outcome(_StrictModel):
     score: float
     ticks: int
     caught: int
@@ -42,7 +42,7 @@ class _Outcome(_Table):
     truncated: bool
 
 
-class _File(_Table):
+class _File(_StrictModel):
     format: str
     version: int
     scenario: str
@@ -68,7 +68,7 @@ def write(
     checksum: str,
     people: Mapping[str, str],
 ) -> Iterator[str]:
-    """The file's text, piece by piece."""
+    """Yields the file's text in pieces."""
     game_map = scenario.maps[0]
     head = {
         "format": FORMAT,
@@ -115,7 +115,7 @@ def check_size(size: int) -> None:
 
 
 def read(content: bytes) -> dict[str, Any]:
-    """The arguments of `write`. Whoever knows how the file was named adds that to a message."""
+    """Parses a file into the arguments of `write`. The caller adds the file's name to any error."""
     file = _checked(_json(content))
     if pooled := POOL_RULES & file.rules.keys():
         raise ValueError(f"rule {min(pooled)} has no place in a recording, which holds its own map")
@@ -141,7 +141,7 @@ def _json(content: bytes) -> Any:
 def _checked(data: Any) -> _File:
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise OtherFileError(f'not a recording, which has "format": "{FORMAT}"')
-    check_version(data.get("version", VERSION), VERSION)  # Left out, it is missed below.
+    check_version(data.get("version", VERSION), VERSION)  # A missing version is reported below.
     try:
         return _File.model_validate(data)
     except ValidationError as error:

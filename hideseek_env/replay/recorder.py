@@ -20,7 +20,7 @@ def record(
     map: MapChoice = None,
     **rules: Any,
 ) -> Recording:
-    """The episode that follows `reset(seed=seed)`. A policy left out is the scenario's own.
+    """Records the episode that follows `reset(seed=seed)`. The policies default to the scenario's own.
 
     `map` is an index into the scenario's pool, or a map, its name or its file. Without it the seed draws one.
     """
@@ -42,7 +42,7 @@ def record(
 
 
 def team_actions(policy: Policy, view: TeamView) -> np.ndarray:
-    """A team's actions in a episode: zeros while it is not their turn."""
+    """Asks a policy for its team's actions in an `Episode`. They are zeros outside the team's turn."""
     actions = np.zeros(view.action_shape, np.int64)
     if view.acting[0]:
         put_actions(actions, policy.act(view), f"the actions of {type(policy).__name__}")

@@ -1,4 +1,4 @@
-"""`Recording`: one episode, with all that it takes to play it again."""
+"""`Recording`: one episode, with everything needed to replay it."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -14,7 +14,7 @@ from hideseek_env.layout import layout_of
 from hideseek_env.maps import GameMap
 from hideseek_env.output_files import replacing
 from hideseek_env.render import animation
-from hideseek_env.render.render_state import Agent, agent_index
+from hideseek_env.render.render_state import AgentId, agent_index
 from hideseek_env.replay import file_format
 from hideseek_env.replay.episode import Episode, Outcome
 from hideseek_env.scenarios import Scenario, ScenarioLike, load_scenario
@@ -33,8 +33,8 @@ class Recording:
     Attributes:
         scenario: The rules, with the episode's map as its only one.
         actions: uint16[steps, agents] or [steps, agents, parts], as `BatchEnv` takes them in `scenario`.
-        seeker: Who played the seekers: a name for people to read, which is never loaded.
-        checksum: Of every scene of the episode.
+        seeker: The name of the seekers' player. It is only displayed, and never loaded as a policy.
+        checksum: A hash of every scene of the episode.
         people: By agent, the random id of the person who played it. Policies played all other agents.
     """
 
@@ -63,20 +63,20 @@ class Recording:
         people: Mapping[str, str] | None = None,
         **rules: Any,
     ) -> "Recording":
-        """The episode that follows `reset(seed=seed)`, or its beginning.
+        """Records the episode that follows `reset(seed=seed)`, for as many steps as there are actions.
 
         Each step is one env's actions for `BatchEnv`, or a dict by agent as the Parallel API takes.
         """
         episode = start_episode(scenario, seed, map, rules)
         steps = []
         for given in actions:
-            episode.step(step := _one_step(episode, given))
+            episode.step(step := _step_array(episode, given))
             steps.append(step.astype(np.uint16))
         return recording_of(episode, steps, seeker, hider, people)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Recording":
-        """Reads a file and plays it through, so that one which does not replay exactly is refused."""
+        """Reads a file and replays it. Raises a ValueError unless the replay matches exactly."""
         try:
             recording = cls(**file_format.read(file_format.content_of(Path(path).expanduser())))
             for _ in recording.scenes():
@@ -90,7 +90,7 @@ class Recording:
             file.writelines(piece.encode() for piece in file_format.write(**vars(self)))
 
     def scenes(self) -> Iterator[Scene]:
-        """The start, and the game after each step. A scene holds only until the next is asked for."""
+        """Yields the start, and the game after each step. A scene is valid only until the next is yielded."""
         episode = Episode(self.scenario, self.seed)
         yield episode.scene
         for actions in self.actions:
@@ -111,18 +111,18 @@ class Recording:
     def render(
         self,
         path: str | os.PathLike[str],
-        view: Agent = None,
-        heat: Agent = None,
+        view: AgentId = None,
+        heat: AgentId = None,
         speed: float = 1.0,
         advance: Callable[[float], None] | None = None,
     ) -> None:
-        """Writes a .gif or an .mp4: of the truth, or of what the agent `view` knows.
+        """Writes a .gif or an .mp4 of the true state, or of what the agent `view` knows.
 
         The heat is that of the agent `heat`, else of `view`, else of the seekers. `speed` is a multiple
         of real time. `advance(1)` is called for each scene, as for a progress bar.
         """
         view, heat = agent_index(self.scenario, view), agent_index(self.scenario, heat)
-        write, tick_seconds = animation.writer_for(path), animation.paced(self.scenario, speed)
+        write, tick_seconds = animation.writer_for(path), animation.seconds_per_tick(self.scenario, speed)
         with replacing(path) as file:
             write(file, animation.frames(self.scenes(), heat, view, tick_seconds, advance))
 
@@ -141,32 +141,32 @@ def recording_of(
     hider: str,
     people: Mapping[str, str] | None = None,
 ) -> Recording:
-    """Frees a played episode from its pool. The draw of a map takes one random number in any pool."""
+    """Makes a recording of a played episode, with its one map in place of the scenario's pool.
+
+    The seed still gives the same episode, because drawing a map takes one random number in any pool.
+    """
     played = episode.scene.scenario
     teams = dict(zip(("seekers", "hiders"), played.teams, strict=True))
     rules = checked_rules(played.rules.model_dump(exclude=POOL_RULES) | teams)
-    alone = replace(played, rules=rules, drawn_maps=(episode.scene.game_map,), placement=None)
-    actions = _translated(np.array(steps, np.uint16), played, alone)
+    single_map = replace(played, rules=rules, drawn_maps=(episode.scene.game_map,), placement=None)
+    actions = _converted_actions(np.array(steps, np.uint16), played, single_map)
     actions.flags.writeable = False
     summary = episode.outcome, episode.checksum, {} if people is None else people
-    return Recording(alone, episode.seed, actions, str(seeker), str(hider), *summary)
+    return Recording(single_map, episode.seed, actions, str(seeker), str(hider), *summary)
 
 
-def _translated(actions: np.ndarray, played: Scenario, alone: Scenario) -> np.ndarray:
-    """A pool's actions can use boxes or spots that one of its maps lacks. There, those choices do nothing."""
-    before, after = layout_of(played), layout_of(alone)
+def _converted_actions(actions: np.ndarray, played: Scenario, single_map: Scenario) -> np.ndarray:
+    """Converts actions to the layout of a single map, which may lack the pool's boxes or spots."""
+    before, after = layout_of(played), layout_of(single_map)
     actions = actions.reshape(len(actions), len(played.agents), len(before.parts))
     if (use := before.part_index("use")) is not None:
-        uses = actions[..., use].astype(np.int32)
-        sizes = [{part.name: part.size for part in each.parts}.get("use", 1) for each in (before, after)]
-        if alone.drawn_maps[0].spots:  # Their choices come last, after those of boxes.
-            uses -= sizes[0] - sizes[1]
-        actions[..., use] = np.where((uses > 0) & (uses < sizes[1]), uses, 0)
+        choice_of = {meaning: choice for choice, meaning in enumerate(after.uses)}
+        actions[..., use] = np.take([choice_of.get(meaning, 0) for meaning in before.uses], actions[..., use])
     kept = [i for i, part in enumerate(before.parts) if after.part_index(part.name) is not None]
     return actions[..., 0] if len(kept) == 1 else actions[..., kept]
 
 
-def _one_step(episode: Episode, given: Any) -> np.ndarray:
+def _step_array(episode: Episode, given: Any) -> np.ndarray:
     step, agents = np.zeros(episode.action_shape, np.int64), episode.batch.agents
     if not isinstance(given, Mapping):
         put_actions(step, given, f"the actions of step {episode.steps}")

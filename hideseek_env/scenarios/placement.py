@@ -1,4 +1,4 @@
-"""The keyword `placement`: a prior gives each map the odds by which hiders and objects are placed."""
+"""The keyword `placement`: a function gives each map the weights by which hiders and objects are placed."""
 
 import os
 from collections.abc import Callable
@@ -17,7 +17,7 @@ Placement = Callable[[GameMap], np.ndarray]
 
 
 def placement_of(given: Any, folder: Path) -> Placement | None:
-    """From a function of a map, or from a policy with such a method `placement`: an object, name or file."""
+    """The placement function: `given` itself, or the method `placement` of a policy, its name or its file."""
     found = given
     if isinstance(given, str | os.PathLike):
         found = look_up(resolve_path(os.fspath(given), folder, policy_names()))
@@ -30,6 +30,7 @@ def placement_of(given: Any, folder: Path) -> Placement | None:
 
 
 def with_odds(game_map: GameMap, placement: Placement) -> GameMap:
+    """The map with the placement's weights, scaled to whole numbers, as its `odds`."""
     weights = np.asarray(placement(game_map), float)
     if weights.shape != game_map.shape or not (weights.min() >= 0 and 0 < weights.max() < np.inf):
         raise ValueError(

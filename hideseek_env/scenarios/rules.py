@@ -1,4 +1,4 @@
-"""Every rule, with its default, its limits and its meaning. The defaults are `level3` without its clock."""
+"""Defines every rule, with its default, limits and meaning. The defaults are `level3` without its clock."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
@@ -14,10 +14,10 @@ CAP_WITHOUT_CLOCK = 10_000
 # The rules that build the pool of maps. A file that stores its own maps leaves them out.
 POOL_RULES = {"generator", "rows", "cols", "boxes", "spots", "pool", "pool_size", "map_seed"}
 
-# Keywords that end up among the rules when they are misspelt, or given where they do not apply.
-_NO_RULES = {
+# Advice for keywords that are not rules, but get passed as rules by mistake.
+_NOT_RULES = {
     "seed": "give it to reset(), or as --seed",
-    **dict.fromkeys(("seeker", "hider"), "policies have options of their own, and a team's size is a plural"),
+    **dict.fromkeys(("seeker", "hider"), "policies have their own options, and a team's size is plural"),
     **dict.fromkeys(("role", "opponent", "teammates"), "it is an option of the Gymnasium and SB3 envs"),
     **dict.fromkeys(("num_envs", "threads"), "it is an option of the batched envs"),
     **dict.fromkeys(("render_mode", "obs_dtype"), "it is an option of the adapters"),
@@ -28,7 +28,7 @@ _NO_RULES = {
 
 Radius = Annotated[int, Field(ge=0, le=limits.MAX_RADIUS)]
 Ticks = Annotated[int, Field(ge=0, le=limits.MAX_TICKS)]
-FewTicks = Annotated[int, Field(ge=0, le=60_000)]
+ShortTicks = Annotated[int, Field(ge=0, le=60_000)]
 Side = Annotated[int, Field(ge=1, le=limits.MAX_SIDE)]
 Reward = Annotated[float, Field(ge=-1e9, le=1e9)]
 
@@ -42,75 +42,88 @@ class Rules(BaseModel):
 
     seekers: int | None = _rule(
         None,
-        "How many. None: as on the map, else as on the scenario's own, else 1.",
+        "Number of seekers. By default, as many as the map (or the one that it replaces) has, or 1.",
         ge=1,
         le=limits.MAX_SEEKERS,
     )
-    hiders: int | None = _rule(None, "How many. None: likewise, else 3.", ge=1, le=limits.MAX_HIDERS)
-    spawn: Literal["map", "random"] = _rule("map", "`map` uses the map's starts and draws those it lacks.")
-    seeker_vision: Radius = _rule(3, "Square radius of sight.")
-    hider_vision: Radius = _rule(2, "Square radius of sight.")
-    seeker_speed: Radius = _rule(1, "Steps in one move.")
-    hider_speed: Radius = _rule(1, "Steps in one move.")
+    hiders: int | None = _rule(
+        None,
+        "Number of hiders. By default, as many as the map (or the one that it replaces) has, or 3.",
+        ge=1,
+        le=limits.MAX_HIDERS,
+    )
+    spawn: Literal["map", "random"] = _rule("map", "Whether agents use the map's starts, or random ones.")
+    seeker_vision: Radius = _rule(3, "How many cells a seeker sees in each direction, in a square.")
+    hider_vision: Radius = _rule(2, "How many cells a hider sees in each direction, in a square.")
+    seeker_speed: Radius = _rule(1, "How many cells a seeker can walk in one move.")
+    hider_speed: Radius = _rule(1, "How many cells a hider can walk in one move.")
     turns: Literal["simultaneous", "alternating"] = _rule(
-        "alternating", "Whether hiders choose before or after they see the seekers' move."
+        "alternating", "Whether both teams choose at once, or the hiders choose after the seekers have moved."
     )
     capture: Literal["touch", "adjacent", "sight", "none"] = _rule("touch", "How a hider is caught.")
-    respawn: bool = _rule(False, "A caught hider comes back at once, elsewhere.")
-    clock: Ticks | None = _rule(None, "Ticks until the hiders win. 0 or none: no clock.")
+    respawn: bool = _rule(False, "A caught hider comes back at once in another place.")
+    clock: Ticks | None = _rule(None, "Ticks until the hiders win. With 0 or `none` there is no clock.")
     max_steps: Annotated[Ticks, Field(ge=1)] | None = _rule(
-        None, "Outside cap on ticks, preparation included. None: 10,000 without a clock, else no cap."
+        None, "Truncates episodes at this tick, preparation included. Without a clock, the default is 10,000."
     )
-    tick_seconds: float = _rule(0.25, "The length of a tick when shown in real time.", gt=0, le=3600)
+    tick_seconds: float = _rule(0.25, "How long a tick lasts when shown in real time.", gt=0, le=3600)
 
-    reward: Literal["catch", "sight"] = _rule("catch", "`sight` pays ±1 a tick, instead of the next three.")
-    tick_reward: Reward = _rule(-1.0, "To the seekers, each tick.")
-    catch_reward: Reward = _rule(20.0, "To the seekers, for each hider or object.")
-    timeout_reward: Reward = _rule(0.0, "To the seekers, when the clock runs out.")
+    reward: Literal["catch", "sight"] = _rule(
+        "catch", "`catch` pays the three rewards below. `sight` pays ±1 a tick, by whether a hider is seen."
+    )
+    tick_reward: Reward = _rule(-1.0, "The seekers' reward for each tick.")
+    catch_reward: Reward = _rule(20.0, "The seekers' reward for each hider caught or object found.")
+    timeout_reward: Reward = _rule(0.0, "The seekers' reward when the clock runs out.")
 
-    flares: bool = _rule(True, "Whether hiders have flares.")
-    flare_interval: Annotated[FewTicks, Field(ge=1)] = _rule(10, "Ticks between flares, and that one burns.")
-    chosen_flares: bool = _rule(False, "Hiders shoot when they choose to, and never otherwise.")
+    flares: bool = _rule(True, "Hiders shoot flares, which give away roughly where they are.")
+    flare_interval: Annotated[ShortTicks, Field(ge=1)] = _rule(
+        10, "Ticks between flares. A flare burns as long."
+    )
+    chosen_flares: bool = _rule(False, "Hiders shoot flares by an action, instead of on a timer.")
 
-    preparation: Ticks = _rule(0, "Ticks before the clock starts, with seekers frozen and blind.")
+    preparation: Ticks = _rule(0, "Ticks before the clock starts, in which seekers can neither move nor see.")
     movable_boxes: bool = _rule(
-        False, "If there are boxes, hiders move them in the preparation, and seekers afterwards."
+        False, "Boxes can be pushed and pulled: by hiders in the preparation, and by seekers afterwards."
     )
-    locks: bool = _rule(False, "A team can lock a box against the other.")
-    reach: float = _rule(
-        1.5, "Straight-line distance within which a spot is used.", ge=0, le=limits.MAX_RADIUS
-    )
-    cooldown: FewTicks = _rule(0, "Ticks that must pass after the one in which a spot is used.")
+    locks: bool = _rule(False, "A team can lock a box, so that the other team cannot move it.")
+    reach: float = _rule(1.5, "How far an agent can be from a spot to use it.", ge=0, le=limits.MAX_RADIUS)
+    cooldown: ShortTicks = _rule(0, "Ticks that an agent must wait between two uses of spots.")
     objects: int = _rule(
-        0, "Objects that hiders hide, to be sought in their stead.", ge=0, le=limits.MAX_OBJECTS
+        0, "Number of objects to hide. Seekers then seek these, not hiders.", ge=0, le=limits.MAX_OBJECTS
     )
-    facing: bool = _rule(False, "Agents face one of eight ways, and see only a cone.")
-    view_angle: float = _rule(120.0, "The cone's width in degrees.", gt=0, le=360)
-    sprint: FewTicks = _rule(0, "A seeker's stamina: ticks at double speed. Each other tick restores one.")
-    signals: bool = _rule(False, "Hiders learn of each room that a seeker enters.")
-    shared_sight: bool = _rule(False, "A team has one sight, one heatmap and one memory of boxes.")
-    messages: int = _rule(0, "Symbols that team mates can send each other.", ge=0, le=limits.MAX_MESSAGES)
+    facing: bool = _rule(False, "Agents face one of eight directions, and see only a cone.")
+    view_angle: float = _rule(120.0, "The width of the cone of sight, in degrees.", gt=0, le=360)
+    sprint: ShortTicks = _rule(
+        0, "How many ticks a seeker can move at double speed. Each tick without sprinting restores one."
+    )
+    signals: bool = _rule(False, "Hiders are told of each room that a seeker enters.")
+    shared_sight: bool = _rule(False, "Team mates share their sight, heatmap and memory of boxes.")
+    messages: int = _rule(0, "Number of symbols that team mates can send.", ge=0, le=limits.MAX_MESSAGES)
     votes: bool = _rule(False, "Players carry anonymous labels, and vote on who is human.")
 
     observation: Literal["flat", "planes", "map"] = _rule("flat", "The shape of an observation.")
-    window: int = _rule(7, "The odd side of the observed square.", ge=1, le=2 * limits.MAX_RADIUS + 1)
-    nearest: int = _rule(3, "How many flares, opponents and signals are listed.", ge=1, le=MAX_NEAREST)
+    window: int = _rule(
+        7, "The odd side of the observed square, in cells.", ge=1, le=2 * limits.MAX_RADIUS + 1
+    )
+    nearest: int = _rule(
+        3, "How many flares, opponents and signals an observation lists.", ge=1, le=MAX_NEAREST
+    )
 
-    generator: str | None = _rule(None, "The map generator, in place of `map`.")
-    rows: Side = _rule(32, "Of generated maps.")
-    cols: Side = _rule(32, "Of generated maps.")
-    boxes: int = _rule(0, "Boxes added at random to each map.", ge=0, le=limits.MAX_BOXES)
-    spots: int = _rule(0, "Spots added at random to each map.", ge=0)
+    generator: str | None = _rule(None, "The name of a map generator, to use in place of `map`.")
+    rows: Side = _rule(32, "Number of rows of a generated map.")
+    cols: Side = _rule(32, "Number of columns of a generated map.")
+    boxes: int = _rule(0, "Number of boxes added at random to each map.", ge=0, le=limits.MAX_BOXES)
+    spots: int = _rule(0, "Number of hiding spots added at random to each map.", ge=0)
     pool: Literal["train", "test"] = _rule("train", "Which of two disjoint pools of maps to play on.")
     pool_size: int | None = _rule(
-        None, "Maps in the pool. None: 256, or as many as a million cells hold.", ge=1
+        None, "Number of maps in the pool. By default 256, or as many as fit a million cells.", ge=1
     )
-    map_seed: int = _rule(0, "Decides the pools, apart from the seed of `reset`.", ge=0, lt=2**64)
+    map_seed: int = _rule(0, "The seed of the pools of maps, apart from that of `reset`.", ge=0, lt=2**64)
 
     @field_validator("*", mode="before")
     @classmethod
-    def _plain(cls, value: Any) -> Any:
-        """Sweeps over rules often come from NumPy."""
+    def _from_numpy(cls, value: Any) -> Any:
+        """Converts NumPy scalars, which sweeps over rules often give, to Python's."""
         return value.item() if isinstance(value, np.generic) else value
 
     @model_validator(mode="after")
@@ -140,12 +153,12 @@ class Rules(BaseModel):
 
 
 def checked_rules(values: Mapping[str, Any]) -> Rules:
-    """The rules, or a ValueError of one line that names the rule at fault."""
+    """Validates the rules. Raises a one-line ValueError that names the faulty rule."""
     for name in values:
         if name not in Rules.model_fields:
-            if name in _NO_RULES:
-                raise ValueError(f"unknown rule {name!r}: {_NO_RULES[name]}")
-            raise unknown("rule", name, [*Rules.model_fields, "map", "placement"], or_else=_NO_RULES)
+            if name in _NOT_RULES:
+                raise ValueError(f"unknown rule {name!r}: {_NOT_RULES[name]}")
+            raise unknown("rule", name, [*Rules.model_fields, "map", "placement"], or_else=_NOT_RULES)
     try:
         return Rules(**values)
     except ValidationError as error:

@@ -15,29 +15,30 @@ from hideseek_env.maps import GENERATORS, GameMap, load_map, pool
 from hideseek_env.scenarios.placement import Placement, placement_of, with_odds
 from hideseek_env.scenarios.rules import Rules, checked_rules
 
-_DRAWN_MAPS = Path(__file__).parent / "maps"
-_USUAL_POOL, _USUAL_POOL_CELLS = 256, 2**20
+_MAPS_FOLDER = Path(__file__).parent / "maps"
+_DEFAULT_POOL_SIZE, _DEFAULT_POOL_CELLS = 256, 2**20
 
 
 @dataclass(frozen=True)
 class Scenario:
     name: str
     rules: Rules
-    drawn_maps: tuple[GameMap, ...] = ()  # Empty where a generator makes the maps.
+    drawn_maps: tuple[GameMap, ...] = ()  # The maps given by `map`. Empty if a generator makes the maps.
     seeker: str = "heatmap"  # The default policies.
     hider: str = "coldest"
     description: str = ""
-    usual_teams: tuple[int, int] = (1, 3)  # For maps without starts: those of the maps that they replaced.
+    # The team sizes on maps without starts. `with_rules` carries over those of the maps that it replaces.
+    usual_teams: tuple[int, int] = (1, 3)
     placement: Placement | None = None
 
     def with_rules(self, changes: Mapping[str, Any], folder: Path = Path()) -> "Scenario":
-        """A copy with flat overrides. The files of `map` and `placement` are looked for from `folder`."""
+        """A copy with these rules changed. Paths in `map` and `placement` are relative to `folder`."""
         changes = dict(changes)
         drawn = self.drawn_maps
         if (chosen := changes.pop("map", None)) is not None:
             if changes.get("generator"):
                 raise ValueError("give either map or generator, not both")
-            drawn, changes["generator"] = _drawn_maps(chosen, folder), None
+            drawn, changes["generator"] = _load_maps(chosen, folder), None
         placement = (
             placement_of(changes.pop("placement"), folder) if "placement" in changes else self.placement
         )
@@ -62,7 +63,9 @@ class Scenario:
         if not rules.generator and not self.drawn_maps:
             raise ValueError(f"scenario {self.name!r} needs a map or a generator")
         cells = max((drawn.walls.size for drawn in self.drawn_maps), default=rules.rows * rules.cols)
-        size = rules.pool_size or max(min(_USUAL_POOL, _USUAL_POOL_CELLS // cells), len(self.drawn_maps), 1)
+        size = rules.pool_size or max(
+            min(_DEFAULT_POOL_SIZE, _DEFAULT_POOL_CELLS // cells), len(self.drawn_maps), 1
+        )
         maps = pool(
             rules.generator or self.drawn_maps,
             rows=rules.rows,
@@ -77,7 +80,7 @@ class Scenario:
 
     @cached_property
     def known_maps(self) -> tuple[tuple[GameMap, ...], ...]:
-        """The pool as the seekers know it, and as the hiders do."""
+        """The pool as the seekers know it, and as the hiders do: without the other team's starts."""
         return (
             tuple(replace(each, hiders=[]) if each.hiders else each for each in self.maps),
             tuple(replace(each, seekers=[]) if each.seekers else each for each in self.maps),
@@ -101,12 +104,12 @@ class Scenario:
 
     @cached_property
     def shape(self) -> tuple[int, int]:
-        """Rows and columns that hold any of the maps. A smaller map has walls to its south and east."""
+        """The rows and columns that fit every map. Smaller maps get walls to the south and east."""
         rows, cols = np.max([each.shape for each in self.maps], axis=0).tolist()
         return rows, cols
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leaves out the pool, which the rules make again."""
+        """Leaves the pool out of a pickle, since it can be made again from the rules."""
         return {name: value for name, value in vars(self).items() if name in self.__dataclass_fields__}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Scenario":
@@ -114,14 +117,14 @@ class Scenario:
 
 
 def _starts_on(maps: tuple[GameMap, ...], otherwise: tuple[int, int]) -> tuple[int, int]:
-    """The most starts of seekers, and of hiders, that any of the maps has."""
+    """The largest number of seekers' starts, and of hiders', on any of the maps."""
     seekers, hiders = (
         max((len(getattr(each, team)) for each in maps), default=0) for team in ("seekers", "hiders")
     )
     return seekers or otherwise[0], hiders or otherwise[1]
 
 
-def _drawn_maps(chosen: Any, folder: Path) -> tuple[GameMap, ...]:
+def _load_maps(chosen: Any, folder: Path) -> tuple[GameMap, ...]:
     entries = chosen if isinstance(chosen, list | tuple) else [chosen]
     if not entries or not all(isinstance(entry, str | os.PathLike | GameMap) for entry in entries):
         raise ValueError(f"rule map should be a name, a file, a GameMap or a list of them, not {chosen!r}")
@@ -129,5 +132,5 @@ def _drawn_maps(chosen: Any, folder: Path) -> tuple[GameMap, ...]:
 
 
 def _named_map(name: str | os.PathLike[str], folder: Path) -> GameMap:
-    ours = {path.stem: path for path in _DRAWN_MAPS.glob("*.toml")}
-    return load_map(ours[name] if name in ours else find_file(name, folder, "map", ours))
+    built_in = {path.stem: path for path in _MAPS_FOLDER.glob("*.toml")}
+    return load_map(built_in[name] if name in built_in else find_file(name, folder, "map", built_in))

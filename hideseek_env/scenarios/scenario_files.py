@@ -7,7 +7,7 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
-from hideseek_env.documents import find_file, is_bare, read_text, resolve_path, versioned_table
+from hideseek_env.documents import find_file, is_bare_name, read_text, resolve_path, versioned_table
 from hideseek_env.errors import unknown
 from hideseek_env.maps import GameMap, is_scenario_text, load_map
 from hideseek_env.scenarios.rules import Rules
@@ -21,7 +21,7 @@ ScenarioLike = str | os.PathLike[str] | GameMap | Scenario
 
 
 def load_scenario(scenario: ScenarioLike = "rooms", **rules: Any) -> Scenario:
-    """A built-in or registered name, a scenario file, a map file or a map, with any rules overridden."""
+    """Loads a scenario by name, or from a scenario file, a map file or a map. Keywords override its rules."""
     found = _find(scenario, Path(), ())
     return found.with_rules(rules) if rules else found
 
@@ -41,6 +41,7 @@ def _built_in(name: str) -> Scenario:
 
 
 def _find(scenario: ScenarioLike, folder: Path, reading: tuple[Path, ...]) -> Scenario:
+    """`reading` lists the files that are being read already, to catch a file that is its own base."""
     if isinstance(scenario, Scenario):
         return scenario
     if isinstance(scenario, GameMap):
@@ -84,7 +85,7 @@ def _scenario(table: dict[str, Any], path: Path, reading: tuple[Path, ...]) -> S
     if misplaced := rules.keys() & {"version", *_TEXT_KEYS}:
         raise ValueError(f"{min(misplaced)} belongs above the heading [rules]")
     for role in table.keys() & {"seeker", "hider"}:
-        if not is_bare(table[role]):  # A checkpoint.
+        if not is_bare_name(table[role]):  # A checkpoint.
             table[role] = resolve_path(table[role], path.parent)
     base = _find(table.pop("base"), path.parent, reading) if "base" in table else Scenario("", Rules())
     scenario = replace(base.with_rules(rules, path.parent), name=path.stem, **table)

@@ -134,7 +134,7 @@ def test_a_difference_keeps_the_spread_of_both_players_runs():
     assert half_width(gap.interval) == pytest.approx((high - low) / 2, 0.07)
 
 
-def test_runs_that_always_win_still_leave_doubt():
+def test_runs_that_always_win_still_have_an_interval():
     wins = np.ones((5, 1, 20), bool)
     assert iqm_estimate([wins]) == estimate(wins[0, 0])
     assert half_width(iqm_difference(wins, wins).interval) >= half_width(difference(*wins[:2, 0]).interval)
@@ -144,7 +144,7 @@ def test_resampling_in_batches_gives_the_same_interval(monkeypatch):
     values = np.random.default_rng(0).normal(size=(3, 2, 40))
     whole = iqm_estimate([values]).interval
     assert iqm_estimate([values]).interval == whole
-    monkeypatch.setattr(bootstrap, "_MOST_DRAWS", 300)
+    monkeypatch.setattr(bootstrap, "_MAX_DRAWS", 300)
     assert iqm_estimate([values]).interval == pytest.approx(whole)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import hideseek_env as hs
-from hideseek_env.data.run_loading import runs_of
+from hideseek_env.data.run_tracing import runs_of
 from hideseek_env.replay import Recording, Run, load_runs, record
 
 ROOT = Path(__file__).parents[1]
@@ -105,7 +105,7 @@ def test_a_table_reads_the_same_however_it_was_saved(content, tmp_path):
     ]
 
 
-def test_a_table_can_say_more(tmp_path):
+def test_the_optional_columns_of_a_table_are_read(tmp_path):
     header = "trial,map,task,human,success,yaw,time,x,y,choice\n"
     rows = (
         "1,den,Hide,no,,90,0,0,0,0\n1,den,Hide,no,50%,180,1,1,0,\n2,den,seek,yes,yes,,0,1,1,0\n2,,,,,,1,4,4,7"
@@ -147,7 +147,7 @@ def test_names_are_kept_as_people_mean_them(tmp_path):
         ("time,x,y,person\n0,1,2,José".encode("cp1252"), "line 2: not UTF-8"),
     ],
 )
-def test_a_doubtful_table_is_refused(content, message, tmp_path):
+def test_an_ambiguous_table_is_refused(content, message, tmp_path):
     with pytest.raises(ValueError, match=f"runs.csv.*{message}"):
         read(tmp_path, content)
 
