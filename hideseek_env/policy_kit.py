@@ -126,9 +126,3 @@ def _shadow_matrix(radius: int) -> np.ndarray:
     side, row_bits = 2 * radius + 1, 8 * (radius // 4 + 1)
     bits = np.unpackbits(shadows(radius).view(np.uint8), axis=-1, count=side * row_bits, bitorder="little")
     return bits.reshape(-1, side, row_bits)[..., :side].reshape(-1, side * side).astype(np.float32)
-
-
-# TEMPORARY-BEGIN
-from hideseek_env.engine.compiler.intrinsics import count, fill, has, pop, scratch  # noqa
-from hideseek_env.engine.geometry import cones, offsets, single_steps, targets  # noqa
-from hideseek_env.engine.state import LOCK, PULL, PUSH  # noqa

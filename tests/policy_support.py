@@ -1,4 +1,4 @@
-"""Drawn maps and played games for the tests of the scripted policies."""
+"""Builds maps from text, and plays games, for the tests of the scripted policies."""
 
 import numpy as np
 
@@ -19,15 +19,15 @@ def drawn(picture, boxes=()):
 
 
 class Game:
-    """A batch with a policy at each team."""
+    """A batch in which a policy plays each team."""
 
     def __init__(self, scenario, seeker, hider, envs=1, seed=0, **rules):
         self.batch = hs.BatchEnv(scenario, envs, **rules)
         self.batch.reset(seed)
         self.views = [self.batch.view(role) for role in ROLES]
-        self.seat(seeker, hider)
+        self.start_policies(seeker, hider)
 
-    def seat(self, seeker, hider):
+    def start_policies(self, seeker, hider):
         self.policies = [hs.load_policy(seeker), hs.load_policy(hider)]
         for policy, view in zip(self.policies, self.views, strict=True):
             policy.start(view, 0)
@@ -50,7 +50,7 @@ class Game:
         return np.array([self.step() for _ in range(steps)])
 
     def outcomes(self):
-        """Of each env's first episode."""
+        """Plays on, and returns the outcome of each env's first episode."""
         outcomes, done = self.batch.outcomes, np.zeros(self.batch.num_envs, bool)
         while not done.all():
             self.step()

@@ -20,7 +20,7 @@ SEEKERS = ["random-spot", "nearest-spot", "humanlike-easy", "humanlike-medium", 
 HOUSE = hs.load_scenario("house").maps[0]
 ROOM = {name: HOUSE.rooms[cell] for name, cell in HOUSE.room_names.items()}
 NAME = {number: name for name, number in ROOM.items()}
-ROUND = ["living_room", "dining_room", "kitchen", "garage"]
+CIRCUIT = ["living_room", "dining_room", "kitchen", "garage"]
 COUNTER = (9, 13)
 MIXES = [
     {"boxes": 6, "pool_size": 8},
@@ -94,7 +94,7 @@ def searched(checks):
 
 def turns_of(checks):
     """From each searched room to the next: 1 counter-clockwise, 3 clockwise, 2 across."""
-    return [(ROUND.index(b) - ROUND.index(a)) % 4 for (a, _), (b, _) in pairwise(searched(checks))]
+    return [(CIRCUIT.index(b) - CIRCUIT.index(a)) % 4 for (a, _), (b, _) in pairwise(searched(checks))]
 
 
 def about(chance, trials):
@@ -147,7 +147,7 @@ def test_a_hider_flees_a_seeker_next_door_and_the_medium_one_only_counter_clockw
 
 @pytest.mark.parametrize("hider", HIDERS[1:])
 def test_a_hider_that_is_rushed_stays_put_and_one_given_time_goes_on(hider):
-    """The thesis's question mark: the seeker is in the dining room while the hider is still on its way."""
+    """In the second game the seeker is in the dining room while the hider is still on its way."""
     slow = Route(*TO_LIVING_ROOM, *[(16, 21)] * 30, *ON_TO_DINING_ROOM)
     assert {rooms_of(track)[-1] for track in Game(slow, hider, 16).tracks(110)[:, 1]} == {"garage"}
 
@@ -167,7 +167,7 @@ def rushes(hider, ticks, **rules):
     """The hider's tracks in the envs where `humanlike-hard` runs to the kitchen, with nobody caught."""
     game = Game("humanlike-hard", hider, 40, capture="none", **rules)
     tracks = game.tracks(10)
-    rushed = game.policies[0].memory["minds"]["rush"][:, 0] > 0
+    rushed = game.policies[0].memory["members"]["rush_rooms"][:, 0] > 0
     assert rushed.any()
     return np.concatenate([tracks, game.tracks(ticks - 10)], axis=2)[rushed, 1]
 
@@ -199,7 +199,7 @@ def test_nearest_spot_repeats_one_counter_clockwise_round_of_all_spots():
     [checks] = checks_of("nearest-spot", 1, 400)
     assert sorted(checks[:14]) == sorted(HOUSE.spots)
     assert checks[14:28] == checks[:14]
-    assert [room for room, _ in searched(checks[:14])] == ROUND
+    assert [room for room, _ in searched(checks[:14])] == CIRCUIT
 
 
 @pytest.mark.parametrize("seeker", SEEKERS[2:])
@@ -220,8 +220,8 @@ def test_only_the_easy_humanlike_seeker_may_look_round_the_left_of_the_house(see
 def test_a_circling_seeker_searches_whole_rooms_and_most_go_counter_clockwise(seeker):
     laps = [searched(checks[:14]) for checks in checks_of(seeker, 600, 220)]
     orders = Counter(tuple(room for room, _ in lap) for lap in laps)
-    assert set(orders) == {tuple(ROUND), tuple(reversed(ROUND))}
-    assert orders[tuple(ROUND)] / 600 == about(0.71, 600)
+    assert set(orders) == {tuple(CIRCUIT), tuple(reversed(CIRCUIT))}
+    assert orders[tuple(CIRCUIT)] / 600 == about(0.71, 600)
     assert all(sorted(spot for _, spots in lap for spot in spots) == sorted(HOUSE.spots) for lap in laps)
 
 
@@ -246,7 +246,7 @@ def test_the_hard_humanlike_seeker_may_run_through_two_rooms_to_the_kitchen():
     tracks = Game("humanlike-hard", "still", 1000, capture="none").tracks(34)[:, 0]
     ran = abs(np.diff(tracks, axis=1)).max(axis=(1, 2)) == 2
     assert ran.mean() == about(0.21, 1000)
-    assert {tuple(rooms_of(track)) for track in tracks[ran]} == {("yard", "hall", *ROUND[:3])}
+    assert {tuple(rooms_of(track)) for track in tracks[ran]} == {("yard", "hall", *CIRCUIT[:3])}
 
 
 def test_the_hard_humanlike_seeker_takes_rooms_at_random_and_makes_sudden_moves():
@@ -293,10 +293,8 @@ def test_hiders_flee_and_seekers_search_in_a_house_that_a_user_drew():
     grid = ["o....Xo....", ".....+.....", "XX+XXXXX+XX", ".....+.....", "o....X.s..o"]
     house = parse_map('format = "hideseek-map"\nversion = 1\ngrid = """\n' + "\n".join(grid) + '\n"""')
     house = replace(house, hiders=[(0, 6)])
-    track = Game(Route((3, 6), (3, 4), (3, 7)), "house-medium", 1, map=house, seeker_vision=1).tracks(30)[
-        0, 1
-    ]
-    assert track[-1].tolist() == [0, 0]
+    game = Game(Route((3, 6), (3, 4), (3, 7)), "house-medium", 1, map=house, seeker_vision=1)
+    assert game.tracks(30)[0, 1, -1].tolist() == [0, 0]
     played = hs.compare("house", SEEKERS, "house-easy", episodes=5, map=house, progress=False)
     assert [match["win_rate"] for match in played.matches] == [1] * 5
 

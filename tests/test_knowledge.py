@@ -1,4 +1,4 @@
-"""Nobody learns what it cannot perceive, and nobody gains from its index."""
+"""No agent is told what it cannot perceive, and no agent gains from its index."""
 
 import random
 from collections import defaultdict
@@ -17,8 +17,8 @@ ROLES = ("seeker", "hider")
 VIEW_PROPERTIES = [name for name, value in vars(hs.TeamView).items() if isinstance(value, property)]
 
 
-def open_actions(batch, rng):
-    """[envs, agents, parts], each drawn from the open options."""
+def random_legal_actions(batch, rng):
+    """[envs, agents, parts], each drawn from the unmasked choices."""
     weights = batch.action_masks * (1 + rng.random(batch.action_masks.shape))
     parts = np.split(weights, batch.layout.part_starts[1:-1], axis=-1)
     return np.stack([part.argmax(axis=-1) for part in parts], axis=-1)
@@ -53,28 +53,28 @@ def view_arrays(batch, role):
     return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
 
 
-def count_blind_spots(scenario, watchers, told, seed):
+def count_unperceived_differences(scenario, watchers, told, seed):
     """Plays copies of a game in which the watchers act alike, and all others at random.
 
-    Copies in which they have perceived the same so far must tell them the same. Gives how often such
-    copies differed in truth.
+    Copies in which the watchers have perceived the same so far must tell them the same. Returns how often
+    the true states of such copies differed.
     """
     batch, rng = hs.BatchEnv(scenario, 6), np.random.default_rng(seed)
     batch.reset([seed] * batch.num_envs)
     histories, ended, count = [""] * batch.num_envs, np.zeros(batch.num_envs, bool), 0
     for _ in range(14):
-        actions = open_actions(batch, rng)
+        actions = random_legal_actions(batch, rng)
         actions[:, watchers] = actions[0, watchers]
         observations, _, terminated, truncated = step(batch, actions)
         ended |= terminated | truncated
-        alike, arrays, truth = defaultdict(list), told(batch, observations), batch.state()
+        alike, arrays, states = defaultdict(list), told(batch, observations), batch.state()
         for env in np.flatnonzero(~ended):
             histories[env] += "".join(percept(batch, env, agent) for agent in watchers)
             alike[histories[env]].append(env)
         for first, *others in alike.values():
             for name, array in arrays.items():
                 assert (array[others] == array[first]).all(), f"{name}, with seed {seed}"
-            count += (truth[others] != truth[first]).any(axis=1).sum()
+            count += (states[others] != states[first]).any(axis=1).sum()
     return count
 
 
@@ -91,7 +91,9 @@ def test_a_view_shows_only_what_the_team_perceived(team):
     for seed in range(30):
         scenario = short_sighted(seed)
         members = [i for i, name in enumerate(scenario.agents) if name.startswith(ROLES[team])]
-        count += count_blind_spots(scenario, members, lambda batch, _: view_arrays(batch, ROLES[team]), seed)
+        count += count_unperceived_differences(
+            scenario, members, lambda batch, _: view_arrays(batch, ROLES[team]), seed
+        )
     assert count > 200
 
 
@@ -103,7 +105,7 @@ def test_an_agent_observes_only_what_it_perceived(agent):
     count = 0
     for seed in range(30):
         scenario = short_sighted(seed, shared_sight=False)
-        count += count_blind_spots(scenario, [agent % len(scenario.agents)], told, seed)
+        count += count_unperceived_differences(scenario, [agent % len(scenario.agents)], told, seed)
     assert count > 200
 
 
@@ -136,7 +138,7 @@ def test_relabelled_agents_play_the_same_game(seed):
     )
     assert (batch.reset(seed)[:, order] == relabelled.reset(seed)).all()
     for _ in range(40):
-        actions = open_actions(batch, draws)
+        actions = random_legal_actions(batch, draws)
         observations, rewards, *ends = step(batch, actions)
         expected = [observations[:, order], rewards[:, order], *ends, batch.action_masks[:, order]]
         expected += [batch.final_obs[:, order], *(each[:, order][:, :, order] for each in batch.events)]

@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 import hideseek_env as hs
-from hideseek_baselines.oracle import player, solve
+from hideseek_baselines.oracle import oracle_policy, solve
 from hideseek_env.cli import main
 from hideseek_env.view import true_places
 from policy_support import Game
@@ -46,9 +46,9 @@ def minimax(game_map, seeker_speed, hider_speed, capture, seeker_vision):
     free = {cell for cell in np.ndindex(game_map.shape) if not game_map.walls[cell]}
     free = frozenset(free - {box[:2] for box in game_map.boxes})
     indoors = frozenset(cell for cell in free if not game_map.yard[cell])
-    runs = {cell: reachable(free, cell, seeker_speed) for cell in free}
-    flights = {cell: reachable(indoors, cell, hider_speed) for cell in indoors}
-    grasp = {
+    seeker_moves = {cell: reachable(free, cell, seeker_speed) for cell in free}
+    hider_moves = {cell: reachable(indoors, cell, hider_speed) for cell in indoors}
+    catches = {
         cell: visible(free, cell, seeker_vision)
         if capture == "sight"
         else reachable(free, cell, int(capture == "adjacent"))
@@ -58,8 +58,9 @@ def minimax(game_map, seeker_speed, hider_speed, capture, seeker_vision):
     @cache
     def wins(seeker, hider, ticks):
         return ticks > 0 and any(
-            hider in grasp[to] or all(h in grasp[to] or wins(to, h, ticks - 1) for h in flights[hider])
-            for to in runs[seeker]
+            hider in catches[to]
+            or all(h in catches[to] or wins(to, h, ticks - 1) for h in hider_moves[hider])
+            for to in seeker_moves[seeker]
         )
 
     return {
@@ -79,7 +80,7 @@ class Duel(Game):
         return np.array([solved[index].ticks(seeker)[*hider] for index, (seeker, hider) in starts])
 
     def ticks(self):
-        """Of each env's first episode: inf where the hider lasts."""
+        """The length of each env's first episode, or inf where the hider is never caught."""
         outcomes = self.outcomes()
         return np.where(outcomes["won"], outcomes["ticks"], np.inf)
 
@@ -155,8 +156,8 @@ def test_a_change_of_rules_is_solved_afresh():
 
 
 def test_only_the_maps_in_play_are_solved(monkeypatch):
-    solved, tables_of = [], player.tables_of
-    monkeypatch.setattr(player, "tables_of", lambda board: solved.append(board) or tables_of(board))
+    solved, solve_graph = [], oracle_policy.solve_graph
+    monkeypatch.setattr(oracle_policy, "solve_graph", lambda graph: solved.append(1) or solve_graph(graph))
     duel = Duel("oracle", "still", "rooms", 1, map_seed=77)
     duel.step()
     duel.step()

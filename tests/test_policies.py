@@ -78,15 +78,15 @@ def test_a_replayed_seed_leaves_no_trace_of_earlier_play(pair):
 def test_a_copy_goes_on_as_the_original_does(pair, duplicate, steps):
     game = Game("rooms", *pair, envs=3, **EVERYTHING)
     game.run(steps)
-    twin = duplicate(game)
-    np.testing.assert_array_equal(game.run(80), twin.run(80))
+    copied = duplicate(game)
+    np.testing.assert_array_equal(game.run(80), copied.run(80))
 
 
 @pytest.mark.parametrize("pair", PAIRS)
 @pytest.mark.parametrize("team", [0, 1])
 @pytest.mark.parametrize("rules", [BOXES, EVERYTHING])
 def test_a_choice_depends_only_on_what_the_agent_has_perceived(pair, team, rules):
-    """All but one agent, its team mate too, play differently in two games. Until it can tell, it must not."""
+    """All other agents play differently in two games. The agent must act alike until it perceives that."""
     envs, rules = (
         48,
         {**rules, "rows": 24, "cols": 24, "flares": False, "chosen_flares": False, "messages": 0},
@@ -95,8 +95,8 @@ def test_a_choice_depends_only_on_what_the_agent_has_perceived(pair, team, rules
     alike, compared = np.ones(envs, bool), 0
     others = np.random.default_rng(0)
     for _ in range(45):
-        for sense in ("observations", "masks", "heat", "sightings", "boxes", "locks"):
-            first, second = (getattr(game.views[team], sense)[:, 0] for game in games)
+        for field in ("observations", "masks", "heat", "sightings", "boxes", "locks"):
+            first, second = (getattr(game.views[team], field)[:, 0] for game in games)
             alike &= (first == second).reshape(envs, -1).all(axis=1)
         chosen = [game.choose() for game in games]
         np.testing.assert_array_equal(chosen[0][alike, agent], chosen[1][alike, agent])
@@ -128,7 +128,7 @@ def test_policies_follow_a_change_of_rules(pair):
 def test_policies_can_take_over_in_mid_episode(seeker, hider):
     game = Game("level2", "random", "random", envs=8, clock=300)
     game.run(23)
-    game.seat(seeker, hider)
+    game.start_policies(seeker, hider)
     assert game.outcomes()["won"].all()
 
 

@@ -1,4 +1,4 @@
-"""`heatmap` and `coldest`, held to SciPy's shortest paths and to drawn cases."""
+"""`heatmap` and `coldest`, checked against SciPy's shortest paths and on hand-drawn maps."""
 
 from dataclasses import replace
 
@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 
-from hideseek_env.engine.geometry import offsets
+from hideseek_env.policy_kit import move_offsets
 from policy_support import Game, drawn
 
-MOVES = offsets(3).astype(int)
+MOVES = move_offsets(3).astype(int)
 
 
 def path_costs(view, env, entering, starts):
@@ -129,7 +129,7 @@ def test_hiders_hide_their_objects_and_return(hider, aimless_steps):
     game = Game("objects", "still", "still", envs=16, hiders=2)
     for step in range(aimless_steps):  # North-west, to beyond what an observation says of the start.
         game.batch.step(np.tile([[0, 0], [1, 0], [(1, 8, 2, 1, 7)[step % 5], 0]], (16, 1, 1)))
-    game.seat("still", hider)
+    game.start_policies("still", hider)
     done = np.zeros(16, bool)
     while game.views[1].steps.max() < 450:
         game.step()

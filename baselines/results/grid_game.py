@@ -8,7 +8,7 @@ from printing import print_table, run_script
 
 from hideseek_env.arena import compare
 
-# The mean score of that game's program over 40 runs, counted from 0.
+# The mean score of that game's program over 40 runs, with scores that start from 0.
 THEIR_SCORES = {"l1_m1": -10.0, "l2_m2": -3.5, "l3_m1": 7.2}
 
 

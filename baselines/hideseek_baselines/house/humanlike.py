@@ -7,20 +7,22 @@ from hideseek_env.errors import whole_number
 from hideseek_env.policy_kit import Kernel, KernelArgs, helper, inline
 from hideseek_env.view import TeamView
 
-from .base import draw
-from .paths import end_search, head_for, place, search_house, set_route, stop_of
-from .plans import NOWHERE
-from .searching import HouseSeeker, begin_search, go_on, next_spot_of_room, random_spot
+from ..navigation import NOWHERE, own_cell
+from ..navigation.breadth_first import clear_search
+from ..navigation.route_following import take_found_route
+from .house_player import next_random
+from .house_routes import circuit_index, head_for, search_house
+from .house_seeker import HouseSeeker, begin_seeker_turn, check_or_walk, next_spot_of_room, random_spot
 
 PAUSE_SECONDS = 2
 COUNTER_CLOCKWISE_PERCENT = 71
 SUDDEN_MOVE_PERCENT = 20
 ROOMS_RUN_THROUGH = 2
-MOST_LAPS = 5  # None of the thesis's players circled the house more often (section 4.2).
+MAX_LAPS = 5  # None of the thesis's players circled the house more often (section 4.2).
 
 
 class Habits(NamedTuple):
-    """Chances in percent."""
+    """The chance of each habit, in percent."""
 
     look_outside: int = 0  # Once, before going in.
     turn_clockwise: int = 0  # After each room, from the second lap on.
@@ -30,21 +32,22 @@ class Habits(NamedTuple):
 @Kernel
 def _seek(team: KernelArgs) -> None:
     for e in range(len(team.acting)):
-        for m in range(team.minds.shape[1] * team.acting[e]):
-            mind = team.minds[e, m]
-            if begin_search(team, e, m):
-                _make_up_mind(team, e, m)
+        for m in range(team.members.shape[1] * team.acting[e]):
+            member = team.members[e, m]
+            if begin_seeker_turn(team, e, m):
+                _choose_opening(team, e, m)
             if team.ticks[e] < team.pause:
                 continue
-            if mind.rush and stop_of(team, e, place(team, e, m)) == mind.stop:
-                mind.rush -= 1
-                if mind.rush:
-                    mind.goal, mind.stop = NOWHERE, (mind.stop + 1) % team.house.plans[team.maps[e]].stops
-            if mind.goal == NOWHERE:
-                search_house(team, e, m, NOWHERE)
-                set_route(team, e, m, _next_spot(team, e, m))
-                end_search(team)
-            go_on(team, e, m, team.top_speed if mind.rush else team.speed)
+            if member.rush_rooms and circuit_index(team, e, own_cell(team, e, m)) == member.target_room:
+                member.rush_rooms -= 1
+                if member.rush_rooms:
+                    rooms = team.house.plans[team.maps[e]].circuit_length
+                    member.goal, member.target_room = NOWHERE, (member.target_room + 1) % rooms
+            if member.goal == NOWHERE:
+                tail = search_house(team, e, m, NOWHERE)
+                take_found_route(team, e, m, _next_spot(team, e, m))
+                clear_search(team.search, tail)
+            check_or_walk(team, e, m, team.top_speed if member.rush_rooms else team.speed)
 
 
 class _Humanlike(HouseSeeker):
@@ -53,13 +56,21 @@ class _Humanlike(HouseSeeker):
     kernel = _seek
     needs = ("spots", "doorways")
     habits: ClassVar[Habits]
+    member_fields = (
+        *HouseSeeker.member_fields,
+        "target_room",  # The room that it is searching, by its index in the circuit.
+        "checks_before_room",  # `checks` when it chose that room.
+        "direction",  # 1 for counter-clockwise, -1 for clockwise.
+        "rooms_searched",
+        "rush_rooms",  # The rooms that it has yet to run into before it begins to search.
+    )
 
-    def __init__(self, laps: int | None = MOST_LAPS) -> None:
+    def __init__(self, laps: int | None = MAX_LAPS) -> None:
         self.laps = None if laps is None else whole_number(laps, "laps", 0, 10**6)
 
-    def members(self, view: TeamView) -> dict[str, Any]:
+    def kernel_args(self, view: TeamView) -> dict[str, Any]:
         return {
-            **super().members(view),
+            **super().kernel_args(view),
             **self.habits._asdict(),
             "pause": round(min(PAUSE_SECONDS / view.rules.tick_seconds, 2**31)),
             "laps": 2**31 if self.laps is None else self.laps,
@@ -89,46 +100,47 @@ class HumanlikeHard(_Humanlike):
 
 @inline
 def _happens(team: KernelArgs, e: int, m: int, percent: int) -> bool:
-    return draw(team, e, m, 100) < percent
+    return next_random(team, e, m, 100) < percent
 
 
 @inline
 def _roams(team: KernelArgs, e: int, m: int) -> bool:
-    return team.minds[e, m].searched >= team.laps * team.house.plans[team.maps[e]].stops
+    return team.members[e, m].rooms_searched >= team.laps * team.house.plans[team.maps[e]].circuit_length
 
 
 @helper
-def _make_up_mind(team: KernelArgs, e: int, m: int) -> None:
-    mind, plan = team.minds[e, m], team.house.plans[team.maps[e]]
-    mind.began = mind.searched = 0
-    mind.rush = ROOMS_RUN_THROUGH + 1 if _happens(team, e, m, team.rush) else 0
-    mind.way = 1 if mind.rush or _happens(team, e, m, COUNTER_CLOCKWISE_PERCENT) else -1
-    mind.stop = (
-        draw(team, e, m, plan.stops) if _roams(team, e, m) and not mind.rush else _first_stop(team, e, m)
-    )
+def _choose_opening(team: KernelArgs, e: int, m: int) -> None:
+    member, plan = team.members[e, m], team.house.plans[team.maps[e]]
+    member.checks_before_room = member.rooms_searched = 0
+    member.rush_rooms = ROOMS_RUN_THROUGH + 1 if _happens(team, e, m, team.rush) else 0
+    member.direction = 1 if member.rush_rooms or _happens(team, e, m, COUNTER_CLOCKWISE_PERCENT) else -1
+    if _roams(team, e, m) and not member.rush_rooms:
+        member.target_room = next_random(team, e, m, plan.circuit_length)
+    else:
+        member.target_room = _first_room(team, e, m)
     if plan.corner != NOWHERE and _happens(team, e, m, team.look_outside):
         head_for(team, e, m, plan.corner)
 
 
 @inline
-def _first_stop(team: KernelArgs, e: int, m: int) -> int:
-    """The room that it stands in, or else the first of the round that lies its way."""
+def _first_room(team: KernelArgs, e: int, m: int) -> int:
+    """The room that the member stands in, or else the first of the circuit in its direction."""
     plan, here = team.house.plans[team.maps[e]], team.places[e, m]
-    if stop_of(team, e, place(team, e, m)) != NOWHERE:
-        return stop_of(team, e, place(team, e, m))
+    if circuit_index(team, e, own_cell(team, e, m)) != NOWHERE:
+        return circuit_index(team, e, own_cell(team, e, m))
     bearing, behind = math.atan2(plan.centre_row - here[0], here[1] - plan.centre_col), 0
-    for stop in range(plan.stops):
-        behind += team.house.bearings[team.maps[e], stop] < bearing
-    return (behind - (team.minds[e, m].way < 0)) % plan.stops
+    for index in range(plan.circuit_length):
+        behind += team.house.bearings[team.maps[e], index] < bearing
+    return (behind - (team.members[e, m].direction < 0)) % plan.circuit_length
 
 
 @helper
 def _next_spot(team: KernelArgs, e: int, m: int) -> int:
-    mind = team.minds[e, m]
-    if mind.checks and _roams(team, e, m) and _happens(team, e, m, SUDDEN_MOVE_PERCENT):
+    member = team.members[e, m]
+    if member.checks and _roams(team, e, m) and _happens(team, e, m, SUDDEN_MOVE_PERCENT):
         spot = random_spot(team, e, m)
-        if spot != NOWHERE and stop_of(team, e, spot) != mind.stop:
-            mind.stop, mind.began = stop_of(team, e, spot), mind.checks
+        if spot != NOWHERE and circuit_index(team, e, spot) != member.target_room:
+            member.target_room, member.checks_before_room = circuit_index(team, e, spot), member.checks
         return spot
     spot = next_spot_of_room(team, e, m)
     if spot == NOWHERE:  # If the next room is shut off, it tries another in its next turn.
@@ -139,8 +151,10 @@ def _next_spot(team: KernelArgs, e: int, m: int) -> int:
 
 @inline
 def _turn_to_next_room(team: KernelArgs, e: int, m: int) -> None:
-    mind, stops = team.minds[e, m], team.house.plans[team.maps[e]].stops
-    mind.searched, mind.began, mind.rush = mind.searched + 1, mind.checks, 0
-    if mind.searched > stops and _happens(team, e, m, team.turn_clockwise):
-        mind.way = -1
-    mind.stop = (mind.stop + (1 + draw(team, e, m, stops - 1) if _roams(team, e, m) else mind.way)) % stops
+    member, circuit_length = team.members[e, m], team.house.plans[team.maps[e]].circuit_length
+    member.rooms_searched += 1
+    member.checks_before_room, member.rush_rooms = member.checks, 0
+    if member.rooms_searched > circuit_length and _happens(team, e, m, team.turn_clockwise):
+        member.direction = -1
+    onward = 1 + next_random(team, e, m, circuit_length - 1) if _roams(team, e, m) else member.direction
+    member.target_room = (member.target_room + onward) % circuit_length

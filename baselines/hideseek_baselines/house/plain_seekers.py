@@ -5,29 +5,38 @@ from typing import Any, ClassVar
 from hideseek_env.policy_kit import Kernel, KernelArgs
 from hideseek_env.view import TeamView
 
-from .paths import end_search, search_house, set_route
-from .plans import NOWHERE
-from .searching import HouseSeeker, begin_search, go_on, random_spot, stalest_spot
+from ..navigation import NOWHERE
+from ..navigation.breadth_first import clear_search
+from ..navigation.route_following import take_found_route
+from .house_routes import search_house
+from .house_seeker import (
+    HouseSeeker,
+    begin_seeker_turn,
+    check_or_walk,
+    longest_unchecked_spot,
+    random_spot,
+)
 
 
 @Kernel
 def _seek(team: KernelArgs) -> None:
     for e in range(len(team.acting)):
-        for m in range(team.minds.shape[1] * team.acting[e]):
-            begin_search(team, e, m)
-            if team.minds[e, m].goal == NOWHERE:
-                search_house(team, e, m, NOWHERE)
-                set_route(team, e, m, random_spot(team, e, m) if team.at_random else stalest_spot(team, e, m))
-                end_search(team)
-            go_on(team, e, m, team.speed)
+        for m in range(team.members.shape[1] * team.acting[e]):
+            begin_seeker_turn(team, e, m)
+            if team.members[e, m].goal == NOWHERE:
+                tail = search_house(team, e, m, NOWHERE)
+                spot = random_spot(team, e, m) if team.at_random else longest_unchecked_spot(team, e, m)
+                take_found_route(team, e, m, spot)
+                clear_search(team.search, tail)
+            check_or_walk(team, e, m, team.speed)
 
 
 class _PlainSeeker(HouseSeeker):
     kernel = _seek
     at_random: ClassVar[bool]
 
-    def members(self, view: TeamView) -> dict[str, Any]:
-        return {**super().members(view), "at_random": self.at_random}
+    def kernel_args(self, view: TeamView) -> dict[str, Any]:
+        return {**super().kernel_args(view), "at_random": self.at_random}
 
 
 class RandomSpot(_PlainSeeker):

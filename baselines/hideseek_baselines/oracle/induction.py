@@ -9,26 +9,31 @@ import numpy as np
 
 from hideseek_env.policy_kit import Kernel, KernelArgs, inline
 
-from .board import Board
+from ..navigation import legal_steps
+from ..navigation.breadth_first import NO_LIMIT, clear_search, distance_to, new_search, search_from
+from .game_graph import GameGraph
 
 NEVER = 1 << 15
 _UNKNOWN = (1 << 16) - 1
 
 
-def tables_of(board: Board) -> tuple[np.ndarray, np.ndarray]:
-    """With the seeker to move, and with the hider."""
-    cells = len(board.catches)
+def solve_graph(graph: GameGraph) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the table with the seeker to move, and the table with the hider to move."""
+    cells = len(graph.catches)
     game = KernelArgs(
-        catches=np.ascontiguousarray(board.catches),
-        seeker_starts=board.seeker_moves.indptr.astype(np.int32),
-        seeker_ends=board.seeker_moves.indices.astype(np.int32),
-        hider_starts=board.hider_moves.indptr.astype(np.int32),
-        hider_ends=board.hider_moves.indices.astype(np.int32),
+        catches=np.ascontiguousarray(graph.catches),
+        seeker_starts=graph.seeker_moves.indptr.astype(np.int32),
+        seeker_ends=graph.seeker_moves.indices.astype(np.int32),
+        hider_starts=graph.hider_moves.indptr.astype(np.int32),
+        hider_ends=graph.hider_moves.indices.astype(np.int32),
         seeker_to_move=np.full((cells, cells), _UNKNOWN, np.uint16),
         hider_to_move=np.full((cells, cells), _UNKNOWN, np.uint16),
         escapes=np.zeros((cells, cells), np.uint16),  # The hider's moves that are not yet known to lose.
         queue=np.zeros(cells * cells, np.int32),
-        distances=np.zeros(cells, np.int32),
+        search=new_search(*graph.numbers.shape),
+        exits=legal_steps(graph.numbers < 0).flatten(),
+        grid_cells=np.flatnonzero(graph.numbers >= 0),  # Each free cell's number in the search.
+        seeker_speed=graph.seeker_speed,
     )
     if not _solve(game):
         raise ValueError(f"a catch takes {NEVER:,} ticks or more, which is beyond the oracle's table")
@@ -37,7 +42,10 @@ def tables_of(board: Board) -> tuple[np.ndarray, np.ndarray]:
 
 @Kernel
 def _solve(game: KernelArgs) -> bool:
-    """The queue holds the positions that are lost with the hider to move, the quickest first."""
+    """Fills in the tables, and returns whether every catch fits in them.
+
+    The queue holds the positions that the hider loses with the hider to move, the quickest first.
+    """
     cells, head, tail = len(game.catches), 0, _queue_catches(game)
     while head < tail:
         (arrived, hider), head = divmod(game.queue[head], cells), head + 1
@@ -51,7 +59,7 @@ def _solve(game: KernelArgs) -> bool:
                 if not game.catches[seeker, hider]:
                     tail = _close_escapes(game, seeker, hider, ticks, tail)
     for seeker in range(cells):
-        _rank_the_rest(game, seeker)
+        _rank_by_distance(game, seeker)
     return True
 
 
@@ -71,7 +79,7 @@ def _queue_catches(game: KernelArgs) -> int:
 
 @inline
 def _close_escapes(game: KernelArgs, seeker: int, lost: int, ticks: int, tail: int) -> int:
-    """A hider whose last escape led to the `lost` cell is lost too, and that escape was its longest."""
+    """A hider whose last escape led to the `lost` cell loses too, and that escape was its longest."""
     for move in range(game.hider_starts[lost], game.hider_starts[lost + 1]):
         hider = game.hider_ends[move]
         if not game.catches[seeker, hider]:
@@ -83,18 +91,15 @@ def _close_escapes(game: KernelArgs, seeker: int, lost: int, ticks: int, tail: i
 
 
 @inline
-def _rank_the_rest(game: KernelArgs, seeker: int) -> None:
-    cells, distances, head, tail = len(game.catches), game.distances, 0, 1
-    for cell in range(cells):
-        distances[cell] = cells
-    game.queue[0], distances[seeker] = seeker, 0
-    while head < tail:
-        cell, head = game.queue[head], head + 1
-        for move in range(game.seeker_starts[cell], game.seeker_starts[cell + 1]):
-            near = game.seeker_ends[move]
-            if distances[near] == cells:
-                game.queue[tail], distances[near], tail = near, distances[cell] + 1, tail + 1
+def _rank_by_distance(game: KernelArgs, seeker: int) -> None:
+    """Fills in the positions with the seeker on this cell from which no catch can be forced."""
+    cells, speed = len(game.catches), game.seeker_speed
+    tail = search_from(game.search, game.exits, game.grid_cells[seeker], NO_LIMIT if speed else 0)
     for hider in range(cells):
-        endless = NEVER + distances[hider]
+        moves = distance_to(game.search, game.grid_cells[hider])
+        if speed > 1:
+            moves = (moves + speed - 1) // speed
+        endless = NEVER + min(moves, cells)
         game.seeker_to_move[seeker, hider] = min(game.seeker_to_move[seeker, hider], endless)
         game.hider_to_move[seeker, hider] = min(game.hider_to_move[seeker, hider], endless)
+    clear_search(game.search, tail)

@@ -1,4 +1,4 @@
-"""The value of every pair of starts on one map."""
+"""`solve` and its `Solution`: the result of best play from every pair of starts on one map."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,8 +10,8 @@ from hideseek_env.maps import GameMap
 from hideseek_env.maps.checks import Cell
 from hideseek_env.scenarios import ScenarioLike, load_scenario
 
-from .board import board_of, check_solvable
-from .induction import NEVER, tables_of
+from .game_graph import check_solvable, game_graph
+from .induction import NEVER, solve_graph
 
 ONE_AGAINST_ONE = {"seekers": 1, "hiders": 1, "turns": "alternating"}
 
@@ -47,5 +47,5 @@ def solve(scenario: ScenarioLike = "rooms", map_index: int = 0, /, **rules: Any)
     game = load_scenario(scenario).with_rules({**ONE_AGAINST_ONE, **rules})
     check_solvable(game.rules, game.maps, *game.teams)
     game_map = game.maps[whole_number(map_index, "the map's index", 0, len(game.maps) - 1)]
-    board = board_of(game_map, game.rules)
-    return Solution(game_map, board.numbers, tables_of(board)[0])
+    graph = game_graph(game_map, game.rules)
+    return Solution(game_map, graph.numbers, solve_graph(graph)[0])

@@ -19,9 +19,9 @@ from hideseek_env.maps import GameMap
 from hideseek_env.maps.checks import Cell
 from hideseek_env.output_files import replacing
 
-from . import chart, solution
+from . import solution, solution_drawing
 
-_SEEKER = "The seeker's start; else the map's own, else the free cell nearest the middle."
+_SEEKER = "The seeker's start. By default the map's own, or else the free cell nearest the middle."
 
 
 def solve(
@@ -37,16 +37,16 @@ def solve(
     if png is not None:
         check_writable(png)
     solved = solution.solve(scenario, map_index, **parse_rules(rules))
-    seeker = chosen or _usual_start(solved.game_map)
+    seeker = chosen or _default_start(solved.game_map)
     ticks = solved.ticks(seeker)
     if png is not None:
         with replacing(png) as file:
-            chart.as_picture(ticks, seeker).save(file, "PNG")
+            solution_drawing.as_picture(ticks, seeker).save(file, "PNG")
     if as_json:
         values = [[None if np.isnan(t) else -1 if np.isinf(t) else int(t) for t in row] for row in ticks]
         print_json({"seeker": seeker, "forced_share": solved.forced_share, "ticks": values})
     else:
-        console().print(chart.as_text(ticks, seeker), soft_wrap=True)
+        console().print(solution_drawing.as_text(ticks, seeker), soft_wrap=True)
         console().print(f"A catch can be forced from {solved.forced_share:.1%} of all pairs of starts.")
 
 
@@ -58,7 +58,7 @@ def _cell(text: str) -> Cell:
     return row, col
 
 
-def _usual_start(game_map: GameMap) -> Cell:
+def _default_start(game_map: GameMap) -> Cell:
     if game_map.seekers:
         return game_map.seekers[0]
     cells = np.argwhere(game_map.spawnable)

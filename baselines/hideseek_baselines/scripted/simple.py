@@ -1,4 +1,4 @@
-"""The two players that do not look: `still` and `random`."""
+"""The two players that ignore what they see: `still` and `random`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,17 +7,16 @@ import numpy as np
 
 from hideseek_env.policy_kit import (
     EVERY_BYTE,
+    CompiledPolicy,
     Kernel,
     KernelArgs,
-    count,
+    count_bits,
     inline,
     load_word,
     random_below,
     random_word,
 )
 from hideseek_env.view import ROLES, TeamView
-
-from .base import CompiledPolicy
 
 _TOP_BITS = np.int64(-0x7F7F7F7F7F7F7F80)
 
@@ -49,30 +48,30 @@ def _choose(team: KernelArgs) -> None:
     envs, members, parts = team.actions.shape
     for e in range(envs):
         for m in range(members):
-            luck = random_word(team.seeds[e], np.int64(team.steps[e]) * members + m)
+            random_bits = random_word(team.seeds[e], np.int64(team.steps[e]) * members + m)
             if team.masks.shape[2] == 9:
-                team.actions[e, m, 0] = _of_nine(load_word(team.masks, (e, m, 1)), luck)
+                team.actions[e, m, 0] = _random_of_nine(load_word(team.masks, (e, m, 1)), random_bits)
                 continue
             for part in range(parts):
                 mask = team.masks[e, m, team.starts[part] : team.starts[part + 1]]
-                team.actions[e, m, part] = _of_any(mask, random_word(luck, part))
+                team.actions[e, m, part] = _random_unmasked(mask, random_word(random_bits, part))
 
 
 @inline
-def _of_nine(moves: int, luck: Any) -> int:
-    """Staying, or one of eight moves that are a byte each, without a branch to mispredict."""
-    nth = random_below(luck, 1 + count(moves))
+def _random_of_nine(moves: int, random_bits: Any) -> int:
+    """Picks staying or one of eight moves, whose mask is a byte each, with no branch to mispredict."""
+    nth = random_below(random_bits, 1 + count_bits(moves))
     open_so_far = np.int64(np.uint64(moves) * np.uint64(EVERY_BYTE))  # Only unsigned products may wrap.
     enough = ((open_so_far | _TOP_BITS) - nth * EVERY_BYTE) & _TOP_BITS
-    return (9 - count(enough)) * (nth > 0)
+    return (9 - count_bits(enough)) * (nth > 0)
 
 
 @inline
-def _of_any(mask: Any, luck: Any) -> int:
+def _random_unmasked(mask: Any, random_bits: Any) -> int:
     choices = 0
     for choice in range(len(mask)):
         choices += mask[choice]
-    nth, passed, chosen = random_below(luck, choices), 0, 0
+    nth, passed, chosen = random_below(random_bits, choices), 0, 0
     for choice in range(len(mask) - 1):
         passed += mask[choice]
         chosen += passed <= nth

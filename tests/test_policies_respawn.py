@@ -1,4 +1,4 @@
-"""The scripted players where hiders come back."""
+"""The scripted players in games where caught hiders respawn."""
 
 import pytest
 

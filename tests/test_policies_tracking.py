@@ -1,12 +1,12 @@
-"""`belief`, `cornering`, `evader` and `builder`."""
+"""The players that track their opponents: `belief`, `cornering`, `evader` and `builder`."""
 
 import numpy as np
 import pytest
 
 import hideseek_env as hs
 from hideseek_baselines.scripted.belief import Belief
-from hideseek_env.engine.geometry import offsets
 from hideseek_env.maps.regions import label_regions
+from hideseek_env.policy_kit import move_offsets
 from hideseek_env.world.global_state import Scene
 from policy_support import Game, drawn
 
@@ -26,19 +26,19 @@ def test_belief_and_evader_outplay_the_grid_games_players():
     "rules",
     [{}, {"hider_speed": 2, "turns": "alternating"}, {"spots": 9, "facing": True}, {"chosen_flares": True}],
 )
-def test_the_odds_sum_to_one_and_never_rule_out_the_truth(rules):
+def test_the_probabilities_sum_to_one_and_never_rule_out_the_truth(rules):
     game = Game("rooms", "belief", "random", envs=8, rows=16, cols=16, hiders=1, pool_size=4, **rules)
     for _ in range(80):
         actions, acting = game.choose(), game.views[0].acting
-        odds = game.policies[0].probabilities[acting, :, 0]
-        np.testing.assert_allclose(odds.sum(axis=(2, 3)), 1, atol=1e-4)
-        assert not (odds * game.views[0].walls[acting, None]).any()
+        probs = game.policies[0].probabilities[acting, :, 0]
+        np.testing.assert_allclose(probs.sum(axis=(2, 3)), 1, atol=1e-4)
+        assert not (probs * game.views[0].walls[acting, None]).any()
         rows, cols = game.views[1].places[acting, 0].T
-        assert (odds[np.arange(len(odds)), :, rows, cols] > 0).all()
+        assert (probs[np.arange(len(probs)), :, rows, cols] > 0).all()
         game.batch.step(actions)
 
 
-def test_a_flare_updates_the_odds_by_bayes_rule():
+def test_a_flare_updates_the_probabilities_by_bayes_rule():
     game_map = drawn("S.X....... ..X..X.... ..X.H..... ..X....X..")
     game = Game(game_map, "belief", "still", envs=4, hider_speed=0, seeker_speed=0, turns="simultaneous")
     game.run(10)
@@ -68,7 +68,7 @@ def test_overruled_it_learns_from_the_spot_that_was_really_checked():
     assert lowered[:, [0, 2]].tolist() == [[True, False], [False, True], [False, False]]
 
 
-def test_a_caught_hider_leaves_the_odds():
+def test_a_caught_hider_has_no_probability_left():
     game = Game("level2", "belief", "still", envs=4)
     totals = set()
     for _ in range(60):
@@ -104,7 +104,7 @@ def test_two_seekers_split_up(shared_sight):
 
 
 @pytest.mark.parametrize("rules", [{"seekers": 1}, {}, {"shared_sight": True}, {"seeker_vision": 0}])
-def test_belief_never_dithers_over_odds_that_stand_still(rules):
+def test_belief_never_dithers_over_hiders_that_cannot_move(rules):
     rules = {"envs": 64, "pool_size": 32, "hider_speed": 0, "flares": False, "clock": 1500, **rules}
     belief, heatmap = (Game("rooms", name, "still", **rules).outcomes() for name in ("belief", "heatmap"))
     assert belief["won"].all()
@@ -140,7 +140,7 @@ class Sidestepper:
         pass
 
     def act(self, view):
-        ends = view.places[:, :, None] + offsets(1)
+        ends = view.places[:, :, None] + move_offsets(1)
         near = (abs(ends - view.sightings).max(axis=-1) < 2) & (view.sightings[..., 0] >= 0)
         return (abs(ends - 5).sum(axis=-1) + 100 * near + 1000 * (view.masks == 0)).argmin(axis=-1)
 
@@ -225,7 +225,7 @@ def test_evader_hides_where_there_is_no_loop(other):
 
 
 def walled_in(game):
-    """bool[envs, hiders]: whom no seeker can walk to."""
+    """bool[envs, hiders]: the hiders that no seeker can walk to."""
     apart = []
     for env in range(game.batch.num_envs):
         scene = Scene(game.batch._world, env)
@@ -283,7 +283,7 @@ def test_locked_forts_hold_and_others_do_not():
     assert not Game("level4", "belief", "builder", envs=8, locks=True).outcomes()["caught"].any()
     game = Game("level4", "belief", "builder", envs=8)
     game.run(20)
-    game.seat("belief", "still")
+    game.start_policies("belief", "still")
     assert game.outcomes()["caught"].min() >= 2
 
 

@@ -1,4 +1,4 @@
-"""A binary heap of words in a given array, as kernels cannot allocate the list that `heapq` needs."""
+"""A binary min-heap of integers in an array, for kernels, which cannot allocate a list for `heapq`."""
 
 from typing import Any
 
@@ -6,8 +6,8 @@ from hideseek_env.policy_kit import inline
 
 
 @inline
-def push(heap: Any, size: int, item: int) -> int:
-    """Gives the new size."""
+def heap_push(heap: Any, size: int, item: int) -> int:
+    """Adds an item, and returns the new size."""
     at = size
     while at and heap[(at - 1) >> 1] > item:
         heap[at] = heap[(at - 1) >> 1]
@@ -17,8 +17,8 @@ def push(heap: Any, size: int, item: int) -> int:
 
 
 @inline
-def pop_least(heap: Any, size: int) -> tuple[int, int]:
-    """Gives the least item, and the new size."""
+def heap_pop(heap: Any, size: int) -> tuple[int, int]:
+    """Removes the least item, and returns it and the new size."""
     size -= 1
     least, item, at = heap[0], heap[size], 0
     while 2 * at + 1 < size:
