@@ -14,12 +14,12 @@ from hideseek_env.engine.compiler.kernel import Kernel, inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.step_range import step_range
 
-# The kernel's `job`. A number above 0 is that of a worker thread, which works until it has been idle for a while.
+# The kernel's `job`. A number above 0 is that of a worker thread, which works until it has long been idle.
 CHECK, WAIT, LEAD = -2, -1, 0
 
 NO_ACTIONS = np.zeros(0, np.int64)
 
-# What it returns. A number from 0 is the flat index of an action out of range, and no env has changed.
+# What it returns. A number from 0 is the flat index of an action out of range; no env has changed.
 DONE, UNFINISHED = -1, -2
 
 # `world.chunk_table` has a row for each chunk and two for the runs. A row fills two cache lines.

@@ -127,7 +127,7 @@ class World:
             raise self._refusal(self._flat_actions, refused)
 
     def step_all(self, actions: Any) -> None:
-        """Steps every env, and restarts those that end. An int64 array of the right shape is not copied here."""
+        """Steps every env, and restarts those that end. A fitting int64 array is not copied here."""
         if not self._all_stepping:
             self.require_started()
             self.arrays.orders.fill(STEP_AND_RESTART)
