@@ -84,7 +84,7 @@ def _write_gif(file: BinaryIO, frames: Iterator[Frame]) -> None:
             patch, corner, duration=10 * hundredths, disposal=1, include_color_table=True, **options
         )
         file.writelines(pieces)
-        pieces.options()  # Pillow keeps this list on a class, which only a full garbage collection frees.
+        pieces.clear()  # Pillow keeps this list on a class, which only a full garbage collection frees.
         previous = pixels
     file.write(b";")
 
