@@ -13,10 +13,11 @@ from pathlib import Path
 import numpy as np
 
 from hideseek_baselines.human.choice_factors import Places
-from hideseek_baselines.human.cloned.move_features import NOWHERE, Cases, features_of
+from hideseek_baselines.human.cloned.move_features import Cases, features_of
 from hideseek_baselines.human.place_choice import ChoiceHistory
 from hideseek_baselines.human.softmax_regression import Decisions
-from hideseek_baselines.navigation import STEPS
+from hideseek_baselines.navigation import NOWHERE
+from hideseek_baselines.navigation.breadth_first import STEPS
 
 WALKING, LOOKING, MAZES = "wu_minecraft_foraging", "green_tree_foraging", "kryven_maze_search"
 _WALL, _EXIT, _START, _SHOWN = 3, 2, 5, 6

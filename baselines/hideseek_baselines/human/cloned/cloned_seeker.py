@@ -13,10 +13,11 @@ from hideseek_env.policy_kit import random_word
 from hideseek_env.view import TeamView
 
 from ...choices import sample_choice
-from ...navigation import SPOT, STEPS, WALL, legal_steps, map_marks
+from ...navigation import NOWHERE, SPOT, WALL, legal_steps, map_marks
+from ...navigation.breadth_first import STEPS
 from ..prior import FITTED_FOLDER
 from ..team_actions import TeamActions
-from .move_features import NOWHERE, Cases, features_of
+from .move_features import Cases, features_of
 
 WEIGHTS_FILE = FITTED_FOLDER / "cloned.json"
 _MOVES = np.zeros((3, 3), np.int64)  # By the sign of a step's row + 1, and of its column + 1.

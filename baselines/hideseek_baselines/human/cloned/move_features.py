@@ -9,10 +9,9 @@ import numpy as np
 
 from hideseek_env.policy_kit import Kernel, KernelArgs, inline, pop_bit
 
-from ...navigation import STEPS
-from ...navigation.breadth_first import add_start, new_search, next_ring, trace_first_steps
+from ...navigation import NOWHERE
+from ...navigation.breadth_first import STEPS, add_start, new_search, next_ring, trace_first_steps
 
-NOWHERE = -1
 _DIRECTIONS = STEPS / np.hypot(*STEPS.T)[:, None]
 _COSINES = np.vstack([np.zeros(8), _DIRECTIONS @ _DIRECTIONS.T]).astype(np.float32)  # [last move, step].
 _DISCOUNTS = (0.5, 0.8)  # An unseen cell's weight is multiplied by these for each further step.
