@@ -208,6 +208,10 @@ def _fields(scenario: Scenario) -> list[tuple[Any, Field]]:
             ),
         ),
         (rules.messages, Field("messages", (1,) * rules.messages, "Each symbol that a team mate just sent.")),
+        (
+            rules.noise,
+            Field("noise", (1,) * 9, "For each move, whether it hears noise that way.", by_move=True),
+        ),
         (rules.votes, Field("label", (players - 1,), "Its own label.")),
         (
             rules.votes,

@@ -99,6 +99,9 @@ class Rules(BaseModel):
     signals: bool = _rule(False, "Hiders are told of each room that a seeker enters.")
     shared_sight: bool = _rule(False, "Team mates share their sight, heatmap and memory of boxes.")
     messages: int = _rule(0, "Number of symbols that team mates can send.", ge=0, le=limits.MAX_MESSAGES)
+    noise: int = _rule(
+        0, "Opponents within this many cells hear an agent that moves.", ge=0, le=limits.MAX_SIDE
+    )
     votes: bool = _rule(False, "Players carry anonymous labels, and vote on who is human.")
 
     observation: Literal["flat", "planes", "map"] = _rule("flat", "The shape of an observation.")

@@ -80,6 +80,7 @@ def array_plan(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, tu
         "labels": ((voters,), np.uint8),
         "met": ((voters,), np.int64),
         "votes": ((voters,) * 3, np.uint8),
+        "noises": ((agents if rules.noise else 0,), np.uint32),
         "orders": ((), np.uint8),
         "actions": ((agents, len(layout.parts)), np.int64),
         "obs": ((agents, layout.high.size), np.uint8),

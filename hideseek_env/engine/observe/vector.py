@@ -4,6 +4,7 @@ from hideseek_env.engine.compiler.intrinsics import count, fill, pop, signed
 from hideseek_env.engine.compiler.kernel import helper, inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.grid import distance_key, members, on_map, place
+from hideseek_env.engine.rules.noise import write_noises
 from hideseek_env.engine.rules.votes import PLAYER_ENTRIES, list_players, tally_votes
 from hideseek_env.engine.state import FARTHEST_OFFSET, HIDERS, OFFSET_ENTRIES
 
@@ -109,6 +110,8 @@ def write_optional_fields(world: KernelArgs, e: int, team: int, a: int) -> None:
         _write_signals(world, e, team, a, rules.at_signals)
     if rules.at_messages:
         _write_messages(world, e, team, a)
+    if rules.at_noise:
+        write_noises(world, e, team, a)
     if rules.at_votes:
         world.obs[e, a, rules.at_label] = world.labels[e, a]
         for label in range(rules.agents):

@@ -9,6 +9,7 @@ from hideseek_env.engine.compiler.kernel import helper, inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.geometry import offsets, single_steps
 from hideseek_env.engine.grid import blockers, in_frame, place
+from hideseek_env.engine.rules.noise import make_noise
 from hideseek_env.engine.state import REAL, SEEKERS
 
 _SINGLE_STEPS = single_steps()
@@ -90,6 +91,8 @@ def can_reach(world: KernelArgs, e: int, team: int, a: int, move: int) -> int:
 @inline
 def shift(world: KernelArgs, e: int, a: int, move: int) -> None:
     world.cells[e, a] += world.packed_offsets[move]
+    if world.rules.noise:
+        make_noise(world, e, a, move)
 
 
 @inline

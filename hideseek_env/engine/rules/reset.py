@@ -7,6 +7,7 @@ from hideseek_env.engine.grid import place
 from hideseek_env.engine.observe.heat import clear_heat
 from hideseek_env.engine.rng import draw, random_word
 from hideseek_env.engine.rules.boxes import draw_boxes, erase_boxes
+from hideseek_env.engine.rules.noise import clear_noises
 from hideseek_env.engine.rules.spawning import draw_start
 from hideseek_env.engine.rules.spots import end_hiding, update_exposed
 from hideseek_env.engine.rules.tick import first_turn
@@ -57,6 +58,8 @@ def reset(world: KernelArgs, e: int) -> None:
         update_exposed(world, e)
     if rules.objects and not game.preparation:
         end_hiding(world, e)
+    if rules.noise:
+        clear_noises(world, e)
     if rules.vote_part:
         shuffle_labels(world, e)
 
