@@ -14,6 +14,7 @@ MOVED: dict[str, tuple[str, dict[str, str]]] = {
     "hideseek_env.batch": ("hideseek_env.api.batch", {}),
     "hideseek_baselines.human.cloned.player": ("hideseek_baselines.human.cloned.cloned_seeker", {}),
     "hideseek_baselines.human.command": ("hideseek_baselines.human.fit_command", {}),
+    "hideseek_baselines.learned.command": ("hideseek_baselines.training.train_command", {}),
     "hideseek_baselines.oracle.command": ("hideseek_baselines.oracle.solve_command", {}),
     "hideseek_baselines.oracle.player": ("hideseek_baselines.oracle.oracle_policy", {}),
     "hideseek_baselines.scripted.base": ("hideseek_env.policy_kit", {}),

@@ -1,6 +1,7 @@
 """Labels the connected regions of a grid.
 
 A diagonal move needs a free cell beside it, so four neighbours connect all that eight do.
+`scipy.ndimage.label` does the same, but importing it would slow the start of every env by a tenth.
 """
 
 import numpy as np
