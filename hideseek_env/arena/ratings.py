@@ -30,9 +30,8 @@ def ratings(wins: np.ndarray, episodes: int) -> list[Estimate]:
     def loss(strengths: np.ndarray) -> tuple[float, np.ndarray]:
         logits = design @ strengths
         cross_entropy = -win_rates @ log_expit(logits) - (1 - win_rates) @ log_expit(-logits)
-        return cross_entropy + strengths @ mean @ strengths / 2, (
-            expit(logits) - win_rates
-        ) @ design + mean @ strengths
+        gradient = (expit(logits) - win_rates) @ design + mean @ strengths
+        return cross_entropy + strengths @ mean @ strengths / 2, gradient
 
     def hessian(strengths: np.ndarray) -> np.ndarray:
         win_probs = expit(design @ strengths)
@@ -41,12 +40,10 @@ def ratings(wins: np.ndarray, episodes: int) -> list[Estimate]:
     best = minimize(
         loss, np.zeros(players), method="trust-exact", jac=True, hess=hessian, options={"gtol": 1e-12}
     ).x
-    standard_errors = np.sqrt(np.diag(np.linalg.inv(hessian(best)) - mean) / (episodes + 1))
+    errors = np.sqrt(np.diag(np.linalg.inv(hessian(best)) - mean) / (episodes + 1))
     return [
         Estimate(rating, [rating - half, rating + half])
-        for rating, half in zip(
-            (POINTS * best).tolist(), (POINTS * Z * standard_errors).tolist(), strict=True
-        )
+        for rating, half in zip((POINTS * best).tolist(), (POINTS * Z * errors).tolist(), strict=True)
     ]
 
 

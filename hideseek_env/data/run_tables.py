@@ -164,7 +164,7 @@ def _choices(sheet: Sheet, points: np.ndarray) -> np.ndarray:
         return np.where([[FLAGS.get(cell, False)] for cell in cells], points, np.nan)
     if all(cells) and 2 * cells.count("0") > len(cells):
         raise sheet.cell_error(
-            "choice", cells.index("0"), "blank where no place is chosen, as others are named"
+            "choice", cells.index("0"), "blank where no place is chosen, as some are named"
         )
     visits = defaultdict(list)
     for row, place in enumerate(zip(_filled_down(sheet.labels("map")), cells, strict=True)):
@@ -192,11 +192,8 @@ def read_track(text: str, name: str) -> list[Run]:
         if not pair:
             raise LineError(line.number, f"expected an x and a z, as in 1.5, -2.25, not {quoted(line.text)}")
     x, z = np.array(pairs).T
-    extent = (
-        (-_TRACK_EXTENT, _TRACK_EXTENT, -_TRACK_EXTENT, _TRACK_EXTENT)
-        if np.abs(pairs).max() <= _TRACK_EXTENT
-        else None
-    )
+    side = _TRACK_EXTENT
+    extent = (-side, side, -side, side) if np.abs(pairs).max() <= side else None
     return [Run(name, _TRACK_SECONDS * np.arange(len(x)), x, z, extent=extent)]
 
 

@@ -19,9 +19,7 @@ class Statistic(NamedTuple):
         """The value with Tukey's 95% jackknife interval, clipped to the bounds."""
         if self.players < 2:
             return Estimate(self.value, None)
-        variance = (
-            sum(influence**2 for influence in self.influences.values()) * (self.players - 1) / self.players
-        )
+        variance = sum(each**2 for each in self.influences.values()) * (self.players - 1) / self.players
         # The jackknife sees no spread in a rate of 0 or 1, so use Wilson's interval.
         if (least, most) == (0, 1) and self.value in (0, 1):
             return estimate(np.full(self.players, bool(self.value)))
@@ -39,11 +37,9 @@ def combined(*terms: tuple[float, Statistic]) -> Statistic:
     return Statistic(value, influences, min(statistic.players for _, statistic in terms))
 
 
-def mean_of_runs(
-    values: np.ndarray, player_ids: Sequence[str], weights: np.ndarray | None = None
-) -> Statistic:
+def mean_of_runs(values: np.ndarray, ids: Sequence[str], weights: np.ndarray | None = None) -> Statistic:
     weights = np.ones(len(values)) if weights is None else weights
-    players, owner = np.unique(player_ids, return_inverse=True)
+    players, owner = np.unique(ids, return_inverse=True)
     value, shares = float(np.average(values, weights=weights)), np.bincount(owner, weights)
     influences = np.bincount(owner, weights * (values - value)) / np.maximum(shares.sum() - shares, 1e-12)
     return Statistic(value, dict(zip(players.tolist(), influences.tolist(), strict=True)), len(players))

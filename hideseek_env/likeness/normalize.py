@@ -90,9 +90,8 @@ def _grid(sets: Mapping[str, Sequence[Run]], game_map: GameMap | None) -> MapGri
             corner, size = start, cell * np.ceil((corner + size - start) / cell)
         size = np.maximum(size, cell)
     segment_length = max(_MIN_SEGMENT_CELLS * cell, *(2 * _long_step(listed) for listed in sets.values()))
-    return MapGrid(
-        game_map.name if game_map else runs[0].map_name, corner, size, cell, game_map, segment_length
-    )
+    name = game_map.name if game_map else runs[0].map_name
+    return MapGrid(name, corner, size, cell, game_map, segment_length)
 
 
 def _lattice(points: np.ndarray, least: float) -> tuple[float, np.ndarray] | None:

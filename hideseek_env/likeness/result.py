@@ -96,20 +96,15 @@ class Likeness:
 
         return plain_text(tables(self))
 
-    def _row(self, set_result: SetResult) -> dict[str, Any]:
-        counts = {"players": len({run.who for run in set_result.runs}), "runs": len(set_result.runs)}
+    def _row(self, result: SetResult) -> dict[str, Any]:
+        counts = {"players": len({run.who for run in result.runs}), "runs": len(result.runs)}
         estimates = {
-            measure: statistic.estimate(*bounds) if (statistic := set_result.statistics[measure]) else None
+            measure: statistic.estimate(*bounds) if (statistic := result.statistics[measure]) else None
             for measure, bounds in BOUNDS.items()
         }
-        head = {
-            "name": set_result.name,
-            "played_by": set_result.played_by,
-            **counts,
-            "pairs": set_result.pairs,
-        }
+        head = {"name": result.name, "played_by": result.played_by, **counts, "pairs": result.pairs}
         return head | with_intervals(estimates)
 
-    def _passes_gate(self, set_result: SetResult) -> bool | None:
-        ours, theirs = self.set_results[0].statistics["success"], set_result.statistics["success"]
+    def _passes_gate(self, result: SetResult) -> bool | None:
+        ours, theirs = self.set_results[0].statistics["success"], result.statistics["success"]
         return abs(ours.value - theirs.value) <= GATE + 1e-9 if ours and theirs else None
