@@ -2,7 +2,6 @@
 
 import copy
 import pickle
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -169,7 +168,7 @@ def test_the_wrong_role_is_refused(name, role):
 @pytest.mark.parametrize(("name", "role"), [("belief", "seeker"), ("evader", "hider")])
 def test_tracking_beyond_the_machines_memory_is_refused(name, role, monkeypatch):
     view = hs.BatchEnv("rooms", 100, **SMALL).view(role)
-    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=100_000))
+    monkeypatch.setattr("hideseek_env.memory.machine_memory", lambda: 100_000)
     with pytest.raises(ValueError, match=r"2 opponents for 2 members in 100 envs needs .* use fewer envs"):
         hs.load_policy(name).start(view, 0)
 

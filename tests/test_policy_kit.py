@@ -71,8 +71,9 @@ def test_the_docs_compiled_player_beats_a_random_one(tmp_path, monkeypatch):
     spec = importlib.util.spec_from_file_location("patrol", tmp_path / "patrol.py")
     monkeypatch.setitem(sys.modules, "patrol", module := importlib.util.module_from_spec(spec))
     spec.loader.exec_module(module)
-    patrol, random = (match["win_rate"] for match in module.result.matches)
-    assert patrol >= 0.9 > random
+    patrol, random = module.result.matches
+    assert patrol["win_rate"] == 1
+    assert patrol["ticks"] < random["ticks"] / 2
 
 
 def random_grids(seed):
