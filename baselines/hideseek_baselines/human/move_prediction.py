@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -79,7 +80,8 @@ def _first_move(terrain: WalkingMap, start: complex, goal: complex) -> int:
 def _first_moves_by_cell(places: MapPlaces) -> tuple[np.ndarray, np.ndarray]:
     """Returns, for each cell, the first move toward each place, and the place next to the cell or -1."""
     terrain = places.terrain
-    distances, next_cells = paths_to(terrain.graph, terrain.index(places.points))
+    goals: Any = terrain.index(places.points)
+    distances, next_cells = paths_to(terrain.graph, goals)
     steps = terrain.points(next_cells) - terrain.points(np.arange(next_cells.shape[1]))
     moves = np.where(next_cells >= 0, facing_of(np.angle(steps)), 0).astype(np.uint8)
     return moves.T.copy(), np.where(distances.min(axis=0) <= PASSING_DISTANCE, distances.argmin(axis=0), -1)
