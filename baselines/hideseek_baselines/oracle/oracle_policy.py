@@ -22,12 +22,7 @@ from .game_graph import cell_numbers, check_solvable, game_graph
 from .induction import solve_graph
 
 MAX_BYTES = 2**30
-_TABLE_RULES = {
-    "seeker_speed",
-    "hider_speed",
-    "capture",
-    "seeker_vision",
-}  # The rules that a table depends on.
+_TABLE_RULES = {"seeker_speed", "hider_speed", "capture", "seeker_vision"}  # All that a table depends on.
 
 
 class Oracle(CompiledPolicy):
