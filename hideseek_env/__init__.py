@@ -9,6 +9,7 @@ from hideseek_env.api.team import TeamEnv
 from hideseek_env.batch import BatchEnv, visible
 from hideseek_env.maps import GameMap, load_map, save_map
 from hideseek_env.policy import Policy, load_policy
+from hideseek_env.policy import PolicyLike as PolicyLike
 from hideseek_env.policy_mix import Opponents
 from hideseek_env.scenarios import ScenarioLike, load_scenario
 from hideseek_env.view import TeamView

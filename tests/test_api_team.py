@@ -258,6 +258,8 @@ def test_the_setters_reach_the_games():
     env.reset(seed=0)
     assert env.step(np.zeros((4, 2), int))[2].all()
     assert env.outcomes[["map", "opponent"]].tolist() == [(2, 1)] * 4
+    env.set_opponent("coldest")
+    assert [env.opponents[index] for index in env.outcomes["opponent"]] == ["random"] * 4
 
 
 @every_game

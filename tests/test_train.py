@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 
+import hideseek_baselines
 import hideseek_env as hs
 from api_support import GAMES, assert_same, corridor
 from hideseek_baselines.learned.checkpoint import load_checkpoint
@@ -96,7 +97,7 @@ def test_the_first_budget_to_be_spent_ends_the_run():
         ("map", {"algorithm": "maskable", "channels": 3}),
         ("planes", {"algorithm": "recurrent"}),
         ("flat", {"algorithm": "recurrent", "channels": 2}),
-        ("planes", {"algorithm": "ippo", "core": "gru", "symmetry": True}),
+        ("planes", {"algorithm": "ippo", "core": "gru", "symmetry": True, "memory": 8}),
         ("flat", {"algorithm": "mappo", "core": "lstm"}),
         ("map", {"algorithm": "mappo", "core": "gru", "channels": 2}),
     ],
@@ -104,7 +105,7 @@ def test_the_first_budget_to_be_spent_ends_the_run():
 def test_the_file_holds_the_network_that_was_trained(shape, settings, tmp_path):
     """It plays the same in NumPy, and in torch as it does on a device."""
     game = GAMES["alternating-parts"] | {"observation": shape}
-    learner = learner_after(3, game, hidden=[8, 6], learning_rate=0.03, **settings)
+    learner = learner_after(3, game, hidden=[8, 9], learning_rate=0.03, **settings)
     learner.checkpoint("").save(tmp_path / "p.npz")
     network, model, (rollout,) = hs.load_policy(tmp_path / "p.npz"), learner.model, learner.collectors
     network.start(rollout.team.view, 0)
@@ -177,9 +178,11 @@ def test_an_anchor_pulls_the_moves_toward_its_odds(algorithm):
     assert pulled.collectors[0].guidance.anchor.calls == 1 + 12 * 16  # Once a tick.
 
 
-def test_training_beyond_the_machines_memory_is_refused():
-    with pytest.raises(ValueError, match="GiB: lower slots or rollout"):
-        trained({"scenario": "level3"}, rollout=10**12)
+def test_training_beyond_the_machines_memory_is_refused(tmp_path):
+    for settings in ({"rollout": 10**12}, {"processes": 1024, "rollout": 10**3}):
+        with pytest.raises(ValueError, match="GiB: lower slots, rollout or processes"):
+            hideseek_baselines.train("level3", out=tmp_path / "run", **settings)
+    assert not list(tmp_path.iterdir())
 
 
 def test_harder_opponents_are_drawn_more_often():

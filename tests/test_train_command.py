@@ -123,6 +123,10 @@ def test_a_folder_of_seeds_trains_resumes_and_is_one_player(command, interrupt, 
     assert "add --resume" in command(*game, "--seeds", "7", "--out", out)[2]
     with pytest.raises(ValueError, match="seed-2: this run has no checkpoint yet"):
         hs.load_policy(out)
+    assert "with seeds, not seed" in command("--resume", "--seed", 4, "--out", out)[2]
+    assert command("--resume", "--seeds", 2, "--out", out)[0] == 0
+    with pytest.warns(UserWarning, match="differ in the steps trained so far"):
+        hs.load_policy(out)
     status, printed, _ = command("--resume", "--out", out, "--json")
     runs = json.loads(printed)["runs"]
     assert status == 0 and [(run["seed"], run["steps"]) for run in runs] == [(2, 384), (4, 384), (10, 384)]
@@ -163,7 +167,22 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_good_checkpo
     status, printed, log = command("--config", config, "--set", "clock=9", "--out", out)
     assert (status, printed) == (1, "") and "no longer finite after 384 steps" in log.splitlines()[-1]
     assert_same(load_checkpoint(out).layers, good[0].layers)
-    assert command("--resume", "--out", out)[0] == 0
+    assert command("--resume", "--out", out, "--setting", "learning_rate=1e-4")[0] == 0
+    assert load_checkpoint(out).metadata.settings["learning_rate"] == 1e-4
+
+
+@pytest.mark.parametrize(
+    "option", [["--opponent", "still=3, random=1"], ["--setting", "opponent=still=3,random=1"]]
+)
+def test_opponents_can_have_weights_on_the_command_line(command, tmp_path, option):
+    arguments = "--config", tiny_config(tmp_path), "--setting", "steps=1e2", "--set", "clock=3", "--json"
+    printed = command(*arguments, *option, "--out", tmp_path / "run")[1]
+    assert json.loads(printed)["opponent"] == {"still": 3, "random": 1}
+
+
+def test_a_sweeps_numbers_and_tuples_are_taken():
+    given = {"hidden": (np.int64(32), 32), "seed": np.uint64(1), "steps": 1e4, "entropy": np.float32(0.5)}
+    assert checked_settings(given) == Settings(hidden=[32, 32], seed=1, steps=10_000, entropy=0.5)
 
 
 @pytest.mark.parametrize("turns", ["simultaneous", "alternating"])

@@ -28,6 +28,8 @@ import numpy as np
 class Hider:
     def start(self, view, seed):
         self.calls = 0
+        if "follower" in sys.argv[0] and os.path.exists("refuse"):
+            raise ValueError("a file is missing here")
 
     def act(self, view):
         self.calls += 1
@@ -82,6 +84,11 @@ def test_a_worker_that_dies_ends_the_run_with_a_message_and_the_run_resumes(comm
     Path("dying_opponent.py").write_text(DYING_OPPONENT)
     Path("die").touch()
     config = tiny_config(tmp_path, opponent="dying_opponent:Hider", steps=5 * UPDATE, processes=2)
+    Path("refuse").touch()
+    status, _, log = command("--config", config, "--set", "clock=9", "--out", "run")
+    assert (status, log) == (2, "hideseek: in worker process 1: a file is missing here\n")
+    assert not Path("run").exists()
+    Path("refuse").unlink()
     status, printed, log = command("--config", config, "--set", "clock=9", "--out", "run")
     assert (status, printed) == (1, "") and "Traceback" not in log
     assert "worker process 1 was killed by signal 9" in log and "--resume" in log

@@ -76,5 +76,5 @@ def test_a_trained_network_plays_a_transformed_game_transformed(network):
 def test_symmetry_is_on_for_generated_maps_unless_the_network_cannot_have_it():
     rooms, drawn = hs.load_scenario("rooms"), hs.load_scenario("level3")
     assert Settings().is_symmetric_in(rooms) and not Settings().is_symmetric_in(drawn)
-    for settings in ({"symmetry": False}, {"channels": 2}, {"algorithm": "maskable"}):
+    for settings in ({"symmetry": False}, {"channels": 2}, {"algorithm": "maskable"}, {"hidden": [64, 6]}):
         assert not Settings(**settings).is_symmetric_in(rooms)

@@ -146,7 +146,7 @@ class TeamEnv(TeamArrays):
         super().__init__(world, team, members or world.scenario.teams[team], copy)
         self._match = Match(world, team, self.team_size, opponent, teammates)
         self._note_opponents(opponent)
-        self._mix_of_last_step = self._mix
+        self._mix, self.opponents = self._next_opponents
 
     def set_opponent(self, opponent: Opponents | None) -> None:
         """From the next step on, in every game. None is the scenario's default."""
@@ -154,11 +154,12 @@ class TeamEnv(TeamArrays):
         self._note_opponents(opponent)
 
     def _note_opponents(self, opponent: Opponents | None) -> None:
-        self._mix: PolicyMix | None = None
+        """`outcomes["opponent"]` indexes the names `opponents`, so those change only with the next step."""
+        mix: PolicyMix | None = None
         listed: Any = [getattr(self.scenario, ROLES[1 - self._team]) if opponent is None else opponent]
         if isinstance(opponent, Mapping | list | tuple):
-            self._mix, listed = self._match.opponent, opponent  # type: ignore[assignment]
-        self.opponents = [name_of(each) for each in listed]  # `outcomes["opponent"]` indexes these names.
+            mix, listed = self._match.opponent, opponent  # type: ignore[assignment]
+        self._next_opponents = mix, [name_of(each) for each in listed]
 
     def reset(
         self, seed: Seed = None, mask: Any = None, maps: Any = None, out: np.ndarray | None = None
@@ -183,7 +184,7 @@ class TeamEnv(TeamArrays):
         if out is not None:
             self._check_buffers(buffers)
         rewards, self._terminated[:], self._truncated[:] = self._match.step_and_restart(actions)
-        self._mix_of_last_step = self._mix
+        self._mix, self.opponents = self._next_opponents
         return (
             self._hand_out(self._world.obs[:, self._own], buffers[0]),
             self._hand_out(rewards, buffers[1]),
@@ -197,9 +198,9 @@ class TeamEnv(TeamArrays):
         ended, outcomes = self._ended(), np.zeros(self.num_envs, TEAM_OUTCOME)
         for name in OUTCOME.names or ():
             outcomes[name][ended] = self._match.outcomes[name][ended]
-        if self._mix_of_last_step is not None:
+        if self._mix is not None:
             seeds = self._world.arrays.final_games["team_seeds"][ended, 1 - self._team]
-            outcomes["opponent"][ended] = self._mix_of_last_step.drawn(seeds)
+            outcomes["opponent"][ended] = self._mix.drawn(seeds)
         return outcomes
 
     @property

@@ -66,15 +66,15 @@ def parse_assignments(texts: Sequence[str] | None, model: type[BaseModel], usage
             raise ValueError(f"{usage}, not {text!r}")
         name = name.replace("-", "_")
         is_choice = name in fields and value in get_args(fields[name].annotation)
-        values[name] = value if is_choice else _value(value)  # In capture=none, the word is the value.
+        values[name] = value if is_choice else parse_value(value)  # In capture=none, the word is the value.
     return values
 
 
-def _value(text: str) -> Any:
+def parse_value(text: str) -> Any:
     if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
         return text[1:-1]
     if text[0] == "[" and text[-1] == "]":
-        return [_value(item.strip()) for item in _LIST_ITEM.findall(text[1:-1])]
+        return [parse_value(item.strip()) for item in _LIST_ITEM.findall(text[1:-1])]
     for number in (int, float):
         with suppress(ValueError):
             return number(text)

@@ -2,6 +2,7 @@
 and the pretrained."""
 
 import re
+import warnings
 from abc import ABC, abstractmethod
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,7 @@ from .network import Network
 
 PRETRAINED = Path(__file__).with_name("pretrained")
 _SEED_FOLDER = re.compile(r"seed-([0-9]+)")  # As `hideseek train --seeds` names each run.
+_LEAST_SHARE_OF_STEPS = 0.75  # Runs of equal minutes differ a little in their steps.
 
 
 def load(path: Path) -> Policy:
@@ -68,7 +70,22 @@ def _training_runs(path: Path, folders: list[Path]) -> Policy:
             raise ValueError(
                 f"{path / lacking[0]}: this run has no checkpoint of the {role}, but others have"
             )
+    _warn_unless_alike(path, runs)
     return TrainingRuns(runs)
+
+
+def _warn_unless_alike(path: Path, runs: dict[str, Policy]) -> None:
+    """An interval over runs means little if they had other settings, or if one was cut short."""
+    told = [getattr(run, "_networks", [run])[0].checkpoint.metadata for run in runs.values()]
+    ignored = ("seed", "device", "checkpoint_seconds", "torch_threads", "env_threads")
+    keys = {key for each in told for key in each.settings if key not in ignored}
+    unlike = sorted(key for key in keys if len({repr(each.settings.get(key)) for each in told}) > 1)
+    if min(each.steps for each in told) < _LEAST_SHARE_OF_STEPS * max(each.steps for each in told):
+        unlike.append("the steps trained so far")
+    if unlike:
+        warnings.warn(
+            f"the runs in {path} count as one player, but differ in {', '.join(unlike)}", stacklevel=1
+        )
 
 
 def _network(path: Path) -> Network:

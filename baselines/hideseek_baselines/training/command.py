@@ -85,11 +85,15 @@ def train(
         raise typer.Exit(_INTERRUPTED)
 
 
-def _opponents(text: str | None) -> Any:
-    """Commas part the names, unless the whole is a path."""
-    if text is None or "," not in text or Path(text).expanduser().exists():
+def _opponents(text: Any) -> Any:
+    """Commas part the names, unless the whole is a path. In `coldest=3,evader=1` each has a weight."""
+    if not isinstance(text, str) or not set(text) & {",", "="} or Path(text).expanduser().exists():
         return text
-    return [name.strip() for name in text.split(",") if name.strip()]
+    names = [name.strip() for name in text.strip("{}").split(",") if name.strip()]
+    if not all("=" in name for name in names):
+        return names
+    weighted = (name.rpartition("=") for name in names)
+    return {name.strip(): options.parse_value(weight.strip() or '""') for name, _, weight in weighted}
 
 
 def _numbers(minutes: float | None, steps: int | None, seed: int | None) -> dict[str, Any]:
@@ -107,7 +111,7 @@ def _settings(texts: list[str] | None) -> dict[str, Any]:
     for name, value in settings.items():
         if is_rule(name, value):
             raise ValueError(f"{name} is a rule of the game and not a setting: give it with --set")
-    return settings
+    return settings | ({"opponent": _opponents(settings["opponent"])} if "opponent" in settings else {})
 
 
 def _seeds(text: str | None) -> list[int] | None:

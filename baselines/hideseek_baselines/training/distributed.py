@@ -63,6 +63,16 @@ class Group:
                 dist.broadcast_object_list(messages, src=0, group=self._calls)
         return messages[0]
 
+    def agree(self, refusal: str | None = None) -> None:
+        """Raises a ValueError in the leader if any process refuses its input, such as a file that it lacks."""
+        refusals = [refusal] * self.size
+        if self.size > 1:
+            with self._reporting_losses():
+                dist.all_gather_object(refusals, refusal, group=self._calls)
+        for rank, each in enumerate(refusals):
+            if each is not None and not self.rank:
+                raise ValueError(f"in worker process {rank}: {each}")
+
     @contextmanager
     def _reporting_losses(self) -> Iterator[None]:
         try:

@@ -12,7 +12,15 @@ def follow(group: Group) -> None:
     worker = Worker(group)
     while (call := group.broadcast()) is not None:
         method, arguments = call
-        getattr(worker, method)(*arguments)
+        if method == "update":
+            worker.update(*arguments)
+            continue
+        try:
+            getattr(worker, method)(*arguments)
+        except ValueError as error:
+            group.agree(str(error))
+        else:
+            group.agree()
 
 
 if __name__ == "__main__":
@@ -21,3 +29,5 @@ if __name__ == "__main__":
             follow(own_group)
     except TrainingError:  # The leader says what happened, if it is still there.
         sys.exit(0)
+    except ValueError as error:
+        sys.exit(f"hideseek: in worker process {sys.argv[2]}: {error}")

@@ -10,14 +10,16 @@ from hideseek_env.errors import whole_number
 from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
 
 from ..learned.players import seed_folders
-from .settings import check_names, checked_settings, is_rule, located, read_config, with_files
+from .settings import checked_settings, is_rule, located, read_config, with_files
 
 if TYPE_CHECKING:
     from .record import Record
     from .run import Run
 
 _BUDGETS = ("minutes", "steps")
+# What may differ when a run resumes.
 _HARDWARE = ("device", "processes", "torch_threads", "env_threads", "env_batches")
+_ADJUSTABLE = (*_HARDWARE, "learning_rate", "checkpoint_seconds")
 
 
 class Request(NamedTuple):
@@ -151,6 +153,8 @@ def _single_runs(request: Request) -> list[Request]:
         return [request]
     if not request.resume:
         require_unused(request.folder)
+    elif request.seeds is None and "seed" in request.settings:
+        raise ValueError(f"{request.folder} holds several runs: choose among them with seeds, not seed")
     return [
         request._replace(folder=request.folder / f"seed-{seed}", settings=request.settings | {"seed": seed})
         for seed in seeds
@@ -160,6 +164,7 @@ def _single_runs(request: Request) -> list[Request]:
 def _plan(request: Request) -> _Plan:
     from . import record as records
     from .devices import device_named
+    from .worker import check_memory
 
     if request.resume:
         record, states = records.load_state(request.folder)
@@ -170,26 +175,29 @@ def _plan(request: Request) -> _Plan:
         scenario = load_scenario(source).with_rules(request.rules)
         records.require_unused(request.folder)
         settings.check_players()
+        if settings.self_play == "together" and settings.role != "both":
+            raise ValueError("self_play = together needs the role both")
         if settings.role != "both" and settings.opponent is None:
             usual = scenario.hider if settings.role == "seeker" else scenario.seeker
             settings = settings.model_copy(update={"opponent": usual})
         record, states = records.Record(scenario=source, rules=request.rules, settings=settings), {}
     device_named(record.settings.device)
+    check_memory(scenario, record.settings)
     return _Plan(scenario, record, states, request.folder)
 
 
 def _same_run(record: "Record", request: Request) -> Scenario:
     """Gives the record any new budget or hardware. All else that is told again must be as it was."""
     scenario, before = load_scenario(record.scenario).with_rules(record.rules), record.settings.model_dump()
-    check_names(request.settings)
+    asked = checked_settings(before | request.settings)
     was = {"the scenario": record.scenario, **before}
-    now = {"the scenario": request.scenario or record.scenario, **request.settings}
+    now = {"the scenario": request.scenario or record.scenario, **asked.model_dump()}
     for rule, value in request.rules.items():
         was[f"the rule {rule}"] = (scenario.rules.model_dump() | record.rules).get(rule)
         now[f"the rule {rule}"] = value
-    may_change = _HARDWARE if before["role"] == "both" else _HARDWARE + _BUDGETS
+    may_change = _ADJUSTABLE if before["role"] == "both" else _ADJUSTABLE + _BUDGETS
     for what, value in now.items():
         if value != was[what] and what not in may_change:
             raise ValueError(f"--resume cannot change {what}: it was {was[what]!r}, and is now {value!r}")
-    record.settings = checked_settings(before | request.settings)
+    record.settings = asked
     return scenario

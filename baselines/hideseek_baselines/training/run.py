@@ -124,7 +124,7 @@ class Run:
             kept = f"{self.folder} keeps the last good checkpoint" if steps else "There is no checkpoint"
             raise TrainingError(
                 f"the loss or the weights are no longer finite after {steps:,} steps. {kept}. "
-                "A lower learning_rate may help"
+                "Resuming with a lower learning_rate may help"
             )
 
     def summary(self) -> dict[str, Any]:

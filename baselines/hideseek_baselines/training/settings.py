@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Mapping
+from numbers import Integral
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from hideseek_env import documents
@@ -14,6 +16,7 @@ from hideseek_env.scenarios import Rules, Scenario, scenario_names
 
 VERSION = 2
 USUAL_MINUTES = 2.0
+_SYMMETRIES = 8  # Of a square. A tied layer needs a unit for each, or it cannot tell directions apart.
 
 # `ppo`, `maskable` and `recurrent` have the networks of Stable-Baselines3's three PPOs, and these defaults.
 _SB3_ALGORITHMS = ("ppo", "maskable", "recurrent")
@@ -25,6 +28,7 @@ _SB3_DEFAULTS = {
     "gae_lambda": 0.8,
     "value_weight": 0.5,
     "max_grad_norm": 0.5,
+    "device": "cpu",
 }
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -117,6 +121,15 @@ class Settings(BaseModel):
             return values
         return {**_SB3_DEFAULTS, "core": _sb3_core(values["algorithm"]), **values}
 
+    @field_validator("*", mode="before")
+    @classmethod
+    def _plain(cls, value: Any) -> Any:
+        """Sweeps give NumPy's numbers, tuples, and counts such as 1e6."""
+        if isinstance(value, list | tuple | np.ndarray):
+            return [cls._plain(each) for each in value]
+        value = value.item() if isinstance(value, np.generic) else value
+        return int(value) if isinstance(value, float) and value.is_integer() else value
+
     @field_validator("role", "algorithm", "core", "self_play", "device", mode="before")
     @classmethod
     def _known(cls, value: Any, info: Any) -> Any:
@@ -133,12 +146,13 @@ class Settings(BaseModel):
             raise ValueError("a teacher needs imitation above 0")
         if isinstance(self.opponent, dict) and not any(self.opponent.values()):
             raise ValueError("opponent needs a policy with a weight above 0")
-        if self.self_play == "together" and self.role != "both":
-            raise ValueError("self_play = together needs the role both")
         if self.separate_critic and self.core != _sb3_core(self.algorithm):
-            raise ValueError(f"the algorithm {self.algorithm} has no choice of core: use ippo or mappo")
-        if self.symmetry and (self.separate_critic or self.channels):
-            raise ValueError("symmetry needs the algorithm ippo or mappo, and channels = 0")
+            hint = " (the default of a config without version = 2)" * (self.algorithm == "maskable")
+            raise ValueError(f"the algorithm {self.algorithm}{hint} has no choice of core: use ippo or mappo")
+        if self.symmetry and not self._can_be_symmetric:
+            raise ValueError(
+                f"symmetry needs ippo or mappo, channels = 0, and layers of {_SYMMETRIES} or more"
+            )
         return self
 
     @property
@@ -153,8 +167,14 @@ class Settings(BaseModel):
 
     def is_symmetric_in(self, scenario: Scenario) -> bool:
         """On a drawn map, the way north may be worth more than the way south."""
-        possible = not self.separate_critic and not self.channels
-        return possible and bool(scenario.rules.generator) if self.symmetry is None else self.symmetry
+        if self.symmetry is not None:
+            return self.symmetry
+        return self._can_be_symmetric and bool(scenario.rules.generator)
+
+    @property
+    def _can_be_symmetric(self) -> bool:
+        widths = self.hidden + [self.memory] * (self.core != "none")
+        return not self.separate_critic and not self.channels and min(widths) >= _SYMMETRIES
 
     @property
     def opponents(self) -> list[str]:
@@ -187,7 +207,7 @@ def _sb3_core(algorithm: str) -> str:
 def is_rule(name: str, value: Any) -> bool:
     """`seekers` and `hiders` are rules when they are numbers, and settings when they are lists."""
     named = name in Rules.model_fields or name in ("map", "placement")
-    return named and (name not in Settings.model_fields or isinstance(value, int))
+    return named and (name not in Settings.model_fields or isinstance(value, Integral))
 
 
 def check_names(values: Mapping[str, Any]) -> None:

@@ -29,6 +29,8 @@ from .settings import Settings
 
 Opponent = str | Checkpoint  # A run's own snapshots are sent whole, as other machines lack its folder.
 
+_BYTES_OF_A_PROCESS = 500 * 2**20  # With torch and the engine loaded.
+
 
 class Worker:
     def __init__(self, group: Group) -> None:
@@ -37,7 +39,10 @@ class Worker:
     def everywhere(self, method: str, *arguments: Any) -> Any:
         """The leader calls a method in every process with this, and gets its own process's result."""
         self.group.broadcast((method, arguments))
-        return getattr(self, method)(*arguments)
+        result = getattr(self, method)(*arguments)
+        if method != "update":
+            self.group.agree()
+        return result
 
     def configure(self, scenario: Scenario | tuple[str, dict[str, Any]], settings: Settings) -> None:
         """Begins a run, with a scenario or its name and the rules that differ."""
@@ -46,7 +51,6 @@ class Worker:
         self.scenario, self.settings = scenario, settings
         self._device = device_named(settings.device, self.group.local_rank)
         self._batches = settings.env_batches or (1 if self._device.type == "cpu" else 2)
-        _check_memory(scenario, settings)
         torch.set_num_threads(settings.torch_threads)
         self.learners: dict[str, Learner] = {}
         self._playing: list[Learner] = []
@@ -152,7 +156,7 @@ def _denormals_flushed() -> Iterator[None]:
         torch.set_flush_denormal(False)
 
 
-def _check_memory(scenario: Scenario, settings: Settings) -> None:
+def check_memory(scenario: Scenario, settings: Settings) -> None:
     """Counts a rollout, a minibatch, and the weights with their gradients, moments, ties and saved copies."""
     entries, steps = layout_of(scenario).high.size, settings.slots * (settings.rollout + 1)
     widths = [entries, *settings.hidden, settings.memory]
@@ -160,7 +164,7 @@ def _check_memory(scenario: Scenario, settings: Settings) -> None:
     weights = sum(inputs * outputs for inputs, outputs in pairwise(widths))
     each = steps * (2 * entries + 100) + by_minibatch * min(settings.minibatch, steps) + 64 * weights
     require_memory(
-        each * settings.processes,
+        (each + _BYTES_OF_A_PROCESS) * settings.processes,
         f"training on observations of {entries:,} entries",
-        "lower slots or rollout, or observe a smaller window or map",
+        "lower slots, rollout or processes, or observe a smaller window or map",
     )
