@@ -64,7 +64,7 @@ class Group:
         return messages[0]
 
     def agree(self, refusal: str | None = None) -> None:
-        """Raises a ValueError in the leader if any process refuses its input, such as a file that it lacks."""
+        """Raises a ValueError in the leader if any process refuses its input, such as a missing file."""
         refusals = [refusal] * self.size
         if self.size > 1:
             with self._reporting_losses():
