@@ -67,15 +67,15 @@ def parse_assignments(texts: Sequence[str] | None, model: type[BaseModel], usage
         name = name.replace("-", "_")
         is_choice = name in fields and value in get_args(fields[name].annotation)
         # In capture=none, "none" is a choice and not None.
-        values[name] = value if is_choice else _value(value)
+        values[name] = value if is_choice else parse_value(value)
     return values
 
 
-def _value(text: str) -> Any:
+def parse_value(text: str) -> Any:
     if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
         return text[1:-1]
     if text[0] == "[" and text[-1] == "]":
-        return [_value(item.strip()) for item in _LIST_ITEM.findall(text[1:-1])]
+        return [parse_value(item.strip()) for item in _LIST_ITEM.findall(text[1:-1])]
     for number in (int, float):
         with suppress(ValueError):
             return number(text)
