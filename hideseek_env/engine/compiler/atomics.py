@@ -1,4 +1,4 @@
-"""Words that several threads share."""
+"""Atomic operations on the int64 words that several threads share."""
 
 from typing import Any
 

@@ -78,7 +78,7 @@ def narrow_to_bytes(typing: Any, cells: Any, index: Any, rows: Any, cols: Any) -
 
 @intrinsic
 def pairs_within(typing: Any, rows: Any, cols: Any, first: Any, second: Any, radius: Any) -> Any:
-    """Of the 64 narrowed cells from `first` on, those near their like among the 64 from `second` on."""
+    """Of the 64 narrowed cells from `first` on, those near the same lane's from `second` on."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kinds, from_corners = (signature.args[0], types.int64), []

@@ -10,10 +10,9 @@ from llvmlite import ir
 from numba import from_dtype, types
 from numba.core import cgutils, config
 from numba.extending import intrinsic
-from numba.np.arrayobj import populate_array
 
 from hideseek_env.engine.compiler.kernel import inline
-from hideseek_env.engine.compiler.strided_array import StridedArray, address
+from hideseek_env.engine.compiler.strided_array import StridedArray, address, make_array
 
 EVERY_BYTE = 0x0101010101010101
 SCRATCH_WORDS = 128
@@ -117,7 +116,7 @@ max_bytes = _bytewise("llvm.smax.v8i8")
 
 @inline
 def signed(number: int) -> int:
-    """A stored number as an int64, as helpers receive all. Numba would keep unsigned differences unsigned."""
+    """Widens a number to int64, as every call of a helper does. Numba keeps unsigned differences unsigned."""
     return number
 
 
@@ -129,7 +128,7 @@ def spread(bits: int) -> int:
 
 @intrinsic
 def in_bytes(typing: Any, chosen: Any, value: Any) -> Any:
-    """`value` in each byte that is 1 in `chosen`. Numba's own product may not overflow into the sign."""
+    """Puts `value` in each byte that is 1 in `chosen`. Numba's own `*` is undefined if it overflows."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.mul(args[0], builder.and_(args[1], WORD(255)))
@@ -154,6 +153,8 @@ def lowest(typing: Any, members: Any) -> Any:
 
 @intrinsic
 def count(typing: Any, members: Any) -> Any:
+    """The number of members of a set."""
+
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.ctpop(args[0])
 
@@ -167,7 +168,7 @@ def has(members: int, member: int) -> int:
 
 @intrinsic
 def _without_lowest(typing: Any, members: Any) -> Any:
-    """Numba's own difference may not overflow, as it would for the last member alone."""
+    """Numba's own `-` is undefined if it overflows, as it would for a set of member 63 alone."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.and_(args[0], builder.sub(args[0], WORD(1)))
@@ -181,27 +182,25 @@ def pop(members: int) -> tuple[int, int]:
     return lowest(members), _without_lowest(members)
 
 
-def on_the_stack(item: np.dtype[Any], length: int, table: bool = True) -> Any:
-    """A function for compiled code that gives an uninitialised array. The array must not be returned."""
+def on_the_stack(item: np.dtype[Any], length: int, strided: bool = True) -> Any:
+    """Returns an intrinsic that makes an uninitialised array. Its caller must not return that array."""
     kind = types.Array(from_dtype(item), 1, "C")
-    if table:
+    if strided:
         kind = StridedArray(kind, whole=True)
 
     @intrinsic
     def allocate(typing: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            array, size = context.make_array(kind)(context, builder), WORD(item.itemsize)
             with builder.goto_entry_block():
                 data = builder.alloca(WORD, -(-length * item.itemsize // 8))
-            populate_array(array, builder.bitcast(data, array.data.type), [WORD(length)], [size], size, None)
-            return array._getvalue()
+            return make_array(context, builder, kind, data, [WORD(length)], [WORD(item.itemsize)])
 
         return kind(), build
 
     return allocate
 
 
-scratch = on_the_stack(np.dtype(np.int64), SCRATCH_WORDS, table=False)
+scratch = on_the_stack(np.dtype(np.int64), SCRATCH_WORDS, strided=False)
 
 
 @intrinsic

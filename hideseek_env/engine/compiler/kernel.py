@@ -1,84 +1,96 @@
-"""How kernels are compiled, cached and called.
+"""The decorators that mark kernels and their helpers, and the choice of how to link them.
 
 All compiled code runs without Numba's runtime: it counts no references, and cannot allocate.
 """
 
-import hashlib
-import inspect
+import os
 import threading
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache, partial
-from pathlib import Path
-from types import FunctionType
+from functools import partial
+from importlib import import_module
 from typing import Any, TypeVar
 
 import numba
 
-from hideseek_env.engine.compiler.linking import OPTIONS, KernelCompiler, load_cached, register_helper
+from hideseek_env.engine.compiler.cache_key import cache_key
+from hideseek_env.engine.compiler.disk_cache import load_or_compile
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+TUNED_NUMBA = "0.68"
+
+
+def choose_compiler(asked: str | None, numba_version: str) -> str:
+    """Returns "tuned" or "portable". `asked` is the value of HIDESEEK_COMPILER."""
+    can_tune = numba_version.startswith(f"{TUNED_NUMBA}.")
+    if asked and asked not in ("portable", "tuned"):
+        raise ValueError(f"HIDESEEK_COMPILER must be 'portable' or 'tuned', not {asked!r}")
+    if asked == "tuned" and not can_tune:
+        raise ValueError(f"HIDESEEK_COMPILER=tuned needs Numba {TUNED_NUMBA}, but this is {numba_version}")
+    return asked or ("tuned" if can_tune else "portable")
+
+
+COMPILER = choose_compiler(os.environ.get("HIDESEEK_COMPILER"), numba.__version__)
+
+_linking = import_module(f"{__package__}.{COMPILER}_linking")
+_is_inlined: dict[Any, bool] = {}  # By helper.
 _COMPILING = threading.Lock()
 
 
 def inline(function: F) -> F:
-    """A helper of kernels, pasted into each caller so that constant arguments unroll its loops."""
-    register_helper(function, "alwaysinline")
-    return function
+    """Marks a helper of kernels that is inlined into each caller, so constant arguments unroll its loops."""
+    return _register(function, inlined=True)
 
 
 def helper(function: F) -> F:
-    """A helper of kernels that stays a call, and so out of the way of the hot loop."""
-    register_helper(function, "noinline")
+    """Marks a helper of kernels that stays a call, which keeps its code out of the hot loop."""
+    return _register(function, inlined=False)
+
+
+def _register(function: F, inlined: bool) -> F:
+    _is_inlined[function] = inlined
+    _linking.register_helper(function, inlined)
     return function
 
 
 class Kernel:
     """Decorates a function that Python calls. It is compiled on first use, and releases the GIL.
 
-    Numba's disk cache looks at a function's own file only, and two processes that store different
-    signatures at once can swap them. So each signature is cached under a name of its own, which
-    includes a digest of every source file in the kernel's folder and in the engine's. A kernel
-    may use helpers and constants from those two folders alone.
+    The machine code is cached on disk until a helper or a constant that the kernel uses changes.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self._dispatchers: dict[tuple[Any, ...], Any] = {}
+        self._compiled: dict[
+            tuple[Any, ...], tuple[Any, Any]
+        ] = {}  # A dispatcher, and the code that it owns.
 
     def __call__(self, *args: Any) -> Any:
         return self.compiled_for(*args)(*args)
 
     def bind(self, *args: Any) -> Callable[[], Any]:
-        """The call with its arguments fixed, which then costs no type look-up."""
+        """Returns the call with its arguments fixed, which then costs no type look-up."""
         return partial(self.compiled_for(*args), *args)
 
     def compiled_for(self, *args: Any) -> Callable[..., Any]:
-        """The machine code for arguments like these. It checks no types: pass it only their like."""
+        """Returns the machine code for these arguments' types. It does not check the types when called."""
         signature = tuple(numba.typeof(arg) for arg in args)
         with _COMPILING:
-            if signature not in self._dispatchers:
-                self._dispatchers[signature] = self._compile(signature)
-        return self._dispatchers[signature].get_overload(signature)
+            if signature not in self._compiled:
+                self._compiled[signature] = self._compile(signature)
+        return self._compiled[signature][1]
 
-    def _compile(self, signature: tuple[Any, ...]) -> Any:
-        source = self._function
-        own = Path(inspect.getfile(source)).parent
-        folders = (Path(__file__).parents[1], own, own.with_name("navigation"))
-        target = numba.core.registry.cpu_target.target_context.codegen().magic_tuple()
-        key = repr((signature, [_digest(folder) for folder in folders], target, numba.config.BOUNDSCHECK))
-        renamed = FunctionType(source.__code__, source.__globals__, source.__name__)
-        renamed.__qualname__ = f"{source.__name__}_{hashlib.sha256(key.encode()).hexdigest()[:16]}"
-        dispatcher = numba.jit(renamed, nogil=True, pipeline_class=KernelCompiler, **OPTIONS)
-        with suppress(RuntimeError, OSError):  # No folder is writable: compile in every process.
-            dispatcher.enable_caching()
-            load_cached(dispatcher, signature)
-        with suppress(OSError):  # The disk is full or the folder is gone, but the code is compiled.
-            dispatcher.compile(signature)
-        return dispatcher
-
-
-@cache
-def _digest(folder: Path) -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.rglob("*.py")))).hexdigest()
+    def _compile(self, signature: tuple[Any, ...]) -> tuple[Any, Any]:
+        if numba.config.DISABLE_JIT:
+            raise RuntimeError(
+                "hideseek cannot run with NUMBA_DISABLE_JIT=1, because its kernels use machine instructions "
+                "and 64-bit overflow that plain Python lacks"
+            )
+        _linking.forget_helpers()  # They may have been compiled with constants that have changed since.
+        options = {"nogil": True, **_linking.KERNEL_OPTIONS}
+        compile_kernel = partial(_linking.compile_kernel, signature=signature)
+        key = cache_key(self._function, _is_inlined, signature, COMPILER)
+        if key and (cached := load_or_compile(self._function, key, options, compile_kernel)):
+            return cached
+        dispatcher = numba.jit(self._function, **options)
+        return dispatcher, compile_kernel(dispatcher)

@@ -23,23 +23,23 @@ from numba.extending import (
     lower_getattr_generic,
     models,
     register_model,
+    typeof_impl,
     unbox,
 )
-from numba.np.arrayobj import populate_array
 
-from hideseek_env.engine.compiler.strided_array import StridedArray
+from hideseek_env.engine.compiler.strided_array import StridedArray, make_array
 
 _WORD = ir.IntType(64)
 
 
 class KernelArgs:
-    """Holds arrays, integers, floats and other bundles. Arrays may be written to, but never replaced.
+    """Holds arrays, integers, floats and other `KernelArgs`. Arrays may be written to, but not replaced.
 
     `usual` lists ever narrower sets of usual values, by name: of an integer, or of the shape of a dense
     array's last axes. `specialization` counts the sets that hold. Code that reads them through `specialized`
     has them as constants, so the compiler drops the branches of rules that are off, and unrolls loops.
 
-    `alike` names arrays whose second axes have one length. An index into them is then worked out once.
+    `alike` names arrays whose second axes are equally long, so that they share the arithmetic of an index.
     """
 
     def __init__(
@@ -48,9 +48,7 @@ class KernelArgs:
         if len({members[name].shape[1] for name in alike}) > 1:
             raise ValueError(f"the second axes of {', '.join(alike)} differ")
         words: list[int] = []
-        constants: dict[
-            int, tuple[int, int]
-        ] = {}  # By word: the specialization that fixes it, and its value.
+        constants: dict[int, tuple[int, int]] = {}  # By word: the level that fixes it, and its value.
         slots = []
         for name, value in members.items():
             slots.append((name, _type_of(value), len(words)))
@@ -63,14 +61,14 @@ class KernelArgs:
         table = np.array(words, np.int64)
         vars(self).update(members, _members=members, _hints=(usual, alike), _table=table)
         vars(self).update(_address=table.ctypes.data, specialization=min([len(usual), *broken]))
-        vars(self).update(_numba_type_=KernelArgsType(slots, constants, alike))
+        vars(self).update(_type=KernelArgsType(slots, constants, alike))
 
     if TYPE_CHECKING:  # At run time it would slow down every look-up.
 
         def __getattr__(self, name: str) -> Any: ...
 
     def __setattr__(self, name: str, value: Any) -> None:
-        raise AttributeError(f"a bundle cannot change: use replace({name}=...)")
+        raise AttributeError(f"KernelArgs cannot change: use replace({name}=...)")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(KernelArgs, *self._hints, **self._members), ()
@@ -87,7 +85,7 @@ def _type_of(value: Any) -> Any:
             numba.typeof(value), whole, whole or (value.ndim > 2 and value.strides[-1] == value.itemsize)
         )
     if isinstance(value, KernelArgs):
-        return value._numba_type_
+        return value._type
     return types.float64 if isinstance(value, float) else types.int64
 
 
@@ -125,6 +123,11 @@ class KernelArgsType(types.Type):
         super().__init__(f"KernelArgs{digest}")  # The name goes into every symbol, so it is kept short.
 
 
+@typeof_impl.register(KernelArgs)
+def _typeof(kernel_args: KernelArgs, context: Any) -> KernelArgsType:
+    return kernel_args._type
+
+
 @register_model(KernelArgsType)
 class _KernelArgsModel(models.StructModel):
     def __init__(self, manager: Any, kind: Any) -> None:
@@ -136,18 +139,30 @@ def _value(builder: Any, table: Any, usual: Any) -> Any:
     return builder.insert_value(builder.insert_value(value, table, 0), usual, 1)
 
 
-def read_as(builder: Any, bundle: Any, specialization: Any = None) -> Any:
-    return _value(builder, builder.extract_value(bundle, 0), specialization or _WORD(0))
+def _at_level(builder: Any, kernel_args: Any, level: Any) -> Any:
+    return _value(builder, builder.extract_value(kernel_args, 0), level)
+
+
+def unspecialized(builder: Any, kinds: Any, args: Any) -> list[Any]:
+    """The arguments of a call that is not inlined. As every caller passes level 0, LLVM drops the level."""
+    return [
+        _at_level(builder, arg, _WORD(0)) if isinstance(kind, KernelArgsType) else arg
+        for kind, arg in zip(kinds, args, strict=True)
+    ]
 
 
 @intrinsic
-def specialized(typing: Any, bundle: Any, specialization: Any) -> Any:
-    """The bundle with so many sets of usual values as constants, here and in what is inlined here."""
-    return bundle(bundle, types.int64), lambda context, builder, signature, args: read_as(builder, *args)
+def specialized(typing: Any, kernel_args: Any, level: Any) -> Any:
+    """Makes the first `level` sets of usual values constants, in the caller and in what it inlines."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _at_level(builder, *args)
+
+    return kernel_args(kernel_args, types.int64), build
 
 
 def _interned(c: Any, text: str) -> Any:
-    """A Python string that is made at the first call. Making it in each would cost more than the call."""
+    """A Python string that is made only at the first call, as making it takes longer than a short kernel."""
     module, builder = c.builder.module, c.builder
     kept = cgutils.add_global_variable(module, c.pyapi.pyobj, module.get_unique_name("interned"))
     kept.linkage, kept.initializer = "internal", c.pyapi.pyobj(None)
@@ -159,8 +174,8 @@ def _interned(c: Any, text: str) -> Any:
 
 
 @unbox(KernelArgsType)
-def _unbox(kind: Any, bundle: Any, c: Any) -> Any:
-    address = c.pyapi.object_getattr(bundle, _interned(c, "_address"))
+def _unbox(kind: Any, kernel_args: Any, c: Any) -> Any:
+    address = c.pyapi.object_getattr(kernel_args, _interned(c, "_address"))
     table = c.builder.bitcast(c.pyapi.long_as_voidptr(address), _WORD.as_pointer())
     c.pyapi.decref(address)
     return NativeValue(_value(c.builder, table, _WORD(0)))
@@ -170,13 +185,13 @@ def _unbox(kind: Any, bundle: Any, c: Any) -> Any:
 class _MemberType(AttributeTemplate):
     key = KernelArgsType
 
-    def generic_resolve(self, bundle: KernelArgsType, name: str) -> Any:
-        return bundle.slots[name][0] if name in bundle.slots else None
+    def generic_resolve(self, owner: KernelArgsType, name: str) -> Any:
+        return owner.slots[name][0] if name in owner.slots else None
 
 
 @lower_getattr_generic(KernelArgsType)
-def _read_member(context: Any, builder: Any, bundle: KernelArgsType, value: Any, name: str) -> Any:
-    kind, start = bundle.slots[name]
+def _read_member(context: Any, builder: Any, owner: KernelArgsType, value: Any, name: str) -> Any:
+    kind, start = owner.slots[name]
     table, usual = builder.extract_value(value, 0), builder.extract_value(value, 1)
 
     def word(index: int, as_type: Any = _WORD) -> Any:
@@ -184,21 +199,20 @@ def _read_member(context: Any, builder: Any, bundle: KernelArgsType, value: Any,
             builder.bitcast(builder.gep(table, [_WORD(start + index)]), as_type.as_pointer())
         )
         loaded.set_metadata("invariant.load", builder.module.add_metadata([]))  # Lets loops hoist it.
-        if start + index not in bundle.constants:
+        if start + index not in owner.constants:
             return loaded
-        level, constant = bundle.constants[start + index]
+        level, constant = owner.constants[start + index]
         return builder.select(builder.icmp_signed(">=", usual, _WORD(level)), _WORD(constant), loaded)
 
     if isinstance(kind, KernelArgsType):
         return _value(builder, word(0, _WORD.as_pointer()), usual)
     if not isinstance(kind, StridedArray):
         return word(0, context.get_value_type(kind))
-    array = context.make_array(kind)(context, builder)
     size = context.get_abi_sizeof(context.get_data_type(kind.dtype))
     shape, strides = ([word(1 + part * kind.ndim + axis) for axis in range(kind.ndim)] for part in (0, 1))
-    if name in bundle.alike:
-        shape[1] = word(bundle.slots[bundle.alike[0]][1] + 2 - start)
+    if name in owner.alike:
+        shape[1] = word(owner.slots[owner.alike[0]][1] + 2 - start)
     if kind.dense:
         strides[-1] = _WORD(size)
-    populate_array(array, word(0, array.data.type), shape, strides, size, meminfo=None)
-    return array._getvalue()
+    data = word(0, context.get_data_type(kind.dtype).as_pointer())
+    return make_array(context, builder, kind, data, shape, strides)

@@ -8,6 +8,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 from hideseek_env.engine.compiler.intrinsics import BYTE, HALF, LANE, WORD, all_lanes, call_llvm, pointer
+from hideseek_env.engine.compiler.processor import FEATURES
 from hideseek_env.engine.state import FARTHEST_OFFSET, OBSERVED_HEAT
 
 SQUARE_RADIUS, SQUARE_SIDE = 3, 7
@@ -20,6 +21,9 @@ _BITS = [cell // 7 * 8 + cell % 7 for cell in range(SQUARE_CELLS)]  # Each cell'
 class _Surroundings(types.Type):
     """A `SQUARE` in a vector register, once in each half."""
 
+    def __init__(self) -> None:
+        super().__init__("surroundings")
+
 
 @register_model(_Surroundings)
 class _SurroundingsModel(models.PrimitiveModel):
@@ -27,7 +31,7 @@ class _SurroundingsModel(models.PrimitiveModel):
         super().__init__(manager, kind, _WORDS)
 
 
-_SURROUNDINGS = _Surroundings("surroundings")
+_SURROUNDINGS = _Surroundings()
 
 
 def _rows(builder: Any, first: Any, stride: Any, item: Any) -> list[Any]:
@@ -99,7 +103,7 @@ def _store_planes(builder: Any, start: Any, words: Any, planes: int, size: int) 
 
 @intrinsic
 def store_square(typing: Any, array: Any, index: Any, square: Any) -> Any:
-    """Writes the square as 49 bytes of 0 or 1. It spills 7 more."""
+    """Writes the square as 49 bytes of 0 or 1. It overwrites the next 7 too."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
         start = pointer(context, builder, signature, args, BYTE, WORD(56))
@@ -155,11 +159,11 @@ def _observe_heat(context: Any, builder: Any, signature: Any, args: Any, words: 
     cells = _clipped(builder, builder.bitcast(words, _CELLS), -OBSERVED_HEAT, OBSERVED_HEAT)
     cells = builder.add(cells, _CELLS([OBSERVED_HEAT] * 64))
     start = _second_pointer(context, builder, signature, args, BYTE, SQUARE_CELLS)
-    if "+avx512vbmi" in context.codegen().magic_tuple()[2]:  # One instruction picks any bytes.
+    if "+avx512vbmi" in FEATURES:  # One instruction picks any bytes.
         _store(builder, _pick(builder, cells, _BITS[:32]), start)
         _store(builder, _pick(builder, cells, _BITS[-32:]), start, SQUARE_CELLS - 32)
         return
-    for first in (0, 14, 28):  # Two rows close their gap in a register. The next overwrite what spills.
+    for first in (0, 14, 28):  # Each store packs two rows. The next overwrites its two extra bytes.
         _store(builder, _pick(builder, cells, (_BITS[first : first + 14] * 2)[:16]), start, first)
     _store(builder, _pick(builder, cells, _BITS[-8:]), start, SQUARE_CELLS - 8)
 

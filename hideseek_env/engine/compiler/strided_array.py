@@ -1,4 +1,4 @@
-"""How compiled code indexes a bundle's arrays: by strides, and with no negative indices.
+"""How compiled code indexes the arrays of `KernelArgs`: by strides, and with no negative indices.
 
 Numba's own indexing multiplies the shape out and tests each index's sign, which was half of a step's work.
 """
@@ -9,14 +9,13 @@ from typing import Any
 from numba import types
 from numba.core import cgutils, config
 from numba.extending import lower_builtin, models, register_model
-from numba.np import arrayobj
 
 
 class StridedArray(types.Array):
     def __init__(self, array: Any, whole: bool, dense: bool = True) -> None:
         """`dense` says that the items of the last axis lie side by side, and `whole` that all do."""
         self.whole, self.dense = whole, dense
-        name = f"table({array.dtype}, {array.ndim}d, whole={whole}, dense={dense}, mutable={array.mutable})"
+        name = f"strided({array.dtype}, {array.ndim}d, whole={whole}, dense={dense}, mutable={array.mutable})"
         super().__init__(array.dtype, array.ndim, "A", readonly=not array.mutable, name=name)
 
     @property
@@ -31,8 +30,19 @@ class StridedArray(types.Array):
 register_model(StridedArray)(models.ArrayModel)
 
 
+def make_array(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any], strides: list[Any]) -> Any:
+    """Returns an array over memory that it does not own."""
+    array, count = cgutils.create_struct_proxy(kind)(context, builder), context.get_constant(types.intp, 1)
+    for length in shape:
+        count = builder.mul(count, length, flags=["nsw"])
+    array.data, array.nitems = builder.bitcast(data, array.data.type), count
+    array.itemsize = count.type(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+    array.shape, array.strides = (cgutils.pack_array(builder, each, count.type) for each in (shape, strides))
+    return array._getvalue()  # Documented, despite its name.
+
+
 def address(context: Any, builder: Any, kinds: Any, args: Any) -> Any:
-    """Of the item that `args[1]` picks in the array `args[0]`."""
+    """The address of the item that `args[1]` picks in the array `args[0]`."""
     array = context.make_array(kinds[0])(context, builder, args[0])
     several = isinstance(kinds[1], types.BaseTuple)
     values, parts = (cgutils.unpack_tuple(builder, args[1]), kinds[1]) if several else ([args[1]], [kinds[1]])
@@ -40,34 +50,38 @@ def address(context: Any, builder: Any, kinds: Any, args: Any) -> Any:
     found = cgutils.get_item_pointer(context, builder, kinds[0], array, index, boundscheck=config.BOUNDSCHECK)
     if not getattr(kinds[0], "whole", False) or len(index) < 2:
         return found
-    # Counted through, an env and an agent are one number, which all arrays of agents share.
-    seat = builder.add(builder.mul(index[0], builder.extract_value(array.shape, 1)), index[1])
-    return cgutils.get_item_pointer(context, builder, kinds[0], array, [seat.type(0), seat, *index[2:]])
+    # The env and the agent become one flat index, which LLVM works out once for all arrays of agents.
+    flat = builder.add(builder.mul(index[0], builder.extract_value(array.shape, 1)), index[1])
+    return cgutils.get_item_pointer(context, builder, kinds[0], array, [flat.type(0), flat, *index[2:]])
 
 
-def _picks_one_item(table: StridedArray, index: Any) -> bool:
+def _picks_one_item(array: StridedArray, index: Any) -> bool:
     parts = index if isinstance(index, types.BaseTuple) else [index]
-    return len(parts) == table.ndim and all(isinstance(part, types.Integer) for part in parts)
+    return len(parts) == array.ndim and all(isinstance(part, types.Integer) for part in parts)
+
+
+def _as_plain_array(operation: Any, context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """Leaves an operation on a slice to Numba."""
+    array, *others = signature.args
+    plain = types.Array(array.dtype, array.ndim, "A", readonly=not array.mutable)
+    return context.get_function(operation, signature.return_type(plain, *others))(builder, args)
 
 
 @lower_builtin(operator.getitem, StridedArray, types.Integer)
 @lower_builtin(operator.getitem, StridedArray, types.BaseTuple)
 def _get(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    table, index = signature.args
-    if _picks_one_item(table, index):
-        return arrayobj.load_item(context, builder, table, address(context, builder, signature.args, args))
-    usual = (
-        arrayobj.getitem_array_tuple if isinstance(index, types.BaseTuple) else arrayobj.getitem_arraynd_intp
-    )
-    return usual(context, builder, signature, args)
+    array, index = signature.args
+    if not _picks_one_item(array, index):
+        return _as_plain_array(operator.getitem, context, builder, signature, args)
+    return context.unpack_value(builder, array.dtype, address(context, builder, signature.args, args))
 
 
 @lower_builtin(operator.setitem, StridedArray, types.Integer, types.Any)
 @lower_builtin(operator.setitem, StridedArray, types.BaseTuple, types.Any)
 def _set(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    table, index, kind = signature.args
-    if not _picks_one_item(table, index):
-        return arrayobj.setitem_array(context, builder, signature, args)
-    value = context.cast(builder, args[2], kind, table.dtype)
-    arrayobj.store_item(context, builder, table, value, address(context, builder, signature.args, args))
+    array, index, kind = signature.args
+    if not _picks_one_item(array, index):
+        return _as_plain_array(operator.setitem, context, builder, signature, args)
+    value = context.cast(builder, args[2], kind, array.dtype)
+    context.pack_value(builder, array.dtype, value, address(context, builder, signature.args, args))
     return context.get_dummy_value()

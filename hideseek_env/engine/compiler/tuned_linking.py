@@ -1,11 +1,9 @@
-"""Compiles a kernel and its helpers as one program.
+"""Links a kernel with its helpers through Numba's private methods, so it works on one version only.
 
-Left to itself, Numba optimises every function together with all that it calls, and emits machine code
-for each: minutes, for a call tree as deep as the engine's. Here a helper is only lowered, and the kernel
-that links it is optimised once. This leans on Numba's internals, which is why its version is capped.
+A helper is only lowered to LLVM's code, and the kernel that links it is optimised once. Compared with
+`portable_linking.py`, that spares optimising and assembling each helper by itself first.
 """
 
-import pickle
 from collections.abc import Callable
 from typing import Any
 
@@ -15,15 +13,10 @@ from numba.core import codegen, compiler, imputils, typing
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
-from hideseek_env.engine.compiler.kernel_args import KernelArgsType, read_as
+from hideseek_env.engine.compiler.conventions import OPTIONS, widened
+from hideseek_env.engine.compiler.kernel_args import unspecialized
 
-OPTIONS = {
-    "nopython": True,
-    "_nrt": False,
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-    "no_rewrites": True,
-}
+_lowered: dict[tuple[Any, ...], Any] = {}  # By helper and argument types.
 
 
 class _HelperLibrary(codegen.JITCodeLibrary):
@@ -48,57 +41,50 @@ class _KernelLibrary(codegen.JITCodeLibrary):
         passes.run(self._final_module, builder)
 
 
-class KernelCompiler(compiler.Compiler):
+class _KernelCompiler(compiler.Compiler):
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         self.state.library = _KernelLibrary(self.state.targetctx.codegen(), "kernel")
         self.state.library.enable_object_caching()
 
 
-def load_cached(dispatcher: Any, signature: tuple[Any, ...]) -> None:
-    """Takes a kernel from the disk if it is there, sparing the half second that the compiler loads in."""
-    with global_compiler_lock:
-        try:
-            found = dispatcher._cache._load_overload(signature, dispatcher.targetctx)
-        except (EOFError, pickle.UnpicklingError):  # Cut short, as by a crash of the machine.
-            dispatcher._cache.flush()
-            return
-        if found is not None:
-            dispatcher.add_overload(found)
+KERNEL_OPTIONS = {**OPTIONS, "pipeline_class": _KernelCompiler}
 
 
-def register_helper(function: Callable[..., Any], attribute: str) -> None:
-    """Lets compiled code call the function, with this LLVM attribute."""
-    lowered: dict[tuple[Any, ...], Any] = {}
+def forget_helpers() -> None:
+    _lowered.clear()
+
+
+def compile_kernel(dispatcher: Any, signature: tuple[Any, ...]) -> Callable[..., Any]:
+    """Looks in the disk cache first, which spares the half second that Numba's compiler takes to load."""
+    if dispatcher.stats.cache_path and not dispatcher.signatures:
+        with global_compiler_lock:
+            if found := dispatcher._cache._load_overload(signature, dispatcher.targetctx):
+                dispatcher.add_overload(found)
+                return found.entry_point
+    return dispatcher.compile(signature)
+
+
+def register_helper(function: Callable[..., Any], inlined: bool) -> None:
+    """Lets compiled code call the function."""
 
     class Template(typing.templates.AbstractTemplate):
         key = function
 
         def generic(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-            args = tuple(map(_widened, args))
-            if args not in lowered:
-                lowered[args] = _lower(function, args, attribute)
-            return lowered[args].signature
+            args = tuple(map(widened, args))
+            if (function, args) not in _lowered:
+                _lowered[function, args] = _lower(function, args, "alwaysinline" if inlined else "noinline")
+            return _lowered[function, args].signature
 
     def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        result = lowered[signature.args]
+        result = _lowered[function, signature.args]
         context.add_linking_libs([result.library, *dict.fromkeys(result.library._linking_libraries)])
-        if attribute == "noinline":  # With the same from every caller, the compiler drops the argument.
-            kinds = zip(args, signature.args, strict=True)
-            args = [read_as(builder, arg) if isinstance(kind, KernelArgsType) else arg for arg, kind in kinds]
+        args = args if inlined else unspecialized(builder, signature.args, args)
         return context.call_internal(builder, result.fndesc, signature, args)
 
     typing.templates.infer_global(function, types.Function(Template))
     imputils.lower_builtin(function, types.VarArg(types.Any))(call)
-
-
-def _widened(kind: Any) -> Any:
-    """Whole numbers arrive as int64, whatever they are stored as. Only random words stay unsigned."""
-    if isinstance(kind, types.Integer) and kind != types.uint64:
-        return types.int64
-    if isinstance(kind, types.BaseTuple):
-        return types.Tuple([_widened(member) for member in kind])
-    return types.unliteral(kind)
 
 
 def _lower(function: Callable[..., Any], args: tuple[Any, ...], attribute: str) -> Any:
