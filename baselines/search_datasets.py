@@ -1,0 +1,141 @@
+"""Reads three public data sets of people searching, for `fit_priors.py` and `score_priors.py`.
+
+A trial is paired with the person's id. `first_person_dataset.py` reads the fourth data set.
+"""
+
+import csv
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from hideseek_baselines.human.choice_factors import Places
+from hideseek_baselines.human.cloned.move_features import NOWHERE, Cases, features_of
+from hideseek_baselines.human.place_choice import ChoiceHistory
+from hideseek_baselines.human.softmax_regression import Decisions
+from hideseek_baselines.navigation import STEPS
+
+WALKING, LOOKING, MAZES = "wu_minecraft_foraging", "green_tree_foraging", "kryven_maze_search"
+_WALL, _EXIT, _START, _SHOWN = 3, 2, 5, 6
+_FOUR_WAYS = (0, 2, 4, 6)  # N, E, S and W, as indices into the eight steps.
+
+
+def rows_of(file: Path, columns: str) -> list[dict[str, str]]:
+    """Reads a CSV or TSV file, which must have the space-separated `columns`."""
+    with file.open(encoding="utf-8-sig", newline="") as stream:
+        reader = csv.DictReader(stream, delimiter="\t" if file.suffix == ".tsv" else ",")
+        if missing := set(columns.split()) - set(reader.fieldnames or ()):
+            raise ValueError(f"{file}: it has no column {min(missing)!r}")
+        return list(reader)
+
+
+def _grouped(rows: Sequence[dict[str, str]], *keys: str) -> dict[tuple[str, ...], list[dict[str, str]]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[tuple(row[key] for key in keys)].append(row)
+    return groups
+
+
+def walking(folder: Path) -> Iterator[tuple[str, ChoiceHistory]]:
+    """Yields the solo rounds with random rewards, as choices among all 400 blocks."""
+    blocks = Places(np.array([complex(x, z) for x in range(20) for z in range(20)]))
+    rows = rows_of(folder / "blocks.csv", "session name round type env time x z")
+    rows = [row for row in rows if (row["type"], row["env"]) == ("solo", "random")]
+    for (session, name, _), opened in _grouped(rows, "session", "name", "round").items():
+        opened.sort(key=lambda row: float(row["time"]))
+        yield (
+            f"{session} {name}",
+            ChoiceHistory(blocks, [int(r["x"]) // 3 * 20 + int(r["z"]) // 3 for r in opened]),
+        )
+
+
+def looking(folder: Path) -> Iterator[tuple[str, ChoiceHistory]]:
+    """Yields the trials with random fruit, no fading and a known layout, as choices among all 30 trees."""
+    tiled = _grouped(rows_of(folder / "layouts.csv", "layout tile row col"), "layout")
+    layouts = {
+        name: (
+            [tree["tile"] for tree in trees],
+            Places(np.array([complex(int(t["col"]), int(t["row"])) for t in trees])),
+        )
+        for (name,), trees in tiled.items()
+    }
+    rows = rows_of(folder / "visits.csv", "pid fade resources trial layout visit tile")
+    rows = [row for row in rows if (row["fade"], row["resources"]) == ("0", "random")]
+    for (person, _, layout), visits in _grouped(rows, "pid", "trial", "layout").items():
+        if layout in layouts:
+            tiles, trees = layouts[layout]
+            visits.sort(key=lambda row: int(row["visit"]))
+            yield person, ChoiceHistory(trees, [tiles.index(visit["tile"]) for visit in visits])
+
+
+class Maze:
+    """One maze. A cell is in sight when the rectangle between it and the player holds no wall."""
+
+    def __init__(self, grid: np.ndarray) -> None:
+        self.width, free = grid.shape[1], grid != _WALL
+        self.hidden = (free & (grid != _START) & (grid != _SHOWN)).ravel()
+        self.is_exit = (grid == _EXIT).ravel()
+        padded = np.pad(free, 1)
+        self.exits = sum(
+            (np.roll(padded, -STEPS[move], (0, 1))[1:-1, 1:-1] & free).astype(np.uint8) << move
+            for move in _FOUR_WAYS
+        ).reshape(1, -1)
+        self.sight = np.zeros((*grid.shape, *grid.shape), bool)
+        for row, col in np.argwhere(free):
+            for down, right in ((1, 1), (1, -1), (-1, 1), (-1, -1)):
+                quadrant = np.s_[row::down, col::right]
+                self.sight[row, col][quadrant] = free[quadrant].cumprod(axis=0).cumprod(axis=1)
+
+    def cases(self, path: np.ndarray) -> tuple[Cases, np.ndarray]:
+        """Returns what the player knew before each move from the second on, and each move's index."""
+        cells = path @ [self.width, 1]
+        moves = (np.diff(path, axis=0)[:, None] == STEPS).all(axis=2).argmax(axis=1)
+        unseen = self.hidden & ~np.logical_or.accumulate(self.sight[*path.T].reshape(len(path), -1))
+        visited = np.logical_or.accumulate(cells[:, None] == np.arange(len(self.hidden)))
+        exit_seen = self.is_exit & ~unseen
+        now = np.s_[1:-1]
+        cases = Cases(
+            exits=self.exits,
+            width=self.width,
+            maps=np.zeros(len(cells[now]), int),
+            boxes=np.zeros((len(cells[now]), 0, 4), int),
+            here=cells[now],
+            target=np.where(exit_seen.any(axis=1), exit_seen.argmax(axis=1), NOWHERE)[now],
+            unseen=unseen[now],
+            visited=visited[now],
+            last_move=moves[:-1] + 1,
+            revealed=(unseen[now] != unseen[:-2]).any(axis=1),
+        )
+        return cases, moves[1:]
+
+
+@cache
+def _maze(file: Path) -> Maze:
+    _, _, *lines = file.read_text("utf-8-sig").split()
+    return Maze(np.array([[int(digit) for digit in line] for line in lines]))
+
+
+def mazes(folder: Path) -> tuple[np.ndarray, list[str], Decisions]:
+    """Returns who made each move, the feature names, and the decisions. Second attempts are left out."""
+    people, features, legal, taken = [], [], [], []
+    for file in sorted(folder.glob("*/plandata.tsv")):
+        trials = _grouped(rows_of(file, "subject world path"), "subject", "world")
+        for (person, world), (trial, *_) in trials.items():
+            path = np.array(re.findall(r"p\((\d+),(\d+)\)", trial["path"]), int)[:, ::-1]
+            if len(path) < 3:
+                continue
+            cases, moves = _maze(file.parent / "mazes" / f"{world}.txt").cases(path)
+            options = np.unpackbits(cases.exits[0, cases.here, None], axis=1, bitorder="little").astype(bool)
+            measured = features_of(cases)
+            people += [person] * len(moves)
+            features.append(np.stack([values[options] for values in measured.values()], axis=1))
+            legal.append(options.sum(axis=1))
+            taken.append((moves[:, None] == np.arange(8))[options])
+    if not people:
+        raise ValueError(f"{folder}: no plandata.tsv in its folders has a trial of two moves or more")
+    chosen = np.concatenate(taken)
+    decisions = Decisions(np.concatenate(features), np.concatenate(legal), chosen, np.ones(len(chosen)))
+    return np.array(people), list(measured), decisions
