@@ -6,9 +6,13 @@ TEST := .venv-test/bin
 RLLIB := .venv-rllib/bin
 TRAINERS := .venv-trainers/bin
 OLDER := .venv-older-torch/bin
+OLDEST := .venv-oldest-numba/bin
+COMPILER_TESTS := tests/test_against_slow_rules.py tests/test_playthroughs.py tests/test_kernel_cache.py
+# Leaves out the suite's games, whose players take minutes to compile, and the tests that start both compilers themselves.
+PORTABLE_SLICE := not standard and not tuned and not portable
 HIDERS := coldest,evader,random
 
-.PHONY: demo test quick arm bench peers rllib trainers benchmarl pufferlib torchrl-speed puffer-training
+.PHONY: demo test quick arm oldest-numba bench peers rllib trainers benchmarl pufferlib torchrl-speed puffer-training
 
 demo: $(DEMO)/.installed
 	rm -rf $(RUN)
@@ -22,6 +26,7 @@ test: $(TEST)/.installed
 	$(TEST)/ruff format --check .
 	$(TEST)/mypy
 	$(TEST)/pytest -q -n 2
+	HIDESEEK_COMPILER=portable $(TEST)/pytest -q $(COMPILER_TESTS) -k "$(PORTABLE_SLICE)"
 
 # Leaves out the tests that tests/conftest.py marks.
 quick: $(TEST)/.installed
@@ -30,6 +35,9 @@ quick: $(TEST)/.installed
 # Plays every game under qemu-aarch64, and compares the play with this machine's.
 arm: $(TEST)/.installed
 	$(TEST)/python tests/check_arm.py
+
+oldest-numba: $(OLDEST)/.installed
+	$(OLDEST)/pytest -q $(COMPILER_TESTS) tests/test_numba.py -k "not torch"
 
 # A missed target fails it, once all have run.
 bench: $(TEST)/.installed
@@ -65,6 +73,11 @@ $(DEMO)/.installed: pyproject.toml constraints.txt
 $(TEST)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-test
 	$(TEST)/pip install -q -c constraints.txt -e ".[all,dev]"
+	touch $@
+
+$(OLDEST)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(dir $(OLDEST))
+	$(OLDEST)/pip install -q -e . numba==0.61.0 pytest
 	touch $@
 
 $(RLLIB)/.installed: pyproject.toml constraints.txt

@@ -196,6 +196,21 @@ def test_a_typing_error_shows_the_kernels_own_line():
         wrong(1)
 
 
+def test_an_index_out_of_bounds_in_a_helper_reaches_python(monkeypatch):
+    monkeypatch.setattr(numba.config, "BOUNDSCHECK", 1)
+    past_the_end = Kernel(lambda given: _sum_of_copy(given.items, 3))
+    with pytest.raises(IndexError):
+        past_the_end(KernelArgs(items=np.zeros(2, np.uint8)))
+
+
+def test_a_kernel_with_no_file_and_no_module_is_cached():
+    source = "@inline\ndef more(x): return x + 41\ndef entry(x): return more(x)"
+    for _ in ("compiled", "loaded"):
+        names = {"inline": inline}
+        exec(source, names)
+        assert Kernel(names["entry"])(1) == 42
+
+
 def define(source, **names):
     names |= {"__name__": __name__, "inline": inline, "np": np}
     exec(source, names)

@@ -31,7 +31,8 @@ _READS_CONSTANT = frozenset(dis.hasconst)
 _READS_ATTRIBUTE = {dis.opmap.get(name) for name in ("LOAD_ATTR", "LOAD_METHOD")}
 _ATTRIBUTE_FLAG_BITS = int(sys.version_info >= (3, 12))
 _LOAD_GLOBAL = dis.opmap["LOAD_GLOBAL"]
-_DOCSTRING_STRING_OR_COMMENT = re.compile(r'(?ms)^ *""".*?"""$|("(?:\\.|[^"\\])*")|#[^\n]*')
+_STRING = r"\x22(?:\\.|[^\x22\\])*\x22|\x27(?:\\.|[^\x27\\])*\x27"  # In double or single quotes.
+_DOCSTRING_STRING_OR_COMMENT = re.compile(rf"(?ms)^ *\x22\x22\x22.*?\x22\x22\x22$|({_STRING})|#[^\n]*")
 
 
 def without_comments(source: str) -> str:

@@ -24,7 +24,7 @@ def load_or_compile(
     """Returns a dispatcher and its machine code, or None if the function must be compiled without a cache."""
     code = function.__code__.replace(co_filename=_ANCHOR, co_firstlineno=1)
     renamed = FunctionType(code, function.__globals__)
-    renamed.__qualname__ = key
+    renamed.__module__, renamed.__qualname__ = __name__, key  # Numba imports the module when it loads.
     try:
         dispatcher = numba.jit(renamed, cache=True, **options)
         folder = Path(dispatcher.stats.cache_path)
