@@ -8,8 +8,8 @@ TRAINERS := .venv-trainers/bin
 OLDER := .venv-older-torch/bin
 OLDEST := .venv-oldest-numba/bin
 COMPILER_TESTS := tests/test_against_slow_rules.py tests/test_playthroughs.py tests/test_kernel_cache.py
-# Leaves out the suite's games, whose players take minutes to compile, and the tests that start both compilers themselves.
-PORTABLE_SLICE := not standard and not tuned and not portable
+# The second pass leaves out the longest tests, and those that start both compilers themselves.
+PORTABLE_SLICE := not (standard or largest or crowds or teams4 or at_once or tuned or portable)
 HIDERS := coldest,evader,random
 
 .PHONY: demo test quick arm oldest-numba bench peers rllib trainers benchmarl pufferlib torchrl-speed puffer-training
