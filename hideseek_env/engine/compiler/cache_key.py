@@ -98,8 +98,8 @@ class _Walk:
 
     def _callable(self, value: Any, compiled: bool) -> Any:
         module = getattr(value, "__module__", None) or ""
-        if isinstance(value, np.ufunc) and getattr(np, value.__name__, None) is value:
-            return "numpy", value.__name__
+        if isinstance(value, np.ufunc) and vars(np).get(name := value.__name__) is value:
+            return "numpy", name
         if isinstance(value, type | FunctionType | BuiltinFunctionType | type(np.sum)) and (
             _is_library(module) or module.partition(".")[0] in sys.stdlib_module_names
         ):
@@ -131,7 +131,8 @@ class _Walk:
 
     def _code(self, code: CodeType, namespace: dict[str, Any], compiled: bool) -> Any:
         """Constants stand in place of their indices, which a docstring would shift."""
-        instructions, used = [], []
+        instructions: list[Any] = []
+        used: list[Any] = []
         module = None  # A module that the last instruction loaded. Only its named attribute matters.
         for operation, argument in _instructions(code):
             loaded = None
