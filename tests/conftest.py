@@ -1,0 +1,83 @@
+"""Marks the slow tests and the browser tests, which `make quick` leaves out."""
+
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).parent
+
+# Patterns of `file::test[parameters]`, in which `*` is the only wildcard.
+SLOW = [
+    # These train or fit a model.
+    "test_train*",
+    "test_priors_*",
+    "test_likeness.py*",
+    "test_api_sb3.py::*train*",
+    "test_api_sb3.py::test_planes_of_bytes_*",
+    "test_api_trainers.py::*learn*",
+    "test_seats.py::test_a_cnn_trains_*",
+    # These compile, or start other processes.
+    "test_numba.py*",
+    "test_packaging.py*",
+    "test_outside_package.py*",
+    "test_fuzzing.py::test_damaged_files_*",
+    "test_fuzzing.py::*bounds_checks",
+    "test_cli.py::test_a_closed_pipe_*",
+    "test_project.py::test_importing_*",
+    "test_project.py::test_the_reexports_*",
+    "test_released_names.py::*first_import*",
+    "test_policy_kit.py::test_the_docs_compiled_player_*",
+    "test_api_vector.py::test_worker_processes_*",
+    "test_api_checkers.py::test_pictures_need_*",
+    "test_study.py*",
+    "test_web_server.py*",
+    # These play many games.
+    "test_docs.py::test_samples_run*",
+    "test_arena*",
+    "test_datasets.py*",
+    "test_house_players.py*",
+    "test_mirror*",
+    "test_oracle.py*",
+    "test_policies*",
+    "test_knowledge.py*",
+    "test_recordings.py::*_gif_*",
+    "test_sight.py::test_sight_is_symmetric_*",
+    "test_scenarios.py::test_maps_without_starts_*",
+    "test_study_clips.py*",
+    "test_map_generators.py::test_every_generated_map_*",
+    "test_blocks.py::test_each_env_of_several_blocks_*",
+    "test_api_checkers.py::test_gymnasium_checker[*-house]",
+    "test_api_checkers.py::test_sb3_checker*",
+    "test_api_vector.py::test_autoreset_modes_agree_*",
+    "test_against_slow_rules.py::test_plain_rules",
+    "test_against_slow_rules.py::test_mixed_rules*",
+    "test_against_slow_rules.py::test_crowds_*",
+    "test_against_slow_rules.py::test_largest_teams*",
+    "test_against_slow_rules.py::test_a_large_map_*",
+    "test_against_slow_rules.py::*[teams4-*",
+]
+
+_UNMATCHED = pytest.StashKey[list[str]]()
+
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` selects by these marks.
+def pytest_collection_modifyitems(config, items):
+    unmatched = set(SLOW)
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.browser)
+        for pattern in SLOW:
+            if fnmatchcase(f"{item.path.name}::{item.name}", pattern.replace("[", "[[]")):
+                item.add_marker(pytest.mark.slow)
+                unmatched.discard(pattern)
+    config.stash[_UNMATCHED] = sorted(unmatched)
+
+
+@pytest.fixture
+def unmatched_slow_patterns(pytestconfig):
+    """The entries of `SLOW` that match no test. Only a run that collects every test can tell."""
+    paths = [Path(argument).resolve() for argument in pytestconfig.args]
+    if paths != [TESTS.resolve()] or pytestconfig.getoption("lf", False) or pytestconfig.getoption("ignore"):
+        pytest.skip("only some of the tests were collected")
+    return pytestconfig.stash[_UNMATCHED]
