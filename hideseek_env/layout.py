@@ -51,7 +51,7 @@ class Layout:
     planes: tuple[Field, ...]
     vector: tuple[Field, ...]
     parts: tuple[Part, ...]
-    uses: tuple[Use, ...] = ()  # By choice. Those that handle a box come before those that use a spot.
+    uses: tuple[Use, ...] = ()  # By choice. The engine expects those for boxes, then those for spots.
 
     @property
     def vector_start(self) -> int:
@@ -192,6 +192,7 @@ def _fields(scenario: Scenario) -> list[tuple[Any, Field]]:
                 _pairs(3, listed),
             ),
         ),
+        # Optional fields come last, as the engine clears them together.
         (rules.preparation, Field("preparation", (255,), "The share of the preparation left.")),
         (rules.facing, Field("facing", (2, 2), "The row and column of a step ahead, + 1.", (0,))),
         (rules.sprint, Field("stamina", (255,), "The share of stamina left.")),

@@ -85,19 +85,19 @@ def test_a_killed_run_resumes_from_anywhere(command, tmp_path):
     (tmp_path / "map.txt").write_text("S....\n....H\n")
     config = tiny_config(tmp_path, scenario="map.txt", opponent="random", checkpoint_seconds=0, steps=10**6)
     program = """
-import os, signal, torch
+import psutil, torch
 from hideseek_baselines.training import run
 from hideseek_env.cli import main
 
 def save_or_die(folder, record, states, save=run.save_state):
     if record.steps > 400:
-        torch.save = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+        torch.save = lambda *_: psutil.Process().kill()
     save(folder, record, states)
 
 run.save_state = save_or_die
 main(["train", "--config", "tiny.toml", "--set", "clock=9", "--out", "run"])
 """
-    assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == -9
+    assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode not in (0, 1, 2)
     config.unlink()
     assert load_state(tmp_path / "run")[0].steps == 2 * UPDATE
     status, printed, _ = command("--resume", "--steps", 700, "--out", tmp_path / "run", "--json")
@@ -263,7 +263,7 @@ def test_self_play_resumes_and_reports_what_its_folder_plays(command, interrupt,
     }
     assert league["scores"][-1][-1] == final
     assert {role: found["gain"] for role, found in league["exploitability"].items()} == pytest.approx(gains)
-    assert "A fresh response to the final hider gains" in command("--resume", "--out", out)[1]
+    assert "A newly trained opponent of the final hider gains" in command("--resume", "--out", out)[1]
 
 
 @pytest.mark.parametrize("pool", ["train", "test"])

@@ -4,6 +4,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -20,10 +21,10 @@ from hideseek_baselines.training.record import load_state
 from train_support import command, one_torch_thread, tiny_config  # noqa: F401
 
 UPDATE = 2 * 12 * 16  # Of two processes.
-HIDESEEK = str(Path(sys.executable).with_name("hideseek"))
+HIDESEEK = shutil.which("hideseek", path=Path(sys.executable).parent)
 DYING_OPPONENT = """
-import os, signal, sys
-import numpy as np
+import os, sys
+import numpy as np, psutil
 
 class Hider:
     def start(self, view, seed):
@@ -34,7 +35,7 @@ class Hider:
     def act(self, view):
         self.calls += 1
         if self.calls == 40 and "follower" in sys.argv[0] and os.path.exists("die"):
-            os.kill(os.getpid(), signal.SIGKILL)
+            psutil.Process().kill()
         return np.zeros(view.action_shape, int)
 """
 
@@ -43,7 +44,9 @@ def torchrun(folder, *arguments):
     """Two launchers, as on two machines, each in a folder of its own."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    loopback = next(name for name, own in psutil.net_if_addrs().items() if own[0].address == "127.0.0.1")
+    loopback = next(
+        name for name, own in psutil.net_if_addrs().items() if "127.0.0.1" in [a.address for a in own]
+    )
     launchers = []
     for node in (0, 1):
         (home := folder / f"node-{node}").mkdir()
@@ -91,21 +94,23 @@ def test_a_worker_that_dies_ends_the_run_with_a_message_and_the_run_resumes(comm
     Path("refuse").unlink()
     status, printed, log = command("--config", config, "--set", "clock=9", "--out", "run")
     assert (status, printed) == (1, "") and "Traceback" not in log
-    assert "worker process 1 was killed by signal 9" in log and "--resume" in log
+    how = "ended with status" if sys.platform == "win32" else "was killed by signal 9"
+    assert f"worker process 1 {how}" in log and "--resume" in log
     assert load_state(Path("run"))[0].steps == load_checkpoint(Path("run")).metadata.steps == 2 * UPDATE
 
     status, printed, _ = command("--resume", "--processes", 1, "--out", "run", "--json")
     assert (status, json.loads(printed)["steps"]) == (0, 5 * UPDATE)
 
 
-@pytest.mark.parametrize(("ending", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send these signals to one process.")
+@pytest.mark.parametrize(("ending", "status"), [("SIGINT", 130), ("SIGKILL", -9)])
 def test_no_worker_outlives_its_leader(tmp_path, ending, status):
     config = tiny_config(tmp_path, steps=300 * UPDATE, processes=2, checkpoint_seconds=0, evaluations=1)
     arguments = [HIDESEEK, "train", "--config", config, "--set", "clock=9", "--out", tmp_path / "run"]
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as leader:
         assert "10%" in leader.stderr.readline()
         workers = psutil.Process(leader.pid).children()
-        leader.send_signal(ending)
+        leader.send_signal(getattr(signal, ending))
         log = leader.communicate(timeout=60)[1]  # The workers write to this pipe too, so they have ended.
     assert (len(workers), leader.returncode) == (1, status) and "Traceback" not in log
     assert load_state(tmp_path / "run")[0].steps >= 29 * UPDATE

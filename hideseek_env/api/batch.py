@@ -148,7 +148,7 @@ class BatchEnv(WorldEnv):
         return TeamView(self._world, team_of(role), follows_orders=False)
 
     def state(self) -> np.ndarray:
-        """uint8[envs, size]: the truth, for centralised critics."""
+        """uint8[envs, size]: the true state, for centralised critics."""
         return global_state.state(self._world)
 
     def compact_state(self) -> np.ndarray:

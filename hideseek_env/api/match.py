@@ -131,7 +131,7 @@ class Match:
 
     @property
     def outcomes(self) -> np.ndarray:
-        """They hold for the envs that the last `step_and_restart` ended."""
+        """Records that are valid only for the envs that the last `step_and_restart` ended."""
         return self._outcomes if self._alternating else self.world.arrays.outcomes
 
     @property

@@ -1,4 +1,4 @@
-"""The Gymnasium env of a data set, in which everyone but the caller can do again what they once did."""
+"""The Gymnasium env that Minari recovers from a data set. The other agents can replay their actions."""
 
 import json
 from collections.abc import Mapping, Sequence

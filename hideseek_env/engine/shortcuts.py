@@ -1,4 +1,4 @@
-"""Faster forms of two loops over agents. Neither changes a result."""
+"""Faster forms of the pre-check for catches and of loops over a team. Neither changes a result."""
 
 from hideseek_env.engine.compiler.cell_simd import eight_among
 from hideseek_env.engine.compiler.kernel import inline

@@ -1,4 +1,4 @@
-"""Carries out the orders of a range of envs, a block of them at a time.
+"""The engine's main loop: it steps or resets a range of envs, a block of them at a time.
 
 All envs of a block take one stage of a step before any takes the next. Each stage is then a short loop, which
 knows what memory it will need. An env's result does not depend on the others. A stage is given `first`, the

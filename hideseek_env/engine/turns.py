@@ -45,7 +45,7 @@ def after_run(match: KernelArgs) -> bool:
 
 @Kernel
 def end_step(match: KernelArgs) -> None:
-    """Pays out what is owed, except in the envs that restarted in place of stepping."""
+    """Moves the collected rewards and catches to `paid` and `catches`, except in envs that restarted."""
     for e in range(len(match.games)):
         paying = not match.restarted[e]
         for member in range(match.owed.shape[1]):

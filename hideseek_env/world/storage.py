@@ -67,7 +67,7 @@ def array_plan(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, tu
         "games": ((), GAME),
         "agents": ((agents,), AGENT),
         "sees": ((agents,), np.int64),  # The set of opponents in its own sight.
-        # (1, row, col) of the flares that it observes, nearest first; then 0s. Read 16 at a time.
+        # (present, row, col) of each flare that an agent observes, nearest first, padded to 16 numbers.
         "listed_flares": ((agents, max(3 * rules.nearest + 1, 16)), np.uint16),
         "places": ((agents + 7, 2), np.uint16),  # Read eight at a time.
         "sight": ((agents, 2 * frame.radius + 2), np.uint32),  # The last row is padding.

@@ -65,7 +65,7 @@ class ThreadPool:
         self._started_in: object = None
 
     def lead(self, actions: np.ndarray) -> int:
-        """Carries out the orders with whichever workers get a core, and gives the kernel's answer."""
+        """Runs the batch on this thread and on the workers that get a core. Returns the kernel's result."""
         if self._started_in is not _process:
             self._start_threads()
         for wake in self._wake_events:

@@ -1,4 +1,4 @@
-"""Which games `engine.observe.tuned` can observe, and the tables that it reads."""
+"""Decides whether a game can use the fast observations of `engine.observe.tuned`, and builds their tables."""
 
 from functools import lru_cache, reduce
 from operator import or_
@@ -45,7 +45,7 @@ def square_bytes(scenario: Scenario, margin: int) -> int:
 
 
 def has_lazy_squares(maps: int, shape: tuple[int, int]) -> bool:
-    """A large pool's squares are cast as agents come, which slows each step but takes far less memory."""
+    """In a large pool, sight is computed at a cell's first visit. That is slower, but saves memory."""
     return maps * shape[0] * shape[1] > _MOST_SQUARES_CAST_AT_ONCE
 
 

@@ -1,4 +1,4 @@
-"""MirrorBot's default module: it observes, picks a target, moves, aims, catches and judges."""
+"""How MirrorBot plays when it is not mirroring: it observes, picks a target, moves, catches and votes."""
 
 from typing import Any
 

@@ -23,6 +23,9 @@ from .training_error import TrainingError
 
 _UPDATE_TIMEOUT = timedelta(minutes=10)  # For a machine that falls silent. A death is seen at once.
 _CALL_TIMEOUT = timedelta(days=1)  # Between calls, the leader may be busy with long tests.
+_OWN_GROUP: dict[str, Any] = {"start_new_session": True}
+if sys.platform == "win32":
+    _OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 _FOLLOWER = "hideseek_baselines.training.follower"
 
 
@@ -132,11 +135,11 @@ def local_follower(file: str, rank: int, size: int) -> Iterator[Group]:
 
 
 def _start_children(group: Group, store: "dist.Store", file: Path) -> None:
-    """They get a session of their own, so that Ctrl-C reaches only the leader, which then ends them."""
+    """Each gets a process group of its own, so that Ctrl-C reaches only the leader, which then ends them."""
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(each or "." for each in sys.path)}
     for rank in range(1, group.size):
         command = [sys.executable, "-P", "-m", _FOLLOWER, str(file), str(rank), str(group.size)]
-        group.children.append(subprocess.Popen(command, env=environment, stdout=2, start_new_session=True))
+        group.children.append(subprocess.Popen(command, env=environment, stdout=2, **_OWN_GROUP))
     while not store.check([f"ready {rank}" for rank in range(1, group.size)]):
         if any(each.poll() is not None for each in group.children):
             raise group.loss()

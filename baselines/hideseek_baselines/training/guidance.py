@@ -1,4 +1,4 @@
-"""What a teacher and an anchor say about the states that a learning team meets."""
+"""Targets for a learning team: a teacher's actions to imitate, and an anchor's move probabilities."""
 
 from typing import Any
 

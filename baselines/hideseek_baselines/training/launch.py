@@ -57,7 +57,7 @@ def train(
     """
     given_rules = {name: settings.pop(name) for name in list(settings) if is_rule(name, settings[name])}
     request = new_request(scenario, out, config, {**(rules or {}), **given_rules}, settings, seeds, resume)
-    return summary(request, carry_out(request, _run_silently))
+    return summary(request, train_runs(request, _run_silently))
 
 
 def _run_silently(run: "Run") -> bool:
@@ -96,7 +96,7 @@ def new_request(
     return Request(source, changes | with_files(rules, Path()), told, folder, resume, seeds)
 
 
-def carry_out(request: Request, follow: Callable[["Run"], bool]) -> list["Run"]:
+def train_runs(request: Request, follow: Callable[["Run"], bool]) -> list["Run"]:
     """Trains each run by `follow`, which says whether to go on. Only a leader process returns any runs."""
     try:
         import torch

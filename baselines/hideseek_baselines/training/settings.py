@@ -92,11 +92,13 @@ class Settings(BaseModel):
     generations: int = _setting(5, "Self-play: the snapshots that each team leaves.", ge=1, le=100)
     responses: float = _setting(0.4, "Self-play: the share of the budget for two best responses.", ge=0, lt=1)
     seekers: list[str] | None = _setting(
-        None, "Lines on a seeker's curve, and in the league. None: `random` and the scenario's.", min_length=1
+        None,
+        "Seekers to show on the curve, and to put in the league. None: `random` and the scenario's.",
+        min_length=1,
     )
     hiders: list[str] | None = _setting(
         None,
-        "Likewise. Neither list sets the `opponent`; the teams' sizes are the rules of these names.",
+        "The same for hiders. Neither list sets the `opponent`. A team's size is the rule of the same name.",
         min_length=1,
     )
 
@@ -166,7 +168,7 @@ class Settings(BaseModel):
         return self.algorithm not in ("ppo", "recurrent")
 
     def is_symmetric_in(self, scenario: Scenario) -> bool:
-        """On a drawn map, the way north may be worth more than the way south."""
+        """Whether to tie the weights. By default only on generated maps, which favour no direction."""
         if self.symmetry is not None:
             return self.symmetry
         return self._can_be_symmetric and bool(scenario.rules.generator)
@@ -187,7 +189,7 @@ class Settings(BaseModel):
         )
 
     def check_players(self) -> None:
-        """Also those of the list that a run of one role does not use."""
+        """Loads the listed seekers and hiders, so that a wrong name is refused even if it is not used."""
         for role, names in (("seeker", self.seekers), ("hider", self.hiders)):
             for name in names or ():
                 load_policy(name, role)

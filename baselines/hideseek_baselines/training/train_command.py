@@ -70,7 +70,7 @@ def train(
     )
     try:
         with options.stdout_reserved():
-            runs = launch.carry_out(request, _follow)
+            runs = launch.train_runs(request, _follow)
     except TrainingError as error:
         print(f"hideseek: {error}", file=sys.stderr)
         raise typer.Exit(_FAILED) from None
@@ -86,7 +86,7 @@ def train(
 
 
 def _opponents(text: Any) -> Any:
-    """Commas part the names, unless the whole is a path. In `coldest=3,evader=1` each has a weight."""
+    """Splits at commas, unless the text is a path. In `coldest=3,evader=1` each has a weight."""
     if not isinstance(text, str) or not set(text) & {",", "="} or Path(text).expanduser().exists():
         return text
     names = [name.strip() for name in text.strip("{}").split(",") if name.strip()]
@@ -157,9 +157,8 @@ def _show(run: "Run") -> None:
         terminal.print(table)
         for role, found in league["exploitability"].items():
             low, high = found["interval"]
-            print(
-                f"A fresh response to the final {role} gains {found['gain']:.1f} ({low:.1f} to {high:.1f})."
-            )
+            gain = f"{found['gain']:.1f} ({low:.1f} to {high:.1f})"
+            print(f"A newly trained opponent of the final {role} gains {gain}.")
     elif record.curve and record.curve[-1].steps == record.steps and settings.role != "both":
         scores = {"learned": record.curve[-1].score, **record.lines[settings.role]}
         listed = ", ".join(f"{name} {score:.1f}" for name, score in scores.items())

@@ -35,7 +35,7 @@ def cast_vote(world: KernelArgs, e: int, a: int, choice: int) -> None:
 
 @helper
 def list_players(world: KernelArgs, e: int, team: int, a: int, at: int) -> None:
-    """Notes who is in the agent's own sight, and fills in the entries from `at`, which say "nobody"."""
+    """Notes who is in the agent's own sight, and writes each into its empty slot, from `at` on."""
     row, col = place(world, e, a)
     world.met[e, a] = 0
     for other_team in range(2):
