@@ -16,7 +16,7 @@ SLOW = [
     "test_api_sb3.py::*train*",
     "test_api_sb3.py::test_planes_of_bytes_*",
     "test_api_trainers.py::*learn*",
-    "test_seats.py::test_a_cnn_trains_*",
+    "test_policy_runner.py::test_a_cnn_trains_*",
     # These compile, or start other processes.
     "test_numba.py*",
     "test_packaging.py*",
@@ -46,7 +46,7 @@ SLOW = [
     "test_scenarios.py::test_maps_without_starts_*",
     "test_study_clips.py*",
     "test_map_generators.py::test_every_generated_map_*",
-    "test_blocks.py::test_each_env_of_several_blocks_*",
+    "test_batch_partitioning.py::test_each_env_of_several_blocks_*",
     "test_api_checkers.py::test_gymnasium_checker[*-house]",
     "test_api_checkers.py::test_sb3_checker*",
     "test_api_vector.py::test_autoreset_modes_agree_*",

@@ -13,8 +13,8 @@ from hideseek_env.scenarios import BUILT_IN
 from slow_rules.cases import mixed_rules, plain_rules, random_actions, random_scenario
 from slow_rules.referee import Referee
 
-USUAL_SIGHT = {"seeker_vision": 3, "window": 7}  # Has kernels of its own.
-MORE = 1  # Raise it for a longer hunt.
+USUAL_SIGHT = {"seeker_vision": 3, "window": 7}  # The engine has specialized kernels for these values.
+MORE = 1  # Multiplies the number of games. Raise it to search longer for a mismatch.
 
 
 def play(rng, scenario, steps, envs=1, threads=1):
@@ -69,9 +69,9 @@ def test_mixed_rules_at_the_usual_radius():
 
 
 @pytest.mark.parametrize(
-    ("teams", "usualness"), [((2, 2), 2), ((1, 3), 1), ((3, 2), 1), ((9, 8), 1), ((16, 64), 1)]
+    ("teams", "specialization_level"), [((2, 2), 2), ((1, 3), 1), ((3, 2), 1), ((9, 8), 1), ((16, 64), 1)]
 )
-def test_the_faster_copies_of_the_step(teams, usualness):
+def test_the_specialized_step_kernels(teams, specialization_level):
     def rules_of(rng):
         speeds = {"seeker_speed": rng.choice([0, 1, 1]), "hider_speed": 1, "hider_vision": rng.randint(0, 3)}
         timers = {"clock": rng.choice([7, 20]), "flare_interval": rng.randint(1, 4)}
@@ -83,7 +83,7 @@ def test_the_faster_copies_of_the_step(teams, usualness):
     for number in range(MORE * (1 + 24 // sum(teams))):
         rng = random.Random(f"copies {teams} {number}")
         scenario = random_scenario(rng, rules_of(rng), yards=0, **maps)
-        assert hs.BatchEnv(scenario, 1)._world.arrays.specialization_level == usualness
+        assert hs.BatchEnv(scenario, 1)._world.arrays.specialization_level == specialization_level
         happened += play(rng, scenario, 24, envs=2)
     assert_happened(happened, "catch by touch", "timed flare")
 
@@ -98,7 +98,7 @@ def test_crowds_round_boxes():
     happened = play_many("boxes", 30, 30, rules_of, sides=(5, 7), boxes=[3, 7], spots=[0, 1], density=0.03)
     assert_happened(
         happened,
-        *("push", "pull", "lock", "unlock", "box contested", "box moved together", "box lost from mind"),
+        *("push", "pull", "lock", "unlock", "box contested", "box moved together", "box forgotten"),
         *("box stopped by an agent", "box stopped by the unknown", "walk into an unknown box"),
     )
 

@@ -181,16 +181,16 @@ def test_a_copy_keeps_compiled_players_and_changed_settings(api, duplicate):
 
 @every_api
 def test_seeds(api):
-    def course(seed):
+    def trajectory(seed):
         return [state for _, state in started(api, seed, **GAMES["alternating"]).play(5)]
 
     used = started(api, 1, **GAMES["alternating"])
     used.play()
     used.reset(2**64 - 1)
-    assert_same([state for _, state in used.play(5)], course(2**64 - 1))
-    assert_same(course(np.uint8(7)), course(7))
-    assert not np.array_equal(course(0), course(1))
-    assert not np.array_equal(course(None), course(None))
+    assert_same([state for _, state in used.play(5)], trajectory(2**64 - 1))
+    assert_same(trajectory(np.uint8(7)), trajectory(7))
+    assert not np.array_equal(trajectory(0), trajectory(1))
+    assert not np.array_equal(trajectory(None), trajectory(None))
     for wrong in (-1, 2**64, 1.0, "1"):
         with pytest.raises(ValueError, match="seed"):
             used.reset(wrong)
@@ -261,7 +261,7 @@ def test_one_policy_object_serves_several_envs(make):
     drivers = []
     for seed, api in enumerate(apis):
         drivers.append(started(api, seed, opponent=shared, **game))
-        with pytest.raises(ValueError, match="unknown policy"):  # It keeps its seat.
+        with pytest.raises(ValueError, match="unknown policy"):  # The old opponent stays in place.
             drivers[-1].find("set_opponent")("nobody")
     alone = [started(api, seed, opponent=make(), **game) for seed, api in enumerate(apis)]
     for step in range(20):

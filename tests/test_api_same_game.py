@@ -34,11 +34,11 @@ class Lives:
         if observation.any():
             self.choices[agent].append((observation, np.hstack(mask).astype(bool)))
 
-    def assert_as_in(self, truth):
+    def assert_as_in(self, expected):
         assert self.returns
         for agent, earned in self.returns.items():
-            assert earned == truth.returns[agent], agent
-            assert_same(self.choices[agent], truth.choices[agent], agent)
+            assert earned == expected.returns[agent], agent
+            assert_same(self.choices[agent], expected.choices[agent], agent)
 
 
 def through_batch(game, seed, script):
@@ -64,14 +64,14 @@ def episodes(game):
     batch, rng = hs.BatchEnv(num_envs=1, **game), np.random.default_rng(0)
     scripts = draw(rng, batch.layout, len(SEEDS), LONGEST, len(batch.agents))
     found = [(seed, scripts[seed], through_batch(game, seed, scripts[seed])) for seed in SEEDS]
-    assert sum(truth.returns["hider_0"] < 0 for *_, truth in found) in range(1, len(SEEDS))
+    assert sum(expected.returns["hider_0"] < 0 for *_, expected in found) in range(1, len(SEEDS))
     return found
 
 
 @every_game
 def test_parallel(game, episodes):
     env = hs.parallel_env(**game)
-    for seed, script, truth in episodes:
+    for seed, script, expected in episodes:
         (observations, infos), lives, tick = env.reset(seed=seed), Lives(), 0
         while env.agents:
             acting = env.acting()
@@ -82,34 +82,34 @@ def test_parallel(game, episodes):
             for agent, reward in rewards.items():
                 lives.returns[agent] += reward
             tick += acting[-1].startswith("hider")
-        lives.assert_as_in(truth)
-        assert_same(observations["seeker_0"], truth.final["seeker_0"])
+        lives.assert_as_in(expected)
+        assert_same(observations["seeker_0"], expected.final["seeker_0"])
 
 
 @every_game
 def test_aec(game, episodes):
     env = hs.env(**game)
-    for seed, script, truth in episodes:
+    for seed, script, expected in episodes:
         env.reset(seed=seed)
         lives, turns = Lives(), defaultdict(int)
         for agent in env.agent_iter():
             observation, reward, terminated, truncated, info = env.last()
             lives.returns[agent] += reward
             if terminated or truncated:
-                assert_same(observation, truth.final[agent])
+                assert_same(observation, expected.final[agent])
                 env.step(None)
             else:
                 lives.choose(agent, observation, info["action_mask"])
                 env.step(script[turns[agent], env.possible_agents.index(agent)])
                 turns[agent] += 1
-        lives.assert_as_in(truth)
+        lives.assert_as_in(expected)
 
 
 @every_game
 @both_roles
 def test_gymnasium(game, role, episodes):
     agent, index = f"{role}_0", game["seekers"] * (role == "hider")
-    for seed, script, truth in episodes:
+    for seed, script, expected in episodes:
         others = Scripted(script, game["seekers"])
         env, lives = single(role, opponent=others, teammates=others, **game), Lives()
         observation, info = env.reset(seed=seed)
@@ -119,15 +119,15 @@ def test_gymnasium(game, role, episodes):
             lives.returns[agent] += reward
             if terminated or truncated:
                 break
-        lives.assert_as_in(truth)
-        assert_same(observation, truth.final[agent])
+        lives.assert_as_in(expected)
+        assert_same(observation, expected.final[agent])
 
 
 @every_game
 @both_roles
 def test_sb3(game, role, episodes):
     first = game["seekers"] * (role == "hider")
-    for seed, script, truth in episodes:
+    for seed, script, expected in episodes:
         env, lives = (
             hs.sb3_env(role=role, opponent=Scripted(script, game["seekers"]), num_envs=1, **game),
             Lives(),
@@ -142,6 +142,6 @@ def test_sb3(game, role, episodes):
                 lives.returns[agent] += float(rewards[slot])
                 if dones[slot]:
                     assert infos[slot]["episode"]["r"] == lives.returns[agent]
-                    assert_same(infos[slot]["terminal_observation"], truth.final[playing.pop(slot)])
+                    assert_same(infos[slot]["terminal_observation"], expected.final[playing.pop(slot)])
         assert not playing
-        lives.assert_as_in(truth)
+        lives.assert_as_in(expected)

@@ -8,7 +8,7 @@ from api_support import EAST, GAMES, Always, assert_same, both_copies, both_role
 from hideseek_env.api.two_teams import TwoTeamEnv
 from hideseek_env.policy_mix import PolicyMix
 from hideseek_env.scenarios import scenario_names
-from slow_rules.global_state import slow_states
+from slow_rules.slow_global_state import slow_states
 
 OTHER = {"seeker": "hider", "hider": "seeker"}
 

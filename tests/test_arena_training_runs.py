@@ -154,13 +154,15 @@ def simulated(rng, runs, opponents=1, episodes=60):
     return sum(rng.normal(size=shape) for shape in shapes + [(1, opponents, 1)] * (opponents > 1))
 
 
-def coverage(experiment, truth=0.0, trials=200):
+def coverage(experiment, true_value=0.0, trials=200):
     rng = np.random.default_rng(0)
-    return np.mean([low <= truth <= high for low, high in (experiment(rng).interval for _ in range(trials))])
+    return np.mean(
+        [low <= true_value <= high for low, high in (experiment(rng).interval for _ in range(trials))]
+    )
 
 
 @pytest.mark.parametrize(
-    ("experiment", "truth"),
+    ("experiment", "true_value"),
     [
         pytest.param(lambda rng: iqm_estimate([simulated(rng, 3)]), 0, id="3 runs"),
         pytest.param(lambda rng: iqm_estimate([simulated(rng, 10)]), 0, id="10 runs"),
@@ -170,8 +172,8 @@ def coverage(experiment, truth=0.0, trials=200):
         pytest.param(lambda rng: iqm_difference(*np.split(simulated(rng, 16), 2)), 0, id="a difference"),
     ],
 )
-def test_the_interval_covers_the_truth_at_about_its_stated_rate(experiment, truth):
-    assert 0.9 <= coverage(experiment, truth) <= 0.99
+def test_the_interval_covers_the_true_value_at_about_its_stated_rate(experiment, true_value):
+    assert 0.9 <= coverage(experiment, true_value) <= 0.99
 
 
 def test_a_rating_is_as_uncertain_as_the_runs_win_rates():

@@ -68,7 +68,7 @@ def test_neighbouring_seeds_and_unseeded_batches_share_no_stream():
 
 
 @every_game
-def test_an_envs_course_does_not_depend_on_its_neighbours(game):
+def test_an_envs_trajectory_does_not_depend_on_its_neighbours(game):
     crowd, alone = started(37, range(37), threads=4, **game), started(1, 20, **game)
     actions = script(crowd)
     assert_same(play(crowd, actions, slice(20, 21)), play(alone, actions[:, 20:21]))

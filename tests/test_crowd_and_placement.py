@@ -1,4 +1,4 @@
-"""What the slow rules cannot tell: the odds of labels, returns and placement."""
+"""What the slow rules cannot tell: the distributions of labels, returns and placement."""
 
 import pickle
 from dataclasses import replace
@@ -14,7 +14,7 @@ from hideseek_env.replay import Recording, record
 from hideseek_env.world.global_state import Scene
 
 YARD = hs.GameMap(np.zeros((3, 4)), seekers=[(0, 0)], hiders=[(2, 0)], spots=[(1, 1), (1, 2), (1, 3)])
-ODDS = np.array([[5, 0, 0, 1], [0, 2, 6, 0], [0, 0, 0, 3]])
+WEIGHTS = np.array([[5, 0, 0, 1], [0, 2, 6, 0], [0, 0, 0, 3]])
 
 
 def eastward(game_map):
@@ -58,29 +58,29 @@ def test_a_hider_with_nowhere_to_go_stays():
     assert batch.step([[0, 0]])[1].tolist() == [[20, -20]] and batch.alive.all()
 
 
-def test_hiders_start_by_the_odds_but_never_on_a_seeker():
-    batch = hs.BatchEnv(replace(YARD, odds=ODDS), 6000)
+def test_hiders_start_by_the_weights_but_never_on_a_seeker():
+    batch = hs.BatchEnv(replace(YARD, odds=WEIGHTS), 6000)
     batch.reset(0)
     counts = np.zeros((3, 4))
     np.add.at(counts, tuple(batch.view("hider").places[:, 0].T), 1)
-    possible = (ODDS > 0) & (ODDS != 5)
+    possible = (WEIGHTS > 0) & (WEIGHTS != 5)
     assert not counts[~possible].any()
-    assert chisquare(counts[possible], 6000 * ODDS[possible] / 12).pvalue > 0.001
+    assert chisquare(counts[possible], 6000 * WEIGHTS[possible] / 12).pvalue > 0.001
 
 
-def test_objects_are_placed_by_the_odds_and_the_hider_keeps_its_start():
-    batch = hs.BatchEnv(replace(YARD, odds=ODDS), 2000, objects=1)
+def test_objects_are_placed_by_the_weights_and_the_hider_keeps_its_start():
+    batch = hs.BatchEnv(replace(YARD, odds=WEIGHTS), 2000, objects=1)
     batch.reset(0)
     cells = [next(iter(Scene(batch._world, env).objects())) for env in range(2000)]
     assert chisquare([cells.count((1, 1)), cells.count((1, 2))], [500, 1500]).pvalue > 0.001
     assert (batch.view("hider").places == (2, 0)).all()
 
 
-def test_any_cell_will_do_once_the_odds_have_none_left():
-    batch = hs.BatchEnv(replace(YARD, odds=ODDS), 1, objects=3)
+def test_any_cell_will_do_once_no_weighted_cell_is_left():
+    batch = hs.BatchEnv(replace(YARD, odds=WEIGHTS), 1, objects=3)
     batch.reset(0)
     assert sorted(Scene(batch._world, 0).objects()) == YARD.spots
-    batch = hs.BatchEnv(replace(YARD, odds=(ODDS == 5).astype(int)), 1)
+    batch = hs.BatchEnv(replace(YARD, odds=(WEIGHTS == 5).astype(int)), 1)
     batch.reset(0)
     assert batch.view("hider").places.tolist() != [[[0, 0]]]
 
@@ -101,7 +101,7 @@ def test_a_recording_needs_no_prior_to_replay(tmp_path):
 
 def test_a_stored_map_with_odds_opens_whole():
     stored = hs.load_map(Path(__file__).parent / "data" / "map-v2.toml")
-    assert stored == replace(YARD, odds=ODDS) != YARD
+    assert stored == replace(YARD, odds=WEIGHTS) != YARD
     assert parse_map(format_map(stored), "again") == stored
     assert "version = 1" in format_map(YARD)
 

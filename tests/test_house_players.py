@@ -97,8 +97,8 @@ def turns_of(checks):
     return [(CIRCUIT.index(b) - CIRCUIT.index(a)) % 4 for (a, _), (b, _) in pairwise(searched(checks))]
 
 
-def about(chance, trials):
-    return pytest.approx(chance, abs=3.5 * (chance * (1 - chance) / trials) ** 0.5)
+def about(probability, trials):
+    return pytest.approx(probability, abs=3.5 * (probability * (1 - probability) / trials) ** 0.5)
 
 
 def test_the_success_rates_are_those_of_the_thesis():
@@ -210,10 +210,10 @@ def test_a_humanlike_seeker_waits_two_seconds(seeker, tick_seconds, pause):
     assert (tracks[:, pause + 1] != HOUSE.seekers[0]).any(axis=1).all()
 
 
-@pytest.mark.parametrize(("seeker", "chance"), [("humanlike-easy", 0.15), ("humanlike-medium", 0)])
-def test_only_the_easy_humanlike_seeker_may_look_round_the_left_of_the_house(seeker, chance):
+@pytest.mark.parametrize(("seeker", "probability"), [("humanlike-easy", 0.15), ("humanlike-medium", 0)])
+def test_only_the_easy_humanlike_seeker_may_look_round_the_left_of_the_house(seeker, probability):
     tracks = Game(seeker, "still", 1000).tracks(30)[:, 0]
-    assert (tracks[:, :, 1] == 0).any(axis=1).mean() == about(chance, 1000)
+    assert (tracks[:, :, 1] == 0).any(axis=1).mean() == about(probability, 1000)
 
 
 @pytest.mark.parametrize("seeker", SEEKERS[2:4])

@@ -10,8 +10,8 @@ import pytest
 import hideseek_env as hs
 from hideseek_env.world.global_state import Scene
 from slow_rules.cases import mixed_rules, random_scenario
-from slow_rules.geometry import rectangle
 from slow_rules.referee import cells_of
+from slow_rules.slow_geometry import rectangle
 
 ROLES = ("seeker", "hider")
 VIEW_PROPERTIES = [name for name, value in vars(hs.TeamView).items() if isinstance(value, property)]

@@ -17,7 +17,7 @@ from hideseek_baselines.oracle import oracle_policy, solve
 from hideseek_env.cli import main
 from hideseek_env.view import true_places
 from policy_support import Game
-from slow_rules.geometry import reachable, visible
+from slow_rules.slow_geometry import reachable, visible
 
 DUEL = {"seekers": 1, "hiders": 1, "turns": "alternating"}
 TREE = ["....#....", ".##.#.##.", ".##...##.", "####.####", ".........", ".###.###."]

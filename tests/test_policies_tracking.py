@@ -26,7 +26,7 @@ def test_belief_and_evader_outplay_the_grid_games_players():
     "rules",
     [{}, {"hider_speed": 2, "turns": "alternating"}, {"spots": 9, "facing": True}, {"chosen_flares": True}],
 )
-def test_the_probabilities_sum_to_one_and_never_rule_out_the_truth(rules):
+def test_the_probabilities_sum_to_one_and_never_rule_out_the_true_cell(rules):
     game = Game("rooms", "belief", "random", envs=8, rows=16, cols=16, hiders=1, pool_size=4, **rules)
     for _ in range(80):
         actions, acting = game.choose(), game.views[0].acting

@@ -15,7 +15,7 @@ from doc_samples import DOCS, code_blocks
 from hideseek_baselines import navigation
 from hideseek_env import policy_kit
 from hideseek_env.moved_modules import MOVED
-from slow_rules.geometry import reachable, visible
+from slow_rules.slow_geometry import reachable, visible
 
 KIT = "hideseek_env.policy_kit"
 PRIVATE = ("hideseek_env.engine", "hideseek_env.world")

@@ -110,6 +110,9 @@ def test_an_old_path_works_as_the_first_import(first_import):
 
 
 def test_no_two_source_files_share_a_name():
-    packages = (ROOT / "hideseek_env", ROOT / "baselines" / "hideseek_baselines")
-    counts = Counter(path.name for package in packages for path in package.rglob("*.py"))
+    if not (ROOT / ".git").exists():
+        pytest.skip("the tracked files are known only in a git checkout")
+    command = ["git", "ls-files", "--", "*.py", ":!tests/outside_package"]
+    tracked = subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout
+    counts = Counter(Path(path).name for path in tracked.splitlines())
     assert [name for name, count in counts.items() if count > 1] == ["__init__.py"]

@@ -46,7 +46,7 @@ def test_the_papers_times_in_seconds():
     assert (ticks * objects.tick_seconds).tolist() == [120, 60, 1]
 
 
-def test_the_usual_games_get_the_faster_copies_of_the_step():
+def test_the_usual_games_get_the_specialized_step_kernels():
     copies = {name: hs.BatchEnv(name, 1)._world.arrays.specialization_level for name in BUILT_IN}
     assert copies == {
         "level1": 1,

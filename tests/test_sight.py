@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import hideseek_env as hs
-from slow_rules.geometry import lines, visible
 from slow_rules.referee import cells_of
+from slow_rules.slow_geometry import lines, visible
 
 
 def walls_of(picture):
@@ -43,7 +43,7 @@ def test_either_cell_of_a_tie_will_do():
 
 
 @pytest.mark.parametrize("radius", range(16))
-def test_open_ground_shows_the_square(radius):
+def test_an_open_map_shows_the_square(radius):
     seen = hs.visible(np.zeros((35, 35), bool), (16, 18), radius)
     assert seen.sum() == (2 * radius + 1) ** 2
     assert seen[16 - radius : 17 + radius, 18 - radius : 19 + radius].all()

@@ -82,9 +82,9 @@ def test_a_chase_has_a_frame_for_each_tick_with_everyone_in_it():
         ({0: tuple(frame.cell)} | {other[0]: tuple(other[2:]) for other in frame.others}, frame.boxes)
         for frame in clip_of(game, 0, "real-time", 1)["frames"]
     ]
-    truth = [(places, [box[:4] for box in boxes]) for places, boxes in ticks.values()]
+    actual = [(places, [box[:4] for box in boxes]) for places, boxes in ticks.values()]
     assert len(shown) >= 5 and shown[0][1]
-    assert any(truth[first : first + len(shown)] == shown for first in range(5, 8))
+    assert any(actual[first : first + len(shown)] == shown for first in range(5, 8))
 
 
 def test_of_a_hider_who_comes_back_the_first_life_is_shown():

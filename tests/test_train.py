@@ -48,7 +48,7 @@ class Eastward:
         return np.broadcast_to(np.array([1, 1, 1, 12, 1, 1, 1, 1, 1]) / 20, (view.num_envs, view.size, 9))
 
 
-def odds_at_the_start(checkpoint, game):
+def probs_at_the_start(checkpoint, game):
     batch, network = hs.BatchEnv(num_envs=200, **game), Network(checkpoint)
     batch.reset(seed=0)
     network.start(view := batch.view("seeker"), 0)
@@ -149,7 +149,7 @@ def test_imitation_learns_the_teachers_choice_and_then_ends(algorithm):
     settings = {"algorithm": algorithm, "teacher": "test_train:Eastward", "learning_rate": 0.05}
     worker = worker_after(16, game, imitation=0.95, **settings)
     learner = worker.learners["seeker"]
-    assert odds_at_the_start(learner.checkpoint(""), game)[3] > 0.9
+    assert probs_at_the_start(learner.checkpoint(""), game)[3] > 0.9
     assert learner.imitating and not learner.collectors[0].teacher_share
     worker.update(0.96), worker.update(0.5)
     assert not learner.imitating
@@ -169,12 +169,12 @@ def test_the_teacher_plays_first():
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_an_anchor_pulls_the_moves_toward_its_odds(algorithm):
+def test_an_anchor_pulls_the_moves_toward_its_probabilities(algorithm):
     game = {"scenario": "level3", "spawn": "random"}
     settings = {"algorithm": algorithm, "anchor": "test_train:Eastward", "learning_rate": 0.02}
     free, pulled = (learner_after(12, game, anchor_weight=weight, **settings) for weight in (0.0, 30.0))
-    assert odds_at_the_start(free.checkpoint(""), game)[3] < 0.35
-    assert odds_at_the_start(pulled.checkpoint(""), game)[3] == pytest.approx(0.6, abs=0.12)
+    assert probs_at_the_start(free.checkpoint(""), game)[3] < 0.35
+    assert probs_at_the_start(pulled.checkpoint(""), game)[3] == pytest.approx(0.6, abs=0.12)
     assert pulled.collectors[0].guidance.anchor.calls == 1 + 12 * 16  # Once a tick.
 
 

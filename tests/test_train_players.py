@@ -69,7 +69,7 @@ def test_play_does_not_depend_on_the_batch(seeker):
 
 
 @pytest.mark.parametrize("masked", [True, False])
-def test_choices_follow_the_odds_as_they_did_in_training(masked):
+def test_choices_follow_the_probabilities_as_they_did_in_training(masked):
     """Among the unmasked; or among all, where a masked choice does nothing."""
     game = GAMES["simultaneous-parts"] | {
         "scenario": corridor(4),
@@ -81,14 +81,14 @@ def test_choices_follow_the_odds_as_they_did_in_training(masked):
         trained(game, algorithm="maskable" if masked else "ppo"),
         hs.BatchEnv(num_envs=20_000, **game),
     )
-    odds = np.arange(1.0, batch.layout.part_starts[-1] + 1, dtype=np.float32)
-    only_odds = ((np.zeros((batch.layout.high.size, len(odds)), np.float32), np.log(odds)),)
+    all_weights = np.arange(1.0, batch.layout.part_starts[-1] + 1, dtype=np.float32)
+    bias_only = ((np.zeros((batch.layout.high.size, len(all_weights)), np.float32), np.log(all_weights)),)
     batch.reset(seed=0)
-    network = Network(Checkpoint(checkpoint.metadata.model_copy(update={"kinds": None}), only_odds))
+    network = Network(Checkpoint(checkpoint.metadata.model_copy(update={"kinds": None}), bias_only))
     network.start(view := batch.view("seeker"), 0)
     actions, starts = network.act(view)[:, 0], batch.layout.part_starts[1:-1]
-    by_part = np.split(odds * batch.action_masks[0, 0], starts)
-    for weights, whole in zip(by_part, np.split(odds, starts), strict=True):
+    by_part = np.split(all_weights * batch.action_masks[0, 0], starts)
+    for weights, whole in zip(by_part, np.split(all_weights, starts), strict=True):
         weights[0] += 0 if masked else whole.sum() - weights.sum()
     np.testing.assert_allclose(network.move_odds(view)[0, 0], by_part[0] / by_part[0].sum(), atol=1e-6)
     for chosen, weights in zip(actions.T, by_part, strict=True):

@@ -107,11 +107,11 @@ def test_a_new_visitor_consents_plays_by_touch_to_the_end_and_scrubs_the_replay(
         phone.fill("#scrub", "3")
         button(phone, "One step back").tap()
         expect(phone.locator("#status")).to_contain_text("tick 2 ")
-        truth = phone.evaluate("board.toDataURL()")
+        whole_board = phone.evaluate("board.toDataURL()")
         phone.get_by_label("Sight", exact=True).check()
         expect(phone.locator("#viewer")).to_have_attribute("data-whole", "sight")
         expect(phone.locator("#status")).to_contain_text("tick 2 ")
-        assert phone.evaluate("board.toDataURL()") != truth
+        assert phone.evaluate("board.toDataURL()") != whole_board
         for path in (phone.url, "/", "/watch", "/draw", f"/records?token={server.token}"):
             phone.goto(path)
             assert phone.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]

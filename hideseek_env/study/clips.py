@@ -35,7 +35,7 @@ def clip_of(recording: Recording, agent: int, pace: Pace, speed: float) -> dict[
     if pace == "turns":
         frames = _split_moves_from_choices(frames)
     return {
-        "ground": map_json(scenario.maps[0])["ground"],
+        "ground": map_json(scenario.maps[0])["ground"],  # Clients read this key, so it must not change.
         "team": int(agent >= scenario.teams[0]),
         "objects": scenario.rules.objects,
         "frame_seconds": scenario.rules.tick_seconds / speed,

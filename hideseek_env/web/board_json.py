@@ -14,6 +14,7 @@ Message = dict[str, Any]
 def map_json(game_map: GameMap) -> Message:
     """The map's terrain, in the characters of a map file. It leaves out starts, boxes and the name."""
     return {
+        # "ground" holds the map's cells. It is a message key that clients read, so it must not change.
         "ground": ["".join(row) for row in characters(game_map).tolist()],
         "rooms": game_map.rooms.ravel().tolist() if game_map.doorways else [],
         "room_names": {int(game_map.rooms[cell]): name for name, cell in game_map.room_names.items()},

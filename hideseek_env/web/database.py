@@ -26,6 +26,7 @@ _PLAYER_LEFT = " (a player left)"
 
 Pace = Literal["turns", "real-time"]
 
+# The table `seats` says which player played which agent. Stored databases have this name, so it must stay.
 _SCHEMA = """
 CREATE TABLE settings (rehearsal INTEGER NOT NULL);
 CREATE TABLE players (id TEXT PRIMARY KEY, key_hash TEXT NOT NULL UNIQUE, consented TEXT NOT NULL);

@@ -13,11 +13,12 @@ from hideseek_env.web.board_json import Message, cell_indices
 
 BELIEF = "belief"
 
+# "truth" shows the global state. These names are part of the protocol, so they must not change.
 Layer = Literal["truth", "sight", "heat", "belief"]
 
 
 class Playback:
-    """A replay in one layer. `sight` shows only what `agent` knows; `heat` and `belief` tint the truth.
+    """A replay in one layer. `sight` shows only what `agent` knows; `heat` and `belief` tint the whole board.
 
     The belief is what the policy `belief` would hold if it had seen and checked what the agent did.
     """

@@ -68,9 +68,9 @@ def test_reinforce_learns_through_torchrl():
         with torch.no_grad():
             steps = env.rollout(10, lambda tensordict: actor(env.rand_action(tensordict)))
         returns.append(steps["next", "seeker", "reward"].sum())
-        odds = actor.get_dist(steps).log_prob(steps["seeker", "action"])
+        log_probs = actor.get_dist(steps).log_prob(steps["seeker", "action"])
         optimiser.zero_grad()
-        (-(returns[-1] - np.mean(returns)) * odds.sum()).backward()
+        (-(returns[-1] - np.mean(returns)) * log_probs.sum()).backward()
         optimiser.step()
     print(f"TorchRL: return {np.mean(returns[:10]):.1f} at first, {np.mean(returns[-20:]):.1f} at last")
     assert np.mean(returns[-20:]) > 14

@@ -1,4 +1,4 @@
-"""The rules of docs/rules.md, written slowly and plainly with sets and loops, to hold the engine to.
+"""The rules of docs/rules.md, written with plain sets and loops, as a reference for the engine.
 
-Only `referee` touches the engine.
+`referee` steps the engine beside these rules and compares the two.
 """

@@ -3,8 +3,8 @@
 import numpy as np
 
 import hideseek_env as hs
-from slow_rules.geometry import apart, plus, rectangle
-from slow_rules.pieces import covered
+from slow_rules.game_types import covered
+from slow_rules.slow_geometry import apart, plus, rectangle
 
 
 def random_map(rng, rows, cols, boxes=0, spots=0, yard=False, density=None):
@@ -48,8 +48,8 @@ def plain_rules(rng):
 
 
 def mixed_rules(rng):
-    def sometimes(*values, odds=0.35, otherwise=0):
-        return rng.choice(values) if rng.random() < odds else otherwise
+    def sometimes(*values, probability=0.35, otherwise=0):
+        return rng.choice(values) if rng.random() < probability else otherwise
 
     rules = plain_rules(rng) | {
         "seeker_vision": rng.choice([0, 1, 2, 3, 3, 4, 5]),
@@ -63,10 +63,10 @@ def mixed_rules(rng):
         "tick_reward": rng.choice([-1.0, 0.0, -0.25]),
         "catch_reward": rng.choice([20.0, 1.5]),
         "timeout_reward": rng.choice([0.0, -3.0]),
-        "preparation": sometimes(1, 4, 8, odds=0.5),
+        "preparation": sometimes(1, 4, 8, probability=0.5),
         "reach": rng.choice([0.0, 1.0, 1.5, 2.3, 4.0]),
         "cooldown": sometimes(1, 3),
-        "objects": sometimes(1, 2, 3, odds=0.2),
+        "objects": sometimes(1, 2, 3, probability=0.2),
         "view_angle": rng.choice([1.0, 45.0, 90.0, 120.0, 180.0, 270.0, 360.0]),
         "sprint": sometimes(1, 3),
         "messages": sometimes(1, 3, 64),
@@ -80,7 +80,7 @@ def mixed_rules(rng):
 
 
 def random_scenario(rng, rules, sides=(4, 10), boxes=(0, 4), spots=(0, 5), density=None, yards=0.3):
-    """A pool of one to three maps that these rules can be played on."""
+    """Return a scenario with these rules and one to three maps that they can be played on."""
     rules = dict(rules)
     if rules.get("objects"):
         rules["reward"], spots = "catch", [rules["objects"] + 3]
@@ -102,7 +102,7 @@ def _has_room(game_map, rules):
 
 
 def random_action(rng, game, agent, menu, masks):
-    """Mostly open options, often toward a box or an opponent; at times any option at all."""
+    """Choose mostly legal options, often toward a box or an opponent, and sometimes an illegal one."""
     action = []
     for part, options in menu.items():
         numbers = [number for number, is_open in enumerate(masks[part]) if is_open]

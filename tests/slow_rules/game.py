@@ -1,20 +1,20 @@
-"""One episode, tick by tick."""
+"""The reference implementation of an episode, played tick by tick."""
 
 import math
 from collections import Counter
 
-from slow_rules import boxes, minds
-from slow_rules.geometry import apart, first_facing, in_cone, minus, plus, reachable, square, visible
-from slow_rules.pieces import HIDERS, SEEKERS, Agent, Choice, Ground, Mind, covered
+from slow_rules import agent_memory, slow_boxes
+from slow_rules.game_types import HIDERS, SEEKERS, Agent, AgentMemory, Choice, MapCells, covered
+from slow_rules.slow_geometry import apart, first_facing, in_cone, minus, plus, reachable, square, visible
 
 
 class Game:
-    """`chance` tells how each draw fell; the game asserts that it could have."""
+    """One episode. It takes each random outcome from `draws` and asserts that the rules allow it."""
 
-    def __init__(self, rules, game_map, teams, chance):
-        self.rules, self.ground, self.chance = rules, Ground(game_map), chance
-        self.boxes = dict(self.ground.boxes)
-        self.objects = {}  # For each cell with one, whether it is found.
+    def __init__(self, rules, game_map, teams, draws):
+        self.rules, self.map_cells, self.draws = rules, MapCells(game_map), draws
+        self.boxes = dict(self.map_cells.boxes)
+        self.objects = {}  # Maps the cell of each hidden object to whether it has been found.
         self.tick = self.steps = self.score = 0
         self.preparation = rules.preparation
         self.terminated = self.truncated = self.caught_this_tick = False
@@ -24,8 +24,8 @@ class Game:
         self.rewards, self.catches = Counter(), set()
         self.returned = []
         self._check_starts()
-        assert sorted(chance.labels()) == list(range(len(self.agents)))
-        for agent, label in zip(self.agents, chance.labels(), strict=True):
+        assert sorted(draws.labels()) == list(range(len(self.agents)))
+        for agent, label in zip(self.agents, draws.labels(), strict=True):
             agent.label = label
         if not self.preparation:
             self._end_preparation()
@@ -33,30 +33,30 @@ class Game:
         self._look()
 
     def _new_team(self, team, sizes):
-        rules, shared = self.rules, Mind(dict(self.boxes))
-        places = self.chance.starts()[sizes[SEEKERS] * team :][: sizes[team]]
+        rules, shared = self.rules, AgentMemory(dict(self.boxes))
+        places = self.draws.starts()[sizes[SEEKERS] * team :][: sizes[team]]
         return [
             Agent(
                 team,
                 place,
                 start=place,
-                mind=shared if rules.shared_sight else Mind(dict(self.boxes)),
-                facing=first_facing(place, self.ground.shape) if rules.facing else None,
+                memory=shared if rules.shared_sight else AgentMemory(dict(self.boxes)),
+                facing=first_facing(place, self.map_cells.shape) if rules.facing else None,
                 stamina=rules.sprint if team == SEEKERS else 0,
-                room=self.ground.room_of[place],
+                room=self.map_cells.room_of[place],
             )
             for place in places
         ]
 
     def _check_starts(self):
         for team, members in enumerate(self.teams):
-            given = self.ground.starts[team][: len(members)] if self.rules.spawn == "map" else []
+            given = self.map_cells.starts[team][: len(members)] if self.rules.spawn == "map" else []
             assert [agent.place for agent in members[: len(given)]] == given
             for agent in members[len(given) :]:
-                assert agent.place in self.ground.spawnable & self.footing(team, self.boxes)
+                assert agent.place in self.map_cells.spawnable & self.walkable_cells(team, self.boxes)
                 assert agent.place not in [opponent.place for opponent in self.teams[1 - team]]
 
-    # How things stand.
+    # Queries of the current state.
 
     @property
     def over(self):
@@ -73,21 +73,21 @@ class Game:
         return self.present(agent) and not (agent.team == SEEKERS and self.preparation)
 
     def exposed(self, agent):
-        return self.present(agent) and not (agent.team == HIDERS and agent.place in self.ground.spots)
+        return self.present(agent) and not (agent.team == HIDERS and agent.place in self.map_cells.spots)
 
     def free_cells(self, boxes):
-        return self.ground.floor - covered(boxes) if boxes else self.ground.floor
+        return self.map_cells.floor - covered(boxes) if boxes else self.map_cells.floor
 
-    def footing(self, team, boxes):
+    def walkable_cells(self, team, boxes):
         free = self.free_cells(boxes)
-        return free - self.ground.yard if team == HIDERS and self.ground.yard else free
+        return free - self.map_cells.yard if team == HIDERS and self.map_cells.yard else free
 
     def plain_speed(self, team):
         return (self.rules.seeker_speed, self.rules.hider_speed)[team]
 
     def destinations(self, agent, boxes):
         speed = self.plain_speed(agent.team) * (2 if agent.stamina else 1)
-        return reachable(self.footing(agent.team, boxes), agent.place, speed)
+        return reachable(self.walkable_cells(agent.team, boxes), agent.place, speed)
 
     def sight(self, agent):
         if not self.awake(agent):
@@ -101,7 +101,9 @@ class Game:
         return cells
 
     def shared_sight(self, agent):
-        return set().union(*(self.sight(mate) for mate in self.teams[agent.team] if mate.mind is agent.mind))
+        return set().union(
+            *(self.sight(mate) for mate in self.teams[agent.team] if mate.memory is agent.memory)
+        )
 
     def seen_in(self, sight, team):
         return [agent for agent in self.teams[team] if agent.place in sight and self.exposed(agent)]
@@ -128,10 +130,10 @@ class Game:
         chooses = self.rules.chosen_flares and agent.team == HIDERS and not self.preparation
         return chooses and agent.flare_ends <= self.tick + 1
 
-    # Play.
+    # Stepping.
 
     def step(self, choices):
-        """One step of a batch. `choices` holds each agent's, with the masked parts taken out."""
+        """Play one step. `choices` maps each agent to its `Choice`, without the masked parts."""
         self.rewards, self.catches = Counter(), set()
         met = {agent: self.met_by(agent) for agent in self.agents} if self.rules.votes else {}
         for team in self.turn:
@@ -156,7 +158,7 @@ class Game:
 
     def _look(self):
         for team in self.turn:
-            minds.look(self, team)
+            agent_memory.look(self, team)
 
     def _vote(self, choices, met):
         for voter, choice in choices.items():
@@ -180,15 +182,15 @@ class Game:
         for agent, choice in choices.items():
             if agent not in handled:
                 self._walk(agent, plus(agent.place, choice.move))
-        boxes.lock_boxes(self, handled)
-        boxes.move_boxes(self, handled)
+        slow_boxes.lock_boxes(self, handled)
+        slow_boxes.move_boxes(self, handled)
         if team == SEEKERS:
             for seeker in choices:
-                self._tire(seeker, apart(seeker.place, before[seeker]))
+                self._update_stamina(seeker, apart(seeker.place, before[seeker]))
                 self._signal(seeker)
         if not self.preparation:
-            grasps = {seeker: self._within_grasp(seeker) for seeker in self.teams[SEEKERS]}
-            self._catch(grasps, self.rules.capture)
+            capture_cells = {seeker: self._capture_cells(seeker) for seeker in self.teams[SEEKERS]}
+            self._catch(capture_cells, self.rules.capture)
 
     def _walk(self, agent, goal):
         if goal in self.destinations(agent, self.boxes):
@@ -196,48 +198,49 @@ class Game:
         else:
             self.happened["walk into an unknown box"] += 1
 
-    def _tire(self, seeker, distance):
+    def _update_stamina(self, seeker, distance):
         sprinted = distance > self.rules.seeker_speed
         seeker.stamina = seeker.stamina - 1 if sprinted else min(seeker.stamina + 1, self.rules.sprint)
         self.happened["sprint"] += sprinted
 
     def _signal(self, seeker):
-        room = self.ground.room_of[seeker.place]
+        room = self.map_cells.room_of[seeker.place]
         if self.rules.signals and room not in (0, seeker.room):
             seeker.room = seeker.signal = room
             self.happened["signal"] += 1
 
-    def _within_grasp(self, seeker):
+    def _capture_cells(self, seeker):
         cells = set()
         if self.rules.capture == "adjacent":
             cells = reachable(self.free_cells(self.boxes), seeker.place, 1)
         if self.rules.capture == "sight":
             cells = self.sight(seeker)
-        return cells - self.ground.spots | {seeker.place}
+        return cells - self.map_cells.spots | {seeker.place}
 
-    def _catch(self, grasps, how):
+    def _catch(self, capture_cells, how):
         for hider in self.on_map(HIDERS) if self.rules.capture != "none" else []:
-            if catchers := [seeker for seeker, cells in grasps.items() if hider.place in cells]:
+            if catchers := [seeker for seeker, cells in capture_cells.items() if hider.place in cells]:
                 hider.caught = self.caught_this_tick = True
                 self.catches |= {(seeker, hider) for seeker in catchers}
                 self._pay_catch(hider)
                 self.happened.update({f"catch by {how}": 1, "shared catch": len(catchers) > 1})
                 self.happened["catch of the 64th hider"] += self.teams[HIDERS].index(hider) == 63
                 if self.rules.respawn:
-                    self._bring_back(hider)
+                    self._respawn(hider)
 
-    def _bring_back(self, hider):
-        hider.caught, hider.place = False, self.chance.starts()[self.agents.index(hider)]
+    def _respawn(self, hider):
+        hider.caught, hider.place = False, self.draws.starts()[self.agents.index(hider)]
         self.returned.append(hider)
-        cells = self.ground.spawnable & self.footing(HIDERS, self.boxes)
-        room = {cell: min(apart(cell, seeker.place) for seeker in self.teams[SEEKERS]) for cell in cells}
-        far = [cell for cell in cells if room[cell] > self.rules.seeker_vision]
-        assert room[hider.place] > 0 and (hider.place in far or len(far) < 10)  # So few may be missed.
+        cells = self.map_cells.spawnable & self.walkable_cells(HIDERS, self.boxes)
+        clearance = {cell: min(apart(cell, seeker.place) for seeker in self.teams[SEEKERS]) for cell in cells}
+        far = [cell for cell in cells if clearance[cell] > self.rules.seeker_vision]
+        # The engine's random draws may miss the far cells if there are only a few of them.
+        assert clearance[hider.place] > 0 and (hider.place in far or len(far) < 10)
         self.happened["return far away" if hider.place in far else "return nearby"] += 1
 
     def _check(self, spots):
         for seeker, cell in spots.items():
-            seeker.mind.warm([cell], -30)
+            seeker.memory.warm([cell], -30)
             self.happened["check"] += 1
         for cell in set(spots.values()):
             if self.objects.get(cell) is False:
@@ -258,7 +261,7 @@ class Game:
 
     def _pay_catch(self, hider):
         for seeker in self.teams[SEEKERS]:
-            seeker.mind.mark([hider.place], -1)
+            seeker.memory.mark([hider.place], -1)
         if self.rules.reward == "sight":
             self.rewards[hider] -= 1
         else:
@@ -286,8 +289,8 @@ class Game:
             self._end_preparation()
 
     def _end_preparation(self):
-        left_over = self.chance.objects() - self.objects.keys()
-        assert left_over <= self.ground.spots and len(left_over) == self.rules.objects - len(self.objects)
+        left_over = self.draws.objects() - self.objects.keys()
+        assert left_over <= self.map_cells.spots and len(left_over) == self.rules.objects - len(self.objects)
         self.objects.update(dict.fromkeys(left_over, False))
         self.happened["object left over"] += len(left_over)
 
@@ -301,14 +304,14 @@ class Game:
         burning = [hider for hider in hiders if hider.flare_ends > self.tick]
         for hider in burnt_out:
             hider.flare = None
-        for hider, cell in zip(burning, self.chance.flares(), strict=True):
+        for hider, cell in zip(burning, self.draws.flares(), strict=True):
             if hider in shooters:
                 assert cell in square(hider.place, 2) & self.free_cells(self.boxes)
                 hider.flare = cell
-                minds.notice_flare(self, cell)
+                agent_memory.notice_flare(self, cell)
                 self.happened["chosen flare" if rules.chosen_flares else "timed flare"] += 1
         if shooters or burnt_out:
-            minds.list_flares(self, [hider.flare for hider in burning])
+            agent_memory.list_flares(self, [hider.flare for hider in burning])
 
     def _pay_tick(self):
         rules, free = self.rules, [hider for hider in self.teams[HIDERS] if not hider.caught]

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from slow_rules.geometry import minus
-from slow_rules.minds import nearest_first, remoteness
-from slow_rules.pieces import HIDERS, SEEKERS, covered
+from slow_rules.agent_memory import distance_key, nearest_first
+from slow_rules.game_types import HIDERS, SEEKERS, covered
+from slow_rules.slow_geometry import minus
 
 
 def observe(game, agent, layout, shape):
-    """`shape` holds any map of the pool."""
+    """Return the agent's observation. `shape` is large enough for every map of the pool."""
     if agent.caught:
         return np.zeros(layout.high.shape, np.uint8)
     sight = game.shared_sight(agent)
@@ -28,10 +28,10 @@ def observe(game, agent, layout, shape):
 
 
 def _planes(game, agent, sight, opponents):
-    """For each plane, the value of a cell."""
+    """For each plane, a function that returns the value of a cell."""
     knows_all = game.rules.shared_sight and game.awake(agent)
     mates = game.on_map(agent.team) if knows_all else game.seen_in(sight, agent.team)
-    heat, floor, boxes = agent.mind.heat, game.ground.floor, agent.mind.boxes
+    heat, floor, boxes = agent.memory.heat, game.map_cells.floor, agent.memory.boxes
     locks = {
         cell: 1 if box.lock == agent.team else 2
         for box in boxes.values()
@@ -44,7 +44,7 @@ def _planes(game, agent, sight, opponents):
         "opponents": set(opponents),
         "mates": {mate.place for mate in mates if mate is not agent},
         "boxes": covered(boxes),
-        "spots": game.ground.spots,
+        "spots": game.map_cells.spots,
         "objects": {cell for cell, found in game.objects.items() if found or hiding},
         "self": {agent.place},
     }
@@ -71,8 +71,8 @@ def _vector(game, agent, opponents, shape):
         return [value for entry in [*entries, *absent][: rules.nearest] for value in entry]
 
     rooms = {each.signal for each in game.teams[SEEKERS] if each.signal and not seeker}
-    signals = {(game.ground.middle(room), room == game.ground.room_of[agent.place]) for room in rooms}
-    signals = sorted(signals, key=lambda signal: (remoteness(signal[0], agent.place), not signal[1]))
+    signals = {(game.map_cells.middle(room), room == game.map_cells.room_of[agent.place]) for room in rooms}
+    signals = sorted(signals, key=lambda signal: (distance_key(signal[0], agent.place), not signal[1]))
     timed = rules.flares and not rules.chosen_flares
     said = {mate.message for mate in game.on_map(agent.team) if mate is not agent}
     return {

@@ -7,11 +7,11 @@ import numpy as np
 import hideseek_env as hs
 from hideseek_env.engine.state import STEP
 from hideseek_env.world.global_state import Scene
-from slow_rules.choices import choice_of, masks_of, menu_of
 from slow_rules.game import Game
-from slow_rules.geometry import moves
+from slow_rules.game_types import HIDERS, SEEKERS
 from slow_rules.observations import observe
-from slow_rules.pieces import HIDERS, SEEKERS
+from slow_rules.slow_choices import choice_of, masks_of, menu_of
+from slow_rules.slow_geometry import moves
 
 VIEWED = (
     "places",
@@ -27,8 +27,8 @@ VIEWED = (
 )
 
 
-class Chance:
-    """How the engine's draws fell in one env."""
+class EngineDraws:
+    """The random outcomes that the engine drew in one env."""
 
     def __init__(self, scene):
         self.scene = scene
@@ -53,7 +53,11 @@ def cells_of(mask):
 
 
 class Referee:
-    """An automatic reset wipes out the last tick's draws, so they are read from a twin without one."""
+    """Steps a batch and one slow `Game` for each env, and compares them.
+
+    An automatic reset erases the last tick's random outcomes. They are therefore read from `twin`, a second
+    batch that is reset only after the comparison.
+    """
 
     def __init__(self, scenario, envs, seed, threads=1):
         self.scenario, self.menu = scenario, menu_of(scenario.rules, scenario.maps, len(scenario.agents))
@@ -62,11 +66,11 @@ class Referee:
         self.twin, self.happened = twin._world, Counter()
         observations = self.batch.reset(seed)
         self.games = [self._new_game(env) for env in range(envs)]
-        self._compare_outlook(observations)
+        self._compare_policy_inputs(observations)
 
     def _new_game(self, env):
         scene = Scene(self.twin, env)
-        return Game(self.scenario.rules, scene.game_map, self.scenario.teams, Chance(scene))
+        return Game(self.scenario.rules, scene.game_map, self.scenario.teams, EngineDraws(scene))
 
     def step(self, actions):
         """`actions` is [envs, agents, parts]."""
@@ -81,7 +85,7 @@ class Referee:
             game.step({agent: choice_of(action, self.menu, masks) for agent, action, masks in chosen})
             self.happened += game.happened
             game.happened.clear()
-            self._compare_truth(game, Scene(self.twin, env))
+            self._compare_global_state(game, Scene(self.twin, env))
             assert rewards[env].tolist() == [game.rewards[agent] for agent in game.agents], "rewards"
             assert (terminated[env], truncated[env]) == (game.terminated, game.truncated), "ends"
             self._compare_events(game, events.saw[env], events.caught[env])
@@ -93,16 +97,16 @@ class Referee:
                 assert not final_obs[env].any()
         self.twin.restart(terminated | truncated)
         self.games = [self._new_game(env) if game.over else game for env, game in enumerate(self.games)]
-        self._compare_outlook(observations)
+        self._compare_policy_inputs(observations)
 
-    def _compare_outlook(self, observations):
-        """All that the next choice is made from."""
+    def _compare_policy_inputs(self, observations):
+        """Compare all that agents choose their next action from: observations, views and masks."""
         batch = self.batch
         self.masks = [[masks_of(game, agent, self.menu) for agent in game.agents] for game in self.games]
         masks, alive, acting = batch.action_masks, batch.alive, batch.acting
         views = [{name: getattr(batch.view(role), name) for name in VIEWED} for role in ("seeker", "hider")]
         for env, game in enumerate(self.games):
-            self._compare_truth(game, Scene(batch._world, env))
+            self._compare_global_state(game, Scene(batch._world, env))
             self._compare_observations(game, observations[env])
             for view, members in zip(views, game.teams, strict=True):
                 self._compare_view(game, members, {name: array[env].tolist() for name, array in view.items()})
@@ -112,7 +116,7 @@ class Referee:
                 flat = [is_open for part in expected.values() for is_open in part]
                 assert found.tolist() == flat, f"mask of {name}: {np.flatnonzero(found != flat)}"
 
-    def _compare_truth(self, game, scene):
+    def _compare_global_state(self, game, scene):
         places = {index: agent.place for index, agent in enumerate(game.agents) if game.present(agent)}
         assert scene.places() == places, f"places: {scene.places()} and {places}"
         assert scene.boxes() == _corners(game.boxes), f"boxes: {scene.boxes()} and {_corners(game.boxes)}"
@@ -120,14 +124,14 @@ class Referee:
         assert scene.flares() == [hider.flare for hider in game.teams[HIDERS] if hider.flare], "flares"
         votes = [[voter.votes.get((voter.label, a.label), 0) for a in game.agents] for voter in game.agents]
         assert scene.votes().tolist() == votes, "votes"
-        rows, cols = game.ground.shape
+        rows, cols = game.map_cells.shape
         for index, agent in enumerate(game.agents):
             sight = {(row, col) for row, col in game.sight(agent) if 0 <= row < rows and 0 <= col < cols}
             assert cells_of(scene.sight(index)) == sight, f"sight of agent {index}"
             if not agent.caught:
-                assert scene.boxes(index) == _corners(agent.mind.boxes), f"boxes known to agent {index}"
+                assert scene.boxes(index) == _corners(agent.memory.boxes), f"boxes known to agent {index}"
                 heat = np.zeros((rows, cols), int)
-                for cell, value in agent.mind.heat.items():
+                for cell, value in agent.memory.heat.items():
                     heat[cell] = value
                 assert (scene.heat(index) == heat).all(), (
                     f"heat of agent {index}:\n{scene.heat(index) - heat}"

@@ -45,17 +45,17 @@ export class ClipPlayer {
   }
 
   #draw() {
-    const canvas = this.#canvas, ctx = this.#ctx, { ground, team } = this.#clip, frames = this.#frames;
-    const side = Math.ceil((canvas.clientWidth * devicePixelRatio) / ground[0].length) || 1;
-    canvas.width = side * ground[0].length;
-    canvas.height = side * ground.length;
+    const canvas = this.#canvas, ctx = this.#ctx, { ground: grid, team } = this.#clip, frames = this.#frames;
+    const side = Math.ceil((canvas.clientWidth * devicePixelRatio) / grid[0].length) || 1;
+    canvas.width = side * grid[0].length;
+    canvas.height = side * grid.length;
     ctx.setTransform(side, 0, 0, side, side / 2, side / 2); // A cell's middle is its (col, row).
     ctx.lineCap = ctx.lineJoin = "round";
 
     const at = Math.min(Math.floor(this.#time), frames.length - 1), share = this.#time - at;
     const frame = frames[at], next = frames[at + 1] ?? frame;
     const place = frame.cell.map((value, axis) => lerp(value, next.cell[axis], share));
-    this.#drawCells(ground, frame.boxes);
+    this.#drawCells(grid, frame.boxes);
     this.#drawLine([...frames.slice(0, at + 1).map((each) => each.cell), place], `${TEAM_COLOURS[team]}48`, 0.16);
     frames.slice(0, at + 1).forEach(({ choice }, when) => choice && this.#drawChoice(choice, this.#time - when, place));
     for (const [index, side, row, col] of frame.others) {
@@ -67,9 +67,9 @@ export class ClipPlayer {
     this.#drawDisc(place, 0.44, TEAM_COLOURS[team]);
   }
 
-  #drawCells(ground, boxes) {
+  #drawCells(grid, boxes) {
     const ctx = this.#ctx;
-    ground.forEach((line, row) => [...line].forEach((kind, col) => {
+    grid.forEach((line, row) => [...line].forEach((kind, col) => {
       ctx.fillStyle = CELL_COLOURS[kind === "o" ? "." : kind];
       ctx.fillRect(col - 0.5, row - 0.5, 1, 1);
       if (kind === "o") this.#drawTile(row, col, SPOT);

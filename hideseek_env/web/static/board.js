@@ -18,8 +18,8 @@ export class Board {
     addEventListener("resize", () => this.paint());
   }
 
-  setMap({ ground, rooms = [] }) {
-    Object.assign(this, { ground, rooms, rows: ground.length, cols: ground[0].length });
+  setMap({ ground: grid, rooms = [] }) {
+    Object.assign(this, { grid, rooms, rows: grid.length, cols: grid[0].length });
   }
 
   /** A frame's `figures` are [label, team, row, col, facing]. Besides the server's entries it may have `fog`,
@@ -33,7 +33,7 @@ export class Board {
     const { left, top } = this.canvas.getBoundingClientRect();
     const row = Math.floor((event.clientY - top) / this.cell + this.top);
     const col = Math.floor((event.clientX - left) / this.cell + this.left);
-    return this.ground[row]?.[col] ? [row, col] : null;
+    return this.grid[row]?.[col] ? [row, col] : null;
   }
 
   paint() {
@@ -83,7 +83,7 @@ export class Board {
     const line = 1 / (this.cell * devicePixelRatio);
     for (let row = Math.floor(this.top); row < Math.min(this.top + this.down, this.rows); row++) {
       for (let col = Math.floor(this.left); col < Math.min(this.left + this.across, cols); col++) {
-        const [kind, index] = [this.ground[row][col], row * cols + col];
+        const [kind, index] = [this.grid[row][col], row * cols + col];
         const fill = (colour, inset = 0) => {
           ctx.fillStyle = colour;
           ctx.fillRect(col + inset, row + inset, 1 - inset, 1 - inset);
@@ -142,7 +142,7 @@ export class Board {
   #drawFigure([label, team, cellRow, cellCol, facing], [row, col]) {
     const { ctx } = this;
     const [x, y, ahead] = [col + 0.5, row + 0.5, 45 * (facing - 1)];
-    const isInSpot = team === 1 && this.ground[cellRow][cellCol] === "o";
+    const isInSpot = team === 1 && this.grid[cellRow][cellCol] === "o";
     const [fill, edge] = isInSpot ? ["white", TEAM_COLOURS[team]] : [TEAM_COLOURS[team], "white"];
     if (label === this.frame.own) this.#drawShape("rgb(255 255 255 / 0.6)", DARK, 0.07, () => ctx.arc(x, y, 0.7, 0, 7));
     if (facing) {

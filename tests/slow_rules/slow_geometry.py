@@ -1,4 +1,4 @@
-"""Steps, lines and cones. A ground is given as the frozenset of its free cells."""
+"""Moves, lines of sight and view cones. A map is given as the frozenset of its free cells."""
 
 import math
 from fractions import Fraction
@@ -30,7 +30,7 @@ def rectangle(top, left, bottom, right):
 
 @cache
 def moves(speed):
-    """Stay, then each ring, walked clockwise from north."""
+    """The offsets of all moves: staying first, then each ring of cells clockwise from north."""
     found = [(0, 0)]
     for ring in range(1, speed + 1):
         walk = [(0, 1)] * ring + [(1, 0)] * 2 * ring + [(0, -1)] * 2 * ring + [(-1, 0)] * 2 * ring

@@ -1,12 +1,12 @@
-"""Pushing, pulling and locking."""
+"""The rules for pushing, pulling and locking boxes."""
 
 from typing import NamedTuple
 
-from slow_rules.geometry import minus, plus
-from slow_rules.pieces import HIDERS, SEEKERS, Agent, box_at, covered
+from slow_rules.game_types import HIDERS, SEEKERS, Agent, box_at, covered
+from slow_rules.slow_geometry import minus, plus
 
 
-class Shove(NamedTuple):
+class BoxMove(NamedTuple):
     agent: Agent
     verb: str
     box: int
@@ -18,22 +18,22 @@ def lockable(boxes, agent, side):
     return index is not None and boxes[index].lock in (None, agent.team)
 
 
-def shove_of(game, boxes, agent, verb, side):
-    """The push or pull, if it is possible among these boxes, other agents aside."""
+def box_move_of(game, boxes, agent, verb, side):
+    """Return the push or pull, or None if it is impossible among `boxes`. Other agents are ignored."""
     movers = HIDERS if game.preparation else SEEKERS
     if agent.team != movers or not game.plain_speed(agent.team) or not lockable(boxes, agent, side):
         return None
     index = box_at(boxes, plus(agent.place, side))
     way = side if verb == "push" else minus((0, 0), side)
     others = {other: box for other, box in boxes.items() if other != index}
-    room = game.ground.floor - game.ground.spots - covered(others)
+    room = game.map_cells.floor - game.map_cells.spots - covered(others)
     fits = boxes[index].shifted(way).cells <= room
-    can_follow = plus(agent.place, way) in game.footing(agent.team, others)
-    return Shove(agent, verb, index, way) if fits and can_follow else None
+    can_follow = plus(agent.place, way) in game.walkable_cells(agent.team, others)
+    return BoxMove(agent, verb, index, way) if fits and can_follow else None
 
 
 def lock_boxes(game, uses):
-    """Team mates who lock one box at once turn its lock once."""
+    """If several teammates lock one box in the same turn, its lock is toggled only once."""
     turned = {
         box_at(game.boxes, plus(agent.place, side)): agent.team
         for agent, (verb, side) in uses.items()
@@ -46,31 +46,31 @@ def lock_boxes(game, uses):
 
 
 def move_boxes(game, uses):
-    tried = [shove_of(game, game.boxes, agent, *use) for agent, use in uses.items() if use[0] != "lock"]
-    possible = [shove for shove in tried if shove]
+    tried = [box_move_of(game, game.boxes, agent, *use) for agent, use in uses.items() if use[0] != "lock"]
+    possible = [box_move for box_move in tried if box_move]
 
     def together(a, b):
         return (a.box, a.way) == (b.box, b.way)
 
-    def box_goal(shove):
-        return game.boxes[shove.box].shifted(shove.way).cells
+    def box_goal(box_move):
+        return game.boxes[box_move.box].shifted(box_move.way).cells
 
-    def meets_agent(shove):
-        crew = [other.agent for other in possible if together(shove, other)]
-        return any(agent.place in box_goal(shove) for agent in game.on_map() if agent not in crew)
+    def meets_agent(box_move):
+        movers = [other.agent for other in possible if together(box_move, other)]
+        return any(agent.place in box_goal(box_move) for agent in game.on_map() if agent not in movers)
 
     def clash(a, b):
         onto = box_goal(a) & (box_goal(b) | {plus(b.agent.place, b.way)})
         return not together(a, b) and (a.box == b.box or onto)
 
-    left = [shove for shove in possible if not meets_agent(shove)]
+    left = [box_move for box_move in possible if not meets_agent(box_move)]
     contested = [a for a in left if any(clash(a, b) or clash(b, a) for b in left)]
     done = [a for a in left if not any(together(a, b) for b in contested)]
-    moved = {shove.box: game.boxes[shove.box].shifted(shove.way) for shove in done}
+    moved = {box_move.box: game.boxes[box_move.box].shifted(box_move.way) for box_move in done}
     game.boxes.update(moved)
-    for shove in done:
-        shove.agent.place = plus(shove.agent.place, shove.way)
-    game.happened.update(shove.verb for shove in done)
+    for box_move in done:
+        box_move.agent.place = plus(box_move.agent.place, box_move.way)
+    game.happened.update(box_move.verb for box_move in done)
     game.happened.update(
         {
             "box stopped by the unknown": len(tried) - len(possible),

@@ -1,10 +1,10 @@
-"""What each number of an action means, and which an agent may choose."""
+"""What each number of an action means, and which numbers an agent may choose."""
 
 from itertools import product
 
-from slow_rules.boxes import lockable, shove_of
-from slow_rules.geometry import SIDES, in_reach, moves, plus
-from slow_rules.pieces import SEEKERS, Choice
+from slow_rules.game_types import SEEKERS, Choice
+from slow_rules.slow_boxes import box_move_of, lockable
+from slow_rules.slow_geometry import SIDES, in_reach, moves, plus
 
 
 def menu_of(rules, maps, players):
@@ -25,9 +25,9 @@ def menu_of(rules, maps, players):
 
 
 def masks_of(game, agent, menu):
-    """For each part, whether each option is open."""
+    """For each part, whether each option is legal."""
     acts = agent.team in game.turn and game.awake(agent)
-    goals, sight = (game.destinations(agent, agent.mind.boxes), game.sight(agent)) if acts else ((), ())
+    goals, sight = (game.destinations(agent, agent.memory.boxes), game.sight(agent)) if acts else ((), ())
     met = [other.label for other in game.met_by(agent)] if "vote" in menu else []
     is_open = {
         "move": lambda move: plus(agent.place, move) in goals,
@@ -45,16 +45,16 @@ def masks_of(game, agent, menu):
 
 def _may_use(game, agent, sight, verb, offset):
     if verb == "lock":
-        return lockable(agent.mind.boxes, agent, offset)
+        return lockable(agent.memory.boxes, agent, offset)
     if verb != "spot":
-        return shove_of(game, agent.mind.boxes, agent, verb, offset)
+        return box_move_of(game, agent.memory.boxes, agent, verb, offset)
     cell = plus(agent.place, offset)
     has_one_to_hide = len(game.objects) < game.rules.objects and cell not in game.objects
-    within_use = cell in game.ground.spots and cell in sight and not agent.cooldown
+    within_use = cell in game.map_cells.spots and cell in sight and not agent.cooldown
     return within_use and (agent.team == SEEKERS or has_one_to_hide)
 
 
 def choice_of(action, menu, masks):
-    """A masked choice does nothing."""
+    """Decode an action. A part that is masked keeps its default, which does nothing."""
     numbers = zip(menu, action, strict=True)
     return Choice(**{part: menu[part][number] for part, number in numbers if masks[part][number]})

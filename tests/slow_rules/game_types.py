@@ -1,11 +1,11 @@
-"""The things that a game is played with."""
+"""The data types of the slow rules: boxes, choices, agents, their memory and the map."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from slow_rules.geometry import plus, reachable, rectangle
+from slow_rules.slow_geometry import plus, reachable, rectangle
 
 SEEKERS, HIDERS = 0, 1
 
@@ -27,7 +27,7 @@ def box_at(boxes, cell):
 
 
 class Choice(NamedTuple):
-    """An action in words. `use` is None, or a verb (push, pull, lock, spot) and an offset."""
+    """A decoded action. `use` is None, or a verb (push, pull, lock, spot) and an offset."""
 
     move: tuple = (0, 0)
     turn: tuple | None = None
@@ -38,7 +38,9 @@ class Choice(NamedTuple):
 
 
 @dataclass(eq=False)
-class Mind:
+class AgentMemory:
+    """What an agent remembers. With shared sight, a whole team has one of these."""
+
     boxes: dict
     heat: Counter = field(default_factory=Counter)
 
@@ -56,7 +58,7 @@ class Agent:
     team: int
     place: tuple
     start: tuple
-    mind: Mind
+    memory: AgentMemory
     facing: tuple | None
     stamina: int
     room: int
@@ -65,14 +67,14 @@ class Agent:
     message: int = 0
     caught: bool = False
     label: int = 0
-    votes: dict = field(default_factory=dict)  # By (voter, target), those that it knows of.
+    votes: dict = field(default_factory=dict)  # The votes that this agent knows of, by (voter, target).
     flare: tuple | None = None
     flare_ends: int = 0
     listed_flares: list = field(default_factory=list)
 
 
 @cache
-class Ground:
+class MapCells:
     """A map as sets of cells."""
 
     def __init__(self, game_map):

@@ -1,4 +1,4 @@
-"""The engine takes envs through a step in blocks, and threads take chunks. No game may depend on either."""
+"""No game depends on how a batch is split into blocks of envs or shared among threads."""
 
 import pickle
 import threading
@@ -25,8 +25,8 @@ BATCHES = {
 }
 
 
-def course(batch, seeds, actions, again):
-    """Early on, the envs of `again` are reset, which puts the batch's flares and ends out of step."""
+def trajectory(batch, seeds, actions, again):
+    """Return all outputs of a run. The envs of `again` are reset early, so flares and ends are staggered."""
     seen = [batch.reset(seed=seeds)]
     for number, step in enumerate(actions):
         if number == 3:
@@ -43,10 +43,10 @@ def test_each_env_of_several_blocks_plays_as_it_does_alone(name, threads):
     batch, single = hs.BatchEnv(scenario, envs, threads, **rules), hs.BatchEnv(scenario, 1, **rules)
     rng = np.random.default_rng(0)
     actions, again = draw(rng, batch.layout, 24, envs, len(batch.agents)), rng.random(envs) < 0.5
-    together = course(batch, range(envs), actions, again)
+    together = trajectory(batch, range(envs), actions, again)
     assert batch.view("seeker").heat.any()
     for env in range(envs):
-        alone = course(single, [env], actions[:, [env]], again[[env]])
+        alone = trajectory(single, [env], actions[:, [env]], again[[env]])
         assert_same([array[[env]] for array in together], alone)
 
 
@@ -61,7 +61,7 @@ def test_agents_a_byte_apart_do_not_meet(apart, seen, upright):
 
 
 @pytest.mark.parametrize(("envs", "threads"), [(2, 2), (7, 3), (300, 2), (1600, 3)])
-def test_the_shares_of_helpers_that_never_come_shrink_to_half_and_no_game_changes(envs, threads):
+def test_the_shares_of_workers_that_never_run_shrink_to_half_and_no_game_changes(envs, threads):
     alone, threaded = (hs.BatchEnv("rooms", envs, count, **SMALL) for count in (1, threads))
     world = threaded._world.arrays
     threaded._world._lead = partial(run, world, LEAD)
@@ -141,7 +141,7 @@ def test_a_large_pool_casts_only_the_squares_visited_and_plays_the_same(threads,
         tuned_tables.squares.cache_clear()
         batch = hs.BatchEnv("rooms", 70, threads, rows=20, cols=30, pool_size=40, clock=9, boxes=2)
         actions = draw(np.random.default_rng(0), batch.layout, 12, 70, 4)
-        seen = course(batch, 0, actions, np.arange(70) % 2 == 0)
+        seen = trajectory(batch, 0, actions, np.arange(70) % 2 == 0)
         return seen, np.count_nonzero(batch._world.arrays.squares["sight"])
 
     eager, cast = played()
@@ -179,20 +179,20 @@ def test_a_pickle_with_unknown_arrays_is_refused():
         pickle.loads(pickle.dumps(batch))
 
 
-def test_a_helper_rests_ever_longer_while_the_leader_never_works_beside_it():
-    world, rests = hs.BatchEnv("rooms", 8, threads=2)._world.arrays, []
+def test_a_worker_sleeps_ever_longer_while_the_main_thread_never_runs_beside_it():
+    world, sleeps = hs.BatchEnv("rooms", 8, threads=2)._world.arrays, []
     beside = [False] * 10 + [True, False]
 
-    class Dismissal:
-        wait = staticmethod(rests.append)
+    class StopEvent:
+        wait = staticmethod(sleeps.append)
 
         def is_set(self):
-            alarm.set()
+            wake_event.set()
             return not beside
 
     def kernel(*_):
         world.chunk_table[-1, DONE_BY_LEADER] += beside.pop(0)
 
-    alarm = threading.Event()
-    thread_pool._work(kernel, world, 1, alarm, Dismissal())
-    assert [round(1e4 * rest) for rest in rests] == [1, 2, 4, 8, 16, 32, 64, 128, 200, 200, 1]
+    wake_event = threading.Event()
+    thread_pool._work(kernel, world, 1, wake_event, StopEvent())
+    assert [round(1e4 * sleep) for sleep in sleeps] == [1, 2, 4, 8, 16, 32, 64, 128, 200, 200, 1]
