@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,7 +56,43 @@ class Snapshot:
         return len(self.arrays["games"])
 
 
-class BatchEnv(WorldEnv):
+class BatchArrays(WorldEnv):
+    """What `BatchEnv` and `TeamEnv` both show of their games."""
+
+    @cached_property
+    def state_space(self) -> spaces.Box:
+        return spaces.Box(0, global_state.state_high(self._world), dtype=np.uint8)
+
+    @cached_property
+    def compact_state_space(self) -> spaces.Box:
+        return spaces.Box(0, global_state.compact_state_high(self._world), dtype=np.uint8)
+
+    @property
+    def maps(self) -> tuple[GameMap, ...]:
+        """The pool, which `maps=` and `set_maps` index."""
+        return self.scenario.maps
+
+    @property
+    def map_indices(self) -> np.ndarray:
+        return self._world.arrays.games["map"].astype(np.int64)
+
+    def state(self) -> np.ndarray:
+        """uint8[envs, entries]: the true state, with planes of the whole map."""
+        return global_state.state(self._world)
+
+    def compact_state(self) -> np.ndarray:
+        """uint8[envs, entries]: the true state without planes, for centralised critics."""
+        return global_state.compact_state(self._world)
+
+    def final_compact_state(self) -> np.ndarray:
+        """The compact state in which each episode that the last step ended did so; zeros for other envs."""
+        return of_ended(self._world.arrays.final_states, self._ended())
+
+    def _ended(self) -> np.ndarray:
+        return self._world.arrays.terminated | self._world.arrays.truncated
+
+
+class BatchEnv(BatchArrays):
     """`num_envs` games of one scenario. Arrays are [envs, agents, ...], seekers first.
 
     With `copy=False`, `reset` and `step` return the engine's own buffers, which the next call overwrites.
@@ -75,19 +112,6 @@ class BatchEnv(WorldEnv):
         self.agents = list(self.scenario.agents)
         self.observation_space = spaces.Box(0, self.layout.high, dtype=np.uint8)
         self.action_space = self.layout.action_space()
-
-    @property
-    def maps(self) -> tuple[GameMap, ...]:
-        """The pool, which `maps=` and `set_maps` index."""
-        return self.scenario.maps
-
-    @property
-    def state_space(self) -> spaces.Box:
-        return spaces.Box(0, global_state.state_high(self._world), dtype=np.uint8)
-
-    @property
-    def compact_state_space(self) -> spaces.Box:
-        return spaces.Box(0, global_state.compact_state_high(self._world), dtype=np.uint8)
 
     def reset(self, seed: Seed = None, mask: Any = None, maps: Any = None) -> np.ndarray:
         """Starts new episodes, in all envs or those of a boolean `mask`, and returns all observations.
@@ -126,10 +150,6 @@ class BatchEnv(WorldEnv):
         return self.alive & members_of(self._world.arrays.games["turn"], 2)[:, teams]
 
     @property
-    def map_indices(self) -> np.ndarray:
-        return self._world.arrays.games["map"].astype(np.int64)
-
-    @property
     def final_obs(self) -> np.ndarray:
         """The last observations of the episodes that the last step ended; zeros for the other envs."""
         return of_ended(self._world.arrays.final_obs, self._ended()).reshape(self._world.obs.shape)
@@ -146,18 +166,6 @@ class BatchEnv(WorldEnv):
     def view(self, role: str) -> TeamView:
         """What a policy for the `seeker` or `hider` team is given. It follows the batch as it steps."""
         return TeamView(self._world, team_of(role), follows_orders=False)
-
-    def state(self) -> np.ndarray:
-        """uint8[envs, size]: the true state, for centralised critics."""
-        return global_state.state(self._world)
-
-    def compact_state(self) -> np.ndarray:
-        """uint8[envs, entries]: the true state without planes of the whole map."""
-        return global_state.compact_state(self._world)
-
-    def final_compact_state(self) -> np.ndarray:
-        """The compact state in which each episode that the last step ended did so; zeros for other envs."""
-        return of_ended(self._world.arrays.final_states, self._ended())
 
     def get_state(self, indices: Any = None) -> Snapshot:
         self._world.require_started()
@@ -184,9 +192,6 @@ class BatchEnv(WorldEnv):
 
     def _hand_out(self, array: np.ndarray) -> np.ndarray:
         return array.copy() if self._copy else array
-
-    def _ended(self) -> np.ndarray:
-        return self._world.arrays.terminated | self._world.arrays.truncated
 
     def _indices(self, indices: Any) -> np.ndarray:
         try:

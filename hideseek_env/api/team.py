@@ -1,22 +1,18 @@
 """`TeamEnv`: one team of many games learns, and policies play the other team."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from hideseek_env.api.batch import Events, events_of, of_ended
+from hideseek_env.api.batch import BatchArrays, Events, events_of, of_ended
 from hideseek_env.api.match import Match
 from hideseek_env.engine.state import HIDERS, OUTCOME
-from hideseek_env.maps import GameMap
 from hideseek_env.policy import PolicyLike, name_of
 from hideseek_env.policy_mix import Opponents, PolicyMix
 from hideseek_env.scenarios import ScenarioLike, load_scenario
 from hideseek_env.view import ROLES, TeamView, team_of
-from hideseek_env.world import global_state
-from hideseek_env.world.env_base import WorldEnv
 from hideseek_env.world.world import Seed, World, members_of
 
 TEAM_OUTCOME = np.dtype(
@@ -27,7 +23,7 @@ _RESULTS = ("observations", "rewards", "terminated", "truncated")
 Results = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
-class TeamArrays(WorldEnv):
+class TeamArrays(BatchArrays):
     """What the first `members` of one team see of a batch between two of their steps."""
 
     def __init__(self, world: World, team: int, members: int, copy: bool) -> None:
@@ -39,23 +35,6 @@ class TeamArrays(WorldEnv):
         self.observation_space = spaces.Box(0, self.layout.high, dtype=np.uint8)
         self.action_space = self.layout.action_space()
         self.view = TeamView(world, team, follows_orders=False)
-
-    @cached_property
-    def state_space(self) -> spaces.Box:
-        return spaces.Box(0, global_state.state_high(self._world), dtype=np.uint8)
-
-    @cached_property
-    def compact_state_space(self) -> spaces.Box:
-        return spaces.Box(0, global_state.compact_state_high(self._world), dtype=np.uint8)
-
-    @property
-    def maps(self) -> tuple[GameMap, ...]:
-        """The pool, which `maps=` and `set_maps` index."""
-        return self.scenario.maps
-
-    @property
-    def map_indices(self) -> np.ndarray:
-        return self._world.arrays.games["map"].astype(np.int64)
 
     @property
     def action_masks(self) -> np.ndarray:
@@ -79,18 +58,6 @@ class TeamArrays(WorldEnv):
         """The last observations of the episodes that the last step ended; zeros for the other envs."""
         final = of_ended(self._world.arrays.final_obs[:, self._own], self._ended())
         return final.reshape(self.num_envs, self.team_size, *self.layout.high.shape)
-
-    def state(self) -> np.ndarray:
-        """uint8[envs, entries]: the true state, with planes of the whole map."""
-        return global_state.state(self._world)
-
-    def compact_state(self) -> np.ndarray:
-        """uint8[envs, entries]: the true state without planes, for centralised critics."""
-        return global_state.compact_state(self._world)
-
-    def final_compact_state(self) -> np.ndarray:
-        """The compact state in which each episode that the last step ended did so; zeros for other envs."""
-        return of_ended(self._world.arrays.final_states, self._ended())
 
     def _ended(self) -> np.ndarray:
         return self._terminated | self._truncated
