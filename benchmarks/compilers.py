@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import tempfile
 import time
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -24,12 +25,13 @@ def _serve(pipe: Any, compiler: str, cache: str) -> None:
     hs.BatchEnv("rooms", 1).reset(seed=0)
     pipe.send(time.process_time())
     batches = {(name, envs): Batch(hs.load_scenario(name), envs) for name, envs in WORKLOADS}
-    while True:
-        workload, seed = pipe.recv()
-        batches[workload].start(seed)
-        began = time.perf_counter()
-        batches[workload].play(count=False)
-        pipe.send(time.perf_counter() - began)
+    with suppress(EOFError):  # The benchmark is over.
+        while True:
+            workload, seed = pipe.recv()
+            batches[workload].start(seed)
+            began = time.perf_counter()
+            batches[workload].play(count=False)
+            pipe.send(time.perf_counter() - began)
 
 
 def _time_round(pipe: Any, workload: tuple[str, int], seed: int) -> float:

@@ -19,6 +19,10 @@ SLOW = [
     "test_seats.py::test_a_cnn_trains_*",
     # These compile, or start other processes.
     "test_numba.py*",
+    "test_kernel_cache.py::test_the_cache_outlives_*",
+    "test_kernel_cache.py::test_a_damaged_cache_*",
+    "test_kernel_cache.py::test_a_read_only_install_*",
+    "test_kernel_cache.py::test_processes_*",
     "test_packaging.py*",
     "test_outside_package.py*",
     "test_fuzzing.py::test_damaged_files_*",
