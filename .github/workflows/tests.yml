@@ -39,3 +39,10 @@ jobs:
         run: echo HIDESEEK_REQUIRE_BROWSER=1 >> "$GITHUB_ENV"
       - name: Test
         run: pytest -q -n 2
+      - name: Test the portable compiler
+        env:
+          HIDESEEK_COMPILER: portable
+        run: pytest -q -n 2 tests/test_against_slow_rules.py tests/test_playthroughs.py
+      - name: Test the oldest Numba
+        if: runner.os == 'Linux'
+        run: make oldest-numba
