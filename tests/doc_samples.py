@@ -19,5 +19,6 @@ def run_samples(page: str | Path, section: str | None = None) -> dict:
     """Runs the Python samples of a page in docs/ as one program, and returns its variables."""
     samples = code_blocks(DOCS / page, "python", section)
     assert samples, f"found no Python sample in {page}"
-    exec(compile("\n".join(samples), f"<samples of {page}>", "exec"), variables := {})
+    variables = {"__file__": str(DOCS / page)}
+    exec(compile("\n".join(samples), f"<samples of {page}>", "exec"), variables)
     return variables
