@@ -8,7 +8,6 @@ from hideseek_env.policy_kit import FARTHEST_OFFSET, KernelArgs, inline, random_
 from hideseek_env.view import TeamView
 
 from ..navigation import NOWHERE, NavigatingPolicy, begin_turn, cell_at, turn_random_bits
-from ..navigation.breadth_first import new_search
 from ..navigation.known_map import grid_shape
 from .floor_plans import floor_plans
 
@@ -34,7 +33,6 @@ class HousePlayer(NavigatingPolicy):
             **super().kernel_args(view),
             "house": house,
             "own_blockers": house.seeker_blockers if seeks else house.hider_blockers,
-            "search": new_search(rows, width, straight_first=True),  # Otherwise routes would zigzag.
             "boxes_around": np.zeros(rows * width, np.uint16),
             "allowed_steps": np.zeros(rows * width, np.uint8),
             "speed": view.rules.seeker_speed if seeks else view.rules.hider_speed,

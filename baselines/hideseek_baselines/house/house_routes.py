@@ -8,7 +8,7 @@ from typing import Any
 from hideseek_env.policy_kit import KernelArgs, helper, inline, pop_bit
 
 from ..navigation import NOWHERE, cell_at, own_cell
-from ..navigation.breadth_first import add_start, clear_search, next_ring
+from ..navigation.breadth_first import add_start, clear_search, next_ring_with_routes
 from ..navigation.grids import LEGAL_STEPS
 from ..navigation.known_map import known_box
 from ..navigation.route_following import advance, move_between, take_found_route
@@ -58,7 +58,7 @@ def search_rooms(
             if home or avoid_seekers:
                 steps &= ~_forbidden_steps(team, e, cell, steps, home, avoid_seekers)
             team.allowed_steps[cell] = steps
-        head, tail = tail, next_ring(search, team.allowed_steps, head, tail)
+        head, tail = tail, next_ring_with_routes(search, team.allowed_steps, head, tail)
     _mark_boxes(team, e, m, False)
     return tail
 

@@ -17,17 +17,16 @@ NO_LIMIT = UNREACHABLE
 _DIAGONAL_STEPS = 0b10101010
 
 
-def new_search(rows: int, width: int, straight_first: bool = False) -> KernelArgs:
-    """Returns the work space of a search. It tries steps clockwise, or else the straight ones first."""
+def new_search(rows: int, width: int) -> KernelArgs:
+    """Returns the work space of a search."""
     size = 1 << (rows * width - 1).bit_length()
     return KernelArgs(
         queue=np.zeros(size, np.uint32),  # The cells reached, nearest first.
         rings=np.zeros(size, np.int32),  # Each cell's distance + 1, or 0 if it has not been reached.
-        came_from=np.zeros(size, np.uint32),  # The cell from which each was first reached.
+        came_from=np.zeros(size, np.uint32),  # See `next_ring_with_routes`.
         first_steps=np.zeros(size, np.uint8),  # See `trace_first_steps`.
         width=width,
         strides=STEPS @ [width, 1],  # What each step adds to a cell's number.
-        late_steps=_DIAGONAL_STEPS if straight_first else 0,
     )
 
 
@@ -49,6 +48,17 @@ def add_start(search: KernelArgs, cell: int, tail: int) -> int:
 @helper
 def next_ring(search: KernelArgs, exits: Any, head: int, tail: int) -> int:
     """Queues the cells one step beyond `queue[head:tail]`, and returns the new tail."""
+    return _next_ring(search, exits, head, tail, False)
+
+
+@helper
+def next_ring_with_routes(search: KernelArgs, exits: Any, head: int, tail: int) -> int:
+    """Also notes where each cell `came_from`. It tries straight steps first, so routes do not zigzag."""
+    return _next_ring(search, exits, head, tail, True)
+
+
+@inline
+def _next_ring(search: KernelArgs, exits: Any, head: int, tail: int, with_routes: bool) -> int:
     queue, rings = search.queue, search.rings
     ring = rings[queue[head]] + 1
     for i in range(head, tail):
@@ -56,11 +66,14 @@ def next_ring(search: KernelArgs, exits: Any, head: int, tail: int) -> int:
         for step in range(8):
             steps |= (rings[_wrapped_neighbour(search, cell, step)] == 0) << step
         steps &= exits[cell]
-        steps += (steps & search.late_steps) * 255  # Moves the late steps up a byte, so they are popped last.
+        if with_routes:
+            steps += (steps & _DIAGONAL_STEPS) * 255  # Moves them up a byte, so that they are popped last.
         while steps:
             step, steps = pop_bit(steps)
-            near = np.uint64(cell + search.strides[np.uint64(step & 7)])
-            queue[np.uint64(tail)], rings[near], search.came_from[near] = near, ring, cell
+            near = np.uint64(cell + search.strides[np.uint64(step & 7 if with_routes else step)])
+            queue[np.uint64(tail)], rings[near] = near, ring
+            if with_routes:
+                search.came_from[near] = cell
             tail += 1
     return tail
 

@@ -52,7 +52,7 @@ def take_random_route(
 
 @helper
 def take_found_route(team: KernelArgs, e: int, m: int, goal: int) -> None:
-    """Takes the route by which `team.search` first reached a cell."""
+    """Takes the route to a cell that `team.search.came_from` holds."""
     cell = goal
     for distance in range(_begin_route(team, e, m, goal) - 1, -1, -1):
         if distance < ROUTE_CELLS:
