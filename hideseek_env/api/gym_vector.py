@@ -24,7 +24,7 @@ class _FirstMemberEnv(TeamEnv):
 
     def step_without_restart(self, actions: np.ndarray, restart: np.ndarray | None) -> tuple[np.ndarray, ...]:
         """Rewards, terminated and truncated, in new arrays. The envs of `restart` restart and do not step."""
-        rewards = self._match.step(actions[:, None], restart)[:, 0].copy()
+        rewards = self._match.step(actions[:, None], restart)[:, 0].astype(np.float64)
         arrays = self._world.arrays
         caught = ~self._free_members(arrays.games)[:, 0]
         terminated, truncated = arrays.terminated | caught, arrays.truncated & ~caught

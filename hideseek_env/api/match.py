@@ -47,10 +47,13 @@ class Match:
         arguments = KernelArgs(
             **engine, **self._ledger, first_learner=self.learners.start, opponents_alone=1 << (1 - self.team)
         )
+        self._own_actions = self.world.actions[:, self.learners]
+        self._own_rewards = self.world.arrays.rewards[:, self.learners]
         self._kernels = [each.bind(arguments) for each in (turns.begin_step, turns.after_run, turns.end_step)]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_kernels"}
+        bound = ("_kernels", "_own_actions", "_own_rewards")
+        return {name: value for name, value in vars(self).items() if name not in bound}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -101,12 +104,18 @@ class Match:
 
     def play(self, actions: Any, restart: np.ndarray | None = None) -> np.ndarray:
         """`step` for actions that are known to be good."""
-        begin_step, _, end_step = self._kernels
-        moving = begin_step()
+        orders, (begin_step, _, end_step) = self.world.arrays.orders, self._kernels
+        if self._alternating:
+            moving = begin_step()
+        else:
+            moving = BOTH_TEAMS
+            orders.fill(STEP)
         if restart is not None:
-            self.world.arrays.orders[restart] = RESET
+            orders[restart] = RESET
         self._choose(actions, moving)
         self.world.run()
+        if not self._alternating:
+            return self._own_rewards
         self._await_turn()
         end_step()
         return self._ledger["paid"]
@@ -120,7 +129,7 @@ class Match:
             self._choose(actions, BOTH_TEAMS)
             arrays.orders.fill(STEP_AND_RESTART)
             self.world.run()
-            return arrays.rewards[:, self.learners], arrays.terminated, arrays.truncated
+            return self._own_rewards, arrays.terminated, arrays.truncated
 
         rewards = self.play(actions).astype(np.float32)
         terminated, truncated = arrays.terminated.copy(), arrays.truncated.copy()
@@ -142,7 +151,7 @@ class Match:
     def _take(self, actions: Any) -> None:
         """Refuses bad actions, before any policy's memory moves on."""
         self.world.require_started()
-        put_actions(self.world.actions[:, self.learners], actions)
+        put_actions(self._own_actions, actions)
         self.world.check_actions()
 
     def _choose(self, actions: Any, moving: int) -> None:
@@ -150,11 +159,11 @@ class Match:
         for team, runner in self._runners.items():
             if moving >> team & 1:
                 runner.act()
-        self.world.actions[:, self.learners] = actions
+        self._own_actions[...] = actions
 
     def _await_turn(self) -> None:
         """After a run of the engine, lets the opponents move wherever it is their turn alone."""
         after_run = self._kernels[1]
-        while after_run():
+        while self._alternating and after_run():
             self._runners[1 - self.team].act()
             self.world.run()
