@@ -11,10 +11,11 @@ from hideseek_env.policy_kit import KernelArgs, helper, inline
 from hideseek_env.view import TeamView
 
 from ..navigation import NOWHERE, SPOT, own_cell, use_spot
-from ..navigation.breadth_first import UNREACHABLE, distance_to
+from ..navigation.breadth_first import UNREACHABLE, clear_search, distance_to
+from ..navigation.route_following import take_found_route
 from .floor_plans import floor_plans
 from .house_player import HousePlayer, begin_house_turn, next_random, opponent_in_sight
-from .house_routes import circuit_index, head_for, walk
+from .house_routes import circuit_index, head_for, search_house, walk
 
 
 class HouseSeeker(HousePlayer):
@@ -68,41 +69,49 @@ def _check(team: KernelArgs, e: int, m: int, spot: int) -> bool:
     return True
 
 
-# The functions below need a search of the whole house, and return NOWHERE if it reached no such spot.
-
-
 @helper
-def random_spot(team: KernelArgs, e: int, m: int) -> int:
-    """Any spot but the one that the member has just checked, unless there is no other."""
+def head_for_random_spot(team: KernelArgs, e: int, m: int) -> None:
+    """Takes any spot but the one that the member has just checked, unless it can reach no other."""
     latest, chosen, found = team.members[e, m].checks, NOWHERE, 0
+    tail = search_house(team, e, m, NOWHERE)
     for index in range(team.house.plans[team.maps[e]].num_spots):
         spot = team.house.spots[team.maps[e], index]
         if distance_to(team.search, spot) != UNREACHABLE and not 0 < team.checked[e, m, index] == latest:
             found += 1
             chosen = chosen if next_random(team, e, m, found) else spot
-    return chosen if found else longest_unchecked_spot(team, e, m)
+    take_found_route(team, e, m, chosen)
+    clear_search(team.search, tail)
+    if not found:
+        head_for_longest_unchecked_spot(team, e, m)
 
 
 @helper
-def longest_unchecked_spot(team: KernelArgs, e: int, m: int) -> int:
-    """The nearest spot that the member has never checked, or else the one that it checked longest ago."""
+def head_for_longest_unchecked_spot(team: KernelArgs, e: int, m: int) -> None:
+    """Takes the nearest spot that the member has never checked, or else the one checked longest ago."""
+    spots, checked, oldest = team.house.spots[team.maps[e]], team.checked[e, m], 0
+    for index in range(team.house.plans[team.maps[e]].num_spots):
+        oldest = index if checked[index] < checked[oldest] else oldest
+    tail = search_house(team, e, m, spots[oldest] + 0)  # No farther spot can be better than that one.
     chosen, best = NOWHERE, (UNREACHABLE, UNREACHABLE)
     for index in range(team.house.plans[team.maps[e]].num_spots):
-        spot = team.house.spots[team.maps[e], index]
-        order = (team.checked[e, m, index] + 0, distance_to(team.search, spot))
+        order = (checked[index] + 0, distance_to(team.search, spots[index]))
         if order[1] != UNREACHABLE and order < best:
-            chosen, best = spot, order
-    return chosen
+            chosen, best = spots[index] + 0, order
+    take_found_route(team, e, m, chosen)
+    clear_search(team.search, tail)
 
 
 @helper
-def next_spot_of_room(team: KernelArgs, e: int, m: int) -> int:
-    """The nearest spot of the target room that the member has not checked since it chose that room."""
-    member, chosen, least = team.members[e, m], NOWHERE, UNREACHABLE
+def head_for_spot_of_room(team: KernelArgs, e: int, m: int) -> None:
+    """Takes the nearest spot of the target room that the member has not checked since it chose that room."""
+    member, chosen, least, tail = team.members[e, m], NOWHERE, UNREACHABLE, 0
     for index in range(team.house.plans[team.maps[e]].num_spots):
-        spot = team.house.spots[team.maps[e], index]
-        due = team.checked[e, m, index] <= member.checks_before_room
-        due &= circuit_index(team, e, spot) == member.target_room
-        if due and distance_to(team.search, spot) < least:
-            chosen, least = spot, distance_to(team.search, spot)
-    return chosen
+        spot = team.house.spots[team.maps[e], index] + 0
+        is_unchecked = team.checked[e, m, index] <= member.checks_before_room
+        if is_unchecked and circuit_index(team, e, spot) == member.target_room:
+            if not tail:  # A search as far as the first such spot also reaches all nearer ones.
+                tail = search_house(team, e, m, spot)
+            if distance_to(team.search, spot) < least:
+                chosen, least = spot, distance_to(team.search, spot)
+    take_found_route(team, e, m, chosen)
+    clear_search(team.search, tail)

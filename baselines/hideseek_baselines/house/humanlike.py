@@ -8,11 +8,15 @@ from hideseek_env.policy_kit import Kernel, KernelArgs, helper, inline
 from hideseek_env.view import TeamView
 
 from ..navigation import NOWHERE, own_cell
-from ..navigation.breadth_first import clear_search
-from ..navigation.route_following import take_found_route
 from .house_player import next_random
-from .house_routes import circuit_index, head_for, search_house
-from .house_seeker import HouseSeeker, begin_seeker_turn, check_or_walk, next_spot_of_room, random_spot
+from .house_routes import circuit_index, head_for
+from .house_seeker import (
+    HouseSeeker,
+    begin_seeker_turn,
+    check_or_walk,
+    head_for_random_spot,
+    head_for_spot_of_room,
+)
 
 PAUSE_SECONDS = 2
 COUNTER_CLOCKWISE_PERCENT = 71
@@ -44,9 +48,7 @@ def _seek(team: KernelArgs) -> None:
                     rooms = team.house.plans[team.maps[e]].circuit_length
                     member.goal, member.target_room = NOWHERE, (member.target_room + 1) % rooms
             if member.goal == NOWHERE:
-                tail = search_house(team, e, m, NOWHERE)
-                take_found_route(team, e, m, _next_spot(team, e, m))
-                clear_search(team.search, tail)
+                _head_for_next_spot(team, e, m)
             check_or_walk(team, e, m, team.top_speed if member.rush_rooms else team.speed)
 
 
@@ -135,18 +137,17 @@ def _first_room(team: KernelArgs, e: int, m: int) -> int:
 
 
 @helper
-def _next_spot(team: KernelArgs, e: int, m: int) -> int:
+def _head_for_next_spot(team: KernelArgs, e: int, m: int) -> None:
     member = team.members[e, m]
     if member.checks and _roams(team, e, m) and _happens(team, e, m, SUDDEN_MOVE_PERCENT):
-        spot = random_spot(team, e, m)
-        if spot != NOWHERE and circuit_index(team, e, spot) != member.target_room:
-            member.target_room, member.checks_before_room = circuit_index(team, e, spot), member.checks
-        return spot
-    spot = next_spot_of_room(team, e, m)
-    if spot == NOWHERE:  # If the next room is shut off, it tries another in its next turn.
+        head_for_random_spot(team, e, m)
+        if member.goal != NOWHERE and circuit_index(team, e, member.goal) != member.target_room:
+            member.target_room, member.checks_before_room = circuit_index(team, e, member.goal), member.checks
+        return
+    head_for_spot_of_room(team, e, m)
+    if member.goal == NOWHERE:  # If the next room is shut off, it tries another in its next turn.
         _turn_to_next_room(team, e, m)
-        spot = next_spot_of_room(team, e, m)
-    return spot
+        head_for_spot_of_room(team, e, m)
 
 
 @inline

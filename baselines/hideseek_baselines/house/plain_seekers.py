@@ -6,15 +6,12 @@ from hideseek_env.policy_kit import Kernel, KernelArgs
 from hideseek_env.view import TeamView
 
 from ..navigation import NOWHERE
-from ..navigation.breadth_first import clear_search
-from ..navigation.route_following import take_found_route
-from .house_routes import search_house
 from .house_seeker import (
     HouseSeeker,
     begin_seeker_turn,
     check_or_walk,
-    longest_unchecked_spot,
-    random_spot,
+    head_for_longest_unchecked_spot,
+    head_for_random_spot,
 )
 
 
@@ -24,10 +21,10 @@ def _seek(team: KernelArgs) -> None:
         for m in range(team.members.shape[1] * team.acting[e]):
             begin_seeker_turn(team, e, m)
             if team.members[e, m].goal == NOWHERE:
-                tail = search_house(team, e, m, NOWHERE)
-                spot = random_spot(team, e, m) if team.at_random else longest_unchecked_spot(team, e, m)
-                take_found_route(team, e, m, spot)
-                clear_search(team.search, tail)
+                if team.at_random:
+                    head_for_random_spot(team, e, m)
+                else:
+                    head_for_longest_unchecked_spot(team, e, m)
             check_or_walk(team, e, m, team.speed)
 
 
