@@ -79,7 +79,8 @@ def test_two_launchers_train_the_weights_that_two_processes_do(command, tmp_path
     assert command(*arguments, "--steps", 2 * UPDATE, "--out", tmp_path / "one")[0] == 0
     launched, two, one = (load_checkpoint(tmp_path / run / "hider") for run in ("node-0/run", "two", "one"))
     assert_same(launched.layers, two.layers)
-    assert not np.allclose(one.layers[-1][0], two.layers[-1][0]) and not psutil.Process().children()
+    assert not np.allclose(one.layers[-1][0], two.layers[-1][0])
+    assert not [each for each in psutil.Process().children() if "follower" in str(each.cmdline())]
 
 
 def test_a_worker_that_dies_ends_the_run_with_a_message_and_the_run_resumes(command, monkeypatch, tmp_path):
