@@ -131,7 +131,8 @@ def test_a_fault_names_file_line_and_cause(text, line, cause):
 
 def test_files_that_cannot_be_read_or_written(tmp_path):
     (tmp_path / "latin.txt").write_bytes(b"...\n.\xe9.\n")
-    for name, cause in [("gone.txt", "No such file"), ("", "directory"), ("latin.txt", "line 2: not UTF-8")]:
+    missing, folder = "(No such file|not found)", "(directory|denied)"  # As Linux and Windows say it.
+    for name, cause in [("gone.txt", missing), ("", folder), ("latin.txt", "line 2: not UTF-8")]:
         with pytest.raises(ValueError, match=f"{re.escape(str(tmp_path / name))}.*{cause}"):
             load_map(tmp_path / name)
     with pytest.raises(ValueError, match="cannot write"):
