@@ -20,6 +20,7 @@ SLOW = [
     # These compile, or start other processes.
     "test_numba.py*",
     "test_kernel_cache.py::test_the_cache_outlives_*",
+    "test_kernel_cache.py::test_a_slow_compile_*",
     "test_kernel_cache.py::test_a_damaged_cache_*",
     "test_kernel_cache.py::test_a_read_only_install_*",
     "test_kernel_cache.py::test_processes_*",

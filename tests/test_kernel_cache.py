@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from hideseek_env.engine import compiler as compiler_package
-from hideseek_env.engine.compiler import kernel
+from hideseek_env.engine.compiler import kernel, slow_compiles
 from hideseek_env.engine.compiler.cache_key import cache_key, without_comments
 from hideseek_env.engine.compiler.intrinsics import scratch, signed
 from hideseek_env.engine.compiler.kernel import Kernel, choose_compiler, helper, inline
@@ -89,6 +89,29 @@ def test_the_cache_outlives_a_comment_but_not_an_edit_in_another_package(project
     project.callee.write_text(project.callee.read_text().replace("STEP = 1", "STEP = 5"))
     os.utime(project.callee, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert project.run() == "12"
+
+
+def test_a_slow_compile_is_announced_on_stderr(project, capfd):
+    def notice(slow_seconds, argument):
+        module = "sys.modules['hideseek_env.engine.compiler.slow_compiles']"
+        code = f"setattr({module}, 'SLOW_SECONDS', {slow_seconds}) or caller.twice({argument})"
+        assert float(project.run(code)) == 2 * argument + 2
+        return capfd.readouterr().err
+
+    assert notice(0, 1) == (
+        "Compiling caller, which usually takes under 15 seconds. "
+        "This happens once: later runs load it from disk.\n"
+    )
+    assert notice(0, 1) == ""  # It is loaded from the cache.
+    assert notice(600, 1.5) == ""  # It is compiled, but soon enough.
+
+
+def test_a_kernel_that_cannot_be_cached_does_not_promise_to_compile_once(monkeypatch, caplog):
+    monkeypatch.setattr(slow_compiles, "SLOW_SECONDS", 0)
+    foreign = numba.njit(lambda x: x + 1)
+    assert Kernel(lambda x: foreign(x))(1) == 2
+    (notice,) = caplog.messages
+    assert notice.endswith("It cannot be cached on disk, so this happens in every run.")
 
 
 def test_processes_that_start_cold_at_once_share_the_cache_safely(tmp_path):

@@ -12,8 +12,10 @@ from typing import Any, TypeVar
 
 import numba
 
+from hideseek_env.engine.compile_notice import report_compile
 from hideseek_env.engine.compiler.cache_key import cache_key
 from hideseek_env.engine.compiler.disk_cache import load_or_compile
+from hideseek_env.engine.compiler.slow_compiles import if_compile_is_slow
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -77,7 +79,8 @@ class Kernel:
         signature = tuple(numba.typeof(arg) for arg in args)
         with _COMPILING:
             if signature not in self._compiled:
-                self._compiled[signature] = self._compile(signature)
+                with if_compile_is_slow(partial(report_compile, self._function.__module__)):
+                    self._compiled[signature] = self._compile(signature)
         return self._compiled[signature][1]
 
     def _compile(self, signature: tuple[Any, ...]) -> tuple[Any, Any]:
