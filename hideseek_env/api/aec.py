@@ -13,7 +13,7 @@ from hideseek_env.scenarios import ScenarioLike
 # These attributes are read from the Parallel env.
 _SHARED = frozenset(
     {"possible_agents", "observation_spaces", "action_spaces", "state_space", "render_mode"}
-    | {"scenario", "layout", "set_rules", "set_maps", "np_random"}
+    | {"scenario", "scenario_of", "layout", "set_rules", "set_maps", "np_random"}
 )
 
 

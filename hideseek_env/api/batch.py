@@ -12,12 +12,14 @@ from hideseek_env.engine.state import SEEKERS
 from hideseek_env.errors import whole_number
 from hideseek_env.limits import MAX_RADIUS
 from hideseek_env.maps import GameMap
-from hideseek_env.scenarios import ScenarioLike, load_scenario
+from hideseek_env.scenarios import Rules, ScenarioLike, load_scenario
+from hideseek_env.scenarios.rules import CHANGEABLE_RULES
 from hideseek_env.view import TeamView, team_of
 from hideseek_env.world import global_state
 from hideseek_env.world.env_base import WorldEnv
+from hideseek_env.world.env_rules import OwnRules
 from hideseek_env.world.storage import INPUTS
-from hideseek_env.world.world import CHANGEABLE_RULES, Seed, World, members_of
+from hideseek_env.world.world import Seed, World, members_of
 
 
 class Events(NamedTuple):
@@ -47,10 +49,12 @@ def of_ended(array: np.ndarray, ended: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Copies of some envs, random streams included. It pickles, but only for the release that made it."""
+    """Copies of some envs, random streams and own rules included. It pickles, for the same release only."""
 
     origin: dict[str, Any]
     arrays: dict[str, np.ndarray]
+    own_rules: list[OwnRules]
+    batch_rules: Rules
 
     def __len__(self) -> int:
         return len(self.arrays["games"])
@@ -169,14 +173,18 @@ class BatchEnv(BatchArrays):
 
     def get_state(self, indices: Any = None) -> Snapshot:
         self._world.require_started()
-        chosen = self._indices(indices)
-        return Snapshot(self._origin(), {name: array[chosen] for name, array in self._saved_arrays()})
+        chosen = self._world.indices(indices)
+        arrays = {name: array[chosen] for name, array in self._saved_arrays()}
+        return Snapshot(self._origin(), arrays, self._world.env_rules.own(chosen), self.scenario.rules)
 
     def set_state(self, indices: Any, saved: Snapshot) -> np.ndarray:
-        """Restores as many envs as were saved, or one saved env into many. Returns all observations."""
+        """Restores as many envs as were saved, or one saved env into many. Returns all observations.
+
+        Each gets its own rules back. For all others it follows the batch's rules as they are now.
+        """
         if not isinstance(saved, Snapshot):
             raise ValueError(f"set_state takes what get_state returned, not {type(saved).__name__}")
-        chosen = self._indices(indices)
+        chosen = self._world.indices(indices)
         if differing := [name for name, value in self._origin().items() if saved.origin.get(name) != value]:
             raise ValueError(
                 f"the snapshot is of another game or release: it differs in {', '.join(differing)}"
@@ -187,22 +195,13 @@ class BatchEnv(BatchArrays):
             self._world.require_started()
         for name, array in self._saved_arrays():
             array[chosen] = saved.arrays[name]
+        own = saved.own_rules * (len(chosen) if len(saved) == 1 else 1)
+        self._world.restore_rules(chosen, own, saved.batch_rules)
         self._world.started = True
         return self._hand_out(self._world.obs)
 
     def _hand_out(self, array: np.ndarray) -> np.ndarray:
         return array.copy() if self._copy else array
-
-    def _indices(self, indices: Any) -> np.ndarray:
-        try:
-            every = np.arange(self.num_envs)
-            return np.ravel(
-                every if indices is None else every[list(indices) if type(indices) is tuple else indices]
-            )
-        except IndexError:
-            raise ValueError(
-                f"indices must pick envs from 0 to {self.num_envs - 1}, not {indices!r}"
-            ) from None
 
     def _saved_arrays(self) -> Iterator[tuple[str, np.ndarray]]:
         return ((name, array) for name, array in self._world.stored.items() if name not in INPUTS)

@@ -44,12 +44,18 @@ def single_steps() -> np.ndarray:
 
 def cones(radius: int, vision: int, angle: float) -> np.ndarray:
     """The frame that an agent could see on an empty map: all round, then for each facing from 1 to 8."""
+    rings, distances, ahead, bits = _frame_measures(radius)
+    in_cone = ahead >= distances * math.cos(math.radians(angle / 2)) - 1e-9
+    return (in_cone & (rings <= vision)) @ bits
+
+
+@cache
+def _frame_measures(radius: int) -> tuple[np.ndarray, ...]:
+    """Each cell's ring and distance; how far ahead it is for each facing; and the bit of each column."""
     rows, cols = np.mgrid[-radius : radius + 1, -radius : radius + 1]
-    frames = [np.maximum(abs(rows), abs(cols)) <= vision]
-    for row, col in offsets(1)[1:].tolist():
-        ahead = (rows * row + cols * col) / math.hypot(row, col)
-        frames.append(frames[0] & (ahead >= np.hypot(rows, cols) * math.cos(math.radians(angle / 2)) - 1e-9))
-    return (np.array(frames) << np.arange(2 * radius + 1)).sum(axis=-1).astype(np.uint32)
+    ahead = [(rows * row + cols * col) / math.hypot(row, col) for row, col in offsets(1)[1:].tolist()]
+    rings, bits = np.maximum(abs(rows), abs(cols)), 1 << np.arange(2 * radius + 1, dtype=np.uint32)
+    return rings, np.hypot(rows, cols), np.array([np.full(rows.shape, np.inf), *ahead]), bits
 
 
 def packed_words(radius: int) -> int:

@@ -24,6 +24,7 @@ from hideseek_env.engine.rules.flares import add_flare_heat, burn_out_and_shoot
 from hideseek_env.engine.rules.reset import reset
 from hideseek_env.engine.rules.tick import play
 from hideseek_env.engine.state import RESET, RESTART, SKIP, STEP_AND_RESTART
+from hideseek_env.engine.variants import end_of_same_rules, with_rules_of
 
 _AHEAD = 8  # How many envs ahead a game is prefetched.
 _MOST_ENVS = 64  # In a block, so that a set of its envs is one word.
@@ -31,16 +32,22 @@ _MOST_ENVS = 64  # In a block, so that a set of its envs is one word.
 
 @helper
 def step_range(world: KernelArgs, first: int, end: int, backwards: int) -> None:
-    """The loop is compiled once for each level of `world.specialization`, and once for any game.
+    """Steps each run of envs that share their rules, so that a block has one set of rules.
 
-    Every other run takes the blocks `backwards`, and so begins with those that are still in the cache.
+    The loop is compiled once for each level of `world.specialization`, and once for any game.
+
+    Every other run of the kernel takes the blocks `backwards`, and so begins with those still in the cache.
     """
-    if world.specialization_level == 2:
-        _loop(specialized(world, 2), first, end, backwards)
-    elif world.specialization_level == 1:
-        _loop(specialized(world, 1), first, end, backwards)
-    else:
-        _loop(world, first, end, backwards)
+    while first < end:
+        own, last = with_rules_of(world, first), end_of_same_rules(world, first, end)
+        level = min(world.specialization_level, world.variant_levels[first])
+        if level == 2:
+            _loop(specialized(own, 2), first, last, backwards)
+        elif level == 1:
+            _loop(specialized(own, 1), first, last, backwards)
+        else:
+            _loop(own, first, last, backwards)
+        first = last
 
 
 @inline

@@ -13,6 +13,13 @@ from hideseek_env.errors import unknown
 CAP_WITHOUT_CLOCK = 10_000
 # The rules that build the pool of maps. A file that stores its own maps leaves them out.
 POOL_RULES = {"generator", "rows", "cols", "boxes", "spots", "pool", "pool_size", "map_seed"}
+# The rules that can change under running games, and differ between the envs of a batch.
+CHANGEABLE_RULES = frozenset(
+    {"seeker_vision", "hider_vision", "seeker_speed", "hider_speed", "view_angle", "capture", "spawn"}
+    | {"clock", "max_steps", "flare_interval", "reward", "tick_reward", "catch_reward", "timeout_reward"}
+)
+# The keywords that are given like rules, and that a `Scenario` holds beside its `Rules`.
+OTHER_KEYWORDS = ("map", "placement")
 
 # Advice for keywords that are not rules, but get passed as rules by mistake.
 _NOT_RULES = {
@@ -161,7 +168,7 @@ def checked_rules(values: Mapping[str, Any]) -> Rules:
         if name not in Rules.model_fields:
             if name in _NOT_RULES:
                 raise ValueError(f"unknown rule {name!r}: {_NOT_RULES[name]}")
-            raise unknown("rule", name, [*Rules.model_fields, "map", "placement"], or_else=_NOT_RULES)
+            raise unknown("rule", name, [*Rules.model_fields, *OTHER_KEYWORDS], or_else=_NOT_RULES)
     try:
         return Rules(**values)
     except ValidationError as error:

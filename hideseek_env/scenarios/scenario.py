@@ -56,6 +56,12 @@ class Scenario:
             placement=placement,
         )
 
+    def with_changed(self, rules: Rules) -> "Scenario":
+        """A copy with rules that differ only in `CHANGEABLE_RULES`. It shares the maps that are made."""
+        changed = replace(self)
+        vars(changed).update(vars(self), rules=rules)
+        return changed
+
     @cached_property
     def maps(self) -> tuple[GameMap, ...]:
         """The pool that episodes are drawn from."""

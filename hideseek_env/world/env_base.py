@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from hideseek_env.errors import whole_number
 from hideseek_env.layout import Layout
 from hideseek_env.scenarios import Scenario
 from hideseek_env.world.world import World
@@ -19,9 +20,16 @@ class WorldEnv:
     def layout(self) -> Layout:
         return self._world.layout
 
-    def set_rules(self, **rules: Any) -> None:
-        """Changes rules that keep the spaces as they are, from the next step on: for curricula."""
-        self._world.set_rules(rules)
+    def scenario_of(self, env: int) -> Scenario:
+        """`scenario` with the rules that this env plays by, its own among them."""
+        return self._world.scenario_of(whole_number(env, "env", 0, self._world.envs - 1))
+
+    def set_rules(self, envs: Any = None, **rules: Any) -> None:
+        """Changes rules that keep the spaces as they are, from the next step on: for curricula.
+
+        With `envs`, indices or a mask, they become those envs' own, and may be lists with a value for each.
+        """
+        self._world.set_rules(rules, envs)
 
     def set_maps(self, maps: Sequence[int] | None) -> None:
         """Draws later episodes from these indices of the pool (repeat one to weigh it), or from all."""

@@ -1,5 +1,6 @@
 """A scenario's rules as the numbers and tables that kernels read."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from hideseek_env.engine import geometry
 from hideseek_env.engine.state import CAPTURES, FLARE_RANGE, OFFSET_ENTRIES
 from hideseek_env.layout import Layout, positions
 from hideseek_env.scenarios import Rules, Scenario
+from hideseek_env.scenarios.rules import CHANGEABLE_RULES
 from hideseek_env.world.tuned_tables import has_lazy_squares, observes_squares, square_cones
 
 _NEVER = 2**31 - 1
@@ -38,7 +40,7 @@ def has_tiled_heat(scenario: Scenario) -> bool:
 
 
 def rule_numbers(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, int | float]:
-    """`world.rules`: each rule that is a number or a flag, the layout's positions, and what they imply."""
+    """`world.rules`: each fixed rule that is a number or a flag, the layout's positions, and what follows."""
     rules, (seekers, hiders) = scenario.rules, scenario.teams
     boxes = max(len(each.boxes) for each in scenario.maps)
     poorest = min(scenario.maps, key=lambda each: len(each.spots))
@@ -50,7 +52,7 @@ def rule_numbers(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, 
     as_given = {
         name: field.annotation(getattr(rules, name))
         for name, field in Rules.model_fields.items()
-        if field.annotation in (bool, int, float) and name not in _RULES_OUTSIDE_KERNELS
+        if field.annotation in (bool, int, float) and name not in _RULES_OUTSIDE_KERNELS | CHANGEABLE_RULES
     }
     first_optional_entry = layout.field_starts["nearest"] + OFFSET_ENTRIES * rules.nearest
     return {
@@ -66,8 +68,6 @@ def rule_numbers(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, 
         "observes_squares": observes_squares(scenario, frame.radius),
         "lazy_squares": has_lazy_squares(len(scenario.maps), scenario.shape),
         "yard": any(each.yard.any() for each in scenario.maps),
-        "per_clock": 255 / (rules.clock or 1),
-        "per_flare_timer": 0.0 if rules.chosen_flares or not rules.flares else 255 / rules.flare_interval,
         "per_find": 255 / (rules.objects or hiders),
         "seekers": seekers,
         "all_hiders": (1 << hiders) - 1 if hiders < 64 else -1,
@@ -75,17 +75,47 @@ def rule_numbers(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, 
         "constant_teams": (seekers, hiders) == CONSTANT_TEAMS,
         "to_find": scenario.to_find or _NEVER,
         "alternating": rules.turns == "alternating",
-        "capture": CAPTURES.index(rules.capture),
-        "sight_reward": rules.reward == "sight",
-        "timed": bool(rules.clock),
-        "clock": rules.clock or _NEVER,
-        "max_steps": rules.step_cap or _NEVER,
-        "flare_interval": rules.flare_interval if rules.flares else 0,
         "boxes": boxes,
         "movable_boxes": bool(boxes and rules.movable_boxes),
         "locks": layout.plane_index("locks") is not None,
         "box_uses": layout.first_spot_use - 1,
         "spots": layout.plane_index("spots") is not None,
+    }
+
+
+def changeable_numbers(rules: Rules) -> dict[str, int | float]:
+    """The rest of `world.rules`, which each env may have to itself."""
+    return {
+        "seeker_vision": rules.seeker_vision,
+        "hider_vision": rules.hider_vision,
+        "seeker_speed": rules.seeker_speed,
+        "hider_speed": rules.hider_speed,
+        "capture": CAPTURES.index(rules.capture),
+        "map_starts": rules.spawn == "map",
+        "timed": bool(rules.clock),
+        "clock": rules.clock or _NEVER,
+        "per_clock": 255 / (rules.clock or 1),
+        "max_steps": rules.step_cap or _NEVER,
+        "flare_interval": rules.flare_interval if rules.flares else 0,
+        "per_flare_timer": 0.0 if rules.chosen_flares or not rules.flares else 255 / rules.flare_interval,
+        "sight_reward": rules.reward == "sight",
+        "tick_reward": float(rules.tick_reward),
+        "catch_reward": float(rules.catch_reward),
+        "timeout_reward": float(rules.timeout_reward),
+    }
+
+
+def changeable_tables(rules: Rules, frame: Frame) -> dict[str, np.ndarray]:
+    """The look-up tables that each env may have to itself."""
+    visions = rules.seeker_vision, rules.hider_vision
+    return _cone_tables(frame.radius, visions, rules.view_angle if rules.facing else 360.0)
+
+
+@lru_cache(maxsize=256)
+def _cone_tables(radius: int, visions: tuple[int, int], angle: float) -> dict[str, np.ndarray]:
+    return {
+        "square_cones": square_cones(visions, angle),
+        "cones": np.array([geometry.cones(radius, vision, angle) for vision in visions]),
     }
 
 
@@ -95,15 +125,12 @@ def rule_tables(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, n
     targets = geometry.targets(rules.reach)
     target_index = np.full((2 * int(rules.reach) + 1,) * 2, -1, np.int16)
     target_index[tuple((targets + int(rules.reach)).T)] = np.arange(len(targets))
-    visions = (rules.seeker_vision, rules.hider_vision)
     return {
-        "square_cones": square_cones(visions, rules.view_angle),
         "quarter_shadows": geometry.quarter_shadows(),
         "offsets": geometry.offsets(frame.margin),
         "packed_offsets": geometry.offsets(frame.margin) @ np.array([1, 1 << 16], np.int32),
         "targets": np.ascontiguousarray(targets),
         "target_index": target_index,
-        "cones": np.array([geometry.cones(frame.radius, vision, rules.view_angle) for vision in visions]),
         "shadows": geometry.shadows(frame.radius),
         "part_starts": layout.part_starts,
         # Repeated, so that one loop of vector instructions checks the actions of many agents.

@@ -1,6 +1,7 @@
 """The arrays made from a pool of maps. All envs of a process that play on that pool share them."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -96,28 +97,37 @@ def placement_totals(maps: tuple[GameMap, ...], shape: tuple[int, int], of_objec
 
 
 def starts(scenario: Scenario, margin: int) -> np.ndarray:
-    """Each agent's start on each map, or (0, 0) where one is to be drawn."""
-    rules = scenario.rules
-    return _starts(scenario.maps, scenario.teams, rules.spawn == "map", bool(rules.objects), margin)
+    """Each agent's start on each map under `spawn="map"`, or (0, 0) where one is to be drawn."""
+    return _starts(scenario.maps, scenario.teams, bool(scenario.rules.objects), margin)
 
 
 @lru_cache(maxsize=8)
-def _starts(
-    maps: tuple[GameMap, ...], teams: tuple[int, int], from_map: bool, with_objects: bool, margin: int
-) -> np.ndarray:
-    seekers, hiders = teams
-    table = np.zeros((len(maps), seekers + hiders, 2), np.uint16)
+def _starts(maps: tuple[GameMap, ...], teams: tuple[int, int], with_objects: bool, margin: int) -> np.ndarray:
+    table = np.zeros((len(maps), sum(teams), 2), np.uint16)
     for index, each in enumerate(maps):
-        given = (each.seekers[:seekers], each.hiders[:hiders]) if from_map else ([], [])
-        if each.odds is not None and not with_objects:
-            given = given[0], []
-        for first, cells in zip((0, seekers), given, strict=True):
+        for first, cells in zip((0, teams[0]), _given_starts(each, teams, with_objects), strict=True):
             table[index, first : first + len(cells)] = np.reshape(cells, (-1, 2)) + margin
-        # Seekers are drawn first, so they must leave the hiders a cell however they fall.
-        cramped = len(given[0]) < seekers and np.count_nonzero(each.spawnable) <= len(set(given[1]))
-        if cramped or (len(given[1]) < hiders and np.count_nonzero(each.spawnable & ~each.yard) <= seekers):
-            raise ValueError(
-                f"map {each.name!r} has too few connected free cells to draw starts for "
-                f"{seekers} seekers and {hiders} hiders"
-            )
     return table
+
+
+def _given_starts(game_map: GameMap, teams: tuple[int, int], with_objects: bool) -> tuple[Any, Any]:
+    by_odds = game_map.odds is not None and not with_objects
+    return game_map.seekers[: teams[0]], [] if by_odds else game_map.hiders[: teams[1]]
+
+
+@lru_cache(maxsize=8)
+def start_faults(maps: tuple[GameMap, ...], teams: tuple[int, int], with_objects: bool) -> dict[str, str]:
+    """For each value of the rule `spawn` that some map has no room for, the message that says so."""
+    (seekers, hiders), faults = teams, dict[str, str]()
+    for each in maps:
+        free, for_hiders = np.count_nonzero(each.spawnable), np.count_nonzero(each.spawnable & ~each.yard)
+        for spawn, given in (("map", _given_starts(each, teams, with_objects)), ("random", ([], []))):
+            # Seekers are drawn first, so they must leave the hiders a cell however they fall.
+            cramped = len(given[0]) < seekers and free <= len(set(given[1]))
+            if cramped or (len(given[1]) < hiders and for_hiders <= seekers):
+                faults.setdefault(
+                    spawn,
+                    f"map {each.name!r} has too few connected free cells to draw starts for "
+                    f"{seekers} seekers and {hiders} hiders",
+                )
+    return faults

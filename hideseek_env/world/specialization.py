@@ -12,13 +12,21 @@ import numpy as np
 from hideseek_env.layout import layout_of
 from hideseek_env.maps import GameMap
 from hideseek_env.scenarios import Rules, Scenario
-from hideseek_env.world.kernel_settings import CONSTANT_TEAMS, frame_of, rule_numbers, rule_tables
+from hideseek_env.world.kernel_settings import (
+    CONSTANT_TEAMS,
+    changeable_numbers,
+    changeable_tables,
+    frame_of,
+    rule_numbers,
+    rule_tables,
+)
 from hideseek_env.world.storage import array_plan
 
 # The whole numbers that both copies read at run time, as they do all floats.
 _VARIABLE = {
     *("seeker_vision", "hider_vision", "seeker_speed", "hider_speed", "flares", "flare_interval"),
     *("timed", "clock", "max_steps", "to_find", "all_hiders", "rows", "cols", "tiled_heat", "lazy_squares"),
+    "map_starts",
 }
 _CONSTANT_AT_LEVEL_2 = {"seekers", "agents", "constant_teams", "alternating"}
 _ARRAYS = ("obs", "masks", "sight", "places", "listed_flares", "rewards", "agents", "sees")
@@ -41,8 +49,9 @@ def constants() -> Constants:
     layout = layout_of(game)
     sizes = game, layout, frame_of(game, layout)
 
-    numbers = {name: value for name, value in rule_numbers(*sizes).items() if not isinstance(value, float)}
-    first = {
+    numbers = rule_numbers(*sizes) | changeable_numbers(rules)
+    numbers = {name: value for name, value in numbers.items() if not isinstance(value, float)}
+    first: dict[str, Any] = {
         name: int(value) for name, value in numbers.items() if name not in _VARIABLE | _CONSTANT_AT_LEVEL_2
     }
     second = {name: int(value) for name, value in numbers.items() if name in _CONSTANT_AT_LEVEL_2}
@@ -51,5 +60,6 @@ def constants() -> Constants:
     whole = {name: plan[name][0] for name in _ARRAYS}
     whole |= {"checked_actions": plan["actions"][0], "cells": whole["places"][:1]}
     rows = {name: shape[1:] for name, shape in whole.items() if len(shape) > 1}
-    rows |= {name: tables[name].shape[1:] for name in ("offsets", "square_cones")}
+    rows["offsets"] = tables["offsets"].shape[1:]
+    first["square_cones"] = changeable_tables(rules, sizes[2])["square_cones"].shape[1:]
     return Constants((first, second), (rows, whole))

@@ -11,8 +11,9 @@ from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.state import RESET, SKIP, STEP_AND_RESTART
 from hideseek_env.errors import whole_number
 from hideseek_env.layout import Layout, layout_of
-from hideseek_env.scenarios import Scenario
+from hideseek_env.scenarios import Rules, Scenario
 from hideseek_env.world import map_tables, thread_pool, tuned_tables
+from hideseek_env.world.env_rules import EnvRules, OwnRules
 from hideseek_env.world.kernel_settings import frame_of, rule_numbers, rule_tables
 from hideseek_env.world.specialization import BY_AGENT, constants
 from hideseek_env.world.storage import (
@@ -25,11 +26,6 @@ from hideseek_env.world.storage import (
 
 Seed = int | Sequence[int | None] | np.ndarray | None
 
-# The rules that can change under running games.
-CHANGEABLE_RULES = frozenset(
-    {"seeker_vision", "hider_vision", "seeker_speed", "hider_speed", "view_angle", "capture", "spawn"}
-    | {"clock", "max_steps", "flare_interval", "reward", "tick_reward", "catch_reward", "timeout_reward"}
-)
 _INT64 = np.dtype(np.int64)
 _BYTES_PER_CONVERTED_ENTRY = 24  # The float32s of two steps, and the bounds of a batched space.
 
@@ -50,6 +46,7 @@ class World:
         }
         require_room_for_batch(scenario, self.frame, self.envs, sum(self.bytes_per_env.values()))
         self._arrays = allocate(scenario, self.layout, self.frame, self.envs)
+        self.env_rules = EnvRules(scenario.rules, self.layout, self.frame, self.envs)
         self._bind()
 
     def _bind(self) -> None:
@@ -57,11 +54,22 @@ class World:
         squared = scenario.maps if tuned_tables.observes_squares(scenario, radius) else ()
         squares = tuned_tables.squares(squared, scenario.shape, margin)
         checked = aligned_zeros(self._arrays["actions"].shape, np.dtype(np.uint16))
+        variant, numbers = (
+            self.env_rules.of_batch.kernel_args,
+            rule_numbers(scenario, self.layout, self.frame),
+        )
+        self._start_faults = map_tables.start_faults(
+            scenario.maps, scenario.teams, bool(scenario.rules.objects)
+        )
+        self._require_starts(scenario.rules.spawn)
         arrays = KernelArgs(
             constants().shapes,
             BY_AGENT,
             **self._arrays,
-            rules=KernelArgs(constants().rules, **rule_numbers(scenario, self.layout, self.frame)),
+            rules=KernelArgs(constants().rules, **numbers, variant=variant),
+            variant=variant,
+            variant_addresses=self.env_rules.addresses,
+            variant_levels=self.env_rules.levels,
             **rule_tables(scenario, self.layout, self.frame),
             **map_tables.terrain_tables(scenario.maps, scenario.shape, margin, radius),
             **map_tables.room_tables(scenario.maps if scenario.rules.signals else (), scenario.shape, margin),
@@ -98,7 +106,7 @@ class World:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _all_stepping=False)
-        if not follows_plan(self._arrays, self.scenario, self.layout, self.frame):
+        if "env_rules" not in state or not follows_plan(self._arrays, self.scenario, self.layout, self.frame):
             raise ValueError("this env was pickled by another release of hideseek: make it anew")
         # Unpickled arrays may be read-only, or lie in the sender's buffers.
         self._arrays = {
@@ -202,29 +210,43 @@ class World:
         self._map_choices = choices
         self._bind()
 
-    def set_rules(self, changes: Mapping[str, Any]) -> None:
-        changed = self.scenario.with_rules(changes)
-        if fixed := sorted(changes.keys() - CHANGEABLE_RULES):
-            raise ValueError(
-                f"rule {fixed[0]} needs a new env; these can change: {', '.join(sorted(CHANGEABLE_RULES))}"
-            )
-        fastest = int(self.layout.parts[0].size ** 0.5) // 2
-        if frame_of(changed, self.layout).radius > self.frame.radius or changed.rules.top_speed > fastest:
-            raise ValueError(
-                f"this env has room for vision {self.frame.radius} and speed {fastest}: "
-                "make it with the largest values that it will need, and then lower them"
-            )
-        map_tables.starts(changed, self.frame.margin)
-        self.scenario = changed
-        self._bind()
-        self._catch_up_with_rules()
+    def indices(self, envs: Any, name: str = "indices") -> np.ndarray:
+        """The envs that an index, a list of them, a slice or a mask picks. None picks all."""
+        every = np.arange(self.envs)
+        try:
+            return np.ravel(every if envs is None else every[list(envs) if type(envs) is tuple else envs])
+        except IndexError:
+            raise ValueError(f"{name} must pick envs from 0 to {self.envs - 1}, not {envs!r}") from None
 
-    def _catch_up_with_rules(self) -> None:
-        """Cuts running games' flare timers and move masks down to what the rules now allow."""
-        rules, games = self.scenario.rules, self.arrays.games
-        games["next_flares"] = np.minimum(games["next_flares"], games["tick"] + rules.flare_interval)
-        for team, speed in enumerate((rules.seeker_speed * (2 if rules.sprint else 1), rules.hider_speed)):
-            self.arrays.masks[:, self.team(team), (2 * speed + 1) ** 2 : self.layout.parts[0].size] = 0
+    def scenario_of(self, env: int) -> Scenario:
+        """The scenario with the rules that this env plays by."""
+        variant = self.env_rules.variants[env]
+        return self.scenario.with_changed(variant.rules) if variant.own else self.scenario
+
+    def set_rules(self, changes: Mapping[str, Any], envs: Any = None) -> None:
+        """Changes the batch's rules, or the own rules of some envs. A refusal changes nothing."""
+        if envs is None:
+            checked = self.env_rules.checked(changes)
+            self._require_starts(checked.get("spawn"))
+            self.env_rules.change_all(checked)
+            self.scenario = self.scenario.with_changed(self.env_rules.of_batch.rules)
+        else:
+            envs = self.indices(envs, "envs")
+            for_each = self.env_rules.checked_for_each(changes, len(envs))
+            self._require_starts(*{each.get("spawn") for each in for_each})
+            self.env_rules.change(envs, for_each)
+        self.env_rules.catch_up(self.arrays.games, self.arrays.masks, self.scenario.teams[0], envs)
+
+    def restore_rules(self, envs: np.ndarray, own: Sequence[OwnRules], of_batch: Rules) -> None:
+        """Gives restored games their own rules back. They were saved under the batch's rules `of_batch`."""
+        if self.env_rules.any_own or any(own):
+            self.env_rules.set_own(envs, own)
+        if of_batch is not self.scenario.rules:
+            self.env_rules.catch_up(self.arrays.games, self.arrays.masks, self.scenario.teams[0], envs)
+
+    def _require_starts(self, *spawns: str | None) -> None:
+        for spawn in self._start_faults.keys() & set(spawns):
+            raise ValueError(self._start_faults[spawn])
 
 
 def members_of(sets: np.ndarray, size: int) -> np.ndarray:

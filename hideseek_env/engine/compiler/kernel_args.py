@@ -6,8 +6,9 @@ call between helpers, which costs microseconds at run time and tens of seconds i
 
 import hashlib
 import math
+import struct
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numba
@@ -40,6 +41,10 @@ class KernelArgs:
     has them as constants, so the compiler drops the branches of rules that are off, and unrolls loops.
 
     `alike` names arrays whose second axes are equally long, so that they share the arithmetic of an index.
+
+    A member called `variant` is a `KernelArgs` whose members compiled code reads as if they were this one's.
+    `with_variant` exchanges it, here and in the members that have one too, for another of the same type.
+    Each variant has a `specialization` of its own, which this one's leaves out.
     """
 
     def __init__(
@@ -51,17 +56,23 @@ class KernelArgs:
         constants: dict[int, tuple[int, int]] = {}  # By word: the level that fixes it, and its value.
         slots = []
         for name, value in members.items():
-            slots.append((name, _type_of(value), len(words)))
+            slots.append((name, len(words)))
             words += _words_of(value)
             for level, values in enumerate(usual, 1):
                 for back, constant in _usual_words(value, values[name]) if name in values else ():
                     constants.setdefault(len(words) - back, (level, constant))
         broken = [level - 1 for index, (level, value) in constants.items() if words[index] != value]
-        broken += [value.specialization for value in members.values() if isinstance(value, KernelArgs)]
+        nested = (value for name, value in members.items() if name != "variant")
+        broken += [value.specialization for value in nested if isinstance(value, KernelArgs)]
         table = np.array(words, np.int64)
         vars(self).update(members, _members=members, _hints=(usual, alike), _table=table)
-        vars(self).update(_address=table.ctypes.data, specialization=min([len(usual), *broken]))
-        vars(self).update(_type=KernelArgsType(slots, constants, alike))
+        vars(self).update(address=table.ctypes.data, specialization=min([len(usual), *broken]))
+        vars(self).update(_slots=slots, _constants=constants)
+
+    @cached_property
+    def _type(self) -> "KernelArgsType":
+        slots = [(name, _type_of(self._members[name]), start) for name, start in self._slots]
+        return KernelArgsType(slots, self._constants, self._hints[1])
 
     if TYPE_CHECKING:  # At run time it would slow down every look-up.
 
@@ -96,8 +107,8 @@ def _words_of(value: Any) -> list[int]:
             strides = tuple(value.itemsize * math.prod(value.shape[1 + axis :]) for axis in range(value.ndim))
         return [value.ctypes.data, *value.shape, *strides]
     if isinstance(value, KernelArgs):
-        return [value._address]
-    return [int(np.float64(value).view(np.int64) if isinstance(value, float) else value)]
+        return [value.address]
+    return [*struct.unpack("q", struct.pack("d", value))] if isinstance(value, float) else [int(value)]
 
 
 def _usual_words(value: Any, usual: Any) -> Iterator[tuple[int, int]]:
@@ -117,6 +128,7 @@ class KernelArgsType(types.Type):
     ) -> None:
         self.slots = {name: (kind, start) for name, kind, start in slots}
         self.constants, self.alike = constants, alike
+        self.variant, self.variant_start = self.slots.get("variant", (None, 0))
         digest = hashlib.sha256(
             repr(([(name, str(kind)) for name, kind, _ in slots], constants, alike)).encode()
         ).hexdigest()[:16]
@@ -131,16 +143,19 @@ def _typeof(kernel_args: KernelArgs, context: Any) -> KernelArgsType:
 @register_model(KernelArgsType)
 class _KernelArgsModel(models.StructModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, [("table", types.CPointer(types.int64)), ("usual", types.int64)])
+        words = types.CPointer(types.int64)
+        super().__init__(manager, kind, [("table", words), ("usual", types.int64), ("variant", words)])
 
 
-def _value(builder: Any, table: Any, usual: Any) -> Any:
-    value = ir.LiteralStructType([_WORD.as_pointer(), _WORD])(None)
-    return builder.insert_value(builder.insert_value(value, table, 0), usual, 1)
+def _value(builder: Any, *fields: Any) -> Any:
+    value = ir.LiteralStructType([_WORD.as_pointer(), _WORD, _WORD.as_pointer()])(None)
+    for index, field in enumerate(fields):
+        value = builder.insert_value(value, field, index)
+    return value
 
 
 def _at_level(builder: Any, kernel_args: Any, level: Any) -> Any:
-    return _value(builder, builder.extract_value(kernel_args, 0), level)
+    return builder.insert_value(kernel_args, level, 1)
 
 
 def unspecialized(builder: Any, kinds: Any, args: Any) -> list[Any]:
@@ -161,6 +176,16 @@ def specialized(typing: Any, kernel_args: Any, level: Any) -> Any:
     return kernel_args(kernel_args, types.int64), build
 
 
+@intrinsic
+def with_variant(typing: Any, kernel_args: Any, address: Any) -> Any:
+    """The same arguments with the variant that has this `address`. Python must keep that variant alive."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.insert_value(args[0], builder.inttoptr(args[1], _WORD.as_pointer()), 2)
+
+    return kernel_args(kernel_args, types.int64), build
+
+
 def _interned(c: Any, text: str) -> Any:
     """A Python string that is made only at the first call, as making it takes longer than a short kernel."""
     module, builder = c.builder.module, c.builder
@@ -175,10 +200,11 @@ def _interned(c: Any, text: str) -> Any:
 
 @unbox(KernelArgsType)
 def _unbox(kind: Any, kernel_args: Any, c: Any) -> Any:
-    address = c.pyapi.object_getattr(kernel_args, _interned(c, "_address"))
+    address = c.pyapi.object_getattr(kernel_args, _interned(c, "address"))
     table = c.builder.bitcast(c.pyapi.long_as_voidptr(address), _WORD.as_pointer())
     c.pyapi.decref(address)
-    return NativeValue(_value(c.builder, table, _WORD(0)))
+    variant = c.builder.load(c.builder.gep(table, [_WORD(kind.variant_start)])) if kind.variant else _WORD(0)
+    return NativeValue(_value(c.builder, table, _WORD(0), c.builder.inttoptr(variant, _WORD.as_pointer())))
 
 
 @infer_getattr
@@ -186,13 +212,17 @@ class _MemberType(AttributeTemplate):
     key = KernelArgsType
 
     def generic_resolve(self, owner: KernelArgsType, name: str) -> Any:
-        return owner.slots[name][0] if name in owner.slots else None
+        if name in owner.slots:
+            return owner.slots[name][0]
+        return owner.variant and self.generic_resolve(owner.variant, name)
 
 
 @lower_getattr_generic(KernelArgsType)
 def _read_member(context: Any, builder: Any, owner: KernelArgsType, value: Any, name: str) -> Any:
+    table, usual, variant = (builder.extract_value(value, index) for index in range(3))
+    if name not in owner.slots:
+        owner, table = owner.variant, variant
     kind, start = owner.slots[name]
-    table, usual = builder.extract_value(value, 0), builder.extract_value(value, 1)
 
     def word(index: int, as_type: Any = _WORD) -> Any:
         loaded = builder.load(
@@ -205,7 +235,7 @@ def _read_member(context: Any, builder: Any, owner: KernelArgsType, value: Any, 
         return builder.select(builder.icmp_signed(">=", usual, _WORD(level)), _WORD(constant), loaded)
 
     if isinstance(kind, KernelArgsType):
-        return _value(builder, word(0, _WORD.as_pointer()), usual)
+        return _value(builder, word(0, _WORD.as_pointer()), usual, variant)
     if not isinstance(kind, StridedArray):
         return word(0, context.get_value_type(kind))
     size = context.get_abi_sizeof(context.get_data_type(kind.dtype))

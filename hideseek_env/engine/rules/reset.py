@@ -38,10 +38,8 @@ def reset(world: KernelArgs, e: int) -> None:
         draw_boxes(world, e, layer)
 
     for a in range(rules.agents):  # A start that is yet to be drawn is (0, 0).
-        world.places[e, a, 0], world.places[e, a, 1] = (
-            world.starts[game.map, a, 0],
-            world.starts[game.map, a, 1],
-        )
+        for axis in range(2):
+            world.places[e, a, axis] = world.starts[game.map, a, axis] * rules.map_starts
     for a in range(rules.agents):
         team = SEEKERS if a < rules.seekers else HIDERS
         if not world.places[e, a, 0]:

@@ -1,0 +1,146 @@
+"""The rules that can change under running games: those of the whole batch, and each env's own."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.layout import Layout
+from hideseek_env.scenarios import Rules
+from hideseek_env.scenarios.rules import CHANGEABLE_RULES, OTHER_KEYWORDS, checked_rules
+from hideseek_env.world.kernel_settings import Frame, changeable_numbers, changeable_tables
+from hideseek_env.world.specialization import constants
+
+# An env's own rules, as (name, value) in the order of the names. For all others it follows the batch.
+OwnRules = tuple[tuple[str, Any], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """The rules of all envs that have the same rules of their own."""
+
+    own: OwnRules
+    rules: Rules
+    kernel_args: KernelArgs
+
+
+class EnvRules:
+    """Holds a `Variant` for each env. The engine finds it through `addresses` and `levels`."""
+
+    def __init__(self, rules: Rules, layout: Layout, frame: Frame, envs: int) -> None:
+        self._layout, self._frame = layout, frame
+        self.variants = np.empty(envs, object)
+        self.addresses, self.levels = np.zeros(envs, np.int64), np.zeros(envs, np.uint8)
+        self.changes = 0  # Counts them, so that others can tell when their caches are stale.
+        self._set_batch(rules)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._layout, self._frame, self.of_batch.rules, self.own(slice(None)), self.changes
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        layout, frame, rules, own, changes = state
+        EnvRules.__init__(self, rules, layout, frame, len(own))
+        self.set_own(np.arange(len(own)), own)
+        self.changes = changes
+
+    @property
+    def any_own(self) -> bool:
+        """Whether any env has rules of its own."""
+        return len(self._in_use) > 1
+
+    def own(self, envs: Any) -> list[OwnRules]:
+        return [variant.own for variant in self.variants[envs]]
+
+    def checked(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """The changes as `Rules` holds them. Whether one is allowed depends on no other that can change."""
+        given = {name: value for name, value in changes.items() if name not in OTHER_KEYWORDS}
+        rules = checked_rules({**vars(self.of_batch.rules), **given})
+        if fixed := sorted(changes.keys() - CHANGEABLE_RULES):
+            raise ValueError(
+                f"rule {fixed[0]} needs a new env; these can change: {', '.join(sorted(CHANGEABLE_RULES))}"
+            )
+        radius, fastest = self._frame.radius, int(self._layout.parts[0].size ** 0.5) // 2
+        if max(rules.seeker_vision, rules.hider_vision) > radius or rules.top_speed > fastest:
+            raise ValueError(
+                f"this env has room for vision {radius} and speed {fastest}: "
+                "make it with the largest values that it will need, and then lower them"
+            )
+        return {name: getattr(rules, name) for name in changes}
+
+    def checked_for_each(self, changes: Mapping[str, Any], count: int) -> list[dict[str, Any]]:
+        """The changes for each of so many envs. A rule has one value for all, or a list with one for each."""
+        lists = {name: value for name, value in changes.items() if _is_list(value)}
+        common = self.checked({name: value for name, value in changes.items() if name not in lists})
+        for name, values in lists.items():
+            if len(values) != count:
+                raise ValueError(f"rule {name} has {len(values)} values, and {count} envs are to be set")
+        rows = zip(*lists.values(), strict=True)
+        return [common | self.checked(dict(zip(lists, row, strict=True))) for row in rows] or [common] * count
+
+    def change_all(self, changes: Mapping[str, Any]) -> None:
+        """Makes checked changes in the batch's rules. No env keeps a value of its own for those."""
+        own = self.own(slice(None)) if self.any_own else []
+        self._set_batch(self.of_batch.rules.model_copy(update=changes))
+        if own:
+            kept = [tuple(item for item in items if item[0] not in changes) for items in own]
+            self.set_own(np.arange(len(kept)), kept)
+
+    def change(self, envs: np.ndarray, changes: Sequence[Mapping[str, Any]]) -> None:
+        """Makes checked changes, one for each of these envs, in their own rules."""
+        merged = [{**dict(own), **new} for own, new in zip(self.own(envs), changes, strict=True)]
+        self.set_own(envs, [tuple(sorted(each.items())) for each in merged])
+
+    def set_own(self, envs: np.ndarray, own: Sequence[OwnRules]) -> None:
+        variants = {each: self._variant(each) for each in set(own)}
+        self.addresses[envs] = [variants[each].kernel_args.address for each in own]
+        self.levels[envs] = [variants[each].kernel_args.specialization for each in own]
+        self.variants[envs] = [variants[each] for each in own]
+        self.changes += 1
+
+    def catch_up(self, games: np.ndarray, masks: np.ndarray, seekers: int, envs: np.ndarray | None) -> None:
+        """Cuts running games' flare timers and masks down to what their rules now allow. None is all envs."""
+        alike: dict[tuple[int, int, int], Any] = defaultdict(list)
+        if envs is None and not self.any_own:
+            alike[_limits(self.of_batch.rules)] = slice(None)
+        else:
+            for env in range(len(games)) if envs is None else envs.tolist():
+                alike[_limits(self.variants[env].rules)].append(env)
+        layout, timers = self._layout, games["next_flares"]
+        uses = layout.part_starts[layout.part_index("use") or 0]
+        box_moves = [uses + i for i, use in enumerate(layout.uses) if use.verb in ("push", "pull")]
+        for (interval, *speeds), chosen in alike.items():
+            timers[chosen] = np.minimum(timers[chosen], games["tick"][chosen] + interval)
+            for team, speed in zip((np.s_[:seekers], np.s_[seekers:]), speeds, strict=True):
+                masks[chosen, team, (2 * speed + 1) ** 2 : layout.parts[0].size] = 0
+                for choice in () if speed else box_moves:
+                    masks[chosen, team, choice] = 0
+
+    def _set_batch(self, rules: Rules) -> None:
+        self.of_batch = variant = self._new_variant((), rules)
+        self._in_use: WeakValueDictionary[OwnRules, Variant] = WeakValueDictionary({(): variant})
+        self.addresses.fill(variant.kernel_args.address)
+        self.levels.fill(variant.kernel_args.specialization)
+        self.variants.fill(variant)
+        self.changes += 1
+
+    def _variant(self, own: OwnRules) -> Variant:
+        if (found := self._in_use.get(own)) is None:
+            rules = self.of_batch.rules.model_copy(update=dict(own))
+            found = self._in_use[own] = self._new_variant(own, rules)
+        return found
+
+    def _new_variant(self, own: OwnRules, rules: Rules) -> Variant:
+        members = {**changeable_numbers(rules), **changeable_tables(rules, self._frame)}
+        return Variant(own, rules, KernelArgs(constants().rules, **members))
+
+
+def _limits(rules: Rules) -> tuple[int, int, int]:
+    return rules.flare_interval, rules.seeker_speed * (2 if rules.sprint else 1), rules.hider_speed
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)
