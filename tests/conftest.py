@@ -34,6 +34,7 @@ SLOW = [
     "test_released_names.py::*first_import*",
     "test_policy_kit.py::test_the_docs_compiled_player_*",
     "test_api_vector.py::test_worker_processes_*",
+    "test_custom_functions.py::*spawned_workers",
     "test_api_checkers.py::test_pictures_need_*",
     "test_study*",
     "test_web_*",

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from hideseek_env.api.custom_world import learners_world
 from hideseek_env.api.match import Match
 from hideseek_env.errors import unknown
 from hideseek_env.layout import Layout
@@ -35,6 +36,27 @@ class Converter:
 
     def __call__(self, entries: np.ndarray) -> np.ndarray:
         return entries.copy() if self._divisor is None else entries / self._divisor
+
+    def write(self, entries: np.ndarray, out: np.ndarray) -> None:
+        if self._divisor is None:
+            out[...] = entries
+        else:
+            np.divide(entries, self._divisor, out=out)
+
+
+class _Copier(Converter):
+    """Copies out the results of an `observation_fn` as they are."""
+
+    def __init__(self, world: World, team: int) -> None:
+        self._world, self._team, self._divisor = world, team, None
+
+    def space(self) -> spaces.Box:
+        return self._world.observation_space(self._team)
+
+
+def observation_converter(world: World, team: int, dtype: str) -> Converter:
+    layout = world.observation_layout(team)
+    return _Copier(world, team) if layout is None else Converter(layout.high, dtype)
 
 
 class ActionCheck:
@@ -68,16 +90,18 @@ class Adapter(WorldEnv):
         envs: int = 1,
         threads: int = 1,
         team: int | None = None,
+        whole_team: bool = False,
     ) -> None:
-        """The caller plays one agent of each env, or all of `team`."""
+        """The caller plays one member of `team`, or all of them. Without a team it plays every agent."""
         if render_mode is not None and render_mode not in RENDER_MODES:
             raise unknown("render_mode", render_mode, RENDER_MODES)
         dtype = obs_dtype.__name__ if isinstance(obs_dtype, type) else str(obs_dtype)
         if dtype not in _DTYPES:
             raise unknown("obs_dtype", obs_dtype, _DTYPES)
         chosen = load_scenario(scenario, **rules)
-        self._world = World(chosen, envs, threads, 1 if team is None else chosen.teams[team])
-        self._dtype, self._convert = dtype, Converter(self._world.layout.high, dtype)
+        teams, converted = None if team is None else [team], chosen.teams[team or 0] if whole_team else 1
+        self._world = learners_world(chosen, envs, threads, teams, converted)
+        self._dtype, self._convert = dtype, observation_converter(self._world, team or 0, dtype)
         self.render_mode: str | None = render_mode
         self.metadata = {
             **getattr(self, "metadata", {}),

@@ -1,18 +1,20 @@
 """`BatchEnv`: many games, stepped in one call."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from hideseek_env.api.custom_world import learners_world
+from hideseek_env.api.events import Events, events_of
 from hideseek_env.engine.state import SEEKERS
 from hideseek_env.errors import whole_number
 from hideseek_env.limits import MAX_RADIUS
 from hideseek_env.maps import GameMap
-from hideseek_env.scenarios import Rules, ScenarioLike, load_scenario
+from hideseek_env.scenarios import Rules, Scenario, ScenarioLike, load_scenario
 from hideseek_env.scenarios.rules import CHANGEABLE_RULES
 from hideseek_env.view import TeamView, team_of
 from hideseek_env.world import global_state
@@ -20,24 +22,6 @@ from hideseek_env.world.env_base import WorldEnv
 from hideseek_env.world.env_rules import OwnRules
 from hideseek_env.world.storage import INPUTS
 from hideseek_env.world.world import Seed, World, members_of
-
-
-class Events(NamedTuple):
-    """What the last step brought, before any reset. Both are bool[envs, agents, agents]."""
-
-    saw: np.ndarray  # [e, i, j]: agent i ended the step with opponent j in its own sight.
-    caught: np.ndarray  # [e, i, j]: seeker i caught hider j. Several seekers may share a catch.
-
-
-def events_of(world: World, ended: np.ndarray, caught_by: np.ndarray) -> Events:
-    """`caught_by` is [envs, agents]: the set of seekers that caught each agent."""
-    sizes, seekers, hiders = world.scenario.teams, world.team(0), world.team(1)
-    saw, caught = np.zeros((2, world.envs, sum(sizes), sum(sizes)), bool)
-    sightings = np.where(ended[:, None], world.arrays.agents["saw"], world.arrays.sees)
-    saw[:, seekers, hiders] = members_of(sightings[:, seekers], sizes[1])
-    saw[:, hiders, seekers] = members_of(sightings[:, hiders], sizes[0])
-    caught[:, seekers, hiders] = members_of(caught_by[:, hiders], sizes[0]).swapaxes(1, 2)
-    return Events(saw, caught)
 
 
 def of_ended(array: np.ndarray, ended: np.ndarray) -> np.ndarray:
@@ -102,6 +86,8 @@ class BatchEnv(BatchArrays):
     With `copy=False`, `reset` and `step` return the engine's own buffers, which the next call overwrites.
     """
 
+    _new_world: Callable[[Scenario, int, int], World] = staticmethod(learners_world)
+
     def __init__(
         self,
         scenario: ScenarioLike = "rooms",
@@ -110,11 +96,11 @@ class BatchEnv(BatchArrays):
         copy: bool = True,
         **rules: Any,
     ) -> None:
-        self._world = World(load_scenario(scenario, **rules), num_envs, threads)
+        self._world = self._new_world(load_scenario(scenario, **rules), num_envs, threads)
         self._copy = copy
         self.num_envs = self._world.envs
         self.agents = list(self.scenario.agents)
-        self.observation_space = spaces.Box(0, self.layout.high, dtype=np.uint8)
+        self.observation_space = self._world.observation_space()
         self.action_space = self.layout.action_space()
 
     def reset(self, seed: Seed = None, mask: Any = None, maps: Any = None) -> np.ndarray:
@@ -124,7 +110,7 @@ class BatchEnv(BatchArrays):
         the pool per env, or -1 to draw one; it holds across automatic resets.
         """
         self._world.reset(seed, mask, maps)
-        return self._hand_out(self._world.obs)
+        return self._hand_out(self._world.observations())
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Observations, rewards, terminated and truncated. An env that ends is reset in the same step."""
@@ -156,7 +142,7 @@ class BatchEnv(BatchArrays):
     @property
     def final_obs(self) -> np.ndarray:
         """The last observations of the episodes that the last step ended; zeros for the other envs."""
-        return of_ended(self._world.arrays.final_obs, self._ended()).reshape(self._world.obs.shape)
+        return of_ended(self._world.final_observations(), self._ended())
 
     @property
     def outcomes(self) -> np.ndarray:
@@ -198,7 +184,8 @@ class BatchEnv(BatchArrays):
         own = saved.own_rules * (len(chosen) if len(saved) == 1 else 1)
         self._world.restore_rules(chosen, own, saved.batch_rules)
         self._world.started = True
-        return self._hand_out(self._world.obs)
+        self._world.note_restored(chosen)
+        return self._hand_out(self._world.observations())
 
     def _hand_out(self, array: np.ndarray) -> np.ndarray:
         return array.copy() if self._copy else array

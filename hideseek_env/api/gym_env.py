@@ -30,7 +30,7 @@ class HideSeekEnv(RoleAdapter, gymnasium.Env[np.ndarray, Any]):
         obs_dtype: Any = "float32",
         **rules: Any,
     ) -> None:
-        self._set_up(scenario, rules, render_mode, obs_dtype)
+        self._set_up(scenario, rules, render_mode, obs_dtype, team=team_of(role))
         self._match = Match(self._world, team_of(role), 1, opponent, teammates)
         self._set_up_learner(role)
 
@@ -42,6 +42,8 @@ class HideSeekEnv(RoleAdapter, gymnasium.Env[np.ndarray, Any]):
 
     def _become(self, agent: int) -> None:
         self._agent, self._name = agent, self.scenario.agents[agent]
+        self._role = int(agent >= self.scenario.teams[0])
+        self._member = agent - self._world.team(self._role).start
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -74,7 +76,7 @@ class HideSeekEnv(RoleAdapter, gymnasium.Env[np.ndarray, Any]):
         if self.render_mode == "human":
             self.render()
         mask = self._world.arrays.masks[0, self._agent].copy()
-        return self._convert(self._world.obs[0, self._agent]), {"action_mask": mask}
+        return self._convert(self._world.observations(self._role)[0, self._member]), {"action_mask": mask}
 
     def action_masks(self) -> np.ndarray:
         """For MaskablePPO: booleans, with the parts of an action side by side."""

@@ -53,7 +53,7 @@ class HideSeekVectorEnv(RoleAdapter, VectorEnv[np.ndarray, Any, np.ndarray]):
             raise unknown("autoreset_mode", autoreset_mode, _MODES)
         if "max_episode_steps" in rules:
             rules["max_steps"] = rules.pop("max_episode_steps")
-        self._set_up(scenario, rules, render_mode, obs_dtype, num_envs, threads)
+        self._set_up(scenario, rules, render_mode, obs_dtype, num_envs, threads, team_of(role))
         self._team = _FirstMemberEnv._over(
             self._world, team_of(role), opponent, members=1, teammates=teammates
         )
@@ -95,7 +95,7 @@ class HideSeekVectorEnv(RoleAdapter, VectorEnv[np.ndarray, Any, np.ndarray]):
         elif infos:
             final = np.full(self.num_envs, None, object)
             for env, observation in zip(
-                ended.nonzero()[0], self._convert(self._world.obs[ended, self._agent]), strict=True
+                ended.nonzero()[0], self._convert(self._team._observations[ended, 0]), strict=True
             ):
                 final[env] = observation
             final_info = infos | _of({"action_mask": self._masks()}, ended)
@@ -112,7 +112,7 @@ class HideSeekVectorEnv(RoleAdapter, VectorEnv[np.ndarray, Any, np.ndarray]):
     def _observe(self) -> np.ndarray:
         if self.render_mode == "human":
             self.render()
-        return self._convert(self._world.obs[:, self._agent])
+        return self._convert(self._team._observations[:, 0])
 
     def _masks(self) -> np.ndarray:
         return self._team.action_masks[:, 0].copy()

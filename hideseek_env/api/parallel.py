@@ -9,8 +9,8 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from hideseek_env.api.adapter_base import RENDER_MODES, ActionCheck, Adapter
-from hideseek_env.engine.state import STEP
+from hideseek_env.api.adapter_base import RENDER_MODES, ActionCheck, Adapter, observation_converter
+from hideseek_env.engine.state import HIDERS, SEEKERS, STEP
 from hideseek_env.errors import unknown, whole_number
 from hideseek_env.limits import MAX_TICKS
 from hideseek_env.scenarios import ScenarioLike
@@ -40,7 +40,11 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
         self.max_cycles = None if max_cycles is None else whole_number(max_cycles, "max_cycles", 1, MAX_TICKS)
         self.possible_agents = list(self.scenario.agents)
         self.agents: list[str] = []
-        self.observation_spaces = {agent: self._convert.space() for agent in self.possible_agents}
+        self._convert_hiders = observation_converter(self._world, HIDERS, self._dtype)
+        self.observation_spaces = {
+            agent: (self._convert if agent.startswith("seeker") else self._convert_hiders).space()
+            for agent in self.possible_agents
+        }
         self.action_spaces = {agent: self.layout.action_space() for agent in self.possible_agents}
         self._index = {agent: index for index, agent in enumerate(self.possible_agents)}
         self._parts = [slice(*ends) for ends in pairwise(self.layout.part_starts.tolist())]
@@ -124,7 +128,12 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
         if self.render_mode == "human":
             self.render()
         world, index = self._world, self._index
-        entries, masks = self._convert(world.obs[0]), world.arrays.masks[0].copy()
+        masks = world.arrays.masks[0].copy()
+        if world.scenario.observation_fn is None:
+            entries: Any = self._convert(world.obs[0])
+        else:  # The teams' observations may differ in shape.
+            seekers, hiders = world.observations(SEEKERS)[0], world.observations(HIDERS)[0]
+            entries = [*self._convert(seekers), *self._convert_hiders(hiders)]
         if len(self._parts) > 1 and self._array_shape:
             masks = masks.reshape(self._array_shape)
         elif len(self._parts) > 1:  # As `MultiDiscrete.sample` takes them.

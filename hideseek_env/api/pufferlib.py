@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pufferlib import PufferEnv
 
-from hideseek_env.api.adapter_base import Converter
+from hideseek_env.api.adapter_base import observation_converter
 from hideseek_env.api.team import TeamEnv
 from hideseek_env.errors import unknown
 from hideseek_env.policy_mix import Opponents
@@ -41,16 +41,16 @@ class HideSeekPufferEnv(PufferEnv):
             raise ValueError(f"reward_scale must be a positive number, not {reward_scale!r}")
         env = TeamEnv(scenario, role=role, opponent=opponent, num_envs=num_envs, copy=False, **options)
         self.team_env, self._seed, self._reward_scale = env, seed, float(reward_scale)
-        self.single_observation_space = Converter(env.observation_space.high, obs_dtype).space()
+        self._convert = observation_converter(env._world, env._team, obs_dtype)
+        self.single_observation_space = self._convert.space()
         self.single_action_space = env.action_space
         self.num_agents = self.agents_per_batch = env.num_envs * env.team_size
         super().__init__(buf)
-        self._divisor = env.observation_space.high.astype(np.float32) if obs_dtype == "float32" else None
 
     def reset(self, seed: int | None = None) -> tuple[np.ndarray, list[dict[str, Any]]]:
-        obs = self.team_env.reset(seed=self._seed if seed is None else seed, out=self._engine_output())
+        obs = self.team_env.reset(seed=self._seed if seed is None else seed)
         self._seed = None
-        self._scale_observations(obs)
+        self._convert.write(obs, self._by_game(self.observations))
         self.rewards[:], self.terminals[:], self.truncations[:], self.masks[:] = 0, False, False, True
         return self.observations, []
 
@@ -61,10 +61,8 @@ class HideSeekPufferEnv(PufferEnv):
         env, actions = self.team_env, np.asarray(actions)
         if actions.shape != self.actions.shape:
             raise ValueError(f"actions must have the shape {self.actions.shape}, not {actions.shape}")
-        obs, rewards, terminated, truncated = env.step(
-            self._by_game(actions), out=(self._engine_output(), None, None, None)
-        )
-        self._scale_observations(obs)
+        obs, rewards, terminated, truncated = env.step(self._by_game(actions))
+        self._convert.write(obs, self._by_game(self.observations))
         np.multiply(rewards, self._reward_scale, out=self._by_game(self.rewards))
         alive, ended = env.alive, terminated | truncated
         self._by_game(self.masks)[:] = alive
@@ -100,11 +98,3 @@ class HideSeekPufferEnv(PufferEnv):
     def _by_game(self, array: np.ndarray) -> np.ndarray:
         """A view of [agents, ...] as [envs, members, ...]."""
         return array.reshape(self.team_env.num_envs, self.team_env.team_size, *array.shape[1:])
-
-    def _engine_output(self) -> np.ndarray | None:
-        """`TeamEnv` writes uint8 observations straight into PufferLib's buffer."""
-        return self._by_game(self.observations) if self._divisor is None else None
-
-    def _scale_observations(self, obs: np.ndarray) -> None:
-        if self._divisor is not None:
-            np.divide(obs, self._divisor, out=self._by_game(self.observations))

@@ -58,7 +58,9 @@ class RerunEnv(HideSeekEnv):
         obs_dtype: Any = "float32",
     ) -> None:
         drawn = tuple(replace(parse_map(text), name=map_name) for map_name, text in maps)
-        self._set_up(Scenario(name, checked_rules(rules), drawn), {}, render_mode, obs_dtype)
+        self._set_up(
+            Scenario(name, checked_rules(rules), drawn), {}, render_mode, obs_dtype, team=team_of(role)
+        )
         self._team, self._players = team_of(role), (opponent, teammates)
         self._set_up_learner(role)
         self._scripted = False

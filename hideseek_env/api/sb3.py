@@ -34,7 +34,9 @@ class HideSeekVecEnv(RoleAdapter, VecEnv):
         obs_dtype: Any = "float32",
         **rules: Any,
     ) -> None:
-        self._set_up(scenario, rules, render_mode, obs_dtype, num_envs, threads, team_of(role))
+        self._set_up(
+            scenario, rules, render_mode, obs_dtype, num_envs, threads, team_of(role), whole_team=True
+        )
         self._team: TeamEnv = TeamEnv._over(self._world, team_of(role), opponent)
         self._match, self.team_size, metadata = self._team._match, self._team.team_size, self.metadata
         self._own, slots = self._match.learners, self._world.envs * self.team_size
@@ -84,9 +86,9 @@ class HideSeekVecEnv(RoleAdapter, VecEnv):
     ) -> None:
         """A slot is done because its game `ended` and has restarted, or because its hider was caught."""
         arrays, (games, members) = self._world.arrays, np.divmod(slots, self.team_size)
-        final, agents = ended[games], self._own.start + members
-        last = np.where(final[:, None], arrays.final_obs[games, agents], arrays.obs[games, agents])
-        last = self._convert(last.reshape(-1, *self.layout.high.shape))
+        final, last = ended[games], self._team._observations[games, members]
+        last[final] = self._world.final_observations(self._match.team)[games[final], members[final]]
+        last = self._convert(last)
         cut_short = (truncated[games] & self._team.final_alive[games, members]).tolist()
         records = np.where(final, arrays.final_games[games], arrays.games[games])
         results = {name: values.tolist() for name, values in self._results_of(records).items()}
@@ -107,7 +109,8 @@ class HideSeekVecEnv(RoleAdapter, VecEnv):
     def _observe(self) -> np.ndarray:
         if self.render_mode == "human":
             self.render()
-        return self._convert(self._world.obs[:, self._own]).reshape(-1, *self._world.obs.shape[2:])
+        observations = self._convert(self._team._observations)
+        return observations.reshape(-1, *observations.shape[2:])
 
     def action_masks(self) -> np.ndarray:
         return self._per_slot(self._world.arrays.masks).astype(bool)

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 
-from hideseek_env.api.batch import BatchArrays, Events, events_of, of_ended
+from hideseek_env.api.batch import BatchArrays, of_ended
+from hideseek_env.api.custom_world import learners_world
+from hideseek_env.api.events import Events, events_of
 from hideseek_env.api.match import Match
 from hideseek_env.engine.state import HIDERS, OUTCOME
 from hideseek_env.policy import PolicyLike, name_of
@@ -32,7 +33,7 @@ class TeamArrays(BatchArrays):
         self._terminated, self._truncated = np.zeros((2, world.envs), bool)
         self.num_envs, self.team_size, self.role = world.envs, members, ROLES[team]
         self.agents = list(self.scenario.agents[self._own])
-        self.observation_space = spaces.Box(0, self.layout.high, dtype=np.uint8)
+        self.observation_space = world.observation_space(team)
         self.action_space = self.layout.action_space()
         self.view = TeamView(world, team, follows_orders=False)
 
@@ -56,8 +57,12 @@ class TeamArrays(BatchArrays):
     @property
     def final_obs(self) -> np.ndarray:
         """The last observations of the episodes that the last step ended; zeros for the other envs."""
-        final = of_ended(self._world.arrays.final_obs[:, self._own], self._ended())
-        return final.reshape(self.num_envs, self.team_size, *self.layout.high.shape)
+        return of_ended(self._world.final_observations(self._team)[:, : self.team_size], self._ended())
+
+    @property
+    def _observations(self) -> np.ndarray:
+        """The members' latest observations, in a buffer."""
+        return self._world.observations(self._team)[:, : self.team_size]
 
     def _ended(self) -> np.ndarray:
         return self._terminated | self._truncated
@@ -92,7 +97,8 @@ class TeamEnv(TeamArrays):
         **rules: Any,
     ) -> None:
         team = team_of(role)
-        self._set_up(World(load_scenario(scenario, **rules), num_envs, threads), team, opponent, copy)
+        world = learners_world(load_scenario(scenario, **rules), num_envs, threads, [team])
+        self._set_up(world, team, opponent, copy)
 
     @classmethod
     def _over(cls, world: World, team: int, opponent: Opponents | None, **options: Any) -> Any:
@@ -139,7 +145,7 @@ class TeamEnv(TeamArrays):
         self._match.reset(seed, mask, maps)
         chosen = slice(None) if mask is None else np.asarray(mask)
         self._terminated[chosen] = self._truncated[chosen] = False
-        return self._hand_out(self._world.obs[:, self._own], out)
+        return self._hand_out(self._observations, out)
 
     def step(self, actions: Any, out: Any = None) -> Results:
         """Plays a whole tick. Returns observations, rewards [envs, members], terminated and truncated [envs].
@@ -153,7 +159,7 @@ class TeamEnv(TeamArrays):
         rewards, self._terminated[:], self._truncated[:] = self._match.step_and_restart(actions)
         self._mix, self.opponents = self._next_opponents
         return (
-            self._hand_out(self._world.obs[:, self._own], buffers[0]),
+            self._hand_out(self._observations, buffers[0]),
             self._hand_out(rewards, buffers[1]),
             self._hand_out(self._terminated, buffers[2]),
             self._hand_out(self._truncated, buffers[3]),
@@ -189,8 +195,8 @@ class TeamEnv(TeamArrays):
         if len(buffers) != len(_RESULTS):
             raise ValueError(f"out must be one array, or have an entry for each of {', '.join(_RESULTS)}")
         team = (self.num_envs, self.team_size)
-        shapes = (team + self.layout.high.shape, team, team[:1], team[:1])
-        dtypes = (np.uint8, np.float32, np.bool_, np.bool_)
+        shapes = (self._observations.shape, team, team[:1], team[:1])
+        dtypes = (self._observations.dtype, np.float32, np.bool_, np.bool_)
         for name, buffer, shape, dtype in zip(_RESULTS, buffers, shapes, dtypes, strict=True):
             if buffer is None:
                 continue

@@ -10,7 +10,7 @@ from tensordict import TensorDict, TensorDictBase
 from torchrl.data import Bounded, Categorical, Composite, MultiCategorical, Unbounded
 from torchrl.envs import EnvBase
 
-from hideseek_env.api.adapter_base import Converter
+from hideseek_env.api.adapter_base import Converter, observation_converter
 from hideseek_env.api.team import TEAM_OUTCOME, TeamEnv
 from hideseek_env.errors import unknown, whole_number
 from hideseek_env.policy_mix import Opponents
@@ -56,9 +56,9 @@ class HideSeekTorchRLEnv(EnvBase):
                 f"this game has {math.prod(self._part_sizes):,} joint actions, "
                 f"and at most {MAX_JOINT_ACTIONS:,} are supported"
             )
-        self._convert_obs = Converter(env.observation_space.high, obs_dtype)
+        self._convert_obs = observation_converter(env._world, env._team, obs_dtype)
         self._convert_state = Converter(env.compact_state_space.high, obs_dtype)
-        self._obs = np.zeros((env.num_envs, env.team_size, *env.observation_space.high.shape), np.uint8)
+        self._obs = np.zeros(env._observations.shape, env._observations.dtype)
         self._seed: int | None = None
         self._awaits_seed = np.zeros(env.num_envs, bool)  # It has not been reset since `set_seed`.
         self._awaits_reset = np.zeros(env.num_envs, bool)  # It has been done since its last `reset`.
@@ -71,9 +71,13 @@ class HideSeekTorchRLEnv(EnvBase):
         def flags(*shape: int) -> Categorical:
             return Categorical(2, shape, dtype=torch.bool)
 
-        def box(space: spaces.Box, leading: tuple[int, ...]) -> Bounded:
-            high = torch.tensor(space.high).expand(*leading, *space.shape)
-            return Bounded(0, high, high.shape, dtype=high.dtype)
+        def box(space: spaces.Box, leading: tuple[int, ...]) -> Bounded | Unbounded:
+            low, high = (
+                torch.tensor(each).expand(*leading, *space.shape) for each in (space.low, space.high)
+            )
+            if not space.is_bounded():
+                return Unbounded(high.shape, dtype=high.dtype)
+            return Bounded(low, high, high.shape, dtype=high.dtype)
 
         def of_group(**specs: Any) -> Composite:
             return Composite({self.group: Composite(specs, shape=team)}, shape=games)

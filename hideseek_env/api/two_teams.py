@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from hideseek_env.api.custom_world import learners_world
 from hideseek_env.api.team import TeamArrays
 from hideseek_env.engine.state import HIDERS, RESTART, SEEKERS, SKIP, STEP
 from hideseek_env.scenarios import Scenario
-from hideseek_env.world.world import Seed, World, put_actions
+from hideseek_env.world.world import Seed, put_actions
 
 Feedback = tuple[np.ndarray, np.ndarray, np.ndarray]  # Rewards, terminated and truncated.
 
@@ -20,7 +21,7 @@ class TwoTeamEnv:
     """
 
     def __init__(self, scenario: Scenario, num_envs: int, threads: int = 1) -> None:
-        self._world = world = World(scenario, num_envs, threads)
+        self._world = world = learners_world(scenario, num_envs, threads, (SEEKERS, HIDERS))
         self.seekers, self.hiders = (
             TeamArrays(world, team, scenario.teams[team], copy=False) for team in (SEEKERS, HIDERS)
         )

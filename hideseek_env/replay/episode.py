@@ -11,6 +11,7 @@ from hideseek_env.engine.state import STEP
 from hideseek_env.errors import whole_number
 from hideseek_env.scenarios import Scenario
 from hideseek_env.world.global_state import Scene
+from hideseek_env.world.world import World
 
 
 class Outcome(NamedTuple):
@@ -24,6 +25,12 @@ class Outcome(NamedTuple):
     truncated: bool
 
 
+class _PlainBatch(BatchEnv):
+    """It calls neither a `reward_fn` nor an `observation_fn`, as nobody learns in it."""
+
+    _new_world = World
+
+
 class Episode:
     """One env that, unlike a `BatchEnv`, does not reset when its episode ends."""
 
@@ -31,7 +38,7 @@ class Episode:
         self.seed = whole_number(seed, "a seed", 0, 2**64 - 1)
         if map_index is not None:
             whole_number(map_index, "the index of a map", 0, len(scenario.maps) - 1)
-        self.batch = BatchEnv(scenario, num_envs=1, copy=False)
+        self.batch = _PlainBatch(scenario, num_envs=1, copy=False)
         self.batch.reset(self.seed, maps=map_index)
         self._world = self.batch._world
         self.scene = Scene(self._world, 0)

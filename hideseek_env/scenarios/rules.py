@@ -19,7 +19,7 @@ CHANGEABLE_RULES = frozenset(
     | {"clock", "max_steps", "flare_interval", "reward", "tick_reward", "catch_reward", "timeout_reward"}
 )
 # The keywords that are given like rules, and that a `Scenario` holds beside its `Rules`.
-OTHER_KEYWORDS = ("map", "placement")
+OTHER_KEYWORDS = ("map", "placement", "reward_fn", "observation_fn")
 
 # Advice for keywords that are not rules, but get passed as rules by mistake.
 _NOT_RULES = {

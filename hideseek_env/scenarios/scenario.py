@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from hideseek_env.custom_functions import GROUPS, FunctionLike, checked_function
 from hideseek_env.documents import find_file
 from hideseek_env.errors import unknown
 from hideseek_env.maps import GENERATORS, GameMap, load_map, pool
@@ -30,10 +31,14 @@ class Scenario:
     # The team sizes on maps without starts. `with_rules` carries over those of the maps that it replaces.
     usual_teams: tuple[int, int] = (1, 3)
     placement: Placement | None = None
+    # What learners are paid and given. A name is imported only when an env is made.
+    reward_fn: FunctionLike | None = None
+    observation_fn: FunctionLike | None = None
 
     def with_rules(self, changes: Mapping[str, Any], folder: Path = Path()) -> "Scenario":
         """A copy with these rules changed. Paths in `map` and `placement` are relative to `folder`."""
         changes = dict(changes)
+        functions: Any = {kind: checked_function(kind, changes.pop(kind)) for kind in changes.keys() & GROUPS}
         drawn = self.drawn_maps
         if (chosen := changes.pop("map", None)) is not None:
             if changes.get("generator"):
@@ -54,6 +59,7 @@ class Scenario:
             drawn_maps=() if rules.generator else drawn,
             usual_teams=usual,
             placement=placement,
+            **functions,
         )
 
     def with_changed(self, rules: Rules) -> "Scenario":

@@ -10,7 +10,7 @@ from typing import Any
 from hideseek_env.documents import find_file, is_bare_name, read_text, resolve_path, versioned_table
 from hideseek_env.errors import unknown
 from hideseek_env.maps import GameMap, is_scenario_text, load_map
-from hideseek_env.scenarios.rules import Rules
+from hideseek_env.scenarios.rules import OTHER_KEYWORDS, Rules
 from hideseek_env.scenarios.scenario import Scenario
 
 VERSION = 1
@@ -76,7 +76,7 @@ def _scenario(table: dict[str, Any], path: Path, reading: tuple[Path, ...]) -> S
     if not isinstance(rules, dict):
         raise ValueError("rules should be a table, under the heading [rules]")
     for key, value in table.items():
-        if key in Rules.model_fields or key in ("map", "placement"):
+        if key in Rules.model_fields or key in OTHER_KEYWORDS:
             raise ValueError(f"the rule {key} belongs under the heading [rules]")
         if key not in _TEXT_KEYS:
             raise unknown("key", key, ("version", "rules", *_TEXT_KEYS))

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
 from hideseek_env.engine.batch_kernel import CHECK, DONE, LEAD, NO_ACTIONS, run
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
@@ -122,6 +123,25 @@ class World:
     def team(self, team: int) -> slice:
         seekers = self.scenario.teams[0]
         return slice(seekers, len(self.scenario.agents)) if team else slice(0, seekers)
+
+    def observations(self, team: int | None = None) -> np.ndarray:
+        """What the learners of a team, or of both, are given. Policies always get the game's own `obs`."""
+        return self.obs if team is None else self.obs[:, self.team(team)]
+
+    def final_observations(self, team: int | None = None) -> np.ndarray:
+        """The same, from before each env's last automatic reset."""
+        final = self.arrays.final_obs.reshape(self.obs.shape)
+        return final if team is None else final[:, self.team(team)]
+
+    def observation_space(self, team: int | None = None) -> spaces.Box:
+        return spaces.Box(0, self.layout.high, dtype=np.uint8)
+
+    def observation_layout(self, team: int) -> Layout | None:
+        """None where an `observation_fn` does not say what its entries are."""
+        return self.layout
+
+    def note_restored(self, envs: np.ndarray) -> None:
+        """Is called once a snapshot has been written into these envs."""
 
     def alive(self) -> np.ndarray:
         seekers, hiders = self.scenario.teams

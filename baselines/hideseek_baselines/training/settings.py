@@ -13,6 +13,7 @@ from hideseek_env import documents
 from hideseek_env.errors import unknown
 from hideseek_env.policy import load_policy, policy_names
 from hideseek_env.scenarios import Rules, Scenario, scenario_names
+from hideseek_env.scenarios.rules import OTHER_KEYWORDS
 
 VERSION = 2
 USUAL_MINUTES = 2.0
@@ -208,7 +209,7 @@ def _sb3_core(algorithm: str) -> str:
 
 def is_rule(name: str, value: Any) -> bool:
     """`seekers` and `hiders` are rules when they are numbers, and settings when they are lists."""
-    named = name in Rules.model_fields or name in ("map", "placement")
+    named = name in Rules.model_fields or name in OTHER_KEYWORDS
     return named and (name not in Settings.model_fields or isinstance(value, Integral))
 
 
