@@ -8,6 +8,7 @@ from hideseek_env.api.aec import HideSeekAECEnv
 from hideseek_env.api.batch import BatchEnv, visible
 from hideseek_env.api.parallel import HideSeekParallelEnv
 from hideseek_env.api.team import TeamEnv
+from hideseek_env.errors import needs_extra
 from hideseek_env.maps import GameMap, load_map, save_map
 from hideseek_env.policy import Policy, load_policy
 from hideseek_env.policy import PolicyLike as PolicyLike
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from hideseek_env.api.sb3 import HideSeekVecEnv
     from hideseek_env.api.torchrl import HideSeekTorchRLEnv
     from hideseek_env.arena import compare
+else:  # The arena imports SciPy, which stepping an env does not need.
+    __getattr__ = moved_modules.reexports(__name__, {"compare": "hideseek_env.arena"})
 
 __all__ = [
     "BatchEnv",
@@ -59,12 +62,8 @@ def sb3_env(
     **options: Any,
 ) -> "HideSeekVecEnv":
     """A `VecEnv` of `num_envs` games. Takes any rule, and `threads`, `render_mode` and `obs_dtype`."""
-    try:
+    with needs_extra("sb3_env", "train"):
         from hideseek_env.api.sb3 import HideSeekVecEnv
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            f"{error}: sb3_env needs hideseek's extra 'train'", name=error.name
-        ) from error
     return HideSeekVecEnv(scenario, role, opponent, num_envs, **options)
 
 
@@ -76,12 +75,8 @@ def torchrl_env(
     **options: Any,
 ) -> "HideSeekTorchRLEnv":
     """A batched TorchRL env. Takes any rule, and `threads`, `obs_dtype`, `joint_actions` and `device`."""
-    try:
+    with needs_extra("torchrl_env", "torchrl"):
         from hideseek_env.api.torchrl import HideSeekTorchRLEnv
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            f"{error}: torchrl_env needs hideseek's extra 'torchrl'", name=error.name
-        ) from error
     return HideSeekTorchRLEnv(scenario, role, opponent, num_envs, **options)
 
 
@@ -93,21 +88,9 @@ def puffer_env(
     **options: Any,
 ) -> "HideSeekPufferEnv":
     """A native `PufferEnv`. Takes any rule, and `threads`, `obs_dtype`, `reward_scale`, `buf` and `seed`."""
-    try:
+    with needs_extra("puffer_env", "pufferlib"):
         from hideseek_env.api.pufferlib import HideSeekPufferEnv
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            f"{error}: puffer_env needs hideseek's extra 'pufferlib'", name=error.name
-        ) from error
     return HideSeekPufferEnv(scenario, role, opponent, num_envs, **options)
-
-
-def __getattr__(name: str) -> Any:
-    if name == "compare":  # The arena imports SciPy, which stepping an env does not need.
-        from hideseek_env.arena import compare
-
-        return compare
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 moved_modules.install()

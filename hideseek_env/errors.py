@@ -1,7 +1,8 @@
 """Checks and error messages for bad input, shared by many modules."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
 
@@ -18,6 +19,25 @@ def whole_number(value: Any, name: str, least: int, most: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
         raise ValueError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}")
     return int(value)
+
+
+@contextmanager
+def prefixed_errors(prefix: object) -> Iterator[None]:
+    """Puts `prefix`, such as a file's path or a player's name, before the message of any ValueError."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{prefix}: {error}") from error
+
+
+@contextmanager
+def needs_extra(feature: str, extra: str) -> Iterator[None]:
+    """If an import in the block finds no module, its error names the extra to install."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        message = f"{error}: {feature} needs hideseek's extra {extra!r}"
+        raise ModuleNotFoundError(message, name=error.name) from error
 
 
 def printable(name: str) -> str:

@@ -4,12 +4,10 @@ from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any
 
-try:
+from hideseek_env.errors import needs_extra
+
+with needs_extra("BenchMARL", "benchmarl"):
     from benchmarl.environments.common import TaskClass
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        f"{error}: BenchMARL needs hideseek's extra 'benchmarl'", name=error.name
-    ) from error
 from tensordict import TensorDictBase
 from torchrl.data import Composite
 from torchrl.envs import EnvBase, PermuteTransform, Transform

@@ -19,7 +19,7 @@ from hideseek_env.arena.player_names import Players, players_by_name
 from hideseek_env.arena.suite_file import STANDARD, Suite, SuiteGame, load_suite
 from hideseek_env.arena.suite_jobs import SuiteMatch, play_all
 from hideseek_env.arena.training_runs import TrainingRuns, check_runs, run_label, runs_of
-from hideseek_env.errors import whole_number
+from hideseek_env.errors import prefixed_errors, whole_number
 from hideseek_env.policy import Policy, PolicyLike, load_policy, policy_names, roles_of
 from hideseek_env.progress import progress_reporter
 from hideseek_env.view import ROLES, team_of
@@ -99,12 +99,8 @@ def _refusals(suite: Suite, policies: dict[Entrant, Policy]) -> dict[tuple[Entra
         runner = MatchRunner(game.scenario, 1)
         for role in dict.fromkeys(role for role, _ in policies):
             for opponent in game.opponents[role]:
-                try:
+                with prefixed_errors(f"{suite.name}: the opponent {opponent!r} in {game.name}"):
                     runner.check_player(opponent, 1 - team_of(role))
-                except ValueError as error:
-                    raise ValueError(
-                        f"{suite.name}: the opponent {opponent!r} in {game.name}: {error}"
-                    ) from error
         for entrant, policy in policies.items():
             try:
                 check_runs(runner, policy, team_of(entrant[0]))

@@ -6,11 +6,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from hideseek_env.arena.match_runner import MAX_EPISODES
 from hideseek_env.documents import find_file, read_text, resolve_path, versioned_table
-from hideseek_env.errors import unknown
+from hideseek_env.errors import prefixed_errors, unknown
 from hideseek_env.policy import policy_names
 from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
 
@@ -21,9 +21,7 @@ _BUILT_IN = Path(__file__).parent / "suites"
 _Names = Annotated[list[str], Field(min_length=1)]
 
 
-class _GameTable(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
-
+class _GameTable(BaseModel, extra="forbid", strict=True):
     scenario: str
     rules: dict[str, Any] = {}
     seed: int = Field(ge=0, lt=2**64)
@@ -32,9 +30,7 @@ class _GameTable(BaseModel):
     hiders: _Names
 
 
-class _SuiteTable(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
-
+class _SuiteTable(BaseModel, extra="forbid", strict=True):
     description: str = ""
     games: dict[str, _GameTable] = Field(min_length=1)
     tracks: dict[str, _Names] = {}
@@ -81,15 +77,13 @@ def load_suite(suite: str | os.PathLike[str]) -> Suite:
 
 
 def _game(name: str, table: _GameTable, folder: Path) -> SuiteGame:
-    try:
+    with prefixed_errors(f"games.{name}"):
         scenario = load_scenario(resolve_path(table.scenario, folder, scenario_names()))
         scenario = scenario.with_rules({"pool": "test", **table.rules}, folder)
         if not scenario.rules.clock:
             raise ValueError("it needs the rule clock, as scores are shares of the clock")
         if scenario.rules.respawn:
             raise ValueError("respawn has no place here, as scores count the ticks until a hider is out")
-    except ValueError as error:
-        raise ValueError(f"games.{name}: {error}") from None
     opponents = {
         role: [resolve_path(entry, folder, policy_names()) for entry in dict.fromkeys(entries)]
         for role, entries in (("seeker", table.hiders), ("hider", table.seekers))

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from hideseek_env.documents import read_text, resolve_path, versioned_table
-from hideseek_env.errors import unknown
+from hideseek_env.errors import prefixed_errors, unknown
 from hideseek_env.scenarios import Scenario, load_scenario
 from hideseek_env.web.database import Pace
 from hideseek_env.web.offered_games import OfferedGames
@@ -74,15 +74,13 @@ class StudyFile:
 def read_study(path: Path, offered: OfferedGames) -> StudyFile:
     """Reads a study file. Offered scenarios and policies keep their names, and the server's rules."""
     text = read_text(path)
-    try:
+    with prefixed_errors(path):
         definition = _validate(versioned_table(text, VERSION))
         for agent in definition.policies.keys() - definition.agents:
             raise unknown("agent in policies", agent, definition.agents)
         scenarios = {
             name: _scenario(name, room, path.parent, offered) for name, room in definition.rooms.items()
         }
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
     sources: dict[str, dict[str, str]] = {
         agent: {
             task: _source(definition.policies.get(agent, {}).get(task, agent), path.parent, offered)
@@ -112,13 +110,11 @@ def _validate(values: dict[str, Any]) -> Definition:
 
 
 def _scenario(name: str, room: Room, folder: Path, offered: OfferedGames) -> Scenario:
-    try:
+    with prefixed_errors(f"rooms.{name}"):
         listed = offered.scenarios.get(room.scenario)
         source = listed or resolve_path(room.scenario, folder, even_missing=True)
         found = load_scenario(source).with_rules(room.rules, folder)
         _ = found.maps  # Fail now if the rules allow no map.
-    except ValueError as error:
-        raise ValueError(f"rooms.{name}: {error}") from None
     return found
 
 

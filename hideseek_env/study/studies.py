@@ -4,6 +4,7 @@ import json
 from random import Random
 from typing import NamedTuple
 
+from hideseek_env.errors import prefixed_errors
 from hideseek_env.study.agent_replay import replay_with_policy
 from hideseek_env.study.clip_selection import HumanPlay, TrialGames
 from hideseek_env.study.clips import clip_of
@@ -88,10 +89,8 @@ def _clips(play: HumanPlay, task: str, file: StudyFile) -> dict[str, str]:
     """One game's clips as JSON, by source: the person's own, and each agent's in their place."""
     recordings = {PERSON: play.recording}
     for agent, sources in file.sources.items():
-        try:
+        with prefixed_errors(f"The agent {agent} cannot play game {play.game.id}"):
             recordings[agent] = replay_with_policy(play, sources[task])
-        except ValueError as error:
-            raise ValueError(f"The agent {agent} cannot play game {play.game.id}: {error}") from None
     return {
         source: json.dumps(
             clip_of(each, play.agent, play.game.pace, file.definition.speed), separators=(",", ":")

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hideseek_env.errors import unknown
+from hideseek_env.errors import prefixed_errors, unknown
 from hideseek_env.policy import load_policy, policy_names, roles_of
 from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
 from hideseek_env.view import ROLES
@@ -64,14 +64,12 @@ class OfferedGames:
         if name in self.scenarios and source != name:
             raise ValueError(f"the name {name!r} is taken: list the scenario as --scenario NAME={source}")
         found = load_scenario(source)
-        try:
+        with prefixed_errors(f"scenario {source}"):
             found = found.with_rules(rules) if rules else found
             seeker, hider = (self._listed_name(getattr(found, role)) for role in ROLES)
             self.scenarios[name] = found = replace(found, name=name, seeker=seeker, hider=hider)
             if max(found.shape) > server_limits.LISTED_SIDE:
                 raise ValueError(f"a browser plays maps of at most {server_limits.LISTED_SIDE} cells a side")
-        except ValueError as error:
-            raise ValueError(f"scenario {source}: {error}") from None
 
     def _listed_name(self, source: str) -> str:
         listed = [each.name for each in self.policies.values() if each.source == source]
