@@ -1,12 +1,12 @@
 """Formats a comparison as terminal tables that fit 80 columns."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, RenderableType, group
 from rich.table import Table
 from rich.text import Text
 
+from hideseek_env.arena.comparison import Comparison
 from hideseek_env.arena.table_cells import (
     format_difference,
     format_margin,
@@ -18,14 +18,7 @@ from hideseek_env.arena.table_cells import (
 )
 from hideseek_env.errors import printable
 
-if TYPE_CHECKING:
-    from hideseek_env.arena.comparison import Comparison
-
 _COMPARED = ("score", "win_rate", "ticks")
-
-
-def tables(comparison: "Comparison") -> RenderableType:
-    return Group(*_sections(comparison))
 
 
 def plain_text(renderable: RenderableType) -> str:
@@ -49,7 +42,8 @@ def name_cell(name: str) -> Text:
     return Text(printable(name))
 
 
-def _sections(comparison: "Comparison") -> Iterator[RenderableType]:
+@group()
+def tables(comparison: Comparison) -> Iterator[RenderableType]:
     scenario, episodes = comparison.scenario, len(comparison.seeds)
     yield name_cell(
         f"{scenario.name}: {episodes:,} episode{'s' * (episodes > 1)} a match, {scenario.rules.pool} pool, "
@@ -72,7 +66,7 @@ def _sections(comparison: "Comparison") -> Iterator[RenderableType]:
         yield _ratings(comparison)
 
 
-def _matches(comparison: "Comparison") -> Table:
+def _matches(comparison: Comparison) -> Table:
     columns = headings(comparison.scenario.rules)
     table = new_table(["seeker", "hider"], [*columns.values(), "capped"])
     for match in comparison.matches:
@@ -86,7 +80,7 @@ def _matches(comparison: "Comparison") -> Table:
     return table
 
 
-def _runs(comparison: "Comparison") -> Table:
+def _runs(comparison: Comparison) -> Table:
     columns = headings(comparison.scenario.rules)
     table = new_table(["seeker", "hider"], [*columns.values(), "capped"])
     for match in comparison.matches:
@@ -100,7 +94,7 @@ def _runs(comparison: "Comparison") -> Table:
     return table
 
 
-def _differences(comparison: "Comparison") -> Table:
+def _differences(comparison: Comparison) -> Table:
     columns = headings(comparison.scenario.rules)
     compared = _COMPARED if "win_rate" in columns else tuple(columns)
     table = new_table(["first - second", "against"], [f"{columns[measure]} " for measure in compared])
@@ -116,7 +110,7 @@ def _differences(comparison: "Comparison") -> Table:
     return table
 
 
-def _ratings(comparison: "Comparison") -> Table:
+def _ratings(comparison: Comparison) -> Table:
     table = new_table(["role", "player"], ["rating", ""])
     for row in sorted(comparison.ratings, key=lambda row: (row["role"] == "hider", -row["rating"])):
         table.add_row(

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rich.console import Group, RenderableType
+from rich.console import RenderableType, group
 from rich.text import Text
 
 from hideseek_env.arena.comparison_tables import name_cell, new_table
@@ -39,19 +39,14 @@ def format_estimate(row: Mapping[str, Any], measure: str, sign: str = "") -> tup
     return "n/a" if value is None else f"{value:{style}}", (".." if sign else "-").join(ends)
 
 
-def tables(result: Likeness) -> RenderableType:
-    return Group(*_sections(result))
-
-
-def _sections(result: Likeness) -> Iterator[RenderableType]:
+@group()
+def tables(result: Likeness) -> Iterator[RenderableType]:
     ceiling, summary = result.ceiling, result.to_dict()
     maps = f"{len(summary['maps'])} map{'s' * (len(summary['maps']) > 1)}"
     yield name_cell(f"Likeness to {ceiling['name']}: {summary['task']}, {maps}, 95% intervals over players")
     yield f"Ceiling: {CEILINGS[ceiling['played_by']]}\n"
-    table, rows = (
-        new_table(["set"], ["runs", *HEADINGS.values()]),
-        [ceiling | {"name": "ceiling"}, *result.sets],
-    )
+    table = new_table(["set"], ["runs", *HEADINGS.values()])
+    rows = [ceiling | {"name": "ceiling"}, *result.sets]
     for row in rows:
         figures = (format_estimate(row, measure) for measure in HEADINGS)
         table.add_row(

@@ -63,13 +63,8 @@ def split_into_sets(given: Sequence[tuple[str, Sequence[Run]]], task: str | None
         if not (runs := [run for run in runs if run.task == task]):
             raise ValueError(f"{name} has no runs with the task {task!r}")
         generated = [run for run in runs if run.is_person is False]
-        if 0 < len(generated) < len(runs):
-            parts = {
-                name: [run for run in runs if run.is_person is not False],
-                f"policies in {name}": generated,
-            }
-        else:
-            parts = {name: list(runs)}
+        rest = [run for run in runs if run.is_person is not False]
+        parts = {name: rest, f"policies in {name}": generated} if rest and generated else {name: list(runs)}
         for label, part in parts.items():
             sets[label if label not in sets else f"{label}#{len(sets) + 1}"] = part
     reference = next(

@@ -41,16 +41,10 @@ def enrol(store: Store, study: Study, name: str, player_id: str | None, rng: Ran
         assigned = [agent if finished or started > cutoff else "" for agent, started, finished in others]
         if len(assigned) >= MAX_JUDGES:
             raise ValueError(f"This study is full: it takes {MAX_JUDGES:,} judges.")
+        agent = design.assign_agent(definition.agents, assigned, rng)
         db.execute(
             "INSERT INTO judges (id, study, key_hash, agent, name, started) VALUES (?, ?, ?, ?, ?, ?)",
-            (
-                judge,
-                study.id,
-                hash_key(key),
-                design.assign_agent(definition.agents, assigned, rng),
-                name,
-                now(),
-            ),
+            (judge, study.id, hash_key(key), agent, name, now()),
         )
         db.executemany(
             "INSERT INTO showings (judge, position, trial, game, human, known) VALUES (?, ?, ?, ?, ?, ?)",

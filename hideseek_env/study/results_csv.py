@@ -43,21 +43,17 @@ def download(name: str, store: Store, study: Study) -> Response:
 
 def _accuracy_row(result: AgentResult) -> Sequence[Any]:
     return (
-        *(
-            result.agent,
-            result.task,
-            result.judges,
-            result.judges_needed,
-            result.human.size,
-            *_value_and_interval(result.accuracy),
-        ),
+        result.agent,
+        result.task,
+        result.judges,
+        result.judges_needed,
+        result.human.size,
+        *_value_and_interval(result.accuracy),
         *(result.against_chance or [None] * 3),
-        *(
-            result.spread_p,
-            *_value_and_interval(result.humanness),
-            *_value_and_interval(result.peoples_humanness),
-            result.verdict,
-        ),
+        result.spread_p,
+        *_value_and_interval(result.humanness),
+        *_value_and_interval(result.peoples_humanness),
+        result.verdict,
     )
 
 

@@ -67,12 +67,10 @@ def _played_by(name: str, runs: list[Run]) -> list[Run]:
     for run in runs:
         if run.recording and not run.is_person:
             by_name[run.recording.seeker if run.task == "seek" else run.recording.hider].append(run)
+    if not by_name:
+        raise ValueError("no recording here has a policy's run")
     if name not in by_name:
-        raise (
-            unknown("player", name, by_name)
-            if by_name
-            else ValueError("no recording here has a policy's run")
-        )
+        raise unknown("player", name, by_name)
     return by_name[name]
 
 
