@@ -58,6 +58,11 @@ class TeamView:
         return self._world.envs
 
     @property
+    def threads(self) -> int:
+        """How many threads the env was given. A policy may use as many."""
+        return self._world.threads
+
+    @property
     def size(self) -> int:
         """How many members the team has."""
         return self._world.scenario.teams[self._team]

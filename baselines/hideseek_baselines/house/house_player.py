@@ -16,6 +16,7 @@ class HousePlayer(NavigatingPolicy):
     """A player that goes by the house's floor plan, and so keeps no known map of its own."""
 
     name: ClassVar[str]
+    thread_safe = True
     needs: ClassVar[tuple[str, ...]] = ("spots",)  # The attributes of a map that must not be empty.
     member_fields: ClassVar[tuple[str, ...]] = ("draws",)  # The random numbers that it has used in this turn.
 

@@ -9,6 +9,7 @@ import numpy as np
 from hideseek_env.policy_kit import CompiledPolicy, Kernel, KernelArgs, inline, random_word
 from hideseek_env.view import TeamView
 
+from ..threaded_kernel import ThreadedKernel
 from .breadth_first import new_search
 from .grids import blocking_marks
 from .known_map import NOWHERE, grid_shape, maps_without_boxes
@@ -33,6 +34,7 @@ class NavigatingPolicy(CompiledPolicy):
     kernel: ClassVar[Kernel]
     view_fields: ClassVar[tuple[str, ...]] = ("acting", "places")  # Copied from the view in each turn.
     member_fields: ClassVar[tuple[str, ...]] = ()  # More int32 fields for the records in `team.members`.
+    thread_safe: ClassVar[bool] = False  # Whether the kernel suits a `ThreadedKernel`.
 
     def kernel_for(self, view: TeamView) -> Kernel:
         return self.kernel
@@ -82,9 +84,15 @@ class NavigatingPolicy(CompiledPolicy):
 
     def bind(self, view: TeamView, memory: dict[str, np.ndarray], actions: np.ndarray) -> Callable[[], Any]:
         copies = {name: np.array(getattr(view, name), order="C") for name in (*self.view_fields, "boxes")}
-        choose = self.kernel_for(view).bind(
-            KernelArgs(**self.kernel_args(view), **memory, **copies, actions=actions)
-        )
+
+        def bind_kernel(acting: np.ndarray) -> Callable[[], Any]:
+            shared = {**memory, **copies, "acting": acting, "actions": actions}
+            return self.kernel_for(view).bind(KernelArgs(**self.kernel_args(view), **shared))
+
+        if self.thread_safe and view.threads > 1:
+            choose: Callable[[], Any] = ThreadedKernel(bind_kernel, copies["acting"], view.threads)
+        else:
+            choose = bind_kernel(copies["acting"])
         changing = [(name, array) for name, array in copies.items() if name != "boxes" or array.size]
 
         def copy_and_choose() -> None:

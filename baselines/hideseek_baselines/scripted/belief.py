@@ -81,6 +81,7 @@ class Belief(NavigatingPolicy):
 
     roles = ("seeker",)
     kernel = _seek
+    thread_safe = True
     view_fields = ("acting", "places", "sightings", "flares", "locks")
     _placement: Placement | None = None
 

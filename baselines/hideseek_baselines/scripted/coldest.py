@@ -52,6 +52,7 @@ class Coldest(NavigatingPolicy):
 
     roles = ("hider",)
     kernel = _hide
+    thread_safe = True
     member_fields = (*OBJECT_FIELDS, "target_heat")
 
     def kernel_args(self, view: TeamView) -> dict[str, Any]:

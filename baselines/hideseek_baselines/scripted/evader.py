@@ -57,6 +57,7 @@ class Evader(NavigatingPolicy):
 
     roles = ("hider",)
     kernel = _hide
+    thread_safe = True
     member_fields = OBJECT_FIELDS
     view_fields: ClassVar[tuple[str, ...]] = ("acting", "places", "sightings", "flares")
 

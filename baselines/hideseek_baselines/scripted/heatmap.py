@@ -54,6 +54,7 @@ class Heatmap(NavigatingPolicy):
 
     roles = ("seeker",)
     kernel = _seek
+    thread_safe = True
     member_fields = ("destination",)  # The far cell that it keeps to over many routes, or NOWHERE.
 
 

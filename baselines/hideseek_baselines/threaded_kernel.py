@@ -1,0 +1,52 @@
+"""Runs a player's kernel on several threads. Only compiled code runs on them, never a policy's Python."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
+
+import numpy as np
+
+_CHUNK_SECONDS = 150e-6  # Less work than this does not pay for waking a thread.
+_MOST_CHUNKS_PER_THREAD = 8
+
+
+class ThreadedKernel:
+    """Threads claim chunks of the batch, so a thread that gets no core holds up only the chunk that it is in.
+
+    `bind(acting)` returns the kernel's call with a work space of its own. The kernel must play only the envs
+    that are true in that array, and write to nothing that two envs share except the work space.
+    """
+
+    def __init__(self, bind: Callable[[np.ndarray], Callable[[], Any]], acting: np.ndarray, threads: int):
+        self._acting, self._threads = acting, threads
+        self._calls = [(own, bind(own)) for own in np.zeros((threads, len(acting)), bool)]
+        self._seconds = 0.0  # The work of the last call, summed over the threads.
+        self._process: int | None = None
+
+    def __call__(self) -> None:
+        count = min(int(self._seconds / _CHUNK_SECONDS) or 1, _MOST_CHUNKS_PER_THREAD * self._threads)
+        envs, threads = len(self._acting), min(count, self._threads)
+        chunks = deque(slice(i * envs // count, (i + 1) * envs // count) for i in range(count))
+        if self._process != os.getpid():  # A forked child has none of its parent's threads.
+            self._process, self._pool = os.getpid(), ThreadPoolExecutor(self._threads - 1, "hideseek-policy")
+        workers = [self._pool.submit(self._work, thread, chunks) for thread in range(1, threads)]
+        try:
+            seconds = self._work(0, chunks)
+        finally:  # Even after Ctrl-C, no worker may still be writing.
+            wait(begun := [worker for worker in workers if not worker.cancel()])
+        self._seconds = seconds + sum(worker.result() for worker in begun)
+
+    def _work(self, thread: int, chunks: deque[slice]) -> float:
+        """Plays chunks until none is left, and returns how long that took."""
+        (acting, call), began = self._calls[thread], time.perf_counter()
+        while True:
+            try:
+                chunk = chunks.pop() if thread else chunks.popleft()
+            except IndexError:
+                return time.perf_counter() - began
+            acting.fill(False)
+            acting[chunk] = self._acting[chunk]
+            call()
