@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -109,6 +109,12 @@ class Layout:
         for field, start in zip(self.vector, self.field_starts.values(), strict=True):
             named[field.name] = flat[..., start : start + len(field.highs)]
         return named
+
+    def split_mask(self, mask: np.ndarray) -> np.ndarray | tuple[np.ndarray, ...]:
+        """One agent's mask as `action_space().sample` takes it: int8, in a tuple for several parts."""
+        mask = np.asarray(mask, np.int8)
+        parts = tuple(mask[first:end] for first, end in pairwise(self.part_starts.tolist()))
+        return parts if len(parts) > 1 else mask
 
     def action_space(self) -> spaces.Space[Any]:
         sizes = [part.size for part in self.parts]

@@ -110,3 +110,9 @@ def test_aec_max_cycles_counts_ticks(turns):
         assert not terminated
         env.step(None if truncated else 0)
     assert info["ticks"] == 4
+
+
+def test_full_infos_hold_the_results_at_every_step():
+    env = hs.parallel_env(corridor(5), turns="simultaneous", full_infos=True)
+    infos = [env.reset(seed=0)[1], env.step(dict.fromkeys(env.agents, 0))[4]]
+    assert [(info["hider_0"]["ticks"], info["seeker_0"]["score"]) for info in infos] == [(0, 0), (1, -1)]

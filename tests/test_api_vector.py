@@ -21,21 +21,31 @@ from api_support import (
     vector,
 )
 
+every_mode = pytest.mark.parametrize("mode", AutoresetMode)
+
+
+def native_and_sync(role="seeker", mode=AutoresetMode.NEXT_STEP, **options):
+    native = vector(role, 5, autoreset_mode=mode, **options)
+    return native, vector(
+        role, 5, vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode}, **options
+    )
+
 
 @every_game
 @both_roles
-@pytest.mark.parametrize("mode", AutoresetMode)
+@every_mode
 def test_autoreset_modes_agree_with_sync_vector_env(game, role, mode):
     players = {"opponent": Counter(), "teammates": "random", "tick_reward": -0.1}
-    native = vector(role, 5, autoreset_mode=mode, **players, **game)
-    sync = vector(
-        role, 5, vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode}, **players, **game
-    )
+    native, sync = native_and_sync(role, mode, **players, **game)
     assert native.metadata["autoreset_mode"] is mode
     assert (native.observation_space, native.action_space) == (sync.observation_space, sync.action_space)
-    seeds, rng, ends = [3, 1, 4, 2**64 - 1, 0], np.random.default_rng(0), 0
+    assert ends_of_equal_play(native, sync, 60, [3, 1, 4, 2**64 - 1, 0]) >= 20
+
+
+def ends_of_equal_play(native, sync, steps, seeds):
+    rng, ends, mode = np.random.default_rng(0), 0, native.autoreset_mode
     assert_same(native.reset(seed=seeds), sync.reset(seed=seeds))
-    for _ in range(60):
+    for _ in range(steps):
         actions = draw(rng, native.layout, 5)
         result = native.step(actions)
         assert_same(result, sync.step(actions))
@@ -48,7 +58,135 @@ def test_autoreset_modes_agree_with_sync_vector_env(game, role, mode):
             assert "reset_mask" in options
         assert_same(native.call("state"), sync.call("state"))
         assert_same(native.call("action_masks"), sync.call("action_masks"))
-    assert ends >= 20
+    return ends
+
+
+@every_mode
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"full_infos": True, "tuple_masks": True},
+        {"max_episode_steps": -1, "disable_env_checker": True},
+        {"max_episode_steps": None, "max_steps": 3},
+        {"max_episode_steps": 50, "max_steps": 3},
+    ],
+    ids=str,
+)
+def test_options_agree_with_sync_vector_env(mode, options):
+    native, sync = native_and_sync("hider", mode, **options, **GAMES["alternating-parts"])
+    assert ends_of_equal_play(native, sync, 14, [3, 1, 4, 5, 0]) >= 5
+
+
+@every_mode
+def test_assigned_generators_agree_with_sync_vector_env(mode):
+    native, sync = pair = native_and_sync(mode=mode, **GAMES["simultaneous"])
+    for envs in pair:
+        envs.set_attr("np_random", [np.random.default_rng(env) for env in range(5)])
+    assert ends_of_equal_play(native, sync, 14, None) >= 5
+    assert ends_of_equal_play(native, sync, 14, [7, None, None, 8, None]) >= 5
+    assert native.np_random_seed == sync.np_random_seed == (7, -1, -1, 8, -1)
+
+
+def test_the_documented_differences_from_sync_vector_env():
+    def last_info_and_maps(envs):
+        envs.reset(seed=[0, 1, 2, 3, 4], options={"map": 3})
+        info = [envs.step([0] * 5) for _ in range(4)][2][4]
+        return info, {state[: 32 * 32].tobytes() for state in envs.call("state")}
+
+    pair = native_and_sync(max_episode_steps=3, opponent="still")
+    (ours, our_maps), (theirs, their_maps) = map(last_info_and_maps, pair)
+    assert "score" in ours and "score" not in theirs and len(our_maps) == 1 < len(their_maps)
+    for envs in (pair := native_and_sync(max_steps=3)):
+        envs.call("set_maps", [3])
+    assert ends_of_equal_play(*pair, 5, [0, 1, 2, 3, 4]) == 5
+
+
+def test_attributes_are_read_and_set_as_on_sync_vector_env():
+    native, sync = pair = native_and_sync(render_mode="ansi", **GAMES["alternating-parts"])
+    for envs in pair:
+        envs.reset(seed=[3, 1, 4, 1, 5])
+        envs.set_attr("level", [1, 2, 3, 4, 5])
+        envs.set_attr("note", "one for all")
+        with pytest.raises(ValueError, match="5"):
+            envs.set_attr("level", [1, 2])
+        with pytest.raises(AttributeError):
+            envs.get_attr("missing")
+    for name in (
+        "observation_space",
+        "action_space",
+        "state_space",
+        "np_random_seed",
+        "level",
+        "note",
+        "render",
+    ):
+        assert native.get_attr(name) == sync.get_attr(name), name
+    with pytest.raises(ValueError, match="share it"):
+        native.set_attr("scenario", "level3")
+    with pytest.raises(ValueError, match=r"own reset\(\)"):
+        native.call("reset")
+
+
+@pytest.mark.parametrize("make", [single, vector])
+class TestNpRandom:
+    def starts(self, env, seed=None):
+        return [env.reset(seed=seed)[0].tobytes()] + [env.reset()[0].tobytes() for _ in range(2)]
+
+    @pytest.mark.parametrize("seed", [None, np.uint8(7), 2**64 - 1])
+    def test_its_seed_replays_the_episodes(self, make, seed):
+        env = make()
+        played = self.starts(env, seed)
+        assert self.starts(make(), env.np_random_seed) == played and len(set(played)) == 3
+
+    def test_a_seed_read_before_the_first_reset_is_played(self, make):
+        env = make()
+        assert self.starts(make(), env.np_random_seed) == self.starts(env)
+
+    def test_an_assigned_generator_decides_the_episodes(self, make):
+        fresh, used = make(), make()
+        seeded = self.starts(used, 0)
+        for env in (fresh, used):
+            env.np_random = np.random.default_rng(5)
+        assert self.starts(fresh) == self.starts(used) != seeded
+        state, played = used.np_random.bit_generator.state, self.starts(used)
+        used.np_random.bit_generator.state = state
+        assert self.starts(used) == played and self.starts(used, 0) == seeded
+        with pytest.raises(ValueError, match="Generator"):
+            used.np_random = np.random.RandomState(0)
+
+    def test_a_wrappers_draws_change_no_game(self, make):
+        env = make()
+        played = self.starts(env, 3)
+        env.reset(seed=3)
+        assert env.np_random.random() == np.random.default_rng(3).random()
+        assert env.reset()[0].tobytes() == played[1]
+
+
+@pytest.mark.parametrize("scenario", ["level3", "level4"])
+def test_the_action_space_samples_from_tuple_masks(scenario):
+    env, flat = single(scenario=scenario, tuple_masks=True), single(scenario=scenario)
+    (_, info), (_, plain) = env.reset(seed=0), flat.reset(seed=0)
+    env.action_space.seed(0)
+    for _ in range(20):
+        layout, action = env.unwrapped.layout, env.action_space.sample(info["action_mask"])
+        assert_same(layout.split_mask(flat.unwrapped.action_masks()), info["action_mask"])
+        assert plain["action_mask"][layout.part_starts[:-1] + action].all()
+        info, plain = env.step(action)[4], flat.step(action)[4]
+
+
+@both_roles
+def test_full_infos_have_the_same_keys_and_types_at_every_step(role):
+    """Minari's `DataCollector` needs this."""
+    full, usual = (single(role, full_infos=flag, **GAMES["alternating"]) for flag in (True, False))
+    infos, ended = [full.reset(seed=0)[1]], False
+    usual.reset(seed=0)
+    while not ended:
+        infos.append(full.step(0)[4])
+        *_, ended, _, last = usual.step(0)
+        assert ("score" in last) == ended
+    assert_same(infos[-1], last)
+    assert len({tuple((key, type(value)) for key, value in info.items()) for info in infos}) == 1
+    assert infos[0]["ticks"] == 0 < infos[-1]["ticks"]
 
 
 def test_each_vector_env_has_its_own_autoreset_mode():

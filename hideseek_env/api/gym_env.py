@@ -8,15 +8,18 @@ from gymnasium.error import ResetNeeded
 
 from hideseek_env.api.adapter_base import RENDER_MODES, ActionCheck, RoleAdapter
 from hideseek_env.api.match import Match
-from hideseek_env.errors import whole_number
+from hideseek_env.api.seeding import GymnasiumSeeds, checked_seed
 from hideseek_env.policy import PolicyLike
 from hideseek_env.policy_mix import Opponents
 from hideseek_env.scenarios import ScenarioLike
 from hideseek_env.view import team_of
 
 
-class HideSeekEnv(RoleAdapter, gymnasium.Env[np.ndarray, Any]):
-    """The caller is `seeker_0` or `hider_0`, and a step is a whole tick."""
+class HideSeekEnv(RoleAdapter, GymnasiumSeeds, gymnasium.Env[np.ndarray, Any]):
+    """The caller is `seeker_0` or `hider_0`, and a step is a whole tick.
+
+    `full_infos` puts the game's results in every info. `tuple_masks` gives masks as `sample` takes them.
+    """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 4}  # noqa: RUF012
 
@@ -28,13 +31,16 @@ class HideSeekEnv(RoleAdapter, gymnasium.Env[np.ndarray, Any]):
         teammates: PolicyLike | None = None,
         render_mode: str | None = None,
         obs_dtype: Any = "float32",
+        full_infos: bool = False,
+        tuple_masks: bool = False,
         **rules: Any,
     ) -> None:
         self._set_up(scenario, rules, render_mode, obs_dtype, team=team_of(role))
         self._match = Match(self._world, team_of(role), 1, opponent, teammates)
-        self._set_up_learner(role)
+        self._set_up_learner(role, full_infos, tuple_masks)
 
-    def _set_up_learner(self, role: str) -> None:
+    def _set_up_learner(self, role: str, full_infos: bool, tuple_masks: bool) -> None:
+        self._full_infos, self._tuple_masks = full_infos, tuple_masks
         self._become(self._world.team(team_of(role)).start)
         self._running, self._checked = False, ActionCheck(self.layout)
         self.observation_space = self._convert.space()
@@ -49,9 +55,9 @@ class HideSeekEnv(RoleAdapter, gymnasium.Env[np.ndarray, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         """`options["map"]` picks an index of the pool."""
-        seed = None if seed is None else whole_number(seed, "a seed", 0, 2**64 - 1)
-        self._match.reset(seed, maps=(options or {}).get("map"))
-        super().reset(seed=seed)
+        seed = None if seed is None else checked_seed(seed)
+        self._match.reset(self._seed_to_play(seed), maps=(options or {}).get("map"))
+        self._note_reset(seed)
         self._running = True
         return self._observe()
 
@@ -76,7 +82,10 @@ class HideSeekEnv(RoleAdapter, gymnasium.Env[np.ndarray, Any]):
         if self.render_mode == "human":
             self.render()
         mask = self._world.arrays.masks[0, self._agent].copy()
-        return self._convert(self._world.observations(self._role)[0, self._member]), {"action_mask": mask}
+        info = {"action_mask": self.layout.split_mask(mask) if self._tuple_masks else mask}
+        if self._full_infos:
+            info.update(self._result(0))
+        return self._convert(self._world.observations(self._role)[0, self._member]), info
 
     def action_masks(self) -> np.ndarray:
         """For MaskablePPO: booleans, with the parts of an action side by side."""

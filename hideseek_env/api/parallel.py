@@ -21,6 +21,7 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
 
     `keep_caught` keeps a caught hider in `agents` until the game ends, blind, unpaid and masked.
     `max_cycles` truncates after so many steps. `array_masks` gives masks as TorchRL takes them.
+    `full_infos` puts the game's results in every info.
     """
 
     metadata = {"name": "hideseek_v0", "render_modes": RENDER_MODES, "is_parallelizable": True}  # noqa: RUF012
@@ -33,6 +34,7 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
         keep_caught: bool = False,
         max_cycles: int | None = None,
         array_masks: bool = False,
+        full_infos: bool = False,
         **rules: Any,
     ) -> None:
         self._set_up(scenario, rules, render_mode, obs_dtype)
@@ -51,6 +53,7 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
         rows = (len(self._parts),) if len({part.size for part in self.layout.parts}) == 1 else ()
         self._array_shape = (len(self.possible_agents), *rows, -1) if array_masks else None
         self._cycles = self._found = 0
+        self._full_infos = full_infos
 
     @cached_property
     def np_random(self) -> np.random.Generator:
@@ -142,6 +145,9 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
         for agent in self.agents:
             i = index[agent]
             observations[agent], infos[agent] = entries[i], {"action_mask": masks[i]}
+        if self._full_infos:
+            result = self._result(0)
+            infos = {agent: info | result for agent, info in infos.items()}
         return observations, infos
 
     def state(self) -> np.ndarray:

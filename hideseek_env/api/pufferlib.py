@@ -7,6 +7,7 @@ import numpy as np
 from pufferlib import PufferEnv
 
 from hideseek_env.api.adapter_base import observation_converter
+from hideseek_env.api.seeding import seed_of_copy
 from hideseek_env.api.team import TeamEnv
 from hideseek_env.errors import unknown
 from hideseek_env.policy_mix import Opponents
@@ -45,10 +46,12 @@ class HideSeekPufferEnv(PufferEnv):
         self.single_observation_space = self._convert.space()
         self.single_action_space = env.action_space
         self.num_agents = self.agents_per_batch = env.num_envs * env.team_size
+        # A backend's `seed` differs for each of its envs, whereas the seeds of its resets may be equal.
+        self._copy = (seed or 0) if buf is not None else 0
         super().__init__(buf)
 
     def reset(self, seed: int | None = None) -> tuple[np.ndarray, list[dict[str, Any]]]:
-        obs = self.team_env.reset(seed=self._seed if seed is None else seed)
+        obs = self.team_env.reset(seed=self._seed if seed is None else seed_of_copy(seed, self._copy))
         self._seed = None
         self._convert.write(obs, self._by_game(self.observations))
         self.rewards[:], self.terminals[:], self.truncations[:], self.masks[:] = 0, False, False, True

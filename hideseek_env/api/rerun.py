@@ -56,13 +56,15 @@ class RerunEnv(HideSeekEnv):
         teammates: PolicyLike,
         render_mode: str | None = None,
         obs_dtype: Any = "float32",
+        full_infos: bool = False,
+        tuple_masks: bool = False,
     ) -> None:
         drawn = tuple(replace(parse_map(text), name=map_name) for map_name, text in maps)
         self._set_up(
             Scenario(name, checked_rules(rules), drawn), {}, render_mode, obs_dtype, team=team_of(role)
         )
         self._team, self._players = team_of(role), (opponent, teammates)
-        self._set_up_learner(role)
+        self._set_up_learner(role, full_infos, tuple_masks)
         self._scripted = False
 
     @cached_property
@@ -84,8 +86,8 @@ class RerunEnv(HideSeekEnv):
         steps = json.loads(options["script"])
         script = np.zeros((len(steps), *self._world.actions.shape[1:]), np.int64)
         put_actions(script, steps, "the script")
-        self._world.reset(seed, maps=options.get("map"))
-        super(HideSeekEnv, self).reset(seed=seed)
+        self._world.reset(self._seed_to_play(seed), maps=options.get("map"))
+        self._note_reset(seed)
         self._become(self.scenario.agents.index(agent))
         self._script, self._owed = script, 0.0
         self._scripted = self._running = True

@@ -196,10 +196,16 @@ class World:
         if not self.started:  # Seeds are drawn only now, so that copies made earlier play different games.
             games["root_seed"] = np.random.SeedSequence().generate_state(self.envs, np.uint64)
         games["chosen_map"][chosen] = np.broadcast_to(wanted, self.envs)[chosen]
-        games["root_seed"][chosen & seeded] = roots[chosen & seeded]
-        games["episodes"][chosen & seeded] = 0
+        self._begin_streams(chosen & seeded, roots)
         self.restart(chosen)
         self.started = True
+
+    def seed(self, seed: Seed) -> None:
+        """Seeds the envs' next episodes, and leaves the running ones as they are."""
+        self._begin_streams(*_root_seeds(seed, self.envs))
+
+    def _begin_streams(self, envs: np.ndarray, roots: np.ndarray) -> None:
+        self.arrays.games["root_seed"][envs], self.arrays.games["episodes"][envs] = roots[envs], 0
 
     def restart(self, mask: np.ndarray, order: int = RESET) -> None:
         self._all_stepping = False

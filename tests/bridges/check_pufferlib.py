@@ -14,6 +14,7 @@ from bridge_support import CHASE, OPPONENTS, reference_env
 import hideseek_env as hs
 from api_support import GAMES, both_roles, draw, every_game
 from doc_samples import run_samples
+from hideseek_env.api.seeding import seed_of_copy
 
 torch.set_num_threads(1)
 ENVS = 6
@@ -61,7 +62,7 @@ def test_the_vector_backends_get_the_steps_in_their_buffers(backend, name):
     game, rng = GAMES[name], np.random.default_rng(0)
     options = {**game, "role": "hider", "opponent": OPPONENTS, "num_envs": ENVS, "obs_dtype": "uint8"}
     references = [reference_env(game, "hider", ENVS) for _ in range(2)]
-    first = np.concatenate([each.reset(seed=5 + i) for i, each in enumerate(references)])
+    first = np.concatenate([each.reset(seed=seed_of_copy(5 + i, i)) for i, each in enumerate(references)])
     envs = pufferlib.vector.make(
         hs.puffer_env, env_kwargs=options, backend=backend, num_envs=2, overwork=True
     )
@@ -75,6 +76,26 @@ def test_the_vector_backends_get_the_steps_in_their_buffers(backend, name):
                 np.testing.assert_array_equal(results[i], per_agent(np.concatenate([e[i] for e in expected])))
     finally:
         envs.close()
+
+
+def test_several_envs_to_a_worker_share_no_games():
+    def starts(seed):
+        options = {"num_envs": ENVS, "opponent": "still"}
+        envs = pufferlib.vector.make(
+            hs.puffer_env,
+            env_kwargs=options,
+            backend="Multiprocessing",
+            num_envs=4,
+            num_workers=2,
+            overwork=True,
+        )
+        try:
+            return [batch.tobytes() for batch in envs.reset(seed=seed)[0].reshape(4, -1)]
+        finally:
+            envs.close()
+
+    first = starts(0)
+    assert len({*first, *starts(1)}) == 8 and starts(0) == first
 
 
 def test_the_constructors_seed_applies_once():

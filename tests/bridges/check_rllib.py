@@ -80,6 +80,17 @@ def test_rllibs_episodes_hold_the_pettingzoo_game(game):
             assert (own.get_return(), own.is_done, own.is_terminated) == (earned[agent], True, not cut[agent])
 
 
+def test_np_random_decides_the_episodes():
+    def starts(env, seed=None):
+        return [env.reset(seed=each)[0]["seeker_0"].tobytes() for each in (seed, None)]
+
+    first, second = multi_agent_env(), multi_agent_env()
+    first.reset(seed=42, options={})
+    assert starts(first) == starts(second, first.np_random_seed) != starts(second, 42)
+    first.np_random, second.np_random = np.random.default_rng(1), np.random.default_rng(1)
+    assert starts(first) == starts(second)
+
+
 def test_a_hider_caught_before_its_first_turn_has_no_episode():
     env = multi_agent_env(scenario=corridor(1, 5))
     env.reset(seed=0)
@@ -117,6 +128,56 @@ def test_both_teams_learn_from_env_runners_on_both_nodes(ray):
         change = np.linalg.norm(after[role] - before[role])
         print(f"{role}: trained on {trained:,.0f} samples, weights moved by {change:.2f}")
         assert trained > 0 and 0 < change < np.inf
+
+
+def test_every_env_has_a_stream_of_its_own(ray):
+    from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
+    from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
+    from ray.tune.registry import register_env
+
+    from hideseek_env.api.rllib import HideSeekMultiAgentEnv
+
+    def streams(runner):
+        runner.sample(num_timesteps=1)
+        envs = getattr(runner.env.unwrapped, "envs", None)
+        games = [env.unwrapped.game for env in envs] if envs else [runner.env.unwrapped]
+        return [seed for game in games for seed in game._world.arrays.games["root_seed"].tolist()]
+
+    def of_runners(config, count=2, kind=MultiAgentEnvRunner):
+        """The cluster has room for two env runners, so the first of them makes these, one after another."""
+        return algorithm.env_runner_group.foreach_env_runner(
+            lambda _: [
+                seed for i in range(count) for seed in streams(kind(config=config, worker_index=1 + i))
+            ],
+            local_env_runner=False,
+            remote_worker_ids=[1],
+        )[0]
+
+    def example(seed):
+        return runpy.run_path(str(CONFIG))["config"](2).debugging(seed=seed)
+
+    register_env("own-dict", lambda config: HideSeekMultiAgentEnv({**config}))
+    single = type(example(0))().environment("hideseek_env:HideSeek/Level3-Seeker-v0").debugging(seed=0)
+    single.env_runners(num_envs_per_env_runner=8, gym_env_vectorize_mode="vector_entry_point")
+    algorithm = example(None).build_algo()
+    try:
+        unseeded = algorithm.env_runner_group.foreach_env_runner(streams, local_env_runner=False)
+        seeded, again = of_runners(example(0), 16), of_runners(example(0))
+        own_dict = [of_runners(example(seed).environment("own-dict")) for seed in (None, 0, 0)]
+        found = {
+            "unseeded": unseeded[0] + unseeded[1],
+            "16 runners": seeded,
+            "seeds 0 and 1": again + of_runners(example(1)),
+            "a creator's own dict, unseeded": own_dict[0],
+            "a creator's own dict, seeded": own_dict[1],
+            "one agent": of_runners(single, kind=SingleAgentEnvRunner),
+        }
+    finally:
+        algorithm.stop()
+    counts = {case: (len(set(seeds)), len(seeds)) for case, seeds in found.items()}
+    print(f"streams and envs: {counts}")
+    assert list(counts.values()) == [(envs, envs) for envs in (16, 128, 32, 16, 16, 16)]
+    assert again == seeded[:16] and own_dict[1] == own_dict[2]
 
 
 def flat(state):
