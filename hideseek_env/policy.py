@@ -16,7 +16,11 @@ from hideseek_env.world.world import put_actions as put_actions
 
 @runtime_checkable
 class Policy(Protocol):
-    """Plays one team in every env of a batch. An attribute `roles` may list the roles that it can play."""
+    """Plays one team in every env of a batch. An attribute `roles` may list the roles that it can play.
+
+    Where envs have rules of their own, `act` is called for each set of rules in turn. An attribute
+    `rules_read` may list the changeable rules that `act` reads, so that the others cause no more calls.
+    """
 
     def start(self, view: TeamView, seed: int) -> None:
         """Makes its memory and random streams. Called before the first `act`, and at each seeded reset."""
@@ -76,6 +80,8 @@ def _require_arguments(function: Callable[..., Any], policy: PolicyLike, *names:
 
 class _Function:
     """A function from one agent's float32 observation to its action, as a policy."""
+
+    rules_read = ()
 
     def __init__(self, function: Callable[[np.ndarray], Any]) -> None:
         self._function = function

@@ -1,7 +1,7 @@
 """The public kit for writing compiled policies. docs/policies.md describes each name."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -22,7 +22,8 @@ from hideseek_env.engine.rng import random_below, random_word
 from hideseek_env.engine.state import FARTHEST_OFFSET, FLARE_RANGE
 from hideseek_env.memory import require_memory
 from hideseek_env.scenarios import Rules
-from hideseek_env.view import ROLES, TeamView
+from hideseek_env.view import ROLES, TeamView, acting_groups, narrowed
+from hideseek_env.world.rule_groups import Group, RuleDiffersError
 
 __all__ = [
     "EVERY_BYTE",
@@ -48,6 +49,8 @@ __all__ = [
     "view_cones",
 ]
 
+_Binding = tuple[TeamView, Rules, Callable[[], Any], np.ndarray]
+
 
 class CompiledPolicy(ABC):
     """The base class of a policy whose choices a kernel makes.
@@ -55,11 +58,15 @@ class CompiledPolicy(ABC):
     A subclass makes its arrays in `new_memory`, and ties its kernel to them and to a view in `bind`.
 
     `bind` is called again for another view, after a change of rules, and after a copy or an unpickling.
+    Where envs have rules of their own, it is called for each group that agrees in the rules that it reads.
     """
 
     roles: tuple[str, ...] = ROLES
+    rules_read: Collection[str] = ()  # The changeable rules that it reads outside `bind`.
     memory: dict[str, np.ndarray] | None = None
-    _bound: tuple[TeamView, Rules, Callable[[], Any], np.ndarray] | None = None
+    _bound: _Binding | None = None
+    _read_in_bind: frozenset[str] = frozenset()  # Those that it was seen to read while they differed.
+    _group_bindings: Mapping[int, _Binding] = {}  # By the `id` of a group's rules.
 
     def new_memory(self, view: TeamView) -> dict[str, np.ndarray]:
         """Returns the arrays that last from turn to turn. Raises a ValueError if the game does not suit."""
@@ -73,7 +80,7 @@ class CompiledPolicy(ABC):
         """Ignores `seed`: random numbers come from `view.seeds`, so an env plays the same in any batch."""
         if view.role not in self.roles:
             raise ValueError(f"{type(self).__name__} cannot play the {view.role}")
-        self.memory, self._bound = self.new_memory(view), None
+        self.memory, self._bound, self._group_bindings = self.new_memory(view), None, {}
 
     def started_memory(self) -> dict[str, np.ndarray]:
         if self.memory is None:
@@ -81,16 +88,50 @@ class CompiledPolicy(ABC):
         return self.memory
 
     def act(self, view: TeamView) -> np.ndarray:
-        bound = self._bound
-        if bound is None or bound[0] is not view or bound[1] is not view.rules:
-            actions = np.zeros((view.num_envs, view.size, len(view.layout.parts)), np.int64)
-            choose = self.bind(view, self.started_memory(), actions)
-            bound = self._bound = (view, view.rules, choose, actions.reshape(view.action_shape))
+        if view._world.env_rules.any_own:
+            return self._act_in_groups(view)
+        bound = self._bound = self._binding(view, self._bound)
         bound[2]()
         return bound[3].copy()
 
+    def _binding(self, view: TeamView, bound: _Binding | None) -> _Binding:
+        """`bound` if it is still good, or else a new one."""
+        if bound is None or bound[0] is not view or bound[1] is not view.rules:
+            actions = np.zeros((view.num_envs, view.size, len(view.layout.parts)), np.int64)
+            choose = self.bind(view, self.started_memory(), actions)
+            bound = (view, view.rules, choose, actions.reshape(view.action_shape))
+        return bound
+
+    def _act_in_groups(self, view: TeamView) -> np.ndarray:
+        actions = np.zeros(view.action_shape, np.int64)
+        for group in self._bound_groups(view):
+            bound = self._group_bindings[id(group.rules)]
+            with narrowed(view, group):
+                bound[2]()
+            actions[group.envs] = bound[3][group.envs]
+        return actions
+
+    def _bound_groups(self, view: TeamView) -> list[Group]:
+        """Binds every group that acts. Whenever `bind` reads a rule that differs, the groups get smaller."""
+        while True:
+            names = self._read_in_bind.union(self.rules_read)
+            groups = acting_groups(view, names)
+            in_use = {id(group.rules) for group in view._world.rule_groups.by(names)}
+            bindings = {key: bound for key, bound in self._group_bindings.items() if key in in_use}
+            try:
+                for group in groups:
+                    with narrowed(view, group):
+                        bindings[id(group.rules)] = self._binding(view, bindings.get(id(group.rules)))
+            except RuleDiffersError as error:
+                if error.rule in names:  # It comes from some other view.
+                    raise
+                self._read_in_bind |= {error.rule}
+            else:
+                self._group_bindings = bindings
+                return groups
+
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_bound": None}
+        return {**vars(self), "_bound": None, "_group_bindings": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

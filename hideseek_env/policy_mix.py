@@ -22,6 +22,8 @@ class PolicyMix:
     A policy is `acting` only in its own envs, so the mix costs about as much as one policy does.
     """
 
+    rules_read = ()  # Each policy's runner sees to its own.
+
     def __init__(self, policies: Sequence[Policy], weights: Sequence[float] | None = None) -> None:
         if not policies:
             raise ValueError("a mix of policies needs at least one")
@@ -64,11 +66,8 @@ class _PartialView(TeamView):
         super().__init__(whole._world, whole._team)
         self.own_envs, self.depth = whole.acting, getattr(whole, "depth", 0) + 1
 
-    @property
-    def acting(self) -> np.ndarray:
-        acting = self.own_envs.view()
-        acting.flags.writeable = False
-        return acting
+    def _on_turn(self) -> np.ndarray:
+        return self.own_envs
 
 
 def as_one_policy(opponents: Opponents, role: str) -> PolicyLike:

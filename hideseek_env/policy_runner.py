@@ -9,7 +9,10 @@ from typing import Any
 import numpy as np
 
 from hideseek_env.policy import PolicyLike, load_policy, start_policy
-from hideseek_env.view import TeamView
+from hideseek_env.scenarios import Rules
+from hideseek_env.scenarios.rules import CHANGEABLE_RULES
+from hideseek_env.view import TeamView, acting_groups, narrowed
+from hideseek_env.world.rule_groups import Group
 from hideseek_env.world.storage import require_room_for_batch
 from hideseek_env.world.world import put_actions
 
@@ -36,6 +39,8 @@ class PolicyRunner:
         self.started, self.memory_bytes = False, 0
         self._world, self._own, self._shape = world, view._own, view.action_shape
         self._whose = f"the actions of {type(self.policy).__name__}"
+        # A policy that read the rules in `start` may have kept them, so a copy is started for other rules.
+        self._copies: dict[Rules, PolicyRunner] | None = None
         _RUNNERS.add(self)
 
     def _share(self, others: list["PolicyRunner"]) -> None:
@@ -66,10 +71,15 @@ class PolicyRunner:
             self._attributes = dict(attributes)
 
     def start(self) -> None:
-        with self._own_memory():
-            start_policy(self.policy, self.view)
+        view, view._rules_were_read = self.view, False
+        with self._own_memory(), narrowed(view, view._group or self._whole_batch()):
+            start_policy(self.policy, view)
             self._count_memory()
+        self._copies = {} if view._rules_were_read and not hasattr(self.policy, "rules_read") else None
         self.started = True
+
+    def _whole_batch(self) -> Group:
+        return Group(self._world.scenario.rules, np.arange(self._world.envs))
 
     def _count_memory(self) -> None:
         """Refuses a policy whose arrays would not fit. New arrays of zeros take no memory until written."""
@@ -86,6 +96,29 @@ class PolicyRunner:
         """The policy's actions as int64, once their shape and type are checked."""
         if not self.started:
             self.start()
+        if self._world.env_rules.any_own and (names := getattr(self.policy, "rules_read", CHANGEABLE_RULES)):
+            return self._choose_in_groups(frozenset(names))
+        return self._choose()
+
+    def _choose_in_groups(self, names: frozenset[str]) -> np.ndarray:
+        """Calls the policy for each group of envs that agree in these rules."""
+        actions = np.zeros(self._shape, np.int64)
+        for group in acting_groups(self.view, names):
+            with narrowed(self.view, group):
+                actions[group.envs] = self._runner_for(group.rules)._choose()[group.envs]
+        return actions
+
+    def _runner_for(self, rules: Rules) -> "PolicyRunner":
+        if self._copies is None or rules == self._world.scenario.rules:
+            return self
+        if rules not in self._copies:
+            in_use = {group.rules for group in self._world.rule_groups.by(CHANGEABLE_RULES)}
+            self._copies = {key: runner for key, runner in self._copies.items() if key in in_use}
+            self._copies[rules] = PolicyRunner(self.view, copy.copy(self.policy))
+            self._copies[rules].start()
+        return self._copies[rules]
+
+    def _choose(self) -> np.ndarray:
         if self._memory_names is None:
             actions = self.policy.act(self.view)
         else:

@@ -1,13 +1,17 @@
 """`TeamView`: all that a team may know."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from hideseek_env.engine.state import HIDERS, STEP
-from hideseek_env.errors import unknown
+from hideseek_env.errors import unknown, whole_number
 from hideseek_env.layout import Layout
 from hideseek_env.maps import GameMap
 from hideseek_env.scenarios import Rules
 from hideseek_env.world import global_state
+from hideseek_env.world.rule_groups import Group
 from hideseek_env.world.world import World, members_of
 
 ROLES = ("seeker", "hider")
@@ -31,7 +35,7 @@ class TeamView:
     Those marked *live* are windows on the engine's memory, which change as it steps: copy what you keep.
     """
 
-    __slots__ = ("_follows_orders", "_own", "_team", "_world")
+    __slots__ = ("_follows_orders", "_group", "_own", "_rules_were_read", "_team", "_world")
 
     def __init__(self, world: World, team: int, follows_orders: bool = True) -> None:
         self._world, self._team, self._own, self._follows_orders = (
@@ -40,6 +44,8 @@ class TeamView:
             world.team(team),
             follows_orders,
         )
+        self._group: Group | None = None  # See `narrowed`.
+        self._rules_were_read = False
 
     @property
     def role(self) -> str:
@@ -47,7 +53,15 @@ class TeamView:
 
     @property
     def rules(self) -> Rules:
-        return self._world.scenario.rules
+        """The rules of the envs that are `acting`. Reading one that may differ among them is an error."""
+        world, self._rules_were_read = self._world, True
+        if self._group is not None:
+            return self._group.rules
+        return world.rule_groups.shared() if world.env_rules.any_own else world.scenario.rules
+
+    def rules_of(self, env: int) -> Rules:
+        """The rules that one env plays by, its own among them."""
+        return self._world.env_rules.variants[whole_number(env, "env", 0, self.num_envs - 1)].rules
 
     @property
     def layout(self) -> Layout:
@@ -89,9 +103,16 @@ class TeamView:
     @property
     def acting(self) -> np.ndarray:
         """bool[envs]: where this call's actions count. Memory should change only there."""
+        acting = self._on_turn()
+        if self._group is not None:
+            on_turn, acting = acting, np.zeros_like(acting)
+            acting[self._group.envs] = on_turn[self._group.envs]
+        return _read_only(acting)
+
+    def _on_turn(self) -> np.ndarray:
         arrays = self._world.arrays
         acting = (arrays.games["turn"] >> self._team & 1).astype(bool)
-        return _read_only(acting & (arrays.orders == STEP) if self._follows_orders else acting)
+        return acting & (arrays.orders == STEP) if self._follows_orders else acting
 
     @property
     def just_reset(self) -> np.ndarray:
@@ -168,7 +189,7 @@ class TeamView:
         """[envs, members, opponents, 2]: the (row, col) of each opponent that a member sees."""
         world, other = self._world, 1 - self._team
         sees = world.arrays.sees[:, self._own]
-        if self.rules.shared_sight:
+        if self._world.scenario.rules.shared_sight:
             sees = np.broadcast_to(np.bitwise_or.reduce(sees, axis=1, keepdims=True), sees.shape)
         seen = members_of(sees, world.scenario.teams[other])
         return _read_only(
@@ -211,7 +232,7 @@ class TeamView:
 
         It is 1 for human, 2 for bot, and otherwise 0.
         """
-        if self.rules.votes:
+        if self._world.scenario.rules.votes:
             return _read_only(self._world.arrays.votes[:, self._own])
         agents = len(self._world.scenario.agents)
         return np.broadcast_to(np.uint8(0), (self.num_envs, self.size, agents, agents))
@@ -226,7 +247,28 @@ class TeamView:
 
     def _as_remembered(self, array: np.ndarray) -> np.ndarray:
         own = array[:, self._own]
-        return np.broadcast_to(own[:, :1], own.shape) if self.rules.shared_sight else _read_only(own)
+        return (
+            np.broadcast_to(own[:, :1], own.shape)
+            if self._world.scenario.rules.shared_sight
+            else _read_only(own)
+        )
+
+
+@contextmanager
+def narrowed(view: TeamView, group: Group) -> Iterator[None]:
+    """Meanwhile the view is `acting` only in the group's envs, and shows their rules."""
+    before, view._group = view._group, group
+    try:
+        yield
+    finally:
+        view._group = before
+
+
+def acting_groups(view: TeamView, names: frozenset[str]) -> list[Group]:
+    """The envs that are `acting`, in groups that agree in these rules."""
+    acting = view.acting
+    groups = (Group(rules, envs[acting[envs]]) for rules, envs in view._world.rule_groups.by(names))
+    return [group for group in groups if len(group.envs)]
 
 
 def true_places(view: TeamView) -> np.ndarray:

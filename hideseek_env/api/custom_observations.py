@@ -21,9 +21,8 @@ class _ObservedView(TeamView):
         super().__init__(whole._world, whole._team, follows_orders=False)
         self.updated = self.cleared = np.ones(whole.num_envs, bool)
 
-    @property
-    def acting(self) -> np.ndarray:
-        return np.broadcast_to(self.updated, self.updated.shape)  # A read-only view.
+    def _on_turn(self) -> np.ndarray:
+        return self.updated
 
     @property
     def just_reset(self) -> np.ndarray:

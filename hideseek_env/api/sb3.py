@@ -145,11 +145,16 @@ class HideSeekVecEnv(RoleAdapter, VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        """A setter runs once, for all slots."""
+        """A setter runs once, for all slots. Only `set_rules` takes `indices`: the slots of whole games."""
         slots = list(self._get_indices(indices))
         if method_name in ("action_masks", "state"):
             return list(getattr(self, method_name)()[slots])
-        if len(set(slots)) != self.num_envs:
+        if method_name == "set_rules" and indices is not None and not args and "envs" not in kwargs:
+            games = list(dict.fromkeys(slot % self.num_envs // self.team_size for slot in slots))
+            if len(games) * self.team_size != len(set(slots)):
+                raise ValueError("team mates share their rules: indices must have all of a game's slots")
+            kwargs["envs"] = games
+        elif len(set(slots)) != self.num_envs:
             raise ValueError(f"{method_name} applies to all slots at once: leave indices out")
         return [getattr(self, method_name)(*args, **kwargs)] * len(slots)
 

@@ -16,6 +16,7 @@ from hideseek_env.scenarios import Rules, Scenario
 from hideseek_env.world import map_tables, thread_pool, tuned_tables
 from hideseek_env.world.env_rules import EnvRules, OwnRules
 from hideseek_env.world.kernel_settings import frame_of, rule_numbers, rule_tables
+from hideseek_env.world.rule_groups import RuleGroups
 from hideseek_env.world.specialization import BY_AGENT, constants
 from hideseek_env.world.storage import (
     aligned_zeros,
@@ -48,6 +49,7 @@ class World:
         require_room_for_batch(scenario, self.frame, self.envs, sum(self.bytes_per_env.values()))
         self._arrays = allocate(scenario, self.layout, self.frame, self.envs)
         self.env_rules = EnvRules(scenario.rules, self.layout, self.frame, self.envs)
+        self.rule_groups = RuleGroups(self.env_rules)
         self._bind()
 
     def _bind(self) -> None:

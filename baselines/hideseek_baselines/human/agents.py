@@ -51,6 +51,7 @@ class Imitator:
     """Plays either role by a prior. If it was not fitted on people hiding, it hides as people search."""
 
     roles = ROLES
+    rules_read = ("seeker_speed", "hider_speed", "seeker_vision", "hider_vision")
     _states: dict[tuple[int, int], MemberState] | None = None
 
     def __init__(self, prior: PriorLike = "default") -> None:

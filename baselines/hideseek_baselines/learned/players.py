@@ -94,6 +94,8 @@ def _load_network(path: Path) -> Network:
 class _OneOf(ABC):
     """Plays as whichever network suits the view that it is started on."""
 
+    rules_read = ()
+
     @abstractmethod
     def choose(self, view: TeamView) -> Network:
         """Returns a new `Network`, because several policy runners may share this object."""

@@ -17,6 +17,7 @@ class Sampler(ABC):
     If `masked`, it samples among legal choices, as in its training. Otherwise an illegal choice does nothing.
     """
 
+    rules_read = ()
     masked: bool
     memory_size: int
 

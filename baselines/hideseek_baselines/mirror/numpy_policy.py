@@ -12,6 +12,7 @@ import numpy as np
 
 from hideseek_env.policy import PolicyLike, load_policy, put_actions, roles_of
 from hideseek_env.policy_kit import CompiledPolicy
+from hideseek_env.scenarios.rules import CHANGEABLE_RULES
 from hideseek_env.view import TeamView
 
 from .team_turn import NEVER, Turn
@@ -28,6 +29,8 @@ def checked_number(value: Any, name: str, maximum: float = 86_400) -> float:
 
 class NumpyPolicy(CompiledPolicy):
     """Resets a member's memory in a new episode, and after any tick of the episode that it missed."""
+
+    rules_read = CHANGEABLE_RULES
 
     @abstractmethod
     def initial_memory(self, view: TeamView) -> dict[str, Any]:

@@ -25,6 +25,7 @@ class Still:
     """Does nothing."""
 
     roles = ROLES
+    rules_read = ()
 
     def start(self, view: TeamView, seed: int) -> None:
         """It needs no memory."""

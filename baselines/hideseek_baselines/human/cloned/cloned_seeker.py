@@ -40,6 +40,7 @@ class Cloned:
     """Steps as people did in mazes: toward unseen floor and unchecked spots, or a hider in sight."""
 
     roles = ("seeker",)
+    rules_read = ()
     _states: np.ndarray
 
     def start(self, view: TeamView, seed: int) -> None:
