@@ -1,44 +1,53 @@
-"""Reports the progress of a long task on stderr."""
+"""Reports the progress of long work on stderr.
 
-import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+The outermost task opens a display, and tasks inside it join that display. Code that has no option `progress`
+only joins, so it reports to a command's user and stays silent in a program.
+"""
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, TypeVar
 
-_SECONDS_BETWEEN_LINES = 10
+if TYPE_CHECKING:
+    from hideseek_env.progress_display import ProgressDisplay
+
+T = TypeVar("T")
+Advance = Callable[[float], None]
+Description = str | Callable[[], str]  # A function gives the task's whole label, each time that it is shown.
+
+_display: "ContextVar[ProgressDisplay | None]" = ContextVar("display", default=None)
+
+
+def progress_bar(description: Description, total: float | None = None) -> AbstractContextManager[Advance]:
+    """Shows a task while the block runs. Yields a function that advances it by an amount."""
+    return _task(description, "", total, True)
+
+
+def progress_reporter(
+    unit: str, total: int | None, enabled: bool | None = None
+) -> AbstractContextManager[Advance]:
+    """Like `progress_bar`, for a count of units. By default it is shown only inside another task."""
+    return _task("", unit, total, enabled)
+
+
+def tracked(items: Iterable[T], unit: str) -> Iterator[T]:
+    """Yields the items, and inside another task reports how many are done."""
+    with progress_reporter(unit, len(items) if isinstance(items, Sized) else None) as advance:
+        for item in items:
+            yield item
+            advance(1)
 
 
 @contextmanager
-def progress_bar(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    """Shows a bar, if stderr is a terminal. Yields a function that advances it by an amount."""
-    console = Console(stderr=True)
-    label = TextColumn("{task.description}", markup=False)
-    columns = label, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    with Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
-    ) as bar:
-        yield partial(bar.advance, bar.add_task(description, total=total))
+def _task(
+    description: Description, unit: str, total: float | None, enabled: bool | None
+) -> Iterator[Advance]:
+    with ExitStack() as stack:
+        display = None if enabled is False else _display.get()
+        if enabled and display is None:
+            from hideseek_env.progress_display import ProgressDisplay  # Rich is slow to import.
 
-
-@contextmanager
-def progress_reporter(unit: str, total: int, enabled: bool) -> Iterator[Callable[[int], None]]:
-    """Like `progress_bar`, but a log that is not a terminal gets a line now and then."""
-    if enabled and Console(stderr=True).is_terminal:
-        with progress_bar(unit, total) as advance_bar:
-            yield advance_bar
-        return
-
-    done, last_line = 0, time.monotonic()
-
-    def advance(amount: int) -> None:
-        nonlocal done, last_line
-        done += amount
-        if enabled and time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
-            print(f"{done:,} of {total:,} {unit}", file=sys.stderr, flush=True)
-            last_line = time.monotonic()
-
-    yield advance
+            display = stack.enter_context(ProgressDisplay().shown())
+            stack.callback(_display.reset, _display.set(display))
+        yield stack.enter_context(display.task(description, unit, total)) if display else lambda amount: None

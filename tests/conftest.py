@@ -19,6 +19,7 @@ SLOW = [
     "test_policy_runner.py::test_a_cnn_trains_*",
     # These compile, or start other processes.
     "test_numba.py*",
+    "test_progress.py::*[jobs]",
     "test_kernel_cache.py::test_the_cache_outlives_*",
     "test_kernel_cache.py::test_a_slow_compile_*",
     "test_kernel_cache.py::test_a_damaged_cache_*",
@@ -79,6 +80,12 @@ def pytest_collection_modifyitems(config, items):
                 item.add_marker(pytest.mark.slow)
                 unmatched.discard(pattern)
     config.stash[_UNMATCHED] = sorted(unmatched)
+
+
+@pytest.fixture(autouse=True)
+def _no_lines_of_progress(monkeypatch):
+    """Tests read stderr, which must not depend on how busy the machine is."""
+    monkeypatch.setattr("hideseek_env.progress_display.SECONDS_BETWEEN_LINES", 3600)
 
 
 @pytest.fixture

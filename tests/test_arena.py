@@ -13,7 +13,6 @@ import pytest
 from PIL import Image
 
 import hideseek_env as hs
-from hideseek_env import progress
 from hideseek_env.arena import match_runner, report_figures
 from hideseek_env.arena.comparison_csv import matches_csv
 from hideseek_env.arena.report import report_html
@@ -176,12 +175,18 @@ def test_an_error_during_play_names_the_match():
         hs.compare(CORRIDOR, {"late": lambda observation: next(moves)}, "still", episodes=1)
 
 
-def test_a_log_gets_progress_on_stderr(capsys, monkeypatch):
-    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
-    hs.compare(CORRIDOR, [east, "still"], "still", episodes=2)
-    assert capsys.readouterr() == ("", "2 of 4 episodes\n4 of 4 episodes\n")
-    hs.compare(CORRIDOR, east, "still", episodes=2, progress=False)
-    assert capsys.readouterr() == ("", "")
+def test_any_number_of_jobs_gives_the_same_result():
+    sides = {"seekers": ["heatmap", "random"], "hiders": ["coldest", hs.load_policy("random")]}
+    one, several = (hs.compare("rooms", **sides, episodes=20, pool_size=4, jobs=jobs) for jobs in (1, 3))
+    assert several.to_dict() == one.to_dict()
+    assert len({match["score"] for match in one.matches}) == 4
+
+
+def test_several_jobs_refuse_what_cannot_be_sent_to_a_process():
+    with pytest.raises(ValueError, match=r"'mine' against 'still': several jobs need players that pickle"):
+        hs.compare(CORRIDOR, {"still": "still", "mine": lambda observation: 0}, "still", episodes=1, jobs=2)
+    with pytest.raises(ValueError, match="jobs must be"):
+        hs.compare(CORRIDOR, "still", "still", jobs=0)
 
 
 def test_names_stay_text_in_a_terminal_and_a_spreadsheet():

@@ -202,5 +202,5 @@ def test_a_closed_pipe_ends_quietly(arguments):
     with os.fdopen(writer, "w") as closed:
         command = [sys.executable, "-m", "hideseek_env.cli", *arguments]
         ended = subprocess.run(command, stdout=closed, stderr=subprocess.PIPE, text=True, check=False)
-    complaints = [line for line in ended.stderr.splitlines() if not line.startswith("Compiling")]
+    complaints = [line for line in ended.stderr.splitlines() if not line.startswith(("Compiling", "Playing"))]
     assert (ended.returncode, complaints) == (1, [])

@@ -109,7 +109,7 @@ def test_no_worker_outlives_its_leader(tmp_path, ending, status):
     config = tiny_config(tmp_path, steps=300 * UPDATE, processes=2, checkpoint_seconds=0, evaluations=1)
     arguments = [HIDESEEK, "train", "--config", config, "--set", "clock=9", "--out", tmp_path / "run"]
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as leader:
-        assert "10%" in next(line for line in leader.stderr if not line.startswith("Compiling"))
+        assert any(line.startswith(" 10%") for line in leader.stderr)
         workers = psutil.Process(leader.pid).children()
         leader.send_signal(getattr(signal, ending))
         log = leader.communicate(timeout=60)[1]  # The workers write to this pipe too, so they have ended.

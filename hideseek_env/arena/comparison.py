@@ -1,6 +1,5 @@
 """`compare`: plays every seeker against every hider, on the same seeds and maps."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,12 +11,20 @@ import numpy as np
 
 from hideseek_env.arena.bootstrap import iqm_difference, iqm_estimate
 from hideseek_env.arena.intervals import with_intervals
+from hideseek_env.arena.match_jobs import Pairing, checked_jobs, play_all
 from hideseek_env.arena.match_runner import MatchResult, MatchRunner, episode_seeds
 from hideseek_env.arena.player_names import Players, players_by_name
 from hideseek_env.arena.ratings import ratings, ratings_over_runs
-from hideseek_env.arena.training_runs import RunPair, TrainingRuns, check_runs, run_label, runs_of
+from hideseek_env.arena.training_runs import (
+    RunPair,
+    Runs,
+    TrainingRuns,
+    check_runs,
+    run_label,
+    runs_of,
+    runs_to_play,
+)
 from hideseek_env.policy import Policy, load_policy
-from hideseek_env.progress import progress_reporter
 from hideseek_env.scenarios import Scenario, ScenarioLike, load_scenario
 from hideseek_env.view import team_of
 
@@ -153,6 +160,7 @@ def compare(
     episodes: int = 1000,
     seed: int = 0,
     *,
+    jobs: int = 1,
     progress: bool = True,
     **rules: Any,
 ) -> Comparison:
@@ -160,26 +168,24 @@ def compare(
 
     A side is one player, a list, or a dict by name; by default, the scenario's own player.
     A player that consists of training runs plays the episodes once for each run.
+    `jobs` processes share the matches, and the result is the same for any number of them.
     """
-    seeds = episode_seeds(seed, episodes)
+    seeds, jobs = episode_seeds(seed, episodes), checked_jobs(jobs)
     game = load_scenario(scenario, **{"pool": "test", **rules})
-    runner = MatchRunner(game, len(seeds))
-    seeking, hiding = _checked_players(runner, seekers, "seeker"), _checked_players(runner, hiders, "hider")
-    pairs = math.prod(sum(len(runs_of(each)) for each in team.values()) for team in (seeking, hiding))
-    played, played_by_runs = {}, {}
-    with progress_reporter("episodes", pairs * len(seeds), progress) as advance:
-        for seeker, hider in product(seeking, hiding):
-            seeker_runs, hider_runs = runs_of(seeking[seeker]), runs_of(hiding[hider])
-            by_runs: dict[RunPair, MatchResult] = {}
-            for ours, theirs in product(seeker_runs, hider_runs):
-                try:
-                    by_runs[ours, theirs] = runner.play(seeker_runs[ours], hider_runs[theirs], seeds, advance)
-                except ValueError as error:
-                    title = f"{run_label(seeker, ours)} against {run_label(hider, theirs)}"
-                    raise ValueError(f"{title}: {error}") from error
-            played[seeker, hider] = _concatenated(list(by_runs.values()))
-            if (None, None) not in by_runs:
-                played_by_runs[seeker, hider] = by_runs
+    seeking, seeker_runs = _checked_players(game, len(seeds), seekers, "seeker")
+    hiding, hider_runs = _checked_players(game, len(seeds), hiders, "hider")
+    pairings = {}
+    for seeker, hider in product(seeking, hiding):
+        for ours, theirs in product(seeker_runs[seeker], hider_runs[hider]):
+            title = f"{run_label(seeker, ours)} against {run_label(hider, theirs)}"
+            sides = seeker_runs[seeker][ours], hider_runs[hider][theirs]
+            pairings[(seeker, hider), (ours, theirs)] = Pairing(title, game, seed, len(seeds), *sides)
+
+    results: dict[tuple[str, str], dict[RunPair, MatchResult]] = {}
+    for (names, runs), match in zip(pairings, play_all(list(pairings.values()), jobs, progress), strict=True):
+        results.setdefault(names, {})[runs] = match
+    played = {names: _concatenated(list(by_runs.values())) for names, by_runs in results.items()}
+    played_by_runs = {names: by_runs for names, by_runs in results.items() if (None, None) not in by_runs}
     return Comparison(game, seeking, hiding, int(seed), seeds, played, played_by_runs)
 
 
@@ -199,8 +205,11 @@ def _run_row(runs: RunPair, match: MatchResult) -> dict[str, Any]:
     return {"seeker_run": runs[0], "hider_run": runs[1], "capped": int(match.capped.sum())} | means
 
 
-def _checked_players(runner: MatchRunner, players: Players | None, role: str) -> dict[str, Policy]:
-    scenario = runner.world.scenario
+def _checked_players(
+    scenario: Scenario, episodes: int, players: Players | None, role: str
+) -> tuple[dict[str, Policy], dict[str, Runs]]:
+    """Returns each player's policy and its runs, by name."""
+    runner = MatchRunner(scenario, episodes)
     by_name = players_by_name(getattr(scenario, role) if players is None else players, role)
     policies = {name: load_policy(player, role) for name, player in by_name.items()}
     for name, policy in policies.items():
@@ -208,4 +217,4 @@ def _checked_players(runner: MatchRunner, players: Players | None, role: str) ->
             check_runs(runner, policy, team_of(role))
         except ValueError as error:
             raise ValueError(f"the {role} {name!r} cannot play {scenario.name!r}: {error}") from error
-    return policies
+    return policies, {name: runs_to_play(by_name[name], policy) for name, policy in policies.items()}

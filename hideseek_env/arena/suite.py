@@ -6,7 +6,7 @@ consists of training runs gets the interquartile mean of its runs' scores.
 """
 
 import os
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from importlib.metadata import version
 from itertools import product
 from typing import Any
@@ -14,14 +14,13 @@ from typing import Any
 import numpy as np
 
 from hideseek_env.arena.bootstrap import iqm, iqm_estimate
+from hideseek_env.arena.match_jobs import Pairing, checked_jobs, play_all
 from hideseek_env.arena.match_runner import MatchResult, MatchRunner
 from hideseek_env.arena.player_names import Players, players_by_name
 from hideseek_env.arena.suite_file import STANDARD, Suite, SuiteGame, load_suite
-from hideseek_env.arena.suite_jobs import SuiteMatch, play_all
-from hideseek_env.arena.training_runs import TrainingRuns, check_runs, run_label, runs_of
-from hideseek_env.errors import prefixed_errors, whole_number
+from hideseek_env.arena.training_runs import Runs, check_runs, run_label, runs_to_play
+from hideseek_env.errors import prefixed_errors
 from hideseek_env.policy import Policy, PolicyLike, load_policy, policy_names, roles_of
-from hideseek_env.progress import progress_reporter
 from hideseek_env.view import ROLES, team_of
 
 VERSION = 1
@@ -29,7 +28,6 @@ VERSION = 1
 VERSION_WITH_RUNS = 2
 
 Entrant = tuple[str, str]  # A role and a name.
-Runs = Mapping[str | None, PolicyLike]  # An entrant's players by run. An ordinary one has only the run None.
 
 
 def run_suite(
@@ -40,22 +38,18 @@ def run_suite(
     progress: bool = True,
 ) -> dict[str, Any]:
     """Returns what `hideseek suite --json` prints. By default, every registered policy is entered."""
-    jobs, chosen = whole_number(jobs, "jobs", 1, 61), load_suite(suite)  # Windows allows no more.
+    jobs, chosen = checked_jobs(jobs), load_suite(suite)
     entrants = _entrants(seekers, hiders)
     policies = {entrant: load_policy(player, entrant[0]) for entrant, player in entrants.items()}
     refusals = _refusals(chosen, policies)
-    runs = {entrant: _runs(entrants[entrant], policy) for entrant, policy in policies.items()}
+    runs = {entrant: runs_to_play(entrants[entrant], policy) for entrant, policy in policies.items()}
 
-    matches: dict[Hashable, SuiteMatch] = {}
+    matches: dict[Hashable, Pairing] = {}
     for game in chosen.games:
         for entrant in entrants:
             if (entrant, game.name) not in refusals:
                 matches |= _matches_of(game, entrant, runs[entrant])
-    keys, played = list(matches), {}
-    with progress_reporter("matches", len(matches), progress) as advance:
-        for index, episodes in play_all(list(matches.values()), jobs):
-            played[keys[index]] = episodes
-            advance(1)
+    played = dict(zip(matches, play_all(list(matches.values()), jobs, progress), strict=True))
 
     rows = [_row(chosen, entrant, runs[entrant], refusals, played) for entrant in entrants]
     rows.sort(key=_sort_key, reverse=True)
@@ -87,11 +81,6 @@ def _entrants(seekers: Players | None, hiders: Players | None) -> dict[Entrant, 
     }
 
 
-def _runs(player: PolicyLike, loaded: Policy) -> Runs:
-    """An entrant's players by run. A name is not resolved here, so that each match loads its policy anew."""
-    return runs_of(loaded) if isinstance(loaded, TrainingRuns) else {None: player}
-
-
 def _refusals(suite: Suite, policies: dict[Entrant, Policy]) -> dict[tuple[Entrant, str], str]:
     """Why each entrant cannot play a game, if it cannot. An opponent that cannot play raises an error."""
     refusals = {}
@@ -109,14 +98,15 @@ def _refusals(suite: Suite, policies: dict[Entrant, Policy]) -> dict[tuple[Entra
     return refusals
 
 
-def _matches_of(game: SuiteGame, entrant: Entrant, runs: Runs) -> dict[Hashable, SuiteMatch]:
+def _matches_of(game: SuiteGame, entrant: Entrant, runs: Runs) -> dict[Hashable, Pairing]:
     """A match for each run and opponent. Two registered names share a key, so they play only once."""
     role, name = entrant
-    matches: dict[Hashable, SuiteMatch] = {}
+    matches: dict[Hashable, Pairing] = {}
     for (run, player), opponent in product(runs.items(), game.opponents[role]):
         sides = (player, opponent) if role == "seeker" else (opponent, player)
         key = (game.name, *(side if isinstance(side, str) else (entrant, run) for side in sides))
-        matches[key] = SuiteMatch(f"{run_label(name, run)} against {opponent!r} in {game.name}", game, *sides)
+        title = f"{run_label(name, run)} against {opponent!r} in {game.name}"
+        matches[key] = Pairing(title, game.scenario, game.seed, game.episodes, *sides)
     return matches
 
 

@@ -8,6 +8,7 @@ from hideseek_env.policy_mix import PolicyMix
 
 # The names of a match's seeker run and hider run. An ordinary player has None.
 RunPair = tuple[str | None, str | None]
+Runs = Mapping[str | None, PolicyLike]  # A player's policies by run. An ordinary one has only the run None.
 
 
 class TrainingRuns(PolicyMix):
@@ -31,6 +32,11 @@ def runs_of(policy: Policy) -> dict[str | None, Policy]:
     if not isinstance(policy, TrainingRuns):
         return {None: policy}
     return dict(policy.runs.items())
+
+
+def runs_to_play(player: PolicyLike, loaded: Policy) -> Runs:
+    """Like `runs_of`, but a name or a class is kept as it is, so that each match loads its policy anew."""
+    return runs_of(loaded) if isinstance(loaded, TrainingRuns) else {None: player}
 
 
 def check_runs(runner: MatchRunner, policy: Policy, team: int) -> None:

@@ -35,20 +35,23 @@ def bench(
     counts = [
         whole_number(count, "--threads", 1, 1024) for count in threads or (1, min(psutil.cpu_count() or 1, 2))
     ]
-    began = time.perf_counter()
-    BatchEnv(chosen, 1).reset(seed=0)
-    start_seconds = time.perf_counter() - began
+    with options.working("Making the envs"):
+        began = time.perf_counter()
+        BatchEnv(chosen, 1).reset(seed=0)
+        start_seconds = time.perf_counter() - began
 
-    adapter_envs = max(sizes) if envs else _ADAPTER_ENVS
-    pairs = dict.fromkeys((size, min(count, size)) for size in sizes for count in counts)
-    workloads: list[throughput.Workload] = [throughput.Batch(chosen, size, count) for size, count in pairs]
-    workloads += [
-        throughput.Batch(chosen, adapter_envs, copy=True),
-        throughput.GymnasiumVector(chosen, adapter_envs),
-    ]
-    if find_spec("stable_baselines3"):
-        workloads.append(throughput.StableBaselines(chosen, adapter_envs))
-    workloads += [throughput.Gymnasium.among_random(chosen), throughput.Parallel(chosen)]
+        adapter_envs = max(sizes) if envs else _ADAPTER_ENVS
+        pairs = dict.fromkeys((size, min(count, size)) for size in sizes for count in counts)
+        workloads: list[throughput.Workload] = [
+            throughput.Batch(chosen, size, count) for size, count in pairs
+        ]
+        workloads += [
+            throughput.Batch(chosen, adapter_envs, copy=True),
+            throughput.GymnasiumVector(chosen, adapter_envs),
+        ]
+        if find_spec("stable_baselines3"):
+            workloads.append(throughput.StableBaselines(chosen, adapter_envs))
+        workloads += [throughput.Gymnasium.among_random(chosen), throughput.Parallel(chosen)]
     with options.progress("Measuring", (rounds + 1) * len(workloads)) as advance:
         measured = throughput.measure(workloads, rounds, advance)
     rows = [

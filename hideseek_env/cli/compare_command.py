@@ -16,14 +16,16 @@ from hideseek_env.cli.options import (
     console,
     parse_rules,
     print_json,
-    stdout_reserved,
+    working,
 )
+from hideseek_env.errors import printable
 from hideseek_env.output_files import replacing
 from hideseek_env.scenarios import load_scenario
 
 _PLAYERS = "Comma-separated players: names, checkpoints, folders of runs or module:name."
 SeekersOption = Annotated[list[str] | None, typer.Option("--seekers", metavar="P,P", help=_PLAYERS)]
 HidersOption = Annotated[list[str] | None, typer.Option("--hiders", metavar="P,P", help=_PLAYERS)]
+JobsOption = Annotated[int, typer.Option("--jobs", metavar="N", help="Number of processes.")]
 
 
 def compare(
@@ -41,6 +43,7 @@ def compare(
     report: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write an HTML page, with charts and replays.")
     ] = None,
+    jobs: JobsOption = 1,
 ) -> None:
     """Play every seeker against every hider, on the same seeds and test maps."""
     from hideseek_env import arena  # SciPy is slow to import, and `hideseek --help` imports every command.
@@ -58,18 +61,19 @@ def compare(
     if len({check_writable(path).resolve() for path, _ in files}) < len(files):
         raise ValueError("--csv, --episodes-csv and --report each need a file of their own")
 
-    with stdout_reserved():
+    with working("Comparing"):
         game = load_scenario(scenario).with_rules({"pool": "test", **parse_rules(rules)})
         sides = split_players(seekers, "--seekers"), split_players(hiders, "--hiders")
-        comparison = arena.compare(game, *sides, episodes, seed, pool=game.rules.pool)
+        comparison = arena.compare(game, *sides, episodes, seed, jobs=jobs, pool=game.rules.pool)
+        result = comparison.to_dict() if as_json else comparison_tables.tables(comparison)
     try:
         if as_json:
-            print_json(comparison.to_dict())
+            print_json(result)
         else:
-            console().print(comparison_tables.tables(comparison))
+            console().print(result)
     finally:  # Write the files even if stdout's pipe was closed.
         for path, render in files:
-            with stdout_reserved():
+            with working(f"Writing {printable(path.name)}"):
                 write_text(path, render(comparison))
 
 

@@ -11,7 +11,7 @@ from hideseek_env.cli.options import (
     console,
     print_json,
     scenario_with,
-    stdout_reserved,
+    working,
 )
 from hideseek_env.cli.run_command import HiderOption, SeekerOption
 
@@ -51,7 +51,7 @@ def export(
         raise ValueError(f"{given[0]} is for new games, and has no meaning with --recordings")
     if only_people and not recordings:
         raise ValueError("--only-people needs --recordings")
-    with stdout_reserved():
+    with working("Exporting"):
         if recordings:
             dataset = export_recordings(
                 dataset_id, recordings, role=role, only_people=only_people, obs_dtype=obs_dtype, progress=True

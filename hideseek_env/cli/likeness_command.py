@@ -17,7 +17,7 @@ from hideseek_env.cli.options import (
     parse_rules,
     print_json,
     scenario_with,
-    stdout_reserved,
+    working,
 )
 from hideseek_env.data.player_run import Run, checked_task
 from hideseek_env.data.run_loading import load_runs
@@ -72,7 +72,7 @@ def likeness(
             "a prior's or a checkpoint's file goes after --policies"
         )
 
-    with stdout_reserved():
+    with working("Measuring likeness"):
         for player in players:
             load_policy(player)
         game = None if scenario is None else load_scenario(scenario)

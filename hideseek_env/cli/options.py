@@ -96,3 +96,10 @@ def stdout_reserved() -> Iterator[None]:
     """Sends what users' policies print to stderr, so that stdout holds the result alone."""
     with redirect_stdout(sys.stderr):
         yield
+
+
+@contextmanager
+def working(description: str) -> Iterator[None]:
+    """Reserves stdout, and shows on stderr that the command is at work, with any progress that it reports."""
+    with progress(description), stdout_reserved():
+        yield

@@ -94,7 +94,9 @@ def replay(
     as_json: JsonOption = False,
 ) -> None:
     """Check a recording, and show it or write it as a GIF or video."""
-    recording, outputs = Recording.load(file), Outputs(gif, video, None, view, heat, speed, as_json)
+    with progress(f"Checking {printable(file.name)}"):
+        recording = Recording.load(file)
+    outputs = Outputs(gif, video, None, view, heat, speed, as_json)
     outputs.check(recording.scenario)
     outputs.write(recording)
 

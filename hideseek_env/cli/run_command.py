@@ -10,9 +10,8 @@ from hideseek_env.cli.options import (
     ScenarioArgument,
     SeedOption,
     SetOption,
-    console,
     scenario_with,
-    stdout_reserved,
+    working,
 )
 from hideseek_env.cli.replay_command import (
     GifOption,
@@ -47,9 +46,8 @@ def run(
 ) -> None:
     """Play one episode: in the terminal, or to files."""
     outputs = Outputs(gif, video, record_to, view, heat, speed, as_json)
-    with stdout_reserved():
+    with working("Playing"):
         chosen = scenario_with(scenario, rules)
         outputs.check(chosen)
-        with console(stderr=True).status("Playing. The first run compiles the engine."):
-            recording = record(chosen, seeker, hider, seed)
+        recording = record(chosen, seeker, hider, seed)
     outputs.write(recording)

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hideseek_env.cli.options import JsonOption, SetOption, parse_rules, print_json, stdout_reserved
+from hideseek_env.cli.options import JsonOption, SetOption, parse_rules, print_json, stdout_reserved, working
 from hideseek_env.web.server_limits import GAMES
 
 
@@ -54,7 +54,7 @@ def serve(
 
     public_names = [_host_name(each) for each in public_name or ()]
     with _listen(host, port) as listener:
-        with stdout_reserved():
+        with working("Loading the games"):
             offered = OfferedGames(scenario or (), policy or (), parse_rules(rules))
         address, port = listener.getsockname()[:2]
         bound = ipaddress.ip_address(address)

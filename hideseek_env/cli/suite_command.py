@@ -7,15 +7,21 @@ from typing import Annotated
 
 import typer
 
-from hideseek_env.cli.compare_command import HidersOption, SeekersOption, split_players, write_text
-from hideseek_env.cli.options import JsonOption, check_writable, console, print_json, stdout_reserved
+from hideseek_env.cli.compare_command import (
+    HidersOption,
+    JobsOption,
+    SeekersOption,
+    split_players,
+    write_text,
+)
+from hideseek_env.cli.options import JsonOption, check_writable, console, print_json, working
 
 
 def suite(
     name: Annotated[str, typer.Argument(metavar="SUITE", help="A suite's name or file.")] = "standard-v1",
     seekers: SeekersOption = None,
     hiders: HidersOption = None,
-    jobs: Annotated[int, typer.Option(metavar="N", help="Number of processes.")] = 1,
+    jobs: JobsOption = 1,
     as_json: JsonOption = False,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write suite.md and suite.json there.")
@@ -26,7 +32,7 @@ def suite(
 
     if out is not None:
         _prepare(out.expanduser())
-    with stdout_reserved():
+    with working("Scoring"):
         scores = run_suite(split_players(seekers, "--seekers"), split_players(hiders, "--hiders"), name, jobs)
     try:
         if as_json:

@@ -12,6 +12,7 @@ from hideseek_env.data.run_tables import read_table, read_track
 from hideseek_env.data.run_tracing import runs_of
 from hideseek_env.errors import printable
 from hideseek_env.maps.map_text import LineError
+from hideseek_env.progress import tracked
 from hideseek_env.replay import file_format
 from hideseek_env.replay.file_format import OtherFileError
 from hideseek_env.replay.recording import Recording
@@ -32,7 +33,7 @@ def load_runs(paths: Paths) -> list[Run]:
     seen: set[object] = set()
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         named, has_runs = Path(path).expanduser(), False
-        for file, content in files_in(named):
+        for file, content in tracked(files_in(named), "files"):
             if found := _runs_in(file, content, was_named=file == named):
                 has_runs, recording = True, found[0].recording
                 key = (

@@ -14,6 +14,7 @@ from hideseek_env.data.player_run import TASKS, Run, Task, checked_task
 from hideseek_env.data.run_tracing import RunTracer
 from hideseek_env.maps import GameMap
 from hideseek_env.policy import PolicyLike, policy_names
+from hideseek_env.progress import progress_reporter
 from hideseek_env.scenarios import BUILT_IN, Scenario, ScenarioLike, load_scenario
 from hideseek_env.view import ROLES
 
@@ -101,14 +102,16 @@ def _play(
     team = TASKS.index(checked_task(task))
     (name,) = players_by_name([policy], ROLES[team])
     opponent = getattr(game, ROLES[1 - team]) if opponent is None else opponent
-    while len(seeds):
-        world = (runner := MatchRunner(game, len(seeds))).world
-        world.reset(seeds[: world.envs].tolist(), maps=maps[: world.envs])
-        tracer = RunTracer(world)
-        for _ in runner.play_out(*((opponent, policy) if team else (policy, opponent))):
-            tracer.record_step(world.actions)
-        tracer.record_step()
-        for env in range(world.envs):
-            for agent in range(len(game.agents))[world.team(team)]:
-                yield from tracer.runs(env, agent, who=f"{name} #{seeds[env]}", is_person=False)
-        seeds, maps = seeds[world.envs :], maps[world.envs :]
+    with progress_reporter("episodes", len(seeds)) as advance:
+        while len(seeds):
+            world = (runner := MatchRunner(game, len(seeds))).world
+            world.reset(seeds[: world.envs].tolist(), maps=maps[: world.envs])
+            tracer = RunTracer(world)
+            for _ in runner.play_out(*((opponent, policy) if team else (policy, opponent))):
+                tracer.record_step(world.actions)
+            tracer.record_step()
+            for env in range(world.envs):
+                for agent in range(len(game.agents))[world.team(team)]:
+                    yield from tracer.runs(env, agent, who=f"{name} #{seeds[env]}", is_person=False)
+            seeds, maps = seeds[world.envs :], maps[world.envs :]
+            advance(world.envs)

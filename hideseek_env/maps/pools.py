@@ -14,6 +14,7 @@ from hideseek_env.maps.furnishing import NoRoomError, check_counts, furnish
 from hideseek_env.maps.game_map import GameMap
 from hideseek_env.maps.generators import check_request, generate
 from hideseek_env.maps.seeded_draws import RandomStream, check_seed
+from hideseek_env.progress import tracked
 
 SPLITS = ("train", "test")
 MAX_POOL_MAPS = 2**20
@@ -76,7 +77,8 @@ def _pool(
     stream = RandomStream(seed, purpose=2 + SPLITS.index(split))
     origins = [source] if isinstance(source, str) else source
     return tuple(
-        _member(origins[index % len(origins)], shape, split, stream, boxes, spots) for index in range(size)
+        _member(origins[index % len(origins)], shape, split, stream, boxes, spots)
+        for index in tracked(range(size), "maps")
     )
 
 

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from hideseek_env.policy import Policy, PolicyLike, load_policy, name_of, start_policy
+from hideseek_env.progress import progress_reporter
 from hideseek_env.replay.recording import MapChoice, Recording, recording_of, start_episode
-from hideseek_env.scenarios import ScenarioLike
+from hideseek_env.scenarios import Rules, ScenarioLike
 from hideseek_env.view import ROLES, TeamView
 from hideseek_env.world.world import put_actions
 
@@ -35,10 +36,17 @@ def record(
         start_policy(*team)
 
     steps = []
-    while not episode.over:
-        episode.step(step := np.concatenate([team_actions(*team) for team in teams]))
-        steps.append(step.astype(np.uint16))
+    with progress_reporter("ticks", _most_ticks(played.rules)) as advance:
+        while not episode.over:
+            tick = int(episode.scene.game["tick"])
+            episode.step(step := np.concatenate([team_actions(*team) for team in teams]))
+            steps.append(step.astype(np.uint16))
+            advance(int(episode.scene.game["tick"]) - tick)
     return recording_of(episode, steps, name_of(players[0]), name_of(players[1]))
+
+
+def _most_ticks(rules: Rules) -> int:
+    return min(limit for limit in (rules.clock, rules.step_cap) if limit)
 
 
 def team_actions(policy: Policy, view: TeamView) -> np.ndarray:

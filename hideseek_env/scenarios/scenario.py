@@ -13,6 +13,7 @@ from hideseek_env.custom_functions import GROUPS, FunctionLike, checked_function
 from hideseek_env.documents import find_file
 from hideseek_env.errors import unknown
 from hideseek_env.maps import GENERATORS, GameMap, load_map, pool
+from hideseek_env.progress import tracked
 from hideseek_env.scenarios.placement import Placement, placement_of, with_odds
 from hideseek_env.scenarios.rules import Rules, checked_rules
 
@@ -88,7 +89,9 @@ class Scenario:
             boxes=rules.boxes,
             spots=rules.spots,
         )
-        return tuple(with_odds(each, self.placement) for each in maps) if self.placement else maps
+        if not self.placement:
+            return maps
+        return tuple(with_odds(each, self.placement) for each in tracked(maps, "maps weighted"))
 
     @cached_property
     def known_maps(self) -> tuple[tuple[GameMap, ...], ...]:

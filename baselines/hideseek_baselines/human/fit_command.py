@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from hideseek_env.cli.options import JsonOption, check_writable, console, print_json
+from hideseek_env.cli.options import JsonOption, check_writable, console, print_json, working
 from hideseek_env.data.player_run import Run
 from hideseek_env.data.run_loading import load_runs
 from hideseek_env.errors import unknown
@@ -37,14 +37,16 @@ def fit(
     if (file := check_writable(out)).is_file() and not (force and is_prior(file)):
         advice = ", or add --force" if is_prior(file) else ""
         raise ValueError(f"{out}: the file is already there: choose another name{advice}")
-    found = load_runs(paths)
+    with working("Reading the runs"):
+        found = load_runs(paths)
     if played_by is not None:
         runs = _played_by(played_by, found)
     elif not (runs := [run for run in found if everyone or run.is_person is not False]):
         raise ValueError(
             "no person played these runs: add --everyone, or for a rehearsal --played-by rehearsal"
         )
-    fitted = fit_prior(runs, paper)
+    with working("Fitting"):
+        fitted = fit_prior(runs, paper)
     fitted.prior.save(out)
     notes = [
         _describe_choice_fit("Seeking", fitted.seek),

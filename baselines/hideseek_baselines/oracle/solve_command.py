@@ -14,6 +14,7 @@ from hideseek_env.cli.options import (
     console,
     parse_rules,
     print_json,
+    working,
 )
 from hideseek_env.maps import GameMap
 from hideseek_env.maps.checks import Cell
@@ -36,7 +37,8 @@ def solve(
     chosen = None if seeker_at is None else _cell(seeker_at)
     if png is not None:
         check_writable(png)
-    solved = solution.solve(scenario, map_index, **parse_rules(rules))
+    with working("Solving"):
+        solved = solution.solve(scenario, map_index, **parse_rules(rules))
     seeker = chosen or _default_start(solved.game_map)
     ticks = solved.ticks(seeker)
     if png is not None:

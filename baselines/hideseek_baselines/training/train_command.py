@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table
 
 from hideseek_env.cli import options
@@ -69,7 +68,7 @@ def train(
         scenario, out, config, options.parse_rules(rules), told, _seeds(seeds), resume
     )
     try:
-        with options.stdout_reserved():
+        with options.working("Training"):
             runs = launch.train_runs(request, _follow)
     except TrainingError as error:
         print(f"hideseek: {error}", file=sys.stderr)
@@ -123,17 +122,16 @@ def _seeds(text: str | None) -> list[int] | None:
 
 def _follow(run: "Run") -> bool:
     """Trains, and says whether the run got to its end. Without a terminal, there is a line for each tenth."""
-    terminal, tenths = options.console(stderr=True), int(10 * run.spent)
-    columns = TextColumn("Training"), BarColumn(), TimeRemainingColumn(), TextColumn("{task.description}")
-    bar = Progress(*columns, console=terminal, transient=True, disable=not terminal.is_terminal)
+    terminal, spent, standing = options.console(stderr=True), run.spent, "starting"
     try:
-        with bar, closing(run.updates()) as updates:
-            task = bar.add_task("starting", total=1, completed=run.spent)  # type: ignore[arg-type]
+        with options.progress(lambda: standing, 1) as advance, closing(run.updates()) as updates:
+            advance(spent)
             for _ in updates:
-                bar.update(task, completed=run.spent, description=_standing(run))
-                if not terminal.is_terminal and int(10 * run.spent) > tenths:
-                    tenths = int(10 * run.spent)
-                    terminal.print(f"{run.spent:4.0%}  {_standing(run)}")
+                before, spent = spent, run.spent
+                standing = f"{spent:.0%}, {_standing(run)}"
+                advance(spent - before)
+                if not terminal.is_terminal and int(10 * spent) > int(10 * before):
+                    terminal.print(f"{spent:4.0%}  {_standing(run)}")
     except KeyboardInterrupt:
         run.interrupted = True
     return not run.interrupted
