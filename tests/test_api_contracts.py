@@ -1,6 +1,7 @@
 """What every API promises: results that stay, refusals that change nothing, copies, seeds and setters."""
 
 import copy
+import threading
 
 import gymnasium
 import numpy as np
@@ -279,6 +280,33 @@ def test_a_function_of_one_observation_is_a_policy():
 def test_a_policys_bad_action_is_refused(api, move):
     with pytest.raises(ValueError, match="must be"):
         started(api, opponent=Always(move), **GAMES["alternating"]).play(1)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: hs.BatchEnv(num_envs=512, clock=7),
+        lambda: hs.BatchEnv(num_envs=512, clock=7, threads=2),
+        lambda: hs.TeamEnv(num_envs=512, clock=7, opponent="random"),
+        lambda: vector(num_envs=512, clock=7),
+    ],
+    ids=["batch", "batch with workers", "team", "vector"],
+)
+def test_python_threads_that_share_an_env_take_turns(make):
+    def play(env, steps, seen):
+        for _ in range(steps):
+            seen.append(hash(env.step(actions)[0].tobytes()))
+
+    shared, alone, together, in_order = make(), make(), [], []
+    shared.reset(seed=0), alone.reset(seed=0)
+    actions = np.full((512, len(alone.agents)) if hasattr(alone, "agents") else 512, EAST)
+    play(alone, 90, in_order)
+    threads = [threading.Thread(target=play, args=(shared, 30, together), daemon=True) for _ in range(3)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(20)
+    assert sorted(together) == sorted(in_order)
 
 
 def test_a_reset_option_picks_the_map():

@@ -15,7 +15,7 @@ from hideseek_env.policy import PolicyLike
 from hideseek_env.policy_mix import Opponents
 from hideseek_env.scenarios import ScenarioLike, load_scenario
 from hideseek_env.world import global_state
-from hideseek_env.world.env_base import WorldEnv
+from hideseek_env.world.env_base import WorldEnv, locked
 from hideseek_env.world.world import World, one_action
 
 RENDER_MODES = ["ansi", "rgb_array", "human"]
@@ -156,9 +156,11 @@ class RoleAdapter(Adapter):
 
     _match: Match
 
+    @locked
     def set_opponent(self, policy: Opponents | None) -> None:
         """From the next step on, in every game. None is the scenario's default."""
         self._match.set_opponent(policy)
 
+    @locked
     def set_teammates(self, policy: PolicyLike | None) -> None:
         self._match.set_teammates(policy)

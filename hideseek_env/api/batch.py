@@ -18,7 +18,7 @@ from hideseek_env.scenarios import Rules, Scenario, ScenarioLike, load_scenario
 from hideseek_env.scenarios.rules import CHANGEABLE_RULES
 from hideseek_env.view import TeamView, team_of
 from hideseek_env.world import global_state
-from hideseek_env.world.env_base import WorldEnv
+from hideseek_env.world.env_base import WorldEnv, locked
 from hideseek_env.world.env_rules import OwnRules
 from hideseek_env.world.storage import INPUTS
 from hideseek_env.world.world import Seed, World, members_of
@@ -103,6 +103,7 @@ class BatchEnv(BatchArrays):
         self.observation_space = self._world.observation_space()
         self.action_space = self.layout.action_space()
 
+    @locked
     def reset(self, seed: Seed = None, mask: Any = None, maps: Any = None) -> np.ndarray:
         """Starts new episodes, in all envs or those of a boolean `mask`, and returns all observations.
 
@@ -115,11 +116,15 @@ class BatchEnv(BatchArrays):
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Observations, rewards, terminated and truncated. An env that ends is reset in the same step."""
         world = self._world
-        world.step_all(actions)
-        if self._copy:
-            obs, rewards, terminated, truncated = world.results
-            return obs.copy(), rewards.copy(), terminated.copy(), truncated.copy()
-        return world.results
+        world.lock.acquire()  # See `locked`.
+        try:
+            world.step_all(actions)
+            if self._copy:
+                obs, rewards, terminated, truncated = world.results
+                return obs.copy(), rewards.copy(), terminated.copy(), truncated.copy()
+            return world.results
+        finally:
+            world.lock.release()
 
     @property
     def action_masks(self) -> np.ndarray:
@@ -157,12 +162,14 @@ class BatchEnv(BatchArrays):
         """What a policy for the `seeker` or `hider` team is given. It follows the batch as it steps."""
         return TeamView(self._world, team_of(role), follows_orders=False)
 
+    @locked
     def get_state(self, indices: Any = None) -> Snapshot:
         self._world.require_started()
         chosen = self._world.indices(indices)
         arrays = {name: array[chosen] for name, array in self._saved_arrays()}
         return Snapshot(self._origin(), arrays, self._world.env_rules.own(chosen), self.scenario.rules)
 
+    @locked
     def set_state(self, indices: Any, saved: Snapshot) -> np.ndarray:
         """Restores as many envs as were saved, or one saved env into many. Returns all observations.
 

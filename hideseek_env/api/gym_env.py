@@ -13,6 +13,7 @@ from hideseek_env.policy import PolicyLike
 from hideseek_env.policy_mix import Opponents
 from hideseek_env.scenarios import ScenarioLike
 from hideseek_env.view import team_of
+from hideseek_env.world.env_base import locked
 
 
 class HideSeekEnv(RoleAdapter, GymnasiumSeeds, gymnasium.Env[np.ndarray, Any]):
@@ -51,6 +52,7 @@ class HideSeekEnv(RoleAdapter, GymnasiumSeeds, gymnasium.Env[np.ndarray, Any]):
         self._role = int(agent >= self.scenario.teams[0])
         self._member = agent - self._world.team(self._role).start
 
+    @locked
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
@@ -62,14 +64,18 @@ class HideSeekEnv(RoleAdapter, GymnasiumSeeds, gymnasium.Env[np.ndarray, Any]):
         return self._observe()
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        if not self._running:
-            raise ResetNeeded("the episode is over or has not begun: call reset()")
-        reward, terminated, truncated = self._play(self._checked.passed(action, self._name))
-        observation, info = self._observe()
-        if terminated or truncated:
-            self._running = False
-            info.update(self._result(0))
-        return observation, reward, terminated, truncated, info
+        (lock := self._world.lock).acquire()  # See `locked`.
+        try:
+            if not self._running:
+                raise ResetNeeded("the episode is over or has not begun: call reset()")
+            reward, terminated, truncated = self._play(self._checked.passed(action, self._name))
+            observation, info = self._observe()
+            if terminated or truncated:
+                self._running = False
+                info.update(self._result(0))
+            return observation, reward, terminated, truncated, info
+        finally:
+            lock.release()
 
     def _play(self, action: int | np.ndarray) -> tuple[float, bool, bool]:
         """A caught hider's episode ends, though its game goes on."""

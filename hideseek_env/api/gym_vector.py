@@ -16,6 +16,7 @@ from hideseek_env.policy import PolicyLike
 from hideseek_env.policy_mix import Opponents
 from hideseek_env.scenarios import ScenarioLike
 from hideseek_env.view import team_of
+from hideseek_env.world.env_base import locked
 from hideseek_env.world.world import Seed, put_actions
 
 _MODES = {mode.value: mode for mode in AutoresetMode}
@@ -83,6 +84,7 @@ class HideSeekVectorEnv(RoleAdapter, VectorSeeds, VectorEnv[np.ndarray, Any, np.
         self._generators = {}
         self._attributes: dict[str, tuple[Any, ...]] = {}  # The caller's own, from `set_attr`.
 
+    @locked
     def reset(
         self, *, seed: Seed = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
@@ -99,6 +101,7 @@ class HideSeekVectorEnv(RoleAdapter, VectorSeeds, VectorEnv[np.ndarray, Any, np.
         if self._generators:
             self._world.seed(self._with_drawn_seeds(None, envs))
 
+    @locked
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         if not self._world.started:
             raise ResetNeeded("call reset() first")

@@ -14,6 +14,7 @@ from hideseek_env.engine.state import HIDERS, SEEKERS, STEP
 from hideseek_env.errors import unknown, whole_number
 from hideseek_env.limits import MAX_TICKS
 from hideseek_env.scenarios import ScenarioLike
+from hideseek_env.world.env_base import locked
 
 
 class HideSeekParallelEnv(Adapter, ParallelEnv):
@@ -66,6 +67,7 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
     def action_space(self, agent: str) -> spaces.Space[Any]:
         return self.action_spaces[agent]
 
+    @locked
     def reset(
         self, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[dict[str, np.ndarray], dict[str, dict[str, Any]]]:
@@ -83,6 +85,13 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
         return [agent for agent in self.agents if turn >> (self._index[agent] >= seekers) & 1]
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
+        (lock := self._world.lock).acquire()  # See `locked`.
+        try:
+            return self._step(actions)
+        finally:
+            lock.release()
+
+    def _step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
         world, agents, index = self._world, self.agents, self._index
         if not agents:
             if world.started and not actions:

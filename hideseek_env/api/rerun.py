@@ -18,6 +18,7 @@ from hideseek_env.policy import PolicyLike
 from hideseek_env.scenarios import Scenario
 from hideseek_env.scenarios.rules import POOL_RULES, checked_rules
 from hideseek_env.view import ROLES, team_of
+from hideseek_env.world.env_base import locked
 from hideseek_env.world.world import put_actions
 
 
@@ -72,6 +73,7 @@ class RerunEnv(HideSeekEnv):
         """Made late, as a script needs no policy, and a checkpoint may be gone."""
         return Match(self._world, self._team, 1, *self._players)
 
+    @locked
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:

@@ -13,6 +13,7 @@ from hideseek_env.api.team import TeamEnv
 from hideseek_env.policy_mix import Opponents
 from hideseek_env.scenarios import ScenarioLike
 from hideseek_env.view import team_of
+from hideseek_env.world.env_base import locked
 from hideseek_env.world.world import put_actions
 
 
@@ -54,6 +55,7 @@ class HideSeekVecEnv(RoleAdapter, VecEnv):
         self._seed = int(np.random.default_rng().integers(2**32)) if seed is None else seed
         return [self._seed] * self.num_envs
 
+    @locked
     def reset(self) -> np.ndarray:
         maps = [options.get("map", -1) for options in self._options[:: self.team_size]]
         self._team.reset(self._seed, maps=maps)
@@ -65,6 +67,7 @@ class HideSeekVecEnv(RoleAdapter, VecEnv):
     def step_async(self, actions: np.ndarray) -> None:
         put_actions(self._actions, actions)
 
+    @locked
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         team = self._team
         _, rewards, terminated, truncated = team.step(self._actions.reshape(self.view.action_shape))

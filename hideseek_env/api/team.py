@@ -14,6 +14,7 @@ from hideseek_env.policy import PolicyLike, name_of
 from hideseek_env.policy_mix import Opponents, PolicyMix
 from hideseek_env.scenarios import ScenarioLike, load_scenario
 from hideseek_env.view import ROLES, TeamView, team_of
+from hideseek_env.world.env_base import locked
 from hideseek_env.world.world import Seed, World, members_of
 
 TEAM_OUTCOME = np.dtype(
@@ -121,6 +122,7 @@ class TeamEnv(TeamArrays):
         self._note_opponents(opponent)
         self._mix, self.opponents = self._next_opponents
 
+    @locked
     def set_opponent(self, opponent: Opponents | None) -> None:
         """From the next step on, in every game. None is the scenario's default."""
         self._match.set_opponent(opponent)
@@ -134,6 +136,7 @@ class TeamEnv(TeamArrays):
             mix, listed = self._match.opponent, opponent  # type: ignore[assignment]
         self._next_opponents = mix, [name_of(each) for each in listed]
 
+    @locked
     def reset(
         self, seed: Seed = None, mask: Any = None, maps: Any = None, out: np.ndarray | None = None
     ) -> np.ndarray:
@@ -147,6 +150,7 @@ class TeamEnv(TeamArrays):
         self._terminated[chosen] = self._truncated[chosen] = False
         return self._hand_out(self._observations, out)
 
+    @locked
     def step(self, actions: Any, out: Any = None) -> Results:
         """Plays a whole tick. Returns observations, rewards [envs, members], terminated and truncated [envs].
 

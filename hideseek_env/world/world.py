@@ -1,5 +1,6 @@
 """A batch's arrays, bound to the engine. `BatchEnv` and the adapters drive it."""
 
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -41,6 +42,7 @@ class World:
         self.layout = layout_of(scenario)
         self.frame = frame_of(scenario, self.layout)
         self.started = self._all_stepping = False
+        self.lock = threading.RLock()  # The APIs hold it through each call that changes the games.
         self._map_choices = np.arange(len(scenario.maps), dtype=np.uint32)
         self.bytes_per_env = {
             "engine": bytes_per_env(scenario, self.layout, self.frame),
@@ -104,11 +106,11 @@ class World:
         self._action_shape = self.actions.shape
 
     def __getstate__(self) -> dict[str, Any]:
-        bound = ("arrays", "_check", "_lead", "obs", "results", "actions", "_flat_actions")
+        bound = ("lock", "arrays", "_check", "_lead", "obs", "results", "actions", "_flat_actions")
         return {name: value for name, value in vars(self).items() if name not in bound}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _all_stepping=False)
+        vars(self).update(state, _all_stepping=False, lock=threading.RLock())
         if "env_rules" not in state or not follows_plan(self._arrays, self.scenario, self.layout, self.frame):
             raise ValueError("this env was pickled by another release of hideseek: make it anew")
         # Unpickled arrays may be read-only, or lie in the sender's buffers.
