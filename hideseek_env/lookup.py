@@ -35,6 +35,8 @@ def look_up(name: str | os.PathLike[str]) -> Any:
             return EntryPoint(text, text, "hideseek.policies").load()
         except (ImportError, AttributeError, SyntaxError) as error:
             raise ValueError(f"cannot load the policy {text!r}: {error}") from error
+    if os.path.isfile(Path(f"{text}.zip").expanduser()):  # noqa: PTH113
+        raise ValueError(f"{text}: no such policy or checkpoint; did you mean {text}.zip?")
     if Path(text).suffix or len(Path(text).parts) > 1:
         raise ValueError(f"{text}: no such checkpoint")
     raise unknown("policy", text, policy_names())

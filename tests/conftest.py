@@ -16,6 +16,7 @@ SLOW = [
     "test_api_sb3.py::*train*",
     "test_api_sb3.py::test_planes_of_bytes_*",
     "test_api_trainers.py::*learn*",
+    "test_sb3_wrappers.py*",
     "test_policy_runner.py::test_a_cnn_trains_*",
     # These compile, or start other processes.
     "test_numba.py*",

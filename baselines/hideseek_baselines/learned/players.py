@@ -2,7 +2,9 @@
 
 import re
 import warnings
+import zipfile
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -26,9 +28,22 @@ def load(path: Path) -> Policy:
         except ModuleNotFoundError as error:
             raise ValueError(f"{path}: an SB3 model needs hideseek's extra 'train' ({error})") from error
         return Sb3Model(path)
+    if _is_sb3_archive(path):  # Only the name `.zip` lets a file run code.
+        raise ValueError(
+            f"{path}: this is an SB3 model, which can run any code. If you trust it, name it .zip"
+        )
     if path.is_dir() and not _has_checkpoint(path) and (folders := seed_folders(path)):
         return _load_training_runs(path, list(folders.values()))
     return _load_run(path)
+
+
+def _is_sb3_archive(path: Path) -> bool:
+    with (
+        suppress(OSError, zipfile.BadZipFile, NotImplementedError, ValueError),
+        zipfile.ZipFile(path) as archive,
+    ):
+        return "policy.pth" in archive.namelist()
+    return False
 
 
 def _load_run(path: Path) -> Policy:

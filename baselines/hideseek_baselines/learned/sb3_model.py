@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from gymnasium import spaces
 from stable_baselines3.common.save_util import load_from_zip_file
 
 from hideseek_env.view import TeamView
 
 from .sampler import Sampler
+from .sb3_inputs import Sb3Inputs
 
 
 class Sb3Model(Sampler):
@@ -34,28 +34,24 @@ class Sb3Model(Sampler):
                 f"{file}: only PPO, MaskablePPO, RecurrentPPO and A2C play from a file. Load this model "
                 "yourself, and let it play as lambda observation: model.predict(observation)[0]"
             )
+        self._inputs = Sb3Inputs(file, data)
         self._policy.set_training_mode(False)
         self.masked = hasattr(self._policy.action_dist, "apply_masking")
         self._lstm = getattr(self._policy, "lstm_actor", None)
         self.memory_size = 2 * self._lstm.num_layers * self._lstm.hidden_size if self._lstm else 0
 
     def start(self, view: TeamView, seed: int) -> None:
-        observed, layout = self._policy.observation_space, view.layout
-        for what, theirs, ours in (
-            ("the observation's shape", observed.shape, layout.high.shape),
-            ("the actions", self._policy.action_space, layout.action_space()),
-        ):
-            if theirs != ours:
-                raise ValueError(
-                    f"{self._file} was trained on another layout: {what}: {theirs} there, {ours} here"
-                )
-        as_bytes = isinstance(observed, spaces.Box) and observed.dtype == np.uint8
-        self._divisor = np.float32(1) if as_bytes else layout.high.astype(np.float32)
+        self._divisor = self._inputs.divisor_for(view.layout)
+        if (theirs := self._policy.action_space) != (ours := view.layout.action_space()):
+            raise ValueError(
+                f"{self._file} was trained on another layout: the actions: {theirs} there, {ours} here"
+            )
         super().start(view, seed)
 
     @torch.no_grad()
     def logits(self, observations: np.ndarray, memory: np.ndarray) -> np.ndarray:
-        inputs = torch.from_numpy(observations / self._divisor)
+        scaled = observations.reshape(-1, *self._divisor.shape) / self._divisor
+        inputs = torch.from_numpy(self._inputs.normalized(scaled))
         if self._lstm:
             count = len(inputs)
             state = torch.from_numpy(memory).view(count, 2, self._lstm.num_layers, -1).permute(1, 2, 0, 3)

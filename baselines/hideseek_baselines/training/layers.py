@@ -101,10 +101,10 @@ class Lstm(Recurrent):
         return torch.cat(outputs), torch.cat([output, cells], dim=1).detach()
 
 
-def plane_convolutions(layout: Layout, channels: int) -> tuple[nn.Sequential, int]:
+def plane_convolutions(layout: Layout, channels: int, frames: int = 1) -> tuple[nn.Sequential, int]:
     """3 by 3 convolutions over an observation's planes, and how many numbers they give."""
     rows, cols = layout.plane_shape
-    layers: list[nn.Module] = [nn.Conv2d(len(layout.planes), channels, 3, padding=1), nn.ReLU()]
+    layers: list[nn.Module] = [nn.Conv2d(frames * len(layout.planes), channels, 3, padding=1), nn.ReLU()]
     while rows * cols > _MOST_CELLS:
         layers += [nn.Conv2d(channels, channels, 3, stride=2, padding=1), nn.ReLU()]
         rows, cols = math.ceil(rows / 2), math.ceil(cols / 2)
