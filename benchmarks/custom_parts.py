@@ -11,6 +11,8 @@ import numpy as np
 from common import Report
 
 import hideseek_env as hs
+from hideseek_baselines.rewards import DistanceShaping, NewCellBonus
+from hideseek_baselines.route_observation import RouteObservation
 from hideseek_env.throughput import Batch, Workload, measure
 
 ENVS, ROUNDS = 1024, 5
@@ -67,6 +69,17 @@ def new_rules() -> Calls:
 def main() -> None:
     # By name: the workload, and the floor of its steps a second over plain `rooms`'.
     speeds = {
+        "A `reward_fn` that returns the game's rewards": (rooms(reward_fn=lambda step: step.rewards), 0.5),
+        "`DistanceShaping`": (rooms(reward_fn=DistanceShaping), None),
+        "`NewCellBonus`": (rooms(reward_fn=NewCellBonus), None),
+        "An `observation_fn` that returns the game's observations": (
+            rooms(observation_fn=lambda view: view.observations),
+            None,
+        ),
+        "`RouteObservation`": (
+            Batch(hs.load_scenario("rooms", observation_fn=RouteObservation), ENVS, steps=20),
+            None,
+        ),
         "Four rules that differ in every env": (with_own_rules(*FEW_RULES), 0.25),
         "All changeable rules differ in every env": (with_own_rules(), 0.25),
     }

@@ -1,9 +1,12 @@
 """Names, finds, copies and calls a user's `reward_fn` or `observation_fn`."""
 
 import copy
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -50,11 +53,29 @@ def function_name(given: FunctionLike) -> str:
     return f"{getattr(named, '__module__', '')}:{named.__qualname__}{'' if named is given else '()'}"
 
 
+def function_names(scenario: Any) -> dict[str, str | None]:
+    """The name of each of a scenario's functions, by kind."""
+    functions = {kind: getattr(scenario, kind) for kind in GROUPS}
+    return {kind: None if given is None else function_name(given) for kind, given in functions.items()}
+
+
 def import_function(kind: str, name: str) -> Any:
     try:
         return (_registered(kind).get(name) or EntryPoint(name, name, GROUPS[kind])).load()
     except Exception as error:  # Importing runs the user's module.
         raise ValueError(f"cannot load the {kind} {name!r}: {type(error).__name__}: {error}") from error
+
+
+def importable_name(kind: str, function: Callable[..., Any]) -> str:
+    """The `module:name` by which a file, or another process, can refer to this function or class."""
+    module, _, path = (name := function_name(function)).partition(":")
+    with suppress(KeyError, AttributeError):
+        if attrgetter(path)(sys.modules[module]) is function:
+            return name
+    raise ValueError(
+        f"the {kind} {name} cannot be found again by its name: give a function or class from the top level "
+        "of a module, or name an object as module:name"
+    )
 
 
 class CustomFunction:

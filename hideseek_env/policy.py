@@ -8,6 +8,7 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from hideseek_env.custom_functions import FunctionLike, checked_function
 from hideseek_env.lookup import look_up
 from hideseek_env.lookup import policy_names as policy_names
 from hideseek_env.view import ROLES, TeamView
@@ -32,8 +33,13 @@ class Policy(Protocol):
 PolicyLike = str | os.PathLike[str] | Policy | Callable[..., Any]
 
 
-def load_policy(policy: PolicyLike, role: str | None = None) -> Policy:
-    """From a name, a checkpoint's path, `module:name`, a class, an object or a function of an observation."""
+def load_policy(
+    policy: PolicyLike, role: str | None = None, observation_fn: FunctionLike | None = None
+) -> Policy:
+    """From a name, a checkpoint's path, `module:name`, a class, an object or a function of an observation.
+
+    `observation_fn` gives a checkpoint the function that it was trained with.
+    """
     found: Any = look_up(policy) if isinstance(policy, str | os.PathLike) else policy
     if isinstance(found, type):
         _require_arguments(found, policy)
@@ -51,6 +57,10 @@ def load_policy(policy: PolicyLike, role: str | None = None) -> Policy:
     _require_arguments(found.act, policy, "view")
     if role is not None and role not in roles_of(found):
         raise ValueError(f"policy {policy!r} cannot play the {role}")
+    if observation_fn is not None:
+        if not hasattr(found, "with_observation_fn"):
+            raise ValueError(f"policy {policy!r} takes no observation_fn, as it is not one run's checkpoint")
+        return found.with_observation_fn(checked_function("observation_fn", observation_fn))
     return found
 
 

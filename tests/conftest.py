@@ -37,6 +37,7 @@ SLOW = [
     "test_policy_kit.py::test_the_docs_compiled_player_*",
     "test_api_vector.py::test_worker_processes_*",
     "test_custom_functions.py::*spawned_workers",
+    "test_custom_examples.py*",
     "test_api_checkers.py::test_pictures_need_*",
     "test_study*",
     "test_web_*",

@@ -68,6 +68,34 @@ print(json.dumps([import_is_light, facts, scores, again]))
     assert len(set(scores)) > 1
 
 
+def test_its_reward_and_observation_work_through_the_apis(python):
+    """The seeker stands still, steps east, and then sees the hider two cells away."""
+    script = """
+import json, gymnasium, hideseek_env as hs
+game = {"scenario": "corridor", "reward_fn": "restless", "observation_fn": "corner_games:compass"}
+gym, zoo = gymnasium.make("HideSeek/Seeker-v0", **game), hs.parallel_env(**game)
+team = hs.TeamEnv(num_envs=1, **game)
+for env in (gym, zoo, team):
+    env.reset(seed=0)
+results = [[gym.step(move)[:2] for move in (0, 3)], [], []]
+for move in (0, 3):
+    first, second = zoo.step({"seeker_0": move}), zoo.step({"hider_0": 0})
+    results[1].append((second[0]["seeker_0"], first[1]["seeker_0"] + second[1]["seeker_0"]))
+    results[2].append([each[0, 0] for each in team.step([[move]])[:2]])
+print(json.dumps([[[round(3 * float(seen[0, 1])), float(paid)] for seen, paid in each] for each in results]))
+"""
+    assert python("-c", script) == [[[3, -1.5], [2, -1]]] * 3
+
+
+def test_a_player_trained_with_them_in_two_processes_finds_its_observation(python):
+    functions = "--set reward_fn=restless --set observation_fn=corner_games:compass"
+    settings = "--steps 16000 --processes 2 --setting slots=16 --setting evaluations=1 --setting episodes=8"
+    trained = python(*f"-m hideseek_env.cli train corridor --out own --json {functions} {settings}".split())
+    command = "-m hideseek_env.cli compare corridor --seekers own --episodes 8 --json"
+    played = python(*command.split())
+    assert trained["steps"] >= 16000 and played["matches"][0]["score"] > 10
+
+
 def test_the_docs_quote_the_package():
     files = [*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.toml")]
     source = "\n".join(file.read_text("utf-8") for file in files)

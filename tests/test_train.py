@@ -127,7 +127,7 @@ def test_frozen_networks_are_moved_to_the_device_and_play_the_same():
         env = hs.TeamEnv("level3", opponent=mix, num_envs=8)
         env.reset(seed=0)
         if moved:
-            move_networks(mix, env.layout, torch.device("cpu"))
+            move_networks(mix, torch.device("cpu"))
         states = [(env.step(np.zeros((8, 1), int)), env.state()) for _ in range(10)]
         return states, mix.policies[0].network.backend
 

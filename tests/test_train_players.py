@@ -127,7 +127,7 @@ def with_metadata(**changes):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (with_metadata(version=4), "version 4 is not one that this release reads"),
+        (with_metadata(version=5), "version 5 is not one that this release reads"),
         (with_metadata(kinds=["dense"]), "it has 2 layers, and the kinds of 1"),
         (with_metadata(kinds=["lstm", "dense"]), "layer 1 do not fit"),
         (with_metadata(kinds=["convolution", "dense"]), "do not fit its layout"),

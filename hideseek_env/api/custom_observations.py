@@ -1,6 +1,6 @@
 """Observes one team of a batch through a user's `observation_fn`."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from gymnasium import spaces
@@ -50,12 +50,20 @@ class Observer:
         self._unstarted = np.ones(view.num_envs, bool)  # Where the team is yet to have its first turn.
         self._checked(first, self._unstarted)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy of a policy that has an observer does not take the games with it."""
+        return {name: value for name, value in vars(self).items() if name != "_view"}
+
     def begin_episodes(self, envs: np.ndarray) -> None:
         self._unstarted |= envs
 
-    def observe(self, changed: np.ndarray, acting: np.ndarray) -> np.ndarray:
+    def observe(self, view: TeamView, changed: np.ndarray, acting: np.ndarray) -> np.ndarray:
         """Updates the envs of the mask `changed`. In those that are `acting`, the team's turn has come."""
-        self._view.updated, self._view.cleared = acting, self._unstarted & changed
+        if "_view" not in vars(self) or self._view._world is not view._world:
+            self._view = _ObservedView(view)
+        # A team that waits for its first turn is observed too, from a memory that is then cleared again.
+        cleared = self._view.cleared = self._unstarted & changed
+        self._view.updated = acting | cleared
         self._unstarted &= ~acting
         result = self._checked(self._result(self._custom), changed)
         self.current[slice(None) if changed.all() else changed] = result

@@ -158,4 +158,4 @@ class CustomWorld(World):
             observer.begin_episodes(reset)
         acting = changed & ((games["turn"] >> team & 1).astype(bool) | games["over"])
         if (changed if self._observes_waiting_teams else acting).any():
-            observer.observe(changed, acting)
+            observer.observe(TeamView(self, team), changed, acting)

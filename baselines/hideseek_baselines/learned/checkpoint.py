@@ -12,7 +12,8 @@ from hideseek_env.documents import check_version
 from hideseek_env.layout import Layout
 from hideseek_env.output_files import replacing
 
-VERSION = 3
+VERSION = 4
+PLAIN_VERSION = 3  # Of a file without an `observation_fn`, which earlier releases can play too.
 FILE_NAME = "policy.npz"
 LARGEST_WEIGHT = 10**6  # Far above what training gives. Much larger ones overflow into NaN.
 _MOST_NAMED = 3  # Number of differences that one message lists.
@@ -21,7 +22,7 @@ Kind = Literal["convolution", "halving", "dense", "lstm", "gru"]
 
 
 class Metadata(BaseModel):
-    version: int = VERSION
+    version: int = PLAIN_VERSION
     kinds: list[Kind] | None = None  # The kind of each layer. In version 1 all are dense.
     masked: bool = True  # Whether it was trained with action masks.
     role: Literal["seeker", "hider"]
@@ -32,11 +33,14 @@ class Metadata(BaseModel):
     settings: dict[str, Any]
     seed: int
     steps: int
+    reward_fn: str | None = None  # The names of the functions that it was trained with.
+    observation_fn: str | None = None
+    observation_shape: tuple[int, ...] | None = None  # Of that function's result for one member.
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A network's weights. Each layer is a weight [inputs, outputs] and a bias; the first takes raw bytes."""
+    """A network's weights. Each layer is a weight [inputs, outputs] and a bias; the first takes raw input."""
 
     metadata: Metadata
     layers: tuple[tuple[np.ndarray, np.ndarray], ...]

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import expit
 
+from hideseek_env.api.custom_observations import Observer
+from hideseek_env.custom_functions import FunctionLike, function_name, is_registered
 from hideseek_env.view import TeamView
 
 from .checkpoint import Checkpoint, differences, summary
@@ -15,11 +17,20 @@ from .sampler import Sampler
 class Network(Sampler):
     backend: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None  # If set, replaces NumPy.
 
-    def __init__(self, checkpoint: Checkpoint, name: str = "the checkpoint") -> None:
-        self.checkpoint, self.name = checkpoint, name
+    def __init__(
+        self, checkpoint: Checkpoint, name: str = "the checkpoint", observation_fn: FunctionLike | None = None
+    ) -> None:
+        self.checkpoint, self.name, self.observation_fn = checkpoint, name, observation_fn
+        if observation_fn is not None and checkpoint.metadata.observation_fn is None:
+            raise ValueError(
+                f"{name} was trained on the game's own observations, so it takes no observation_fn"
+            )
         self.roles, self.masked = (checkpoint.metadata.role,), checkpoint.metadata.masked
         self._layers = list(zip(checkpoint.kinds, checkpoint.layers, strict=True))
         self.memory_size = sum(len(bias) // 2 for kind, (_, bias) in self._layers if kind in _RECURRENT)
+
+    def with_observation_fn(self, function: FunctionLike) -> "Network":
+        return Network(self.checkpoint, self.name, function)
 
     def start(self, view: TeamView, seed: int) -> None:
         metadata = self.checkpoint.metadata
@@ -30,12 +41,42 @@ class Network(Sampler):
                 f"{self.name} was trained on another layout, in {metadata.scenario!r}: {summary(mismatches)}"
             )
         super().start(view, seed)
+        self._observer = None if metadata.observation_fn is None else self._new_observer(view)
+        observations = view.observations
+        if self._observer is not None:
+            observations, self._layout = self._observer.current, self._observer.layout or view.layout
         try:
-            fits = self.logits(view.observations[0], self._memory[0].copy()).shape == view.masks[0].shape
+            fits = self.logits(observations[0], self._memory[0].copy()).shape == view.masks[0].shape
         except ValueError:
             fits = False
         if not fits:
             raise ValueError(f"{self.name}: damaged: its weights do not fit its layout")
+
+    def _new_observer(self, view: TeamView) -> Observer:
+        """Anyone may have written the name in the file, so the name alone is never imported."""
+        metadata, in_game = self.checkpoint.metadata, view._world.scenario.observation_fn
+        wanted, function = str(metadata.observation_fn), self.observation_fn
+        if function is None and in_game is not None and function_name(in_game) == wanted:
+            function = in_game
+        if function is None and not is_registered("observation_fn", wanted):
+            raise ValueError(
+                f"{self.name} was trained with the observation_fn {wanted!r}, which no installed package "
+                "registers. If you trust that code, name it as the game's observation_fn (on the command "
+                "line, with --set), or as that of load_policy"
+            )
+        observer = Observer(wanted if function is None else function, view)
+        if observer.space.shape != metadata.observation_shape:
+            raise ValueError(
+                f"{self.name} was trained when the observation_fn {wanted!r} gave the shape "
+                f"{metadata.observation_shape}, and here it gives {observer.space.shape}"
+            )
+        return observer
+
+    def observe(self, view: TeamView) -> np.ndarray:
+        if self._observer is None:
+            return view.observations
+        self._observer.begin_episodes(view.just_reset)
+        return self._observer.observe(view, view.acting, view.acting)
 
     def logits(self, observations: np.ndarray, memory: np.ndarray) -> np.ndarray:
         if self.backend is not None:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hideseek_env.custom_functions import FunctionLike
 from hideseek_env.policy import Policy, roles_of
 from hideseek_env.view import ROLES, TeamView
 
@@ -132,7 +133,10 @@ class _BothTeams(_OneOf):
 
     def choose(self, view: TeamView) -> Network:
         network = max(self._networks, key=lambda each: view.role in each.roles)
-        return Network(network.checkpoint, network.name)
+        return Network(network.checkpoint, network.name, network.observation_fn)
+
+    def with_observation_fn(self, function: FunctionLike) -> "_BothTeams":
+        return _BothTeams([network.with_observation_fn(function) for network in self._networks])
 
 
 class _Pretrained(_OneOf):

@@ -23,7 +23,11 @@ class Sampler(ABC):
 
     @abstractmethod
     def logits(self, observations: np.ndarray, memory: np.ndarray) -> np.ndarray:
-        """Maps uint8 observations to the logits of all action parts, and updates `memory` in place."""
+        """Maps observations to the logits of all action parts, and updates `memory` in place."""
+
+    def observe(self, view: TeamView) -> np.ndarray:
+        """The network's inputs, as [envs, members, ...]. It is called once in each turn."""
+        return view.observations
 
     def start(self, view: TeamView, seed: int) -> None:
         self._layout = view.layout
@@ -57,7 +61,7 @@ class Sampler(ABC):
             return acting, np.zeros(legal.shape), legal
         self._memory[view.just_reset] = 0
         memory = self._memory[acting]
-        logits = self.logits(view.observations[acting], memory)
+        logits = self.logits(self.observe(view)[acting], memory)
         self._memory[acting] = memory
         return acting, np.where(legal, logits, -np.inf) if self.masked else logits, legal
 

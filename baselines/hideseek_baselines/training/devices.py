@@ -29,13 +29,13 @@ def device_named(name: str, local_rank: int = 0) -> torch.device:
     return torch.device(name, index)
 
 
-def move_networks(policy: Policy | None, layout: Layout, device: torch.device) -> None:
+def move_networks(policy: Policy | None, device: torch.device) -> None:
     """Makes the frozen networks within a started policy compute their logits on the device."""
     if isinstance(policy, PolicyMix):
         for member in policy.policies:
-            move_networks(member, layout, device)
+            move_networks(member, device)
     elif isinstance(network := getattr(policy, "network", policy), Network):
-        network.backend = torch_backend(network.checkpoint, layout, device)
+        network.backend = torch_backend(network.checkpoint, network._layout, device)
 
 
 def torch_backend(

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from hideseek_env.custom_functions import GROUPS, function_names, importable_name, is_registered
 from hideseek_env.errors import whole_number
 from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
 
@@ -93,7 +94,9 @@ def new_request(
     if not resume:  # A resumed run's settings are checked together with those that it has stored.
         checked_settings(told)
     folder = Path(out).expanduser().absolute()
-    return Request(source, changes | with_files(rules, Path()), told, folder, resume, seeds)
+    changes |= with_files(rules, Path())
+    changes |= {kind: importable_name(kind, changes[kind]) for kind in GROUPS if callable(changes.get(kind))}
+    return Request(source, changes, told, folder, resume, seeds)
 
 
 def train_runs(request: Request, follow: Callable[["Run"], bool]) -> list["Run"]:
@@ -170,6 +173,7 @@ def _plan(request: Request) -> _Plan:
         record, states = records.load_state(request.folder)
         scenario = _same_run(record, request)
         records.require_same_game(request.folder, scenario)
+        _require_named_functions(scenario, record, request)
     else:
         source, settings = request.scenario or "rooms", checked_settings(request.settings)
         scenario = load_scenario(source).with_rules(request.rules)
@@ -186,6 +190,18 @@ def _plan(request: Request) -> _Plan:
     return _Plan(scenario, record, states, request.folder)
 
 
+def _require_named_functions(scenario: Scenario, record: "Record", request: Request) -> None:
+    """Anyone may have written a run's folder, so a function is not imported on its word alone."""
+    for kind, name in function_names(scenario).items():
+        is_trusted_scenario = request.scenario is not None or record.scenario in scenario_names()
+        is_named = kind in request.rules or (is_trusted_scenario and kind not in record.rules)
+        if name is not None and not is_named and not is_registered(kind, name):
+            raise ValueError(
+                f"{request.folder} was trained with the {kind} {name!r}, which no installed package "
+                f"registers. If you trust that code, name it again, in a config or with --set {kind}=NAME"
+            )
+
+
 def _same_run(record: "Record", request: Request) -> Scenario:
     """Gives the record any new budget or hardware. All else that is told again must be as it was."""
     scenario, before = load_scenario(record.scenario).with_rules(record.rules), record.settings.model_dump()
@@ -193,7 +209,9 @@ def _same_run(record: "Record", request: Request) -> Scenario:
     was = {"the scenario": record.scenario, **before}
     now = {"the scenario": request.scenario or record.scenario, **asked.model_dump()}
     for rule, value in request.rules.items():
-        was[f"the rule {rule}"] = (scenario.rules.model_dump() | record.rules).get(rule)
+        was[f"the rule {rule}"] = (scenario.rules.model_dump() | function_names(scenario) | record.rules).get(
+            rule
+        )
         now[f"the rule {rule}"] = value
     may_change = _ADJUSTABLE if before["role"] == "both" else _ADJUSTABLE + _BUDGETS
     for what, value in now.items():

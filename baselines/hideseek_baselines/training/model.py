@@ -20,14 +20,14 @@ Memories = dict[str, Tensor]  # [slots, entries], for each stack of layers that 
 class Inputs(NamedTuple):
     """A row for each agent-step. With memory, the rows are whole sequences, step by step."""
 
-    observations: Tensor  # uint8
+    observations: Tensor  # uint8, or the float32 of an `observation_fn`.
     masks: Tensor  # int8
     states: Tensor | None  # uint8 compact states, for a centralised critic.
     keep: Tensor | None  # See `Recurrent`.
 
 
 class Standardize(nn.Module):
-    """Turns bytes into floats of about mean 0 and spread 1."""
+    """Turns entries into floats of about mean 0 and spread 1."""
 
     mean: Tensor
     scale: Tensor
@@ -38,16 +38,17 @@ class Standardize(nn.Module):
         self.register_buffer("scale", torch.ones(entries))
 
     def forward(self, entries: Tensor) -> Tensor:
-        return entries.float().sub_(self.mean).mul_(self.scale)
+        return entries.to(torch.float32, copy=True).sub_(self.mean).mul_(self.scale)
 
 
 class ActorCritic(nn.Module):
     """Observations pass the `shared` layers, and then those of the `actor` and of the `critic`."""
 
-    def __init__(self, layout: Layout, state_entries: int, settings: Settings) -> None:
+    def __init__(self, layout: Layout, state_entries: int, settings: Settings, entries: int = 0) -> None:
+        """`entries` is the size of an observation, where it is not the layout's."""
         super().__init__()
         self.part_sizes, self.masked = [part.size for part in layout.parts], settings.masked
-        self.observations = Standardize(width := layout.high.size)
+        self.observations = Standardize(width := entries or layout.high.size)
         self.states = Standardize(state_entries) if settings.algorithm == "mappo" else None
         self.shared, self.actor, self.critic = Stack(), Stack(), Stack()
         hidden = list(settings.hidden)

@@ -11,15 +11,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hideseek_env.api.team import TeamArrays, TeamEnv
+from hideseek_env.api.team import TeamArrays
+from hideseek_env.custom_functions import function_names
 from hideseek_env.layout import layout_of
 from hideseek_env.scenarios import Scenario
 
-from ..learned.checkpoint import Checkpoint, Metadata, describe
+from ..learned.checkpoint import PLAIN_VERSION, VERSION, Checkpoint, Metadata, describe
 from .devices import device_named
 from .distributed import Group
 from .input_statistics import fit_standardization
 from .model import ActorCritic, Inputs, Memories
+from .network_inputs import network_inputs
 from .rollout import Collector, log_prob_of
 from .settings import Settings
 from .symmetry import GridSymmetry, WeightTies
@@ -49,11 +51,14 @@ class Learner:
         self, scenario: Scenario, role: str, settings: Settings, seed: int, group: Group | None = None
     ) -> None:
         self.scenario, self.role, self.settings, self._group = scenario, role, settings, group or Group()
-        state_entries = TeamEnv(scenario, role, "still", 1).compact_state_space.high.size
+        self._inputs = inputs = network_inputs(scenario, role, settings)
+        layout = inputs.layout or layout_of(scenario)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
-            self.model = ActorCritic(layout_of(scenario), state_entries, settings)
-        symmetry = GridSymmetry(scenario) if settings.is_symmetric_in(scenario) else None
+            self.model = ActorCritic(layout, inputs.state_entries, settings, inputs.entries)
+        symmetry = (
+            GridSymmetry(scenario, layout) if inputs.layout and settings.is_symmetric_in(scenario) else None
+        )
         fit_standardization(self.model, scenario, role, seed, symmetry)
         self.model.to(device_named(settings.device, self._group.local_rank))
         self._parameters = list(self.model.parameters())
@@ -204,7 +209,9 @@ class Learner:
 
     def checkpoint(self, opponent: str) -> Checkpoint:
         kinds, layers = self.model.policy_layers()
+        is_plain = self.scenario.observation_fn is None
         metadata = Metadata(
+            version=PLAIN_VERSION if is_plain else VERSION,
             kinds=kinds,
             masked=self.settings.masked,
             role=self.role,  # type: ignore[arg-type]
@@ -215,6 +222,8 @@ class Learner:
             settings=self.settings.model_dump(),
             seed=self.settings.seed,
             steps=self.steps,
+            observation_shape=None if is_plain else self._inputs.shape,
+            **function_names(self.scenario),
         )
         return Checkpoint(metadata, layers)
 

@@ -9,6 +9,7 @@ import torch
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
+from hideseek_env.custom_functions import function_names
 from hideseek_env.documents import check_version
 from hideseek_env.layout import layout_of
 from hideseek_env.output_files import check_writable, replacing
@@ -85,8 +86,9 @@ def require_same_game(folder: Path, scenario: Scenario) -> None:
     for home in (folder, folder / ROLES[0]):
         if (home / FILE_NAME).is_file():
             was, now = load_checkpoint(home).metadata, scenario.rules.model_dump(mode="json")
-            edited = [rule for rule, value in now.items() if was.rules.get(rule, value) != value]
-            unlike = [f"the rule {rule}: {was.rules[rule]!r} there, {now[rule]!r} here" for rule in edited]
+            then, now = was.rules | function_names(was), now | function_names(scenario)
+            edited = [rule for rule, value in now.items() if then.get(rule, value) != value]
+            unlike = [f"the rule {rule}: {then[rule]!r} there, {now[rule]!r} here" for rule in edited]
             if unlike := unlike or differences(was, layout_of(scenario)):
                 raise ValueError(f"{folder} was trained before {scenario.name!r} changed: {summary(unlike)}")
 

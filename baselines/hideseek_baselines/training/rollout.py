@@ -51,7 +51,10 @@ class Collector:
         def buffer(*entries: int, dtype: torch.dtype = torch.float32) -> Buffer:
             return Buffer((settings.rollout + 1, self.slots, *entries), dtype, device)
 
-        self.observations = buffer(layout.high.size, dtype=torch.uint8)
+        space = team.observation_space
+        self.observations = buffer(
+            space.high.size, dtype=torch.uint8 if space.dtype == np.uint8 else torch.float32
+        )
         self.masks = buffer(int(layout.part_starts[-1]), dtype=torch.int8)
         self.states = buffer(len(model.states.mean) if model.states else 0, dtype=torch.uint8)
         self.advice = buffer(len(layout.parts) * (settings.teacher is not None), dtype=torch.int64)
@@ -83,7 +86,7 @@ class Collector:
     def request(self) -> None:
         """Stores what the team sees now, and has the device choose its actions."""
         team, step, by_game = self.team, self._step, (self.team.num_envs, self.team.team_size, -1)
-        self.observations.array[step].reshape(by_game)[...] = team.view.observations.reshape(by_game)
+        self.observations.array[step].reshape(by_game)[...] = team._observations.reshape(by_game)
         self.masks.array[step].reshape(by_game)[...] = team.action_masks
         self.alive.array[step] = team.alive.reshape(-1)
         if centralised := self._model.states is not None:

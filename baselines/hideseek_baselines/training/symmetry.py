@@ -38,11 +38,11 @@ class Permutations(NamedTuple):
 class GridSymmetry:
     """The turns and reflections of a square map, or the reflections of a map that is not square."""
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, layout: Layout | None = None) -> None:
         flips = [np.diag([rows, cols]) for rows in (1, -1) for cols in (1, -1)]
         is_square = scenario.shape[0] == scenario.shape[1]
         self.matrices = flips + [flip[::-1] for flip in flips] * is_square
-        layout = layout_of(scenario)
+        layout = layout or layout_of(scenario)
         self.observations = self._of_observations(layout)
         self.choices = self._of_choices(layout)
 

@@ -141,7 +141,8 @@ def _standing(run: "Run") -> str:
     steps = f"{run.record.steps:,} steps"
     if run.mean_return is None:
         return f"{steps}, no episode has ended"
-    return f"{steps}, {'score' if run.learning_role == 'seeker' else 'return'} {run.mean_return:.1f}"
+    is_score = run.learning_role == "seeker" and run.scenario.reward_fn is None
+    return f"{steps}, {'score' if is_score else 'return'} {run.mean_return:.1f}"
 
 
 def _show(run: "Run") -> None:

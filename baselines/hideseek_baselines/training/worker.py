@@ -11,7 +11,6 @@ import torch
 
 from hideseek_env.api.team import TeamEnv
 from hideseek_env.api.two_teams import TwoTeamEnv
-from hideseek_env.layout import layout_of
 from hideseek_env.policy import Policy, load_policy
 from hideseek_env.policy_kit import require_memory
 from hideseek_env.policy_mix import PolicyMix
@@ -23,6 +22,7 @@ from ..learned.network import Network
 from .devices import device_named, move_networks
 from .distributed import Group
 from .evaluation import other
+from .network_inputs import network_inputs
 from .ppo import Learner
 from .rollout import Collector
 from .settings import Settings
@@ -123,7 +123,7 @@ class Worker:
 
     def _move_to_device(self, *policies: Policy | None) -> None:
         for policy in policies if self._device.type != "cpu" else ():
-            move_networks(policy, layout_of(self.scenario), self._device)
+            move_networks(policy, self._device)
 
 
 def _tick(env: TeamEnv, team: Collector) -> None:
@@ -158,11 +158,17 @@ def _denormals_flushed() -> Iterator[None]:
 
 def check_memory(scenario: Scenario, settings: Settings) -> None:
     """Counts a rollout, a minibatch, and the weights with their gradients, moments, ties and saved copies."""
-    entries, steps = layout_of(scenario).high.size, settings.slots * (settings.rollout + 1)
+    roles = ROLES if settings.role == "both" else [settings.role]
+    inputs = max((network_inputs(scenario, role, settings) for role in roles), key=lambda each: each.entries)
+    entries, steps = inputs.entries, settings.slots * (settings.rollout + 1)
     widths = [entries, *settings.hidden, settings.memory]
     by_minibatch = 8 * entries * (1 + settings.channels) + 16 * sum(widths[1:])
-    weights = sum(inputs * outputs for inputs, outputs in pairwise(widths))
-    each = steps * (2 * entries + 100) + by_minibatch * min(settings.minibatch, steps) + 64 * weights
+    weights = sum(before * after for before, after in pairwise(widths))
+    each = (
+        steps * (2 * entries * inputs.dtype.itemsize + 100)
+        + by_minibatch * min(settings.minibatch, steps)
+        + 64 * weights
+    )
     require_memory(
         (each + _BYTES_OF_A_PROCESS) * settings.processes,
         f"training on observations of {entries:,} entries",

@@ -40,3 +40,15 @@ SHORT_LEVEL3 = hs.load_scenario("level3", clock=20)
 
 def sprint_rooms():
     return hs.load_scenario("rooms", sprint=5, pool_size=4)
+
+
+def restless(step):
+    """The game's rewards, less 0.5 for a turn spent standing still."""
+    stood = (step.next_places == step.places).all(axis=2)
+    return step.rewards - 0.5 * (stood & step.acting)
+
+
+def compass(view):
+    """Each member's offset to every opponent that it sees, or zeros."""
+    offsets = view.sightings - view.places[:, :, None]
+    return np.where(view.sightings >= 0, offsets / 3, 0)
