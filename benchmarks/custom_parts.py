@@ -26,9 +26,9 @@ def rooms(**rules: Any) -> Batch:
 class Calls(Workload):
     """Calls of a setter, each of which counts as a step. `call` gets an env and the call's number."""
 
-    def __init__(self, call: Callable[[hs.BatchEnv, int], None]) -> None:
+    def __init__(self, call: Callable[[hs.BatchEnv, int], None], **rules: Any) -> None:
         self.envs, self.actions = ENVS, range(100)
-        self._env, self._call, self._numbers = rooms().env, call, count_up()
+        self._env, self._call, self._numbers = rooms(**rules).env, call, count_up()
 
     def start(self, seed: int) -> None:
         self._env.reset(seed)
@@ -66,6 +66,26 @@ def new_rules() -> Calls:
     return Calls(lambda env, number: env.set_rules(**drawn[number]))
 
 
+class Endless(Batch):
+    """A round is long and is not reset, so that it pays for its share of new maps."""
+
+    def __init__(self) -> None:
+        super().__init__(hs.load_scenario("rooms", pool_size="endless", episodes_per_map=100), ENVS)
+        self.actions = list(self.actions) * 9
+        self.env.reset(0)
+
+    def start(self, seed: int) -> None:
+        pass
+
+
+def new_draws(pool_size: int, weighted: bool) -> Calls:
+    """Every call lists as many indices, or weights, as the pool has maps."""
+    rng = np.random.default_rng(0)
+    drawn = rng.random((8, pool_size)) if weighted else rng.integers(pool_size, size=(8, pool_size))
+    name = "weights" if weighted else "maps"
+    return Calls(lambda env, number: env.set_maps(**{name: drawn[number % 8]}), pool_size=pool_size)
+
+
 def main() -> None:
     # By name: the workload, and the floor of its steps a second over plain `rooms`'.
     speeds = {
@@ -82,10 +102,16 @@ def main() -> None:
         ),
         "Four rules that differ in every env": (with_own_rules(*FEW_RULES), 0.25),
         "All changeable rules differ in every env": (with_own_rules(), 0.25),
+        "An endless pool, with each map played 100 times": (Endless(), 0.25),
     }
     # By name: the calls, and the most steps of plain `rooms` that one may take as long as.
     setters = {
         "`set_rules` of every rule, with new values": (new_rules(), 3),
+        **{
+            f"`set_maps` with {size:,} {kind}": (new_draws(size, kind == "weights"), 3)
+            for size in (256, 16_384)
+            for kind in ("indices", "weights")
+        },
     }
     workloads = [workload for workload, _ in (*speeds.values(), *setters.values())]
     plain, *rates = (each.env_steps for each in measure([rooms(), *workloads], ROUNDS))

@@ -1,4 +1,4 @@
-"""Names, finds, copies and calls a user's `reward_fn` or `observation_fn`."""
+"""Names, finds, copies and calls a user's `reward_fn` or `observation_fn`, and finds a `generator`."""
 
 import copy
 import sys
@@ -14,13 +14,18 @@ import numpy as np
 from hideseek_env.errors import unknown
 
 GROUPS = {"reward_fn": "hideseek.rewards", "observation_fn": "hideseek.observations"}
+_ALL_GROUPS = {**GROUPS, "generator": "hideseek.generators"}
 
 FunctionLike = str | Callable[..., Any]  # A registered name, `module:name`, a function, a class or an object.
 
 
 @cache
 def _registered(kind: str) -> dict[str, EntryPoint]:
-    return {entry.name: entry for entry in entry_points(group=GROUPS[kind])}
+    return {entry.name: entry for entry in entry_points(group=_ALL_GROUPS[kind])}
+
+
+def registered_names(kind: str) -> list[str]:
+    return sorted(_registered(kind))
 
 
 def is_registered(kind: str, name: str) -> bool:
@@ -61,7 +66,7 @@ def function_names(scenario: Any) -> dict[str, str | None]:
 
 def import_function(kind: str, name: str) -> Any:
     try:
-        return (_registered(kind).get(name) or EntryPoint(name, name, GROUPS[kind])).load()
+        return (_registered(kind).get(name) or EntryPoint(name, name, _ALL_GROUPS[kind])).load()
     except Exception as error:  # Importing runs the user's module.
         raise ValueError(f"cannot load the {kind} {name!r}: {type(error).__name__}: {error}") from error
 

@@ -49,7 +49,7 @@ __all__ = [
     "view_cones",
 ]
 
-_Binding = tuple[TeamView, Rules, Callable[[], Any], np.ndarray]
+_Binding = tuple[TeamView, Rules, Callable[[], Any], np.ndarray, object]  # The last is the view's `maps`.
 
 
 class CompiledPolicy(ABC):
@@ -57,7 +57,7 @@ class CompiledPolicy(ABC):
 
     A subclass makes its arrays in `new_memory`, and ties its kernel to them and to a view in `bind`.
 
-    `bind` is called again for another view, after a change of rules, and after a copy or an unpickling.
+    `bind` is called again for another view, after a change of rules or maps, and in a copy.
     Where envs have rules of their own, it is called for each group that agrees in the rules that it reads.
     """
 
@@ -96,10 +96,10 @@ class CompiledPolicy(ABC):
 
     def _binding(self, view: TeamView, bound: _Binding | None) -> _Binding:
         """`bound` if it is still good, or else a new one."""
-        if bound is None or bound[0] is not view or bound[1] is not view.rules:
+        if bound is None or bound[0] is not view or bound[1] is not view.rules or bound[4] is not view.maps:
             actions = np.zeros((view.num_envs, view.size, len(view.layout.parts)), np.int64)
             choose = self.bind(view, self.started_memory(), actions)
-            bound = (view, view.rules, choose, actions.reshape(view.action_shape))
+            bound = (view, view.rules, choose, actions.reshape(view.action_shape), view.maps)
         return bound
 
     def _act_in_groups(self, view: TeamView) -> np.ndarray:

@@ -141,8 +141,8 @@ class TeamView:
 
     @property
     def maps(self) -> tuple[GameMap, ...]:
-        """The pool of maps, without the opponents' starts."""
-        return self._world.scenario.known_maps[self._team]
+        """The maps that envs may be on, without the opponents' starts. A new map makes it another tuple."""
+        return self._world.maps.slots.known_to(self._team)
 
     @property
     def map_indices(self) -> np.ndarray:

@@ -96,6 +96,24 @@ def test_a_player_trained_with_them_in_two_processes_finds_its_observation(pytho
     assert trained["steps"] >= 16000 and played["matches"][0]["score"] > 10
 
 
+def test_its_generator_makes_the_maps_of_every_api(python):
+    script = """
+import json, gymnasium, hideseek_env as hs, corner_games
+found = []
+for generator in ("posts", "corner_games:posts", corner_games.posts):
+    game = {"scenario": "rooms", "generator": generator, "rows": 9, "cols": 9, "pool_size": "endless"}
+    gym = gymnasium.make("HideSeek/Seeker-v0", **game).unwrapped
+    for env in (gym, hs.parallel_env(**game), hs.TeamEnv(num_envs=1, **game)):
+        env.reset(seed=0)
+        (played,) = env.current_maps
+        seed = int(played.name.rpartition("-")[2])
+        found.append([seed, played == corner_games.posts(9, 9, seed)])
+print(json.dumps(found))
+"""
+    found = python("-c", script)
+    assert found == [[found[0][0], True]] * 9
+
+
 def test_the_docs_quote_the_package():
     files = [*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.toml")]
     source = "\n".join(file.read_text("utf-8") for file in files)

@@ -14,6 +14,7 @@ from hideseek_env.scenarios import ScenarioLike
 _SHARED = frozenset(
     {"possible_agents", "observation_spaces", "action_spaces", "state_space", "render_mode"}
     | {"scenario", "scenario_of", "layout", "set_rules", "set_maps", "np_random"}
+    | {"replace_maps", "maps", "current_maps", "final_maps"}
 )
 
 

@@ -18,6 +18,7 @@ from hideseek_env.scenarios import Rules, Scenario, ScenarioLike, load_scenario
 from hideseek_env.scenarios.rules import CHANGEABLE_RULES
 from hideseek_env.view import TeamView, team_of
 from hideseek_env.world import global_state
+from hideseek_env.world.batch_maps import SavedMaps
 from hideseek_env.world.env_base import WorldEnv, locked
 from hideseek_env.world.env_rules import OwnRules
 from hideseek_env.world.storage import INPUTS
@@ -39,6 +40,7 @@ class Snapshot:
     arrays: dict[str, np.ndarray]
     own_rules: list[OwnRules]
     batch_rules: Rules
+    maps: SavedMaps
 
     def __len__(self) -> int:
         return len(self.arrays["games"])
@@ -56,13 +58,9 @@ class BatchArrays(WorldEnv):
         return spaces.Box(0, global_state.compact_state_high(self._world), dtype=np.uint8)
 
     @property
-    def maps(self) -> tuple[GameMap, ...]:
-        """The pool, which `maps=` and `set_maps` index."""
-        return self.scenario.maps
-
-    @property
     def map_indices(self) -> np.ndarray:
-        return self._world.arrays.games["map"].astype(np.int64)
+        """The index in the pool under which each env's map was drawn."""
+        return self._world.maps.slots.indices[self._world.arrays.games["map"]]
 
     def state(self) -> np.ndarray:
         """uint8[envs, entries]: the true state, with planes of the whole map."""
@@ -152,7 +150,7 @@ class BatchEnv(BatchArrays):
     @property
     def outcomes(self) -> np.ndarray:
         """For the same episodes, records of `score`, `ticks`, `caught`, `won` (by the seekers) and `map`."""
-        return of_ended(self._world.arrays.outcomes, self._ended())
+        return self._world.maps.with_indices(of_ended(self._world.arrays.outcomes, self._ended()))
 
     @property
     def events(self) -> Events:
@@ -167,7 +165,8 @@ class BatchEnv(BatchArrays):
         self._world.require_started()
         chosen = self._world.indices(indices)
         arrays = {name: array[chosen] for name, array in self._saved_arrays()}
-        return Snapshot(self._origin(), arrays, self._world.env_rules.own(chosen), self.scenario.rules)
+        own_rules, maps = self._world.env_rules.own(chosen), self._world.maps.save(arrays, chosen)
+        return Snapshot(self._origin(), arrays, own_rules, self.scenario.rules, maps)
 
     @locked
     def set_state(self, indices: Any, saved: Snapshot) -> np.ndarray:
@@ -186,8 +185,10 @@ class BatchEnv(BatchArrays):
             raise ValueError(f"the snapshot holds {len(saved)} envs, and {len(chosen)} are to be set")
         if len(set(chosen.tolist())) < self.num_envs:
             self._world.require_started()
+        with self._world.changing_maps() as maps:
+            rows = maps.restore(self._world.stored, chosen, saved.arrays, saved.maps)
         for name, array in self._saved_arrays():
-            array[chosen] = saved.arrays[name]
+            array[chosen] = rows[name]
         own = saved.own_rules * (len(chosen) if len(saved) == 1 else 1)
         self._world.restore_rules(chosen, own, saved.batch_rules)
         self._world.started = True
@@ -204,7 +205,8 @@ class BatchEnv(BatchArrays):
         """What must be equal for a snapshot to make sense here."""
         kinds = [(array.shape[1:], array.dtype) for _, array in self._saved_arrays()]
         rules = self.scenario.rules.model_dump(exclude=set(CHANGEABLE_RULES))
-        return {**rules, "maps": self.scenario.drawn_maps, "array sizes": (kinds, self._world.frame)}
+        maps = self.scenario.maps if self.scenario.generator_functions else self.scenario.drawn_maps
+        return {**rules, "maps": maps, "array sizes": (kinds, self._world.frame)}
 
 
 def visible(walls: Any, cell: tuple[int, int], radius: int) -> np.ndarray:

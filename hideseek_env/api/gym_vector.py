@@ -19,6 +19,7 @@ from hideseek_env.view import team_of
 from hideseek_env.world.env_base import locked
 from hideseek_env.world.world import Seed, put_actions
 
+_BY_ENV = ("action_masks", "state", "render", "current_maps", "final_maps")
 _MODES = {mode.value: mode for mode in AutoresetMode}
 
 
@@ -171,7 +172,7 @@ class HideSeekVectorEnv(RoleAdapter, VectorSeeds, VectorEnv[np.ndarray, Any, np.
             return tuple(self._env_seeds())
         found = getattr(self, f"single_{name}" if name in ("observation_space", "action_space") else name)
         found = found(*args, **kwargs) if callable(found) else found
-        return tuple(found) if name in ("action_masks", "state", "render") else (found,) * self.num_envs
+        return tuple(found) if name in _BY_ENV else (found,) * self.num_envs
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
         return self.call(name)

@@ -95,6 +95,9 @@ class HideSeekPufferEnv(PufferEnv):
     def set_maps(self, *args: Any, **options: Any) -> None:
         self.team_env.set_maps(*args, **options)
 
+    def replace_maps(self, *args: Any, **options: Any) -> None:
+        self.team_env.replace_maps(*args, **options)
+
     def close(self) -> None:
         self.team_env.close()
 

@@ -14,6 +14,7 @@ from hideseek_env.api.match import Match
 from hideseek_env.engine.state import STEP
 from hideseek_env.errors import unknown
 from hideseek_env.maps import format_map, parse_map
+from hideseek_env.maps.own_generators import are_built_in
 from hideseek_env.policy import PolicyLike
 from hideseek_env.scenarios import Scenario
 from hideseek_env.scenarios.rules import POOL_RULES, checked_rules
@@ -26,8 +27,9 @@ def spec_of(scenario: Scenario, role: str, obs_dtype: str) -> EnvSpec:
     """Holds the whole scenario as JSON can, so that it needs none of its files."""
     team = team_of(role)
     players = (scenario.seeker, scenario.hider)
-    rules, maps = scenario.rules.model_dump(), scenario.drawn_maps
-    if scenario.placement:  # A function cannot be stored, but the maps with the odds that it gave them can.
+    rules, maps = scenario.finite().rules.model_dump(), scenario.drawn_maps
+    generators = np.ravel(scenario.rules.generator or []).tolist()
+    if scenario.placement or not are_built_in(generators):  # A function cannot be stored, but its maps can.
         rules, maps = scenario.rules.model_dump(exclude=POOL_RULES), scenario.maps
     arguments = {
         "name": scenario.name,

@@ -178,7 +178,7 @@ class TeamEnv(TeamArrays):
         if self._mix is not None:
             seeds = self._world.arrays.final_games["team_seeds"][ended, 1 - self._team]
             outcomes["opponent"][ended] = self._mix.drawn(seeds)
-        return outcomes
+        return self._world.maps.with_indices(outcomes)
 
     @property
     def events(self) -> Events:

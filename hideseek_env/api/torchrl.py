@@ -222,6 +222,9 @@ class HideSeekTorchRLEnv(EnvBase):
     def set_maps(self, *args: Any, **options: Any) -> None:
         self.team_env.set_maps(*args, **options)
 
+    def replace_maps(self, *args: Any, **options: Any) -> None:
+        self.team_env.replace_maps(*args, **options)
+
     def close(self, *, raise_if_closed: bool = True) -> None:
         self.team_env.close()
         super().close(raise_if_closed=raise_if_closed)

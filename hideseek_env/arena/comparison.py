@@ -171,7 +171,7 @@ def compare(
     `jobs` processes share the matches, and the result is the same for any number of them.
     """
     seeds, jobs = episode_seeds(seed, episodes), checked_jobs(jobs)
-    game = load_scenario(scenario, **{"pool": "test", **rules})
+    game = load_scenario(scenario, **{"pool": "test", **rules}).finite()
     seeking, seeker_runs = _checked_players(game, len(seeds), seekers, "seeker")
     hiding, hider_runs = _checked_players(game, len(seeds), hiders, "hider")
     pairings = {}

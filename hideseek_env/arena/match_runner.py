@@ -61,11 +61,14 @@ class MatchResult:
 
 
 class MatchRunner:
-    """Plays matches of one scenario, on a batch of envs sized for about `episodes` episodes."""
+    """Plays matches of one scenario, on a batch of envs sized for about `episodes` episodes.
+
+    An endless pool gives way to a finite one, so that an episode's seed alone decides its map.
+    """
 
     def __init__(self, scenario: Scenario, episodes: int) -> None:
         cells = scenario.shape[0] * scenario.shape[1] * len(scenario.agents)
-        self.world = World(scenario, max(1, min(episodes, _MAX_ENVS, _MAX_CELLS // cells)), 1)
+        self.world = World(scenario.finite(), max(1, min(episodes, _MAX_ENVS, _MAX_CELLS // cells)), 1)
 
     def check_player(self, player: PolicyLike, team: int) -> None:
         """Asks the player for one action, so that one that cannot play here raises its ValueError now."""

@@ -38,6 +38,7 @@ class Episode:
         self.seed = whole_number(seed, "a seed", 0, 2**64 - 1)
         if map_index is not None:
             whole_number(map_index, "the index of a map", 0, len(scenario.maps) - 1)
+            scenario = scenario.finite()
         self.batch = _PlainBatch(scenario, num_envs=1, copy=False)
         self.batch.reset(self.seed, maps=map_index)
         self._world = self.batch._world

@@ -12,7 +12,10 @@ from hideseek_env.errors import unknown
 
 CAP_WITHOUT_CLOCK = 10_000
 # The rules that build the pool of maps. A file that stores its own maps leaves them out.
-POOL_RULES = {"generator", "rows", "cols", "boxes", "spots", "pool", "pool_size", "map_seed"}
+POOL_RULES = {
+    *("generator", "rows", "cols", "boxes", "spots", "map_seed"),
+    *("pool", "pool_size", "episodes_per_map", "test_share"),
+}
 # The rules that can change under running games, and differ between the envs of a batch.
 CHANGEABLE_RULES = frozenset(
     {"seeker_vision", "hider_vision", "seeker_speed", "hider_speed", "view_angle", "capture", "spawn"}
@@ -119,14 +122,25 @@ class Rules(BaseModel):
         3, "How many flares, opponents and signals an observation lists.", ge=1, le=MAX_NEAREST
     )
 
-    generator: str | None = _rule(None, "The name of a map generator, to use in place of `map`.")
+    generator: str | tuple[str, ...] | None = _rule(
+        None, "A map generator, or a list of them that take turns, to use in place of `map`."
+    )
     rows: Side = _rule(32, "Number of rows of a generated map.")
     cols: Side = _rule(32, "Number of columns of a generated map.")
     boxes: int = _rule(0, "Number of boxes added at random to each map.", ge=0, le=limits.MAX_BOXES)
     spots: int = _rule(0, "Number of hiding spots added at random to each map.", ge=0)
     pool: Literal["train", "test"] = _rule("train", "Which of two disjoint pools of maps to play on.")
-    pool_size: int | None = _rule(
-        None, "Number of maps in the pool. By default 256, or as many as fit a million cells.", ge=1
+    pool_size: Annotated[int, Field(ge=1)] | Literal["endless"] | None = _rule(
+        None, "Number of maps in the pool, or `endless`. By default 256, or as many as fit a million cells."
+    )
+    episodes_per_map: int | None = _rule(
+        None,
+        "How often a map of an endless pool is played. By default a tenth of `num_envs`, from 1 to 100.",
+        ge=1,
+        le=100_000,
+    )
+    test_share: float | None = _rule(
+        None, "The share of the list `map` that forms the test pool. With 0, both pools have all.", ge=0, lt=1
     )
     map_seed: int = _rule(0, "The seed of the pools of maps, apart from that of `reset`.", ge=0, lt=2**64)
 
@@ -135,6 +149,19 @@ class Rules(BaseModel):
     def _from_numpy(cls, value: Any) -> Any:
         """Converts NumPy scalars, which sweeps over rules often give, to Python's."""
         return value.item() if isinstance(value, np.generic) else value
+
+    @field_validator("generator", mode="before")
+    @classmethod
+    def _from_list(cls, value: Any) -> Any:
+        """A tuple, unlike a list, lets the rules be hashed."""
+        return tuple(value) if isinstance(value, list) else value
+
+    @field_validator("pool_size", mode="before")
+    @classmethod
+    def _endless_or_number(cls, value: Any) -> Any:
+        if isinstance(value, str) and value != "endless":
+            raise ValueError(f'rule pool_size should be a whole number or "endless", not {value!r}')
+        return value
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -173,7 +200,7 @@ def checked_rules(values: Mapping[str, Any]) -> Rules:
         return Rules(**values)
     except ValidationError as error:
         fault = error.errors()[0]
-        if not fault["loc"]:
+        if fault["type"] == "value_error":
             raise ValueError(str(fault["ctx"]["error"])) from None
         cause = fault["msg"].removeprefix("Input ")
         raise ValueError(f"rule {fault['loc'][0]} {cause}, not {fault['input']!r}") from None

@@ -1,7 +1,8 @@
 """A scenario: rules, and the maps that they are played on."""
 
 import os
-from collections.abc import Mapping
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,16 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.custom_functions import GROUPS, FunctionLike, checked_function
+from hideseek_env.custom_functions import GROUPS, FunctionLike, checked_function, function_name
 from hideseek_env.documents import find_file
-from hideseek_env.errors import unknown
-from hideseek_env.maps import GENERATORS, GameMap, load_map, pool
+from hideseek_env.maps import GameMap, load_map, pool
+from hideseek_env.maps.own_generators import GeneratorLike, checked_generators
+from hideseek_env.maps.pools import draw_maps, origins_of, require_room_for_pool, split_maps
 from hideseek_env.progress import tracked
 from hideseek_env.scenarios.placement import Placement, placement_of, with_odds
 from hideseek_env.scenarios.rules import Rules, checked_rules
 
 _MAPS_FOLDER = Path(__file__).parent / "maps"
 _DEFAULT_POOL_SIZE, _DEFAULT_POOL_CELLS = 256, 2**20
+_UNSPLIT = (
+    "the test pool of {!r} has the same maps as its training pool: "
+    "set the rule test_share to hold some out, or to 0 if that is intended"
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,8 @@ class Scenario:
     # The team sizes on maps without starts. `with_rules` carries over those of the maps that it replaces.
     usual_teams: tuple[int, int] = (1, 3)
     placement: Placement | None = None
+    # The generators, if any was given as a function. `rules.generator` then only has their names.
+    generator_functions: tuple[GeneratorLike, ...] = ()
     # What learners are paid and given. A name is imported only when an env is made.
     reward_fn: FunctionLike | None = None
     observation_fn: FunctionLike | None = None
@@ -45,12 +53,19 @@ class Scenario:
             if changes.get("generator"):
                 raise ValueError("give either map or generator, not both")
             drawn, changes["generator"] = _load_maps(chosen, folder), None
+        if changes.get("generator") is not None:
+            given = checked_generators(changes["generator"])
+            names = tuple(map(function_name, given))
+            changes["generator"] = names if isinstance(changes["generator"], list | tuple) else names[0]
+            functions["generator_functions"] = () if names == given else given
+        elif "generator" in changes:
+            functions["generator_functions"] = ()
         placement = (
             placement_of(changes.pop("placement"), folder) if "placement" in changes else self.placement
         )
         rules = checked_rules({**self.rules.model_dump(), **changes})
-        if rules.generator is not None and rules.generator not in GENERATORS:
-            raise unknown("generator", rules.generator, GENERATORS)
+        if rules.pool_size == "endless" and drawn and not (rules.generator or rules.boxes or rules.spots):
+            raise ValueError('pool_size="endless" needs a generator, or boxes or spots to add to the maps')
         if not rules.generator and (sized := {"rows", "cols"} & changes.keys()):
             raise ValueError(f"rule {min(sized)} sizes generated maps, and this scenario has no generator")
         usual = _starts_on(self.drawn_maps, self.usual_teams)
@@ -71,16 +86,20 @@ class Scenario:
 
     @cached_property
     def maps(self) -> tuple[GameMap, ...]:
-        """The pool that episodes are drawn from."""
+        """The pool that episodes are drawn from. If it is endless, the pool of the default size."""
         rules = self.rules
-        if not rules.generator and not self.drawn_maps:
-            raise ValueError(f"scenario {self.name!r} needs a map or a generator")
         cells = max((drawn.walls.size for drawn in self.drawn_maps), default=rules.rows * rules.cols)
-        size = rules.pool_size or max(
-            min(_DEFAULT_POOL_SIZE, _DEFAULT_POOL_CELLS // cells), len(self.drawn_maps), 1
-        )
+        usual = max(min(_DEFAULT_POOL_SIZE, _DEFAULT_POOL_CELLS // cells), len(self.drawn_maps), 1)
+        size = rules.pool_size if isinstance(rules.pool_size, int) else usual
+        if rules.generator or rules.boxes or rules.spots:
+            window = 0 if rules.observation == "map" else rules.window // 2
+            require_room_for_pool(
+                self.name, size, cells, max(rules.seeker_vision, rules.hider_vision, window)
+            )
+        elif len(self.drawn_maps) > 1 and rules.pool == "test" and rules.test_share is None:
+            warnings.warn(_UNSPLIT.format(self.name), stacklevel=1)
         maps = pool(
-            rules.generator or self.drawn_maps,
+            self._source,
             rows=rules.rows,
             cols=rules.cols,
             split=rules.pool,
@@ -89,9 +108,51 @@ class Scenario:
             boxes=rules.boxes,
             spots=rules.spots,
         )
+        return self.with_placement(maps)
+
+    @property
+    def _source(self) -> Any:
+        """The generators, or the given maps that belong to the pool's split."""
+        rules = self.rules
+        if rules.generator:
+            return self.generator_functions or rules.generator
+        if not self.drawn_maps:
+            raise ValueError(f"scenario {self.name!r} needs a map or a generator")
+        return (
+            split_maps(self.drawn_maps, rules.pool, rules.test_share) if rules.test_share else self.drawn_maps
+        )
+
+    def with_placement(self, maps: Sequence[GameMap]) -> tuple[GameMap, ...]:
+        """The maps with the `odds` of the scenario's placement, if it has one."""
         if not self.placement:
-            return maps
+            return tuple(maps)
         return tuple(with_odds(each, self.placement) for each in tracked(maps, "maps weighted"))
+
+    @property
+    def is_endless(self) -> bool:
+        return self.rules.pool_size == "endless"
+
+    def finite(self) -> "Scenario":
+        """This scenario, with `maps` in place of an endless pool."""
+        return (
+            self.with_changed(self.rules.model_copy(update={"pool_size": None})) if self.is_endless else self
+        )
+
+    def new_maps(self, count: int, seed: int) -> tuple[GameMap, ...]:
+        """More maps of the pool's split, for an endless pool. The seed also picks whose turn is first."""
+        rules, (origins, shape) = self.rules, self._origins
+        turns = origins[seed % len(origins) :] + origins[: seed % len(origins)]
+        return self.with_placement(draw_maps(turns, shape, rules.pool, count, seed, rules.boxes, rules.spots))
+
+    @cached_property
+    def _origins(self) -> Any:
+        return origins_of(self._source, self.rules.rows, self.rules.cols)
+
+    @cached_property
+    def most_on_a_map(self) -> tuple[int, int, bool]:
+        """The largest number of boxes and of spots on a map of the pool, and whether any has a yard."""
+        boxes, spots = (max(len(getattr(each, name)) for each in self.maps) for name in ("boxes", "spots"))
+        return boxes, spots, any(each.yard.any() for each in self.maps)
 
     @cached_property
     def known_maps(self) -> tuple[tuple[GameMap, ...], ...]:

@@ -111,7 +111,7 @@ def _on_drawn_map(scenario: Scenario, grid: list[str]) -> Scenario:
         team: len(getattr(game_map, team)) or getattr(scenario.rules, team) for team in ("seekers", "hiders")
     }
     rules = {"map": game_map, "spawn": "map", "boxes": 0, "spots": 0, "pool_size": 1, **teams}
-    return replace(scenario.with_rules(rules), name=f"{scenario.name} (drawn)")
+    return replace(scenario.with_rules(rules | {"test_share": 0}), name=f"{scenario.name} (drawn)")
 
 
 @router.get("/play/{game}")

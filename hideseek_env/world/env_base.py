@@ -4,8 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 from hideseek_env.errors import whole_number
 from hideseek_env.layout import Layout
+from hideseek_env.maps import GameMap
 from hideseek_env.scenarios import Scenario
 from hideseek_env.world.world import World
 
@@ -49,7 +52,32 @@ class WorldEnv:
         """
         self._world.set_rules(rules, envs)
 
+    @property
+    def maps(self) -> tuple[GameMap, ...]:
+        """The pool, which `maps=` and `set_maps` index. Of an endless pool, the maps that are held now."""
+        return self._world.maps.slots.pool
+
+    @property
+    def current_maps(self) -> tuple[GameMap, ...]:
+        """The map that each env is playing on, even if the pool has replaced it since."""
+        return self._maps_in(self._world.arrays.games["map"])
+
+    @property
+    def final_maps(self) -> tuple[GameMap, ...]:
+        """The map of the episode that each env finished last. It means nothing until one has ended."""
+        return self._maps_in(self._world.arrays.outcomes["map"])
+
+    def _maps_in(self, slots: np.ndarray) -> tuple[GameMap, ...]:
+        return tuple(map(self._world.maps.slots.maps.__getitem__, slots.tolist()))
+
     @locked
-    def set_maps(self, maps: Sequence[int] | None) -> None:
-        """Draws later episodes from these indices of the pool (repeat one to weigh it), or from all."""
-        self._world.set_maps(maps)
+    def set_maps(self, maps: Sequence[int] | None = None, weights: Sequence[float] | None = None) -> None:
+        """Draws later episodes from these indices of the pool, or from all, in proportion to `weights`."""
+        with self._world.changing_maps() as held:
+            held.set_draws(maps, weights)
+
+    @locked
+    def replace_maps(self, indices: Sequence[int], maps: Sequence[GameMap]) -> None:
+        """Puts other maps at these indices of the pool. Running episodes finish on their old map."""
+        with self._world.changing_maps() as held:
+            held.replace(self._world.stored, indices, maps)

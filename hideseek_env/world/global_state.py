@@ -115,7 +115,7 @@ class Scene:
 
     @property
     def game_map(self) -> GameMap:
-        return self.scenario.maps[self.game["map"]]
+        return self.world.maps.slots.maps[self.game["map"]]
 
     def places(self) -> dict[int, tuple[int, int]]:
         """The cell of each agent that is on the map."""

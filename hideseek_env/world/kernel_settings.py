@@ -9,7 +9,7 @@ from hideseek_env.engine import geometry
 from hideseek_env.engine.state import CAPTURES, FLARE_RANGE, OFFSET_ENTRIES
 from hideseek_env.layout import Layout, positions
 from hideseek_env.scenarios import Rules, Scenario
-from hideseek_env.scenarios.rules import CHANGEABLE_RULES
+from hideseek_env.scenarios.rules import CHANGEABLE_RULES, POOL_RULES
 from hideseek_env.world.tuned_tables import has_lazy_squares, observes_squares, square_cones
 
 _NEVER = 2**31 - 1
@@ -17,9 +17,7 @@ _MOST_CELLS_CLEARED_AT_ONCE = 80 * 80  # On larger maps a reset clears only the 
 CONSTANT_TEAMS = (2, 2)  # The teams' sizes for which `specialization` has a loop of its own.
 
 # These rules only decide which maps there are, or how a game is shown. Kernels do not get them.
-_RULES_OUTSIDE_KERNELS = frozenset(
-    {"generator", "rows", "cols", "boxes", "spots", "pool", "pool_size", "map_seed", "tick_seconds"}
-)
+_RULES_OUTSIDE_KERNELS = POOL_RULES | {"tick_seconds"}
 
 
 class Frame(NamedTuple):

@@ -96,6 +96,23 @@ def placement_totals(maps: tuple[GameMap, ...], shape: tuple[int, int], of_objec
     return np.rint(table.reshape(len(maps), -1).cumsum(axis=1) * _TOTAL_WEIGHT).astype(np.int64)
 
 
+def rows_of_maps(
+    maps: tuple[GameMap, ...], scenario: Scenario, radius: int, margin: int
+) -> dict[str, np.ndarray]:
+    """The tables that have a row for each map, but for the caches of sight. They are shared with no one."""
+    shape, objects = scenario.shape, bool(scenario.rules.objects)
+    terrain = terrain_tables.__wrapped__(maps, shape, margin, radius)
+    return {
+        **{
+            name: terrain[name]
+            for name in ("terrain", "map_shapes", "map_boxes", "spot_places", "spot_counts")
+        },
+        **(room_tables.__wrapped__(maps, shape, margin) if scenario.rules.signals else {}),
+        "starts": _starts.__wrapped__(maps, scenario.teams, objects, margin),
+        "placement_totals": placement_totals.__wrapped__(maps, shape, objects),
+    }
+
+
 def starts(scenario: Scenario, margin: int) -> np.ndarray:
     """Each agent's start on each map under `spawn="map"`, or (0, 0) where one is to be drawn."""
     return _starts(scenario.maps, scenario.teams, bool(scenario.rules.objects), margin)

@@ -24,6 +24,15 @@ def bytes_per_env(scenario: Scenario, layout: Layout, frame: Frame) -> int:
     return stored + 2 * len(scenario.agents) * layout.high.size  # The observations that two steps return.
 
 
+def require_room_for_heat(scenario: Scenario, envs: int) -> None:
+    """Refuses far too many envs before a large pool is generated. Heat takes a byte per agent and cell."""
+    rules = scenario.rules
+    if rules.generator and isinstance(rules.pool_size, int):
+        least = ((rules.seekers or 1) + (rules.hiders or 1)) * rules.rows * rules.cols
+        advice = f"at most {memory.machine_memory() // least:,} envs fit"
+        memory.require_memory(envs * least, f"num_envs={envs:,} of {scenario.name!r}", advice)
+
+
 def require_room_for_batch(scenario: Scenario, frame: Frame, envs: int, bytes_each: int) -> None:
     maps = len(scenario.maps)
     shared = math.prod(view_shape(maps, scenario.shape, frame.margin, frame.radius))

@@ -10,13 +10,14 @@ from hideseek_env.engine.geometry import cones, quarter_shadows
 from hideseek_env.engine.observe.tuned.square_sight import SQUARE, square_words
 from hideseek_env.maps import GameMap
 from hideseek_env.scenarios import Rules, Scenario
+from hideseek_env.scenarios.rules import POOL_RULES
 from hideseek_env.world.map_tables import heat_shape, shares_along
 
 _MOST_SQUARES_CAST_AT_ONCE = 2**21
 
 # The tuned path is right for any value of these rules. Any other rule must have its default.
 _KNOWN_RULES = {
-    *("generator", "rows", "cols", "boxes", "spots", "pool", "pool_size", "map_seed", "tick_seconds"),
+    *(*POOL_RULES, "tick_seconds"),
     *("seekers", "hiders", "spawn", "turns", "capture", "respawn", "clock", "max_steps", "preparation"),
     *("seeker_vision", "hider_vision", "seeker_speed", "hider_speed", "facing", "view_angle", "sprint"),
     *("reward", "tick_reward", "catch_reward", "timeout_reward", "flares", "flare_interval", "chosen_flares"),

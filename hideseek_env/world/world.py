@@ -1,7 +1,8 @@
 """A batch's arrays, bound to the engine. `BatchEnv` and the adapters drive it."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -13,8 +14,10 @@ from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.state import RESET, SKIP, STEP_AND_RESTART
 from hideseek_env.errors import whole_number
 from hideseek_env.layout import Layout, layout_of
+from hideseek_env.maps import GameMap
 from hideseek_env.scenarios import Rules, Scenario
 from hideseek_env.world import map_tables, thread_pool, tuned_tables
+from hideseek_env.world.batch_maps import BatchMaps
 from hideseek_env.world.env_rules import EnvRules, OwnRules
 from hideseek_env.world.kernel_settings import frame_of, rule_numbers, rule_tables
 from hideseek_env.world.rule_groups import RuleGroups
@@ -25,6 +28,7 @@ from hideseek_env.world.storage import (
     bytes_per_env,
     follows_plan,
     require_room_for_batch,
+    require_room_for_heat,
 )
 
 Seed = int | Sequence[int | None] | np.ndarray | None
@@ -39,11 +43,11 @@ class World:
         self.scenario = scenario
         self.envs = whole_number(envs, "num_envs", 1, 2**31 - 1)
         self.threads = min(whole_number(threads, "threads", 1, 1024), self.envs)
+        require_room_for_heat(scenario, self.envs)
         self.layout = layout_of(scenario)
         self.frame = frame_of(scenario, self.layout)
         self.started = self._all_stepping = False
         self.lock = threading.RLock()  # The APIs hold it through each call that changes the games.
-        self._map_choices = np.arange(len(scenario.maps), dtype=np.uint32)
         self.bytes_per_env = {
             "engine": bytes_per_env(scenario, self.layout, self.frame),
             "adapter": converted * self.layout.high.size * _BYTES_PER_CONVERTED_ENTRY,
@@ -52,17 +56,29 @@ class World:
         self._arrays = allocate(scenario, self.layout, self.frame, self.envs)
         self.env_rules = EnvRules(scenario.rules, self.layout, self.frame, self.envs)
         self.rule_groups = RuleGroups(self.env_rules)
+        self.maps = BatchMaps(scenario, self.frame, self.envs)
         self._bind()
 
     def _bind(self) -> None:
         scenario, (radius, margin) = self.scenario, self.frame
         squared = scenario.maps if tuned_tables.observes_squares(scenario, radius) else ()
-        squares = tuned_tables.squares(squared, scenario.shape, margin)
+        of_maps = {
+            **map_tables.terrain_tables(scenario.maps, scenario.shape, margin, radius),
+            **map_tables.room_tables(scenario.maps if scenario.rules.signals else (), scenario.shape, margin),
+            "starts": map_tables.starts(scenario, margin),
+            "placement_totals": map_tables.placement_totals(
+                scenario.maps, scenario.shape, bool(scenario.rules.objects)
+            ),
+            "squares": tuned_tables.squares(squared, scenario.shape, margin),
+            **self.maps.tables,
+        }
         checked = aligned_zeros(self._arrays["actions"].shape, np.dtype(np.uint16))
         variant, numbers = (
             self.env_rules.of_batch.kernel_args,
             rule_numbers(scenario, self.layout, self.frame),
         )
+        if self.maps.slots.has_changed:
+            numbers["lazy_squares"] = True
         self._start_faults = map_tables.start_faults(
             scenario.maps, scenario.teams, bool(scenario.rules.objects)
         )
@@ -76,19 +92,12 @@ class World:
             variant_addresses=self.env_rules.addresses,
             variant_levels=self.env_rules.levels,
             **rule_tables(scenario, self.layout, self.frame),
-            **map_tables.terrain_tables(scenario.maps, scenario.shape, margin, radius),
-            **map_tables.room_tables(scenario.maps if scenario.rules.signals else (), scenario.shape, margin),
-            starts=map_tables.starts(scenario, margin),
-            placement_totals=map_tables.placement_totals(
-                scenario.maps, scenario.shape, bool(scenario.rules.objects)
-            ),
-            map_choices=self._map_choices,
+            **of_maps,
             checked_actions=checked,
             flat_checked_actions=checked.reshape(-1),
             flat_heat=self._arrays["heat"].reshape(-1),
             cells=self._arrays["places"].view(np.uint32)[..., 0],
-            squares=squares,
-            square_words=squares.view(np.int64),
+            square_words=of_maps["squares"].view(np.int64),
             chunk_table=thread_pool.chunk_table(self.envs, len(scenario.agents), self.threads),
             threads=self.threads,
             thread_starts=thread_pool.thread_starts(self.envs, self.threads),
@@ -105,13 +114,26 @@ class World:
         self.actions = arrays.actions[..., 0] if len(self.layout.parts) == 1 else arrays.actions
         self._action_shape = self.actions.shape
 
+    @contextmanager
+    def changing_maps(self) -> Iterator[BatchMaps]:
+        """Afterwards binds the engine again, but only if a table of the maps has been replaced."""
+        try:
+            yield self.maps
+        finally:
+            if any(getattr(self.arrays, name) is not table for name, table in self.maps.tables.items()):
+                self._bind()
+
+    def _add_maps(self, new: Sequence[GameMap]) -> np.ndarray:
+        with self.changing_maps() as maps:
+            return maps.add(self._arrays, new)
+
     def __getstate__(self) -> dict[str, Any]:
         bound = ("lock", "arrays", "_check", "_lead", "obs", "results", "actions", "_flat_actions")
         return {name: value for name, value in vars(self).items() if name not in bound}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _all_stepping=False, lock=threading.RLock())
-        if "env_rules" not in state or not follows_plan(self._arrays, self.scenario, self.layout, self.frame):
+        if "maps" not in state or not follows_plan(self._arrays, self.scenario, self.layout, self.frame):
             raise ValueError("this env was pickled by another release of hideseek: make it anew")
         # Unpickled arrays may be read-only, or lie in the sender's buffers.
         self._arrays = {
@@ -155,6 +177,8 @@ class World:
 
     def run(self) -> None:
         """Carries out `arrays.orders` with `actions`, or refuses them and changes nothing."""
+        if self.maps.endless:
+            self.maps.endless.supply(self._arrays["games"], self._add_maps)
         if (refused := self._lead(self._flat_actions)) != DONE:
             raise self._refusal(self._flat_actions, refused)
 
@@ -169,6 +193,8 @@ class World:
         else:
             put_actions(self.actions, actions)
             given = self._flat_actions
+        if self.maps.endless:
+            self.maps.endless.supply(self._arrays["games"], self._add_maps)
         if (refused := self._lead(given)) != DONE:
             raise self._refusal(given, refused)
 
@@ -190,17 +216,17 @@ class World:
     def reset(self, seed: Seed = None, mask: Any = None, maps: Any = None) -> None:
         """Seeds and restarts the envs of a mask. A map chosen here holds until the next such reset."""
         chosen = self._mask(mask)
-        wanted = self._map_indices(-1 if maps is None else maps, -1)
-        if wanted.shape not in ((), (self.envs,)):
-            raise ValueError(
-                f"maps must be one index, or one for each of {self.envs} envs, not {wanted.shape}"
-            )
+        wanted = self.maps.chosen(maps, self.envs)
         seeded, roots = _root_seeds(seed, self.envs)
         games = self.arrays.games
         if not self.started:  # Seeds are drawn only now, so that copies made earlier play different games.
             games["root_seed"] = np.random.SeedSequence().generate_state(self.envs, np.uint64)
-        games["chosen_map"][chosen] = np.broadcast_to(wanted, self.envs)[chosen]
         self._begin_streams(chosen & seeded, roots)
+        if not self.maps.endless:
+            games["chosen_map"][chosen] = wanted[chosen]
+        elif not self.started or (chosen & seeded).all():
+            self.started = False  # If the generator fails now, no game has a map to go on with.
+            self.maps.start_supply(self._arrays)
         self.restart(chosen)
         self.started = True
 
@@ -210,6 +236,7 @@ class World:
 
     def _begin_streams(self, envs: np.ndarray, roots: np.ndarray) -> None:
         self.arrays.games["root_seed"][envs], self.arrays.games["episodes"][envs] = roots[envs], 0
+        self.maps.note_reseeded(envs)
 
     def restart(self, mask: np.ndarray, order: int = RESET) -> None:
         self._all_stepping = False
@@ -225,20 +252,6 @@ class World:
         if not self.started and not chosen.all():
             raise ValueError("the first reset must be of all envs")
         return chosen
-
-    def _map_indices(self, maps: Any, least: int) -> np.ndarray:
-        indices, count = np.asarray(maps), len(self.scenario.maps)
-        if indices.dtype.kind not in "iu" or ((indices < least) | (indices >= count)).any():
-            raise ValueError(f"maps must be whole numbers from {least} to {count - 1}, not {maps!r}")
-        return indices
-
-    def set_maps(self, maps: Any) -> None:
-        every = np.arange(len(self.scenario.maps))
-        choices = np.ravel(every if maps is None else self._map_indices(maps, 0)).astype(np.uint32)
-        if not len(choices):
-            raise ValueError("maps must list at least one map")
-        self._map_choices = choices
-        self._bind()
 
     def indices(self, envs: Any, name: str = "indices") -> np.ndarray:
         """The envs that an index, a list of them, a slice or a mask picks. None picks all."""

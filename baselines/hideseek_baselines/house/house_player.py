@@ -21,14 +21,18 @@ class HousePlayer(NavigatingPolicy):
     member_fields: ClassVar[tuple[str, ...]] = ("draws",)  # The random numbers that it has used in this turn.
 
     def new_memory(self, view: TeamView) -> dict[str, np.ndarray]:
+        self._require_houses(view)
+        return self._route_memory(view)
+
+    def _require_houses(self, view: TeamView) -> None:
         for house in view.maps:
             if missing := [need for need in self.needs if not getattr(house, need)]:
                 raise ValueError(
                     f"{self.name} needs {' and '.join(missing)}, and the map {house.name!r} has none"
                 )
-        return self._route_memory(view)
 
     def kernel_args(self, view: TeamView) -> dict[str, Any]:
+        self._require_houses(view)  # The pool may have changed.
         house, seeks, (rows, width) = floor_plans(view.maps), view.role == "seeker", grid_shape(view.maps)
         return {
             **super().kernel_args(view),

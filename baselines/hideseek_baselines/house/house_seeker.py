@@ -3,6 +3,7 @@
 `checked` holds, for each spot, the member's count of checks when it last checked it, or 0.
 """
 
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -26,6 +27,11 @@ class HouseSeeker(HousePlayer):
         memory = super().new_memory(view)
         spots = floor_plans(view.maps).spots.shape[1]
         return {**memory, "checked": np.zeros((view.num_envs, view.size, spots), np.int32)}
+
+    def bind(self, view: TeamView, memory: dict[str, np.ndarray], actions: np.ndarray) -> Callable[[], Any]:
+        if (more := floor_plans(view.maps).spots.shape[1] - memory["checked"].shape[2]) > 0:  # On a new map.
+            memory["checked"] = np.pad(memory["checked"], ((0, 0), (0, 0), (0, more)))
+        return super().bind(view, memory, actions)
 
     def kernel_args(self, view: TeamView) -> dict[str, Any]:
         return {**super().kernel_args(view), "ticks": view.ticks}

@@ -44,6 +44,7 @@ class Default(NumpyPolicy):
         return {**initial_records(view), **initial_route(self._maps), **target}
 
     def choose(self, turn: Turn, memory: Memory, choice: Choice) -> None:
+        self._maps.update(turn.view)
         maps, percepts = self._maps, observe(turn, memory)
         memory.goal[percepts.caught] = NOWHERE
         self._drop_stale_target(turn, memory, percepts)

@@ -20,9 +20,19 @@ _RAY_LENGTH = 4
 class PaddedMaps:
     def __init__(self, view: TeamView) -> None:
         self.blocking = blocking_marks(view.role)
-        self.layers = np.pad(map_marks(view.maps), ((0, 0), (1, 1), (1, 1)), constant_values=WALL)
+        self._drawn: object = None
+        self.update(view)
         self.shape = self.layers.shape[1:]
         self.cells = to_complex(np.moveaxis(np.indices(self.shape), 0, -1) - 1)
+
+    def update(self, view: TeamView) -> None:
+        """Draws the layers again if the pool has changed."""
+        if self._drawn is not view.maps:
+            self.layers = np.pad(map_marks(view.maps), ((0, 0), (1, 1), (1, 1)), constant_values=WALL)
+            self._drawn = view.maps
+
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_drawn": None}
 
     def marks(self, turn: Turn, places: np.ndarray) -> np.ndarray:
         """Returns the map's marks at a place for each member."""

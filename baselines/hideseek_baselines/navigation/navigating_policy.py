@@ -83,6 +83,8 @@ class NavigatingPolicy(CompiledPolicy):
         }
 
     def bind(self, view: TeamView, memory: dict[str, np.ndarray], actions: np.ndarray) -> Callable[[], Any]:
+        members = memory["members"]  # The index of an earlier episode's map may now belong to another map.
+        members["map"][(members["seed"] != view.seeds[:, None]) | (view.steps[:, None] == 0)] = -1
         copies = {name: np.array(getattr(view, name), order="C") for name in (*self.view_fields, "boxes")}
 
         def bind_kernel(acting: np.ndarray) -> Callable[[], Any]:

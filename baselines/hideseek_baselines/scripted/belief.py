@@ -117,11 +117,8 @@ class Belief(NavigatingPolicy):
         return _seek_among_boxes if view.rules.movable_boxes else _seek
 
     def new_memory(self, view: TeamView) -> dict[str, np.ndarray]:
-        self._shape = shape = view.heat.shape[2:]
-        if self.prior is not None and self.prior.shape not in (shape, (len(view.maps), *shape)):
-            raise ValueError(
-                f"a prior must have shape {shape} or {(len(view.maps), *shape)}, not {self.prior.shape}"
-            )
+        self._shape = view.heat.shape[2:]
+        self._check_prior(view)
         each, hiders = (view.num_envs, view.size), view.flares.shape[1]
         return {
             **filter_memory(view, 1 if view.rules.objects else hiders),
@@ -132,6 +129,12 @@ class Belief(NavigatingPolicy):
             "unswept": np.zeros((*each, math.prod(grid_shape(view.maps))), np.uint8),
             "chases": np.zeros(each, CHASE),
         }
+
+    def _check_prior(self, view: TeamView) -> None:
+        """A prior for each map of a pool stops fitting when a map is replaced, as `view.maps` then grows."""
+        shapes = self._shape, (len(view.maps), *self._shape)
+        if self.prior is not None and self.prior.shape not in shapes:
+            raise ValueError(f"a prior must have shape {shapes[0]} or {shapes[1]}, not {self.prior.shape}")
 
     def _start_weights(self, view: TeamView) -> np.ndarray:
         """[maps, rows, cols]: how likely a hider is to start on each cell. Empty if no map has `odds`."""
@@ -147,6 +150,7 @@ class Belief(NavigatingPolicy):
 
     def kernel_args(self, view: TeamView) -> dict[str, Any]:
         rules, (rows, width) = view.rules, grid_shape(view.maps)
+        self._check_prior(view)
         given = self._start_weights(view) if self.prior is None else self.prior / self.prior.max()
         prior = np.pad(given.reshape(-1, *self._shape), ((0, 0), (0, 0), (0, width - self._shape[1])))
         return {

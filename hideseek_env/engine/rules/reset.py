@@ -23,8 +23,8 @@ def reset(world: KernelArgs, e: int) -> None:
     game.seed, game.draws = random_word(game.root_seed, game.episodes), 0
     for team in range(2):
         game.team_seeds[team] = random_word(game.seed, -1 - team)
-    drawn = world.map_choices[draw(game, len(world.map_choices))]
-    game.map = drawn if game.chosen_map < 0 else game.chosen_map
+    drawn = _draw_map(world, e)
+    game.map = world.pool_slots[drawn if game.chosen_map < 0 else game.chosen_map]
     game.free = game.present = game.exposed = rules.all_hiders
     game.burning = game.tick = game.steps = game.found = game.objects = 0
     game.score, game.over, game.caught_any = 0.0, False, False
@@ -60,6 +60,19 @@ def reset(world: KernelArgs, e: int) -> None:
         clear_noises(world, e)
     if rules.vote_part:
         shuffle_labels(world, e)
+
+
+@inline
+def _draw_map(world: KernelArgs, e: int) -> int:
+    """An index of the pool. It takes one random number with weights or without, as recordings expect."""
+    first, last = 0, world.map_counts[1] - 1
+    if last < 0:
+        return world.map_choices[draw(world.games[e], world.map_counts[0])] + 0
+    drawn = draw(world.games[e], 1 << 32) / (1 << 32) * world.map_totals[last]
+    while first < last:
+        middle = (first + last) // 2
+        first, last = (first, middle) if world.map_totals[middle] > drawn else (middle + 1, last)
+    return world.map_choices[first] + 0
 
 
 @inline

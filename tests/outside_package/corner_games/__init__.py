@@ -52,3 +52,10 @@ def compass(view):
     """Each member's offset to every opponent that it sees, or zeros."""
     offsets = view.sightings - view.places[:, :, None]
     return np.where(view.sightings >= 0, offsets / 3, 0)
+
+
+def posts(rows, cols, seed):
+    """Open ground, with a post on about half of the cells whose row and column are odd."""
+    walls = np.zeros((rows, cols), bool)
+    walls[1::2, 1::2] = np.random.default_rng(seed).random((rows // 2, cols // 2)) < 0.5
+    return hs.GameMap(walls)
