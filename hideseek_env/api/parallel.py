@@ -87,40 +87,39 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
     def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
         (lock := self._world.lock).acquire()  # See `locked`.
         try:
-            return self._step(actions)
+            world, agents, index = self._world, self.agents, self._index
+            if not agents:
+                if world.started and not actions:
+                    return {}, {}, {}, {}, {}
+                raise ValueError("the episode is over or has not begun: call reset()")
+            self._put(actions)
+            arrays = world.arrays
+            arrays.orders[0] = STEP
+            world.run()
+            self._cycles += 1
+
+            paid, found = arrays.rewards.tolist()[0], arrays.games["found"].item()
+            terminated, truncated = arrays.terminated.item(), arrays.truncated.item()
+            if self.max_cycles and self._cycles >= self.max_cycles and not terminated:
+                truncated = True
+            observations, infos = self._observe()
+            rewards, terminations, truncations = {}, {}, {}
+            for agent in agents:
+                rewards[agent] = paid[index[agent]]
+                terminations[agent], truncations[agent] = terminated, truncated
+            if terminated or truncated or found != self._found:
+                self._found, alive, result = found, world.alive()[0], self._result(0)
+                for agent in agents:
+                    if not alive[index[agent]] and (terminated or truncated or not self._keep_caught):
+                        terminations[agent], truncations[agent] = True, False
+                    if terminations[agent] or truncations[agent]:
+                        infos[agent].update(result)
+                self.agents = [
+                    agent for agent in agents if not terminations[agent] and not truncations[agent]
+                ]
+            return observations, rewards, terminations, truncations, infos
         finally:
             lock.release()
-
-    def _step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
-        world, agents, index = self._world, self.agents, self._index
-        if not agents:
-            if world.started and not actions:
-                return {}, {}, {}, {}, {}
-            raise ValueError("the episode is over or has not begun: call reset()")
-        self._put(actions)
-        arrays = world.arrays
-        arrays.orders[0] = STEP
-        world.run()
-        self._cycles += 1
-
-        paid, found = arrays.rewards.tolist()[0], arrays.games["found"].item()
-        terminated, truncated = arrays.terminated.item(), arrays.truncated.item()
-        if self.max_cycles and self._cycles >= self.max_cycles and not terminated:
-            truncated = True
-        observations, infos = self._observe()
-        rewards, terminations, truncations = {}, {}, {}
-        for agent in agents:
-            rewards[agent] = paid[index[agent]]
-            terminations[agent], truncations[agent] = terminated, truncated
-        if terminated or truncated or found != self._found:
-            self._found, alive, result = found, world.alive()[0], self._result(0)
-            for agent in agents:
-                if not alive[index[agent]] and (terminated or truncated or not self._keep_caught):
-                    terminations[agent], truncations[agent] = True, False
-                if terminations[agent] or truncations[agent]:
-                    infos[agent].update(result)
-            self.agents = [agent for agent in agents if not terminations[agent] and not truncations[agent]]
-        return observations, rewards, terminations, truncations, infos
 
     def _put(self, actions: Mapping[str, Any]) -> None:
         """Writes only actions in range, so that what a refused step leaves behind does no harm."""
