@@ -46,13 +46,17 @@ class Observer:
             declared = self._declared(spare, "observation_space", spaces.Box)
             self.space = _widest_space(first) if declared is None else declared
         self.current = np.zeros((view.num_envs, view.size, *self.space.shape), self.space.dtype)
-        self._is_bounded = np.isfinite(self.space.low).any() or np.isfinite(self.space.high).any()
+        self._needs_no_bounds = self.space == _widest_space(self.current)
         self._unstarted = np.ones(view.num_envs, bool)  # Where the team is yet to have its first turn.
         self._checked(first, self._unstarted)
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy of a policy that has an observer does not take the games with it."""
         return {name: value for name, value in vars(self).items() if name != "_view"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Unpickled arrays may be read-only."""
+        vars(self).update(state, current=state["current"].copy(), _unstarted=state["_unstarted"].copy())
 
     def begin_episodes(self, envs: np.ndarray) -> None:
         self._unstarted |= envs
@@ -94,9 +98,9 @@ class Observer:
             rows = rows.astype(space.dtype, copy=False)
         elif rows.dtype.kind == "f":
             raise fault(f"returned {rows.dtype}, and its space holds {space.dtype}")
-        fits = np.isfinite(rows)
-        if self._is_bounded:
-            fits &= (space.low <= rows) & (rows <= space.high)
+        fits = np.isfinite(rows) if rows.dtype.kind == "f" else np.True_
+        if not self._needs_no_bounds or rows.dtype != space.dtype:
+            fits = (space.low <= rows) & (rows <= space.high) & fits
         if not fits.all():
             row, member, *entry = np.argwhere(~fits)[0].tolist()
             whose = f"{self._view.role}_{member} in env {envs.nonzero()[0][row]}"

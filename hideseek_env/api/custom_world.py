@@ -11,9 +11,12 @@ import numpy as np
 from gymnasium import spaces
 
 from hideseek_env.api.custom_observations import Observer
-from hideseek_env.api.custom_rewards import CustomRewards
-from hideseek_env.custom_functions import function_name
-from hideseek_env.engine.state import HIDERS, RESET, RESTART, SEEKERS, SKIP, STEP, STEP_AND_RESTART
+from hideseek_env.api.custom_rewards import call_with_step, views_of
+from hideseek_env.custom_functions import CustomFunction, function_name
+from hideseek_env.engine import split_steps
+from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.split_steps import ALL_FINITE, ANY_RESET, ANY_STEPPED
+from hideseek_env.engine.state import HIDERS, RESTART, SEEKERS, STEP, STEP_AND_RESTART
 from hideseek_env.layout import Layout
 from hideseek_env.scenarios import Scenario
 from hideseek_env.view import TeamView
@@ -37,7 +40,9 @@ class CustomWorld(World):
     ) -> None:
         super().__init__(scenario, envs, threads, converted)
         self._observes_waiting_teams, self._failed = teams is None, False
-        self._rewards: CustomRewards | None = None
+        self._ledger = split_steps.new_ledger(self.envs, len(scenario.agents))
+        self._bind_ledger()
+        self._reward_fn: CustomFunction | None = None
         self._observers: dict[int, Observer] = {}
         if scenario.observation_fn is not None:
             self.reset(0)
@@ -48,7 +53,23 @@ class CustomWorld(World):
             self.started = False
         self._final = {team: np.zeros_like(each.current) for team, each in self._observers.items()}
         if scenario.reward_fn is not None:
-            self._rewards = CustomRewards(scenario.reward_fn, self.envs)
+            self._reward_fn = CustomFunction("reward_fn", scenario.reward_fn)
+
+    def _bind_ledger(self) -> None:
+        ledger = KernelArgs(**{name: self.stored[name] for name in split_steps.ENGINE_ARRAYS}, **self._ledger)
+        self._note_orders, self._pay = split_steps.note_orders.bind(ledger), split_steps.pay.bind(ledger)
+        self._order_restarts = split_steps.order_restarts.bind(ledger)
+        self._restore_results = split_steps.restore_results.bind(ledger)
+
+    def __getstate__(self) -> dict[str, Any]:
+        bound = ("_note_orders", "_pay", "_order_restarts", "_restore_results")
+        return {name: value for name, value in super().__getstate__().items() if name not in bound}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        for name in ("_ledger", "_final"):  # Unpickled arrays may be read-only.
+            setattr(self, name, {key: array.copy() for key, array in state[name].items()})
+        self._bind_ledger()
 
     def observations(self, team: int | None = None) -> np.ndarray:
         if not self._observers:
@@ -89,73 +110,69 @@ class CustomWorld(World):
         self.require_started()
         put_actions(self.actions, actions)
         self._step_and_restart()
-        self.results = self.observations(), *self.results[1:]
+        if self._observers:
+            self.results = self.observations(), *self.results[1:]
 
     def run(self) -> None:
-        orders = self.arrays.orders
-        if orders[0] == STEP_AND_RESTART:  # That order is given to all envs or to none.
+        if self.arrays.orders[0] == STEP_AND_RESTART:  # That order is given to all envs or to none.
             self._step_and_restart()
         else:
-            self._run(orders == STEP, orders >= RESET)
+            self._run(self._note_orders())
 
     def note_restored(self, envs: np.ndarray) -> None:
         """A snapshot holds no function's memory, so to the functions a restored env begins an episode."""
-        restored = np.isin(np.arange(self.envs), envs)
+        self._ledger["stepped"][:], self._ledger["reset"][:] = False, np.isin(np.arange(self.envs), envs)
         for final in self._final.values():
-            final[restored] = 0
-        self._call_functions(None, restored)
+            final[envs] = 0
+        self._call_functions(ANY_RESET)
 
     def _step_and_restart(self) -> None:
-        arrays = self.arrays
-        arrays.orders.fill(STEP)
-        self._run(np.ones(self.envs, bool), None)
-        ended = arrays.terminated | arrays.truncated
-        if not len(envs := ended.nonzero()[0]):
-            return
-        catches = arrays.agents["caught_by"], arrays.games["has_catches"]
-        results = [
-            (each, each[envs]) for each in (arrays.rewards, arrays.terminated, arrays.truncated, *catches)
-        ]
-        arrays.orders.fill(SKIP)
-        arrays.orders[envs] = RESTART
-        self._run(None, ended)
-        for array, values in results:  # The restart has cleared them.
-            array[envs] = values
+        self.arrays.orders.fill(STEP)
+        self._run(self._note_orders())
+        if self._order_restarts():
+            self._run(ANY_RESET)
+            self._restore_results()
 
-    def _run(self, stepped: np.ndarray | None, reset: np.ndarray | None) -> None:
-        """Carries out the orders, which step and reset the envs of these masks."""
-        stepped, reset = (None if mask is None or not mask.any() else mask for mask in (stepped, reset))
-        if stepped is not None:
+    def _run(self, kinds: int) -> None:
+        """Carries out the orders, which are of these kinds."""
+        if kinds & ANY_STEPPED:
             self.require_started()
-            if self._rewards:
-                self._rewards.before_step(self, stepped)
         super().run()
-        if reset is not None and self._observers:
+        if kinds & ANY_RESET and self._observers:
             restarted = self.arrays.orders == RESTART
             for team, observer in self._observers.items():
                 self._final[team][restarted] = observer.current[restarted]
-        self._call_functions(stepped, reset)
+        self._call_functions(kinds)
 
-    def _call_functions(self, stepped: np.ndarray | None, reset: np.ndarray | None) -> None:
+    def _call_functions(self, kinds: int) -> None:
         """The games have moved on by now, so after an error they must be reset."""
         try:
-            if self._rewards and reset is not None:
-                self._rewards.begin_episodes(self, reset)
-            if self._rewards and stepped is not None:
-                self._rewards.after_step(self, stepped)
+            if self._reward_fn is not None:
+                self._reward(self._reward_fn, kinds)
             for team in self._observers:
-                self._observe(team, stepped, reset)
+                self._observe(team, kinds)
         except BaseException:
             self.started, self._failed = False, True
             raise
 
-    def _observe(self, team: int, stepped: np.ndarray | None, reset: np.ndarray | None) -> None:
-        observer, games, changed = self._observers[team], self.arrays.games, np.zeros(self.envs, bool)
-        if stepped is not None:
-            changed |= stepped
-        if reset is not None:
-            changed |= reset
-            observer.begin_episodes(reset)
+    def _reward(self, custom: CustomFunction, kinds: int) -> None:
+        """Replaces the engine's rewards. The score is kept elsewhere, and stays the game's."""
+        ledger = self._ledger
+        if kinds & ANY_RESET:
+            ledger["unstepped"] |= ledger["reset"]
+            if reset := getattr(custom.function, "reset", None):
+                custom.call(reset, ledger["reset"].copy(), views_of(self))
+        if kinds & ANY_STEPPED:
+            paid = ledger["paid"][...] = call_with_step(custom, self, ledger)
+            if (env := self._pay()) != ALL_FINITE:
+                agent = np.isfinite(ledger["paid"][env]).argmin()
+                whose = f"{self.scenario.agents[agent]} in env {env}"
+                raise custom.fault(f"returned {paid[env, agent]} for {whose}: it must be a finite float32")
+
+    def _observe(self, team: int, kinds: int) -> None:
+        observer, games, reset = self._observers[team], self.arrays.games, self._ledger["reset"]
+        changed = reset | self._ledger["stepped"] if kinds & ANY_STEPPED else reset
+        observer.begin_episodes(reset)
         acting = changed & ((games["turn"] >> team & 1).astype(bool) | games["over"])
         if (changed if self._observes_waiting_teams else acting).any():
             observer.observe(TeamView(self, team), changed, acting)
