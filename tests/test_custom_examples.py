@@ -135,3 +135,32 @@ def test_the_adapters_scale_an_observation_that_has_a_layout():
     batch = hs.BatchEnv(num_envs=1, **options)
     shares = batch.reset(seed=0)[0, 3] / batch.observation_space.high.astype(np.float32)
     assert_same(hs.parallel_env(**options).reset(seed=0)[0]["hider_1"], shares)
+
+
+def test_they_follow_endless_maps_and_rules_for_each_env():
+    """The coarse map is checked against the walls of the map that each env is now on."""
+    game = {
+        **ROOMS,
+        "pool_size": "endless",
+        "clock": 3,
+        "num_envs": 3,
+        "opponent": "heatmap",
+        "role": "hider",
+    }
+    plain, custom = (
+        hs.TeamEnv(**game),
+        hs.TeamEnv(reward_fn=NewCellBonus(0), observation_fn=RouteObservation, **game),
+    )
+    for env in (plain, custom):
+        env.set_rules(envs=[1], clock=5, hider_vision=1)
+        env.reset(seed=0)
+    layout = RouteObservation().layout(custom.view)
+    for actions in draw(np.random.default_rng(0), plain.layout, 40, 3, 2):
+        (observations, *results), (_, *expected) = custom.step(actions), plain.step(actions)
+        assert_same(results, expected)
+        assert_same(custom.view.observations, plain.view.observations)
+        for env, member in np.argwhere(custom.alive):
+            row, col = custom.view.places[env, member]
+            around = np.pad(custom.view.walls[env], 17, constant_values=True)[row : row + 35, col : col + 35]
+            blocked = 255 * around.reshape(7, 5, 7, 5).sum(axis=(1, 3)) // 25
+            assert np.array_equal(layout.split(observations[env, member])["coarse_blocked"], blocked)
