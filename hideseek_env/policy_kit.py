@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from hideseek_env.engine.compiler import lanes
 from hideseek_env.engine.compiler.intrinsics import EVERY_BYTE, load_word, max_bytes, store_word
 from hideseek_env.engine.compiler.intrinsics import count as count_bits
 from hideseek_env.engine.compiler.intrinsics import has as has_bit
@@ -36,6 +37,7 @@ __all__ = [
     "has_bit",
     "helper",
     "inline",
+    "lanes",
     "legal_step_table",
     "lines_of_sight",
     "load_word",

@@ -11,7 +11,7 @@ from hideseek_env.policy_kit import Kernel, KernelArgs, has_bit, helper, inline,
 from hideseek_env.view import TeamView
 
 from .navigation import NavigatingPolicy, cell_at, own_cell, row_col, update_known_map
-from .navigation.breadth_first import add_start, clear_search, next_ring, trace_first_steps
+from .navigation.breadth_first import add_start, clear_search, first_steps, next_ring
 from .navigation.known_map import grid_shape
 from .navigation.seen_cells import mark_seen
 
@@ -138,13 +138,12 @@ def _write_ways(team: KernelArgs, e: int, m: int) -> None:
             met |= goals
             while goals:
                 goal, goals = pop_bit(goals)
-                moves = 2 * search.first_steps[cell] if distance else 1  # Step `i` is move `i + 1`.
+                moves = 2 * first_steps(search, cell) if distance else 1  # Step `i` is move `i + 1`.
                 for move in range(_MOVES):
                     team.ways[e, m, goal, move] |= has_bit(moves, move)
                 team.ways[e, m, goal, _MOVES] = min(distance, _FARTHEST)
         wanted &= ~met
         head, tail, distance = tail, next_ring(search, exits, head, tail), distance + 1
-        trace_first_steps(search, exits, head, tail)
     clear_search(search, tail)
     _mark_goals(team, e, m, 0)
 

@@ -5,35 +5,49 @@ is legal from there. `tail` is the number of cells reached so far, and `head` is
 Whoever runs a search must call `clear_search` before the next one.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from hideseek_env.policy_kit import KernelArgs, has_bit, helper, inline, move_offsets, pop_bit
+from hideseek_env.policy_kit import KernelArgs, count_bits, has_bit, helper, inline, lanes, move_offsets
 
 STEPS = move_offsets(1)[1:].astype(np.int64)  # N, NE, E, SE, S, SW, W, NW: step `i` is move `i + 1`.
 UNREACHABLE = 1 << 30  # The distance of a cell that a search has not reached.
 NO_LIMIT = UNREACHABLE
-_DIAGONAL_STEPS = 0b10101010
+_STEP_BITS = 8
+RING = 1 << _STEP_BITS  # What a step adds to an entry of `rings`. The bits below it are `first_steps`.
+
+# Turns three rows of four bits, whose first three are the square round a cell, into a set of steps.
+_STEPS_IN_SQUARE = np.packbits(
+    np.arange(0x778)[:, None] >> (STEPS + 1) @ [4, 1] & 1, axis=1, bitorder="little"
+).ravel()
 
 
 def new_search(rows: int, width: int) -> KernelArgs:
     """Returns the work space of a search."""
     size = 1 << (rows * width - 1).bit_length()
+    padded_rings = np.zeros(size + 2 * width + 4, np.int32)
     return KernelArgs(
-        queue=np.zeros(size, np.uint32),  # The cells reached, nearest first.
-        rings=np.zeros(size, np.int32),  # Each cell's distance + 1, or 0 if it has not been reached.
+        queue=np.zeros(size + 1, np.uint32),  # The cells reached, nearest first.
+        rings=padded_rings[width + 1 :][:size],  # Each cell's distance + 1, in `RING`s. 0 if not reached.
+        padded_rings=padded_rings,
         came_from=np.zeros(size, np.uint32),  # See `next_ring_with_routes`.
-        first_steps=np.zeros(size, np.uint8),  # See `trace_first_steps`.
+        steps_out=np.zeros(size, np.uint8),  # These three are for `_next_ring`.
+        edge_ends=np.zeros(4 * size + 8, np.uint32),
+        edge_labels=np.zeros(4 * size + 8, np.int32),
         width=width,
         strides=STEPS @ [width, 1],  # What each step adds to a cell's number.
+        listed_strides=_listed_strides(width),
     )
 
 
-@inline
-def _wrapped_neighbour(search: KernelArgs, cell: int, step: int) -> Any:
-    """An index that is safe to read whether or not the step is legal. It is unsigned for speed."""
-    return np.uint64((cell + STEPS[step, 0] * search.width + STEPS[step, 1]) & (len(search.rings) - 1))
+@lru_cache(maxsize=8)
+def _listed_strides(width: int) -> np.ndarray:
+    """[2, 256, 8]: the strides of each set of steps, clockwise, and then with the straight steps first."""
+    ranks = np.array([np.arange(8), np.arange(8) + np.arange(8) % 2 * 8])
+    absent = ~np.arange(256)[:, None] >> np.arange(8) & 1
+    return (STEPS @ [width, 1])[(ranks[:, None] + 16 * absent).argsort()].astype(np.uint32)
 
 
 @inline
@@ -41,49 +55,68 @@ def add_start(search: KernelArgs, cell: int, tail: int) -> int:
     """Adds a cell at distance 0, and returns the new tail."""
     if search.rings[cell]:
         return tail
-    search.queue[tail], search.rings[cell], search.first_steps[cell] = cell, 1, 0
+    search.queue[tail], search.rings[cell] = cell, RING
     return tail + 1
+
+
+@inline
+def steps_below(search: KernelArgs, cell: int, limit: int) -> int:
+    """The set of steps, legal or not, to the cells whose entries in `rings` are below `limit`."""
+    square = 0
+    for row in range(3):
+        entries = lanes.load(search.padded_rings, cell + row * search.width, 4)
+        square |= lanes.to_bits(entries < limit) << 4 * row
+    return _STEPS_IN_SQUARE[square & 0x777] + 0
 
 
 @helper
 def next_ring(search: KernelArgs, exits: Any, head: int, tail: int) -> int:
     """Queues the cells one step beyond `queue[head:tail]`, and returns the new tail."""
-    return _next_ring(search, exits, head, tail, False)
+    new_tail, start = _next_ring(search, exits, head, tail, False), search.queue[0]
+    for step in range(8 * (tail == 1)):
+        if has_bit(exits[start], step):
+            search.rings[start + search.strides[step]] |= 1 << step
+    return new_tail
 
 
 @helper
 def next_ring_with_routes(search: KernelArgs, exits: Any, head: int, tail: int) -> int:
-    """Also notes where each cell `came_from`. It tries straight steps first, so routes do not zigzag."""
+    """Notes where cells `came_from`, not their first steps. Straight steps go first, to avoid zigzags."""
     return _next_ring(search, exits, head, tail, True)
 
 
 @inline
 def _next_ring(search: KernelArgs, exits: Any, head: int, tail: int, with_routes: bool) -> int:
-    queue, rings = search.queue, search.rings
-    ring = rings[queue[head]] + 1
+    """Finds the steps out of the ring, lists them as edges, and follows those. No loop needs a branch."""
+    queue, rings, edges = search.queue, search.rings, 0
     for i in range(head, tail):
-        cell, steps = queue[np.uint64(i)], 0
-        for step in range(8):
-            steps |= (rings[_wrapped_neighbour(search, cell, step)] == 0) << step
-        steps &= exits[cell]
+        search.steps_out[i] = steps_below(search, queue[i], 1) & exits[queue[i]]
+    for i in range(head, tail):
+        cell, steps = queue[i], search.steps_out[i] + 0
+        label = cell if with_routes else rings[cell] + RING
+        strides = lanes.load(search.listed_strides, (np.int64(with_routes), steps, 0), 8)
+        lanes.store(search.edge_ends, edges, strides + cell)
+        lanes.store(search.edge_labels, edges, lanes.repeat(np.int32(label), 8))
+        edges += count_bits(steps)
+    for i in range(edges):
+        cell, label = search.edge_ends[i], search.edge_labels[i]
+        entry = rings[cell]
         if with_routes:
-            steps += (steps & _DIAGONAL_STEPS) * 255  # Moves them up a byte, so that they are popped last.
-        while steps:
-            step, steps = pop_bit(steps)
-            near = np.uint64(cell + search.strides[np.uint64(step & 7 if with_routes else step)])
-            queue[np.uint64(tail)], rings[near] = near, ring
-            if with_routes:
-                search.came_from[near] = cell
-            tail += 1
+            search.came_from[cell] = search.came_from[cell] if entry else label
+        rings[cell] = entry | (rings[label] + RING if with_routes else label)
+        queue[tail] = cell
+        tail += entry == 0
     return tail
 
 
 @helper
 def expand(search: KernelArgs, exits: Any, tail: int, distance: int) -> int:
-    """Searches from the starts to all cells within a distance, and returns the new tail."""
-    head = 0
-    while head < tail and distance:
-        head, tail, distance = tail, next_ring(search, exits, head, tail), distance - 1
+    """Goes on from the starts, or the last ring, to all cells within a distance. Returns the new tail."""
+    head = tail
+    while head and distance_to(search, search.queue[head - 1]) == distance_to(search, search.queue[tail - 1]):
+        head -= 1
+    while head < tail and distance_to(search, search.queue[head]) < distance:
+        head, tail = tail, next_ring(search, exits, head, tail)
     return tail
 
 
@@ -93,28 +126,15 @@ def search_from(search: KernelArgs, exits: Any, cell: int, distance: int) -> int
     return expand(search, exits, add_start(search, cell, 0), distance)
 
 
-@helper
-def trace_first_steps(search: KernelArgs, exits: Any, head: int, tail: int) -> None:
-    """Notes, for each cell of `queue[head:tail]`, the set of steps that begin a shortest path to it.
-
-    The search must have one start, and all nearer cells must have been traced.
-    """
-    for i in range(head, tail):
-        cell, first_steps = search.queue[np.uint64(i)], 0
-        ring, steps = search.rings[cell], exits[cell] + 0
-        for step in range(8):
-            near = _wrapped_neighbour(search, cell, step)
-            is_nearer = has_bit(steps, step) & (search.rings[near] == ring - 1)
-            first_steps |= search.first_steps[near] & -is_nearer
-        if ring == 2:
-            for step in range(8):
-                first_steps |= (search.queue[0] + search.strides[step] == cell) << step
-        search.first_steps[cell] = first_steps
+@inline
+def distance_to(search: KernelArgs, cell: int) -> int:
+    return (search.rings[cell] >> _STEP_BITS) - 1 if search.rings[cell] else UNREACHABLE
 
 
 @inline
-def distance_to(search: KernelArgs, cell: int) -> int:
-    return search.rings[cell] - 1 if search.rings[cell] else UNREACHABLE
+def first_steps(search: KernelArgs, cell: int) -> int:
+    """The set of steps that begin a shortest path to a cell, if the search has one start."""
+    return search.rings[cell] & (RING - 1)
 
 
 @helper

@@ -10,7 +10,7 @@ from hideseek_env.maps import GameMap
 from hideseek_env.maps.checks import Box, area
 from hideseek_env.policy_kit import Kernel, KernelArgs, legal_step_table
 
-from .breadth_first import NO_LIMIT, add_start, clear_search, expand, new_search
+from .breadth_first import NO_LIMIT, add_start, clear_search, distance_to, expand, new_search
 
 # The bits of a cell's marks. The first three come from the map, and a known map adds the others.
 WALL, YARD, SPOT, BOX, REACHABLE, GOAL = (1 << bit for bit in range(6))
@@ -84,5 +84,5 @@ def _fill_distances(search: KernelArgs, exits: np.ndarray, starts: np.ndarray, d
                 tail = add_start(search, cell, tail)
         tail = expand(search, exits[grid], tail, NO_LIMIT)
         for i in range(tail):
-            distances[grid, search.queue[i]] = search.rings[search.queue[i]] - 1
+            distances[grid, search.queue[i]] = distance_to(search, search.queue[i])
         clear_search(search, tail)

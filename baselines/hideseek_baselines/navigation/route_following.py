@@ -4,7 +4,7 @@ from typing import Any
 
 from hideseek_env.policy_kit import KernelArgs, helper, inline, random_below, random_word
 
-from .breadth_first import add_start, clear_search, next_ring
+from .breadth_first import RING, add_start, clear_search, next_ring
 from .grids import GOAL
 from .known_map import NOWHERE, neighbour, own_cell, row_col
 
@@ -44,8 +44,8 @@ def take_random_route(
         nearer = 0
         for step in range(8):
             near = team.candidates[nearer] = neighbour(team, cell, team.exits[e, m, cell], step)
-            begins_well = (first_steps == 0) | (search.first_steps[near] & first_steps != 0)
-            nearer += (search.rings[near] == distance) & begins_well
+            begins_well = (first_steps == 0) | (search.rings[near] & first_steps != 0)
+            nearer += (search.rings[near] & -RING == distance * RING) & begins_well
         cell = team.candidates[random_below(random_word(random_bits, distance), nearer)] + 0
     team.routes[e, m, 0] = own_cell(team, e, m)
 
@@ -63,7 +63,7 @@ def take_found_route(team: KernelArgs, e: int, m: int, goal: int) -> None:
 @inline
 def _begin_route(team: KernelArgs, e: int, m: int, goal: int) -> int:
     """Returns the cells in the whole route. If the search did not reach the goal, the member has none."""
-    member, length = team.members[e, m], 0 if goal == NOWHERE else team.search.rings[goal] + 0
+    member, length = team.members[e, m], 0 if goal == NOWHERE else team.search.rings[goal] // RING
     member.goal = goal if length else NOWHERE
     member.route_index, member.route_length = 0, min(length, ROUTE_CELLS)
     return length

@@ -2,7 +2,7 @@
 
 A track is the belief about one opponent. Its `probs`, one for each cell, are 0 outside its span of cells,
 from `low` up to `high`. A track with an empty span is not in use: its hider was caught, or its seeker could
-be anywhere.
+be anywhere. Loops take a span eight cells at a time, from a multiple of 8, and so may pass its ends.
 """
 
 import math
@@ -10,12 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.policy_kit import KernelArgs, count_bits, has_bit, helper, inline, pop_bit, require_memory
+from hideseek_env.policy_kit import (
+    KernelArgs,
+    count_bits,
+    has_bit,
+    helper,
+    inline,
+    lanes,
+    pop_bit,
+    require_memory,
+)
 from hideseek_env.view import TeamView
 
 from ..navigation import BOX, SPOT, WALL, cell_at, row_col
-from ..navigation.breadth_first import STEPS, distance_to
-from ..navigation.known_map import grid_shape, neighbour, on_map
+from ..navigation.breadth_first import RING, STEPS, steps_below
+from ..navigation.known_map import grid_shape
 
 TRACK = np.dtype(
     [
@@ -44,15 +53,26 @@ def filter_args(view: TeamView) -> dict[str, Any]:
         "shared_sight": view.rules.shared_sight,
         "respawn": view.rules.respawn,
         "scratch": np.zeros(rows * width, np.float32),  # All 0 between uses.
-        "outflow": np.zeros((rows + 2) * width + 2, np.float32),
+        "outflow": np.zeros((rows + 2) * width + 16, np.float32),
     }
 
 
 @inline
 def forget(probs: Any, track: Any) -> None:
-    for cell in range(track.low, track.high):
-        probs[cell] = 0
+    zero_span(probs, track.low, track.high)
     track.low = track.high = 0
+
+
+@inline
+def zero_span(probs: Any, low: int, high: int) -> None:
+    for cell in range(low & ~7, high, 8):
+        lanes.store(probs, cell, lanes.repeat(np.float32(0), 8))
+
+
+@inline
+def scale_span(probs: Any, low: int, high: int, factor: float) -> None:
+    for cell in range(low & ~7, high, 8):
+        lanes.store(probs, cell, lanes.load(probs, cell, 8) * factor)
 
 
 @inline
@@ -61,29 +81,25 @@ def set_certain(probs: Any, track: Any, cell: int) -> None:
     probs[cell], track.low, track.high = 1, cell, cell + 1
 
 
-@helper
+@inline
 def sum_span(probs: Any, low: int, high: int) -> float:
-    """Sums probabilities that are 0 outside a span. Four partial sums run in parallel."""
-    first = second = third = fourth = np.float32(0)
-    for at in range(low & ~3, high, 4):
-        cell = np.uint32(at)
-        first, second = first + probs[cell], second + probs[cell + 1]
-        third, fourth = third + probs[cell + 2], fourth + probs[cell + 3]
-    return np.float64(first + second + third + fourth)
+    """Sums probabilities that are 0 outside a span. The order of the additions is part of the pinned play."""
+    sums = lanes.repeat(np.float32(0), 4)
+    for cell in range(low & ~3, high, 4):
+        sums += lanes.load(probs, cell, 4)
+    return np.float64(lanes.item(sums, 0) + lanes.item(sums, 1) + lanes.item(sums, 2) + lanes.item(sums, 3))
 
 
 @helper
 def normalise(probs: Any, track: Any) -> float:
     """Scales the probabilities to sum to 1, and trims the span. Returns their sum before."""
-    low, high = track.low + 0, track.high + 0
-    while low < high and not probs[low]:
-        low += 1
-    while low < high and not probs[high - 1]:
-        high -= 1
+    low, high = track.low & ~7, (track.high + 7) & ~7
+    while low < high and not lanes.to_bits(lanes.load(probs, low, 8) > 0):
+        low += 8
+    while low < high and not lanes.to_bits(lanes.load(probs, high - 8, 8) > 0):
+        high -= 8
     total = sum_span(probs, low, high)
-    span, scale = probs[low:high], np.float32(1 / max(total, 1e-30))
-    for i in range(len(span)):
-        span[i] *= scale
+    scale_span(probs, low, high, 1 / max(total, 1e-30))
     track.low, track.high = (low, high) if low < high else (0, 0)
     return total
 
@@ -106,11 +122,10 @@ def predict(team: KernelArgs, e: int, m: int, probs: Any, track: Any, near: int)
 @inline
 def _react(team: KernelArgs, marks: Any, exits: Any, probs: Any, cell: int) -> None:
     """Moves one cell's probability into `team.scratch`, weighting steps toward and away from the member."""
-    motion, search, steps, toward, away = team.motion, team.search, exits[cell] + 0, 0, 0
-    for step in range(8):
-        distance = distance_to(search, neighbour(team, cell, steps, step))
-        toward |= (distance < distance_to(search, cell)) << step
-        away |= (distance > distance_to(search, cell)) << step
+    motion, search, steps = team.motion, team.search, exits[cell] + 0
+    own_ring, unreached = search.rings[cell] & -RING, steps_below(search, cell, 1)
+    toward = steps & steps_below(search, cell, own_ring) & ~unreached
+    away = steps & (~steps_below(search, cell, own_ring + RING) | unreached)
     stay = motion.stay_in_spot if marks[cell] & SPOT else motion.stay
     others = count_bits(steps & ~toward & ~away)
     unit = probs[cell] / (stay + others + motion.toward * count_bits(toward) + motion.away * count_bits(away))
@@ -124,42 +139,48 @@ def _react(team: KernelArgs, marks: Any, exits: Any, probs: Any, cell: int) -> N
 
 @inline
 def _random_walk(team: KernelArgs, marks: Any, exits: Any, probs: Any, track: Any) -> None:
-    """Takes a random walk's step, and adds `team.scratch`. The loops are plain, so that they vectorise."""
-    width, moved, blocking = team.search.width, team.scratch, np.uint8(team.motion.blocking | BOX)
-    in_open, in_spot = np.float32(team.motion.stay), np.float32(team.motion.stay_in_spot)
-    outflow = team.outflow[width + 1 :]  # Per neighbour. Its margin lets all eight be read.
-    for cell in range(np.uint64(track.low), np.uint64(track.high)):
-        stay, total = in_spot if marks[cell] & SPOT else in_open, np.float32(0)
-        for step in range(8):
-            total += np.float32(exits[cell] & 1 << step != 0)
-        outflow[cell] = probs[cell] / (stay + total)
-        moved[cell] += outflow[cell] * stay
+    """Takes a random walk's step, and adds `team.scratch`."""
+    width, motion, moved = team.search.width, team.motion, team.scratch
+    outflow = team.outflow[width + 8 :]  # Per neighbour. Its margin lets all eight be read.
+    in_spot, zeros = lanes.repeat(np.float32(motion.stay_in_spot), 8), lanes.repeat(np.float32(0), 8)
+    for cell in range(track.low & ~7, track.high, 8):
+        stay = lanes.where(_eight_bytes(marks, cell) & SPOT > 0, in_spot, motion.stay)
+        steps = lanes.convert(lanes.count_bits(lanes.load(exits, cell, 8)), np.float32)
+        each = lanes.load(probs, cell, 8) / (stay + steps)
+        lanes.store(outflow, cell, each)
+        lanes.store(moved, cell, lanes.load(moved, cell, 8) + each * stay)
     low, high = max(track.low - width - 1, 0), min(track.high + width + 1, len(probs))
-    for cell in range(np.uint64(low), np.uint64(high)):
-        total, moved[cell] = moved[cell], 0
+    for cell in range(low & ~7, high, 8):
+        total, legal = lanes.load(moved, cell, 8), _eight_bytes(exits, cell)
         for step in range(8):
-            near = cell + np.uint64((STEPS[step, 0] + 1) * width + STEPS[step, 1] + 1)
-            total += team.outflow[near] * np.float32(exits[cell] & 1 << step != 0)
-        probs[cell] = total * np.float32((total > _NEGLIGIBLE) & (marks[cell] & blocking == 0))
-    for cell in range(np.uint64(track.low), np.uint64(track.high)):
-        outflow[cell] = 0
+            inflow = lanes.load(team.outflow, cell + (STEPS[step, 0] + 1) * width + STEPS[step, 1] + 8, 8)
+            total += lanes.where(legal & 1 << step == 1 << step, inflow, 0)
+        is_open = _eight_bytes(marks, cell) & (motion.blocking | BOX) == 0
+        lanes.store(probs, cell, lanes.where((total > _NEGLIGIBLE) & is_open, total, 0))
+        lanes.store(moved, cell, zeros)
+    zero_span(outflow, track.low, track.high)
     track.low, track.high = low, high
+
+
+@inline
+def _eight_bytes(array: Any, cell: int) -> Any:
+    """They are made as wide as probabilities, so that a mask from them fits those as it is."""
+    return lanes.convert(lanes.load(array, cell, 8), np.int32)
 
 
 @helper
 def rule_out_sight(team: KernelArgs, e: int, m: int, probs: Any, concealing: int) -> None:
     """Zeroes the cells in sight, except those with a `concealing` mark."""
-    radius = team.sight.shape[2] // 2
+    marks, side = team.marks[e, m], team.sight.shape[2]
     for eye in range(team.sight.shape[1]):
         if eye == m or team.shared_sight:
-            top, left = team.places[e, eye, 0] - radius, team.places[e, eye, 1] - radius
-            for i in range(2 * radius + 1):
-                seen = team.sight[e, eye, i] + 0
-                while seen:
-                    j, seen = pop_bit(seen)
-                    if on_map(team, top + i, left + j):
-                        cell = cell_at(team, top + i, left + j)
-                        probs[cell] *= team.marks[e, m, cell] & concealing != 0
+            top, left = team.places[e, eye, 0] - side // 2, team.places[e, eye, 1] - side // 2
+            for col in range(max(left, 0) & ~7, min(left + side, team.cols), 8):
+                for row in range(max(top, 0), min(top + side, team.rows)):
+                    cell = cell_at(team, row, col)
+                    unseen = lanes.from_bits(~((team.sight[e, eye, row - top] + 0) << 8 >> col - left + 8))
+                    kept = unseen | (_eight_bytes(marks, cell) & concealing > 0)
+                    lanes.store(probs, cell, lanes.where(kept, lanes.load(probs, cell, 8), 0))
 
 
 @inline

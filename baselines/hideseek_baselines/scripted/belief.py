@@ -172,6 +172,5 @@ class Belief(NavigatingPolicy):
             "other_search": new_search(rows, width),
             "mates_search": new_search(rows, width),
             "step_scores": np.zeros(9),
-            "top_cell_scores": np.zeros(8),
             "step_targets": np.zeros(8, np.int64),
         }

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.policy_kit import KernelArgs, has_bit, inline, pop_bit, random_below, random_word
+from hideseek_env.policy_kit import KernelArgs, inline, lanes, random_below, random_word
 
 from ..navigation import NOWHERE
 from ..navigation.breadth_first import (
     UNREACHABLE,
     clear_search,
     distance_to,
-    next_ring,
+    expand,
+    first_steps,
     search_from,
-    trace_first_steps,
 )
 from .bayes_filter import sighting
 
@@ -28,7 +28,7 @@ CHASE = np.dtype(
     align=True,
 )
 
-_LOOKAHEAD = 5  # How many of the hider's steps the seeker considers.
+LOOKAHEAD = 5  # How many of the hider's steps the seeker considers.
 _FEINT_AFTER, _FEINT_ONE_IN = 14, 4  # A hider that rounds a corner cannot tell that its pursuer has stopped.
 _GIVE_UP_AFTER, _GIVE_UP_FOR = 24, 15
 
@@ -57,27 +57,23 @@ def pick_chased(team: KernelArgs, e: int, m: int) -> int:
 
 
 @inline
-def cut_off(team: KernelArgs, e: int, m: int, chased: int, head: int, tail: int) -> int:
+def cut_off(team: KernelArgs, e: int, m: int, chased: int, tail: int) -> int:
     """Scores the steps that close in, by the cells beyond them that the hider reaches before any seeker.
 
     It continues `team.search` from its last ring, and returns the new tail.
     """
     search, exits, escapes = team.search, team.exits[e, m], team.other_search
-    while head < tail and distance_to(search, search.queue[head]) < distance_to(search, chased) + _LOOKAHEAD:
-        head, tail = tail, next_ring(search, exits, head, tail)
-        trace_first_steps(search, exits, head, tail)
-    closing_steps = search.first_steps[chased] + 0
-    for step in range(8):
-        team.step_scores[step], team.step_targets[step] = has_bit(closing_steps, step), chased
-    reached = search_from(escapes, exits, chased, _LOOKAHEAD)
+    tail = expand(search, exits, tail, distance_to(search, chased) + LOOKAHEAD)
+    closing = lanes.from_bits(first_steps(search, chased))
+    scores, reached = lanes.repeat(1.0, 8), search_from(escapes, exits, chased, LOOKAHEAD)
     for i in range(reached):
         cell = escapes.queue[i] + 0
         seekers_need = min(distance_to(search, cell), distance_to(team.mates_search, cell) - 1)
         if distance_to(escapes, cell) <= seekers_need:
-            first_steps = (search.first_steps[cell] + 0) & closing_steps
-            while first_steps:
-                step, first_steps = pop_bit(first_steps)
-                team.step_scores[step] += 1 / (1 << distance_to(escapes, cell))
+            more = scores + 1 / (1 << distance_to(escapes, cell))
+            scores = lanes.where(lanes.from_bits(first_steps(search, cell)), more, scores)
+    lanes.store(team.step_scores, 0, lanes.where(closing, scores, 0))
+    lanes.store(team.step_targets, 0, lanes.repeat(chased, 8))
     clear_search(escapes, reached)
     return tail
 

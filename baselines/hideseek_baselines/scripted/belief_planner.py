@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.policy_kit import KernelArgs, has_bit, helper, inline, pop_bit, random_below, random_word
+from hideseek_env.policy_kit import KernelArgs, has_bit, helper, inline, lanes, random_below, random_word
 
 from ..navigation import (
     NOWHERE,
@@ -22,14 +22,14 @@ from ..navigation.breadth_first import (
     clear_search,
     distance_to,
     expand,
+    first_steps,
     next_ring,
-    trace_first_steps,
 )
 from ..navigation.known_map import on_map
 from ..navigation.route_following import face, take_random_route, use
-from .bayes_filter import roughly_sees, sees_mate, sum_span
+from .bayes_filter import roughly_sees, scale_span, sees_mate, sum_span, zero_span
 from .belief_breach import plan_breach
-from .belief_chase import cut_off, feints, is_ignored, pick_chased
+from .belief_chase import LOOKAHEAD, cut_off, feints, is_ignored, pick_chased
 from .belief_sweep import add_waiting, subtract_waiting, waiting_prob
 from .box_hauling import continue_haul
 
@@ -64,11 +64,11 @@ def plan_search(team: KernelArgs, e: int, m: int, random_bits: Any) -> tuple[int
     for mate in range(team.places.shape[1]):
         if sees_mate(team, e, m, mate):
             mates = add_start(team.mates_search, own_cell(team, e, mate), mates)
-    mates = expand(team.mates_search, team.exits[e, m], mates, _MATES_RANGE)
-    head, tail = _score_steps(team, e, m, total)
+    mates = expand(team.mates_search, team.exits[e, m], mates, LOOKAHEAD)
+    tail, mates = _score_steps(team, e, m, total, mates)
     chased = pick_chased(team, e, m)
     if chased != NOWHERE:
-        tail = cut_off(team, e, m, chased, head, tail)
+        tail = cut_off(team, e, m, chased, tail)
         team.hauls[e, m].actions_left = 0
     step = _best_choice(team.step_scores, 8, random_bits)
     chase.trusted_steps = 0
@@ -108,8 +108,7 @@ def follow_plan(
             walk_route(team, e, m)
         if team.turn_part:
             _face_likeliest_way(team, e, m, random_bits)
-    for cell in range(np.uint64(low), np.uint64(high)):
-        team.scratch[cell] = 0
+    zero_span(team.scratch, low, high)
 
 
 @inline
@@ -138,8 +137,9 @@ def _sum_probs(team: KernelArgs, e: int, m: int) -> tuple[int, int, float]:
             waits = weight * waiting_prob(team, e, track)
             if waits:
                 waiting += subtract_waiting(team, e, m, probs, waits)
-            for cell in range(np.uint64(track.low), np.uint64(track.high)):
-                team.scratch[cell] += np.float32(weight) * probs[cell]
+            for cell in range(track.low & ~7, track.high, 8):
+                summed = lanes.load(team.scratch, cell, 8) + lanes.load(probs, cell, 8) * weight
+                lanes.store(team.scratch, cell, summed)
             total += weight
     team.chases[e, m].sweeping = waiting > total / 4 or not team.hider_speed
     if waiting:
@@ -152,13 +152,12 @@ def _take_share(team: KernelArgs, m: int, low: int, high: int, total: float) -> 
     """Members that share no sight split the probability from north to south. Returns what this one keeps."""
     width, share = team.search.width, total / team.places.shape[1]
     before = left = 0.0
-    for first in range(low - low % width, high, width):
+    for first in range(low & -width, high, width):
         in_row = sum_span(team.scratch, first, first + width)
         if in_row:
             own = max(min(before + in_row, (m + 1) * share) - max(before, m * share), 0.0) / in_row
             weight = own + (1 - own) * _IF_OTHERS
-            for cell in range(np.uint64(first), np.uint64(first + width)):
-                team.scratch[cell] *= np.float32(weight)
+            scale_span(team.scratch, first, first + width, weight)
             before, left = before + in_row, left + weight * in_row
     return left
 
@@ -177,32 +176,34 @@ def _check_a_spot(team: KernelArgs, e: int, m: int) -> None:
         team.scratch[team.checked[e, m]] = 0
 
 
-@inline
-def _score_steps(team: KernelArgs, e: int, m: int, unscored: float) -> tuple[int, int]:
-    """Searches outward until the unscored probability could not beat the best step. Returns the last ring."""
-    search, exits = team.search, team.exits[e, m]
-    for step in range(8):
-        team.step_scores[step] = team.top_cell_scores[step] = 0
-    head, tail, distance, best_score = 0, add_start(search, own_cell(team, e, m), 0), 0, 0.0
-    sweeping = team.chases[e, m].sweeping != 0
-    while head < tail and unscored * _distance_weight(distance + 1, sweeping) > best_score:
+@helper
+def _score_steps(team: KernelArgs, e: int, m: int, unscored: float, mates: int) -> tuple[int, int]:
+    """Searches outward until the unscored probability could not beat the best step.
+
+    The search from the mates keeps pace, up to their range. Returns the tails of both.
+    """
+    search, exits, sweeping = team.search, team.exits[e, m], team.chases[e, m].sweeping != 0
+    scores = top_scores = lanes.repeat(0.0, 8)  # By step: the sum over its cells, and its best cell's.
+    targets = lanes.repeat(0, 8)
+    head, tail, distance = 0, add_start(search, own_cell(team, e, m), 0), 0
+    while head < tail and unscored * _distance_weight(distance + 1, sweeping) > lanes.greatest(scores):
+        if mates and LOOKAHEAD < distance <= _MATES_RANGE:
+            mates = expand(team.mates_search, exits, mates, distance)
         head, tail, distance = tail, next_ring(search, exits, head, tail), distance + 1
-        trace_first_steps(search, exits, head, tail)
         distance_weight = _distance_weight(distance, sweeping)
         for i in range(head, tail):
             cell = search.queue[i] + 0
-            if team.scratch[cell]:
-                unscored -= team.scratch[cell]
-                mate_is_nearer = distance_to(team.mates_search, cell) < distance
-                score = team.scratch[cell] * distance_weight * (_IF_NEARER if mate_is_nearer else 1.0)
-                first_steps = search.first_steps[cell] + 0
-                while first_steps:
-                    step, first_steps = pop_bit(first_steps)
-                    team.step_scores[step] += score
-                    best_score = max(best_score, team.step_scores[step])
-                    if score > team.top_cell_scores[step]:
-                        team.top_cell_scores[step], team.step_targets[step] = score, cell
-    return head, tail
+            unscored -= team.scratch[cell]
+            score = team.scratch[cell] * distance_weight
+            if mates and distance_to(team.mates_search, cell) < distance:
+                score *= _IF_NEARER
+            by_step = lanes.where(lanes.from_bits(first_steps(search, cell)), lanes.repeat(score, 8), 0)
+            scores += by_step
+            targets = lanes.where(by_step > top_scores, lanes.repeat(cell, 8), targets)
+            top_scores = lanes.where(by_step > top_scores, by_step, top_scores)
+    lanes.store(team.step_scores, 0, scores)
+    lanes.store(team.step_targets, 0, targets)
+    return tail, mates
 
 
 @inline

@@ -21,7 +21,7 @@ from ..navigation import (
     walk_route,
 )
 from ..navigation.binary_heap import heap_pop, heap_push
-from ..navigation.breadth_first import add_start, clear_search
+from ..navigation.breadth_first import RING, add_start, clear_search
 from ..navigation.navigating_policy import has_choice
 from ..navigation.route_following import take_found_route
 from .object_hiding import OBJECT_FIELDS, hide_objects, object_args, reset_object_fields
@@ -105,7 +105,7 @@ def _plan_coldest_route(team: KernelArgs, e: int, m: int, random_bits: Any) -> b
             near = cell + search.strides[step]
             if not search.rings[near]:
                 search.queue[tail], search.came_from[near] = near, cell
-                search.rings[near], heat = search.rings[cell] + 1, _heat(team, e, m, near)
+                search.rings[near], heat = search.rings[cell] + RING, _heat(team, e, m, near)
                 tail, least = tail + 1, min(least, heat)
                 team.candidates[goals] = near
                 goals += heat <= member.target_heat

@@ -13,7 +13,7 @@ from ..navigation.breadth_first import new_search
 from ..navigation.known_map import grid_shape
 from ..navigation.navigating_policy import has_choice
 from .bayes_filter import filter_args, filter_memory
-from .evader_planner import evade
+from .evader_planner import HORIZON, evade
 from .object_hiding import OBJECT_FIELDS, hide_objects, object_args, reset_object_fields
 
 # The model of a seeker: the weights of staying, and of a step toward or away from the hider. Others have 1.
@@ -59,7 +59,7 @@ class Evader(NavigatingPolicy):
     kernel = _hide
     thread_safe = True
     member_fields = OBJECT_FIELDS
-    view_fields: ClassVar[tuple[str, ...]] = ("acting", "places", "sightings", "flares")
+    view_fields: ClassVar[tuple[str, ...]] = ("acting", "places", "sightings")
 
     def new_memory(self, view: TeamView) -> dict[str, np.ndarray]:
         each = (view.num_envs, view.size)
@@ -77,6 +77,7 @@ class Evader(NavigatingPolicy):
             layer[: each.shape[0], : each.shape[1]] = each.rooms
         simultaneous = rules.turns == "simultaneous"  # Seekers then move twice before the hider can react.
         reach = rules.seeker_speed * (1 + simultaneous) + (rules.capture == "adjacent")
+        later_ticks = np.arange(-1, rules.hider_speed + HORIZON).clip(0) // max(rules.hider_speed, 1)
         by_sight = rules.capture == "sight" or rules.reward == "sight"
         return {
             **super().kernel_args(view),
@@ -90,6 +91,8 @@ class Evader(NavigatingPolicy):
             "simultaneous": simultaneous,
             "braces": False,  # Whether it stands against the box of a fort.
             "reach": reach,
+            # By a cell's distance from the hider: from how far a seeker can catch it on arrival there.
+            "seekers_range": reach + later_ticks * rules.seeker_speed,
             "nearby_range": reach + 3 + rules.seeker_vision * by_sight,
             "seeker_top_speed": rules.seeker_speed * (2 if rules.sprint else 1),
             "hider_speed": rules.hider_speed,

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from hideseek_env.policy_kit import KernelArgs, helper, inline
+import numpy as np
+
+from hideseek_env.policy_kit import KernelArgs, helper, inline, lanes, pop_bit
 
 from ..navigation import BOX, NOWHERE, WALL, cell_at, is_free, own_cell, row_col
 from ..navigation.breadth_first import add_start, clear_search, search_from
@@ -88,12 +90,16 @@ def add_likely_seeker_cells(team: KernelArgs, e: int, m: int, search: KernelArgs
     """Makes each seeker's likely cells the starts of a search, and returns their number."""
     tail = 0
     for seeker in range(team.tracks.shape[2]):
-        probs, track, most = team.probs[e, m, seeker], team.tracks[e, m, seeker], 0.0
-        for cell in range(track.low, track.high):
-            most = max(most, probs[cell])
-        for cell in range(track.low, track.high):
-            if probs[cell] >= _LIKELY * most:
-                tail = add_start(search, cell, tail)
+        probs, track = team.probs[e, m, seeker], team.tracks[e, m, seeker]
+        most = lanes.repeat(np.float32(0), 8)
+        for cell in range(track.low & ~7, track.high, 8):
+            most = lanes.where(lanes.load(probs, cell, 8) > most, lanes.load(probs, cell, 8), most)
+        least = _LIKELY * lanes.greatest(most)
+        for cell in range(track.low & ~7, track.high, 8):
+            likely = lanes.to_bits(lanes.convert(lanes.load(probs, cell, 8), np.float64) >= least)
+            while likely:
+                i, likely = pop_bit(likely)
+                tail = add_start(search, cell + i, tail)
     return tail
 
 

@@ -8,7 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.policy_kit import KernelArgs, count_bits, has_bit, helper, inline, pop_bit
+from hideseek_env.policy_kit import (
+    KernelArgs,
+    count_bits,
+    has_bit,
+    helper,
+    inline,
+    load_word,
+    pop_bit,
+    store_word,
+)
 
 from ..navigation import REACHABLE, cell_at, is_free, row_col
 from ..navigation.breadth_first import STEPS, add_start, clear_search, distance_to, expand
@@ -31,6 +40,11 @@ _COVERED = _covered_steps()
 @helper
 def find_loops(team: KernelArgs, e: int, m: int) -> None:
     """Fills in the member's `loop_distances`."""
+    for mate in range(m):
+        if team.loops_found[e, mate] and _knows_the_same_map(team, e, m, mate):
+            for cell in range(0, team.marks.shape[2], 8):
+                store_word(team.loop_distances, (e, m, cell), load_word(team.loop_distances, (e, mate, cell)))
+            return
     marks, remaining, search = team.marks[e, m], team.loop_distances[e, m], team.other_search
     for cell in range(len(remaining)):  # Until the end, it holds the exits to cells that are not peeled off.
         remaining[cell] = team.exits[e, m, cell] if marks[cell] & REACHABLE else 0
@@ -50,6 +64,14 @@ def find_loops(team: KernelArgs, e: int, m: int) -> None:
     clear_search(search, tail)
 
 
+@inline
+def _knows_the_same_map(team: KernelArgs, e: int, m: int, mate: int) -> bool:
+    differences = 0
+    for cell in range(0, team.marks.shape[2], 8):
+        differences |= load_word(team.marks, (e, m, cell)) ^ load_word(team.marks, (e, mate, cell))
+    return not differences
+
+
 @helper
 def _peel(search: KernelArgs, remaining: Any) -> None:
     """Removes corners from the walls inward, so that loops lie clear of walls. The queue is a ring buffer."""
@@ -58,7 +80,7 @@ def _peel(search: KernelArgs, remaining: Any) -> None:
         if 0 < remaining[cell] < 255:
             tail = add_start(search, cell, tail)
     while head < tail:
-        cell = search.queue[head & (len(search.queue) - 1)] + 0
+        cell = search.queue[head & (len(search.rings) - 1)] + 0
         head, search.rings[cell], steps = head + 1, 0, remaining[cell] + 0
         while steps:
             step, steps = pop_bit(steps)
@@ -76,7 +98,7 @@ def _remove(search: KernelArgs, remaining: Any, cell: int, tail: int) -> int:
         near = cell + search.strides[step]
         remaining[near] &= ~(1 << (step + 4) % 8)
         if tail and not search.rings[near]:
-            search.queue[tail & (len(search.queue) - 1)], search.rings[near] = near, 1
+            search.queue[tail & (len(search.rings) - 1)], search.rings[near] = near, 1
             tail += 1
     return tail
 

@@ -1,18 +1,10 @@
 """`heatmap`, the grid game's seeker: the shortest path to the nearest of the hottest cells."""
 
+from typing import Any
+
 import numpy as np
 
-from hideseek_env.policy_kit import (
-    EVERY_BYTE,
-    Kernel,
-    KernelArgs,
-    helper,
-    inline,
-    load_word,
-    max_bytes,
-    random_word,
-    store_word,
-)
+from hideseek_env.policy_kit import Kernel, KernelArgs, inline, lanes, random_word
 
 from ..navigation import (
     NOWHERE,
@@ -62,8 +54,12 @@ class Heatmap(NavigatingPolicy):
 def _head_for_heat(team: KernelArgs, e: int, m: int) -> None:
     member, marks, random_bits = team.members[e, m], team.marks[e, m], turn_random_bits(team, e, m)
     map_changed = update_known_map(team, e, m)
-    hottest = _max_reachable_heat(team, e, m)
-    new_goals = _mark_goals(team, e, m, hottest)
+    if team.cols >= 32:
+        hottest, new_goals = _mark_hottest(team, e, m, lanes.repeat(np.int8(MIN_HEAT), 32))
+    elif team.cols >= 8:
+        hottest, new_goals = _mark_hottest(team, e, m, lanes.repeat(np.int8(MIN_HEAT), 8))
+    else:
+        hottest, new_goals = _mark_hottest(team, e, m, lanes.repeat(np.int8(MIN_HEAT), 1))
     destination = member.destination
     if destination != NOWHERE and (destination == own_cell(team, e, m) or not marks[destination] & GOAL):
         member.destination = NOWHERE
@@ -79,52 +75,25 @@ def _head_for_heat(team: KernelArgs, e: int, m: int) -> None:
 
 
 @inline
-def _eight_heats(team: KernelArgs, e: int, m: int, row: int, col: int) -> int:
-    """The heat of eight cells of a row, a byte each."""
-    if col + 8 <= team.cols:
-        return load_word(team.heat, (e, m, row, col))
-    heats = 0
-    for i in range(team.cols - col):
-        heats |= (team.heat[e, m, row, col + i] & 255) << 8 * i
-    return heats
+def _mark_hottest(team: KernelArgs, e: int, m: int, most: Any) -> tuple[int, bool]:
+    """Marks the hottest reachable cells as GOAL, and no others. Returns their heat, and whether any is new.
 
-
-@inline
-def _in_bytes(ones: int, value: int) -> int:
-    """Puts the value in each byte that is 1. The product is unsigned, as a signed one may not wrap."""
-    return np.int64(np.uint64(ones) * np.uint64(value & 255))  # type: ignore[return-value]
-
-
-@inline
-def _reachable_bytes(marks: int) -> int:
-    """Turns the marks of eight cells into a byte each: 1 if the cell is reachable, and else 0."""
-    return (marks // REACHABLE) & EVERY_BYTE
-
-
-@helper
-def _max_reachable_heat(team: KernelArgs, e: int, m: int) -> int:
-    coldest = hottest = _in_bytes(EVERY_BYTE, MIN_HEAT)
-    for col in range(0, team.cols, 8):
+    It takes as many cells at once as `most` has lanes. The last group of a row may overlap the one before.
+    """
+    count, new = lanes.count(most), lanes.repeat(np.uint8(0), most)
+    for group in range(0, team.cols, count):
+        col = min(group, team.cols - count)
         for row in range(team.rows):
-            counted = _in_bytes(_reachable_bytes(load_word(team.marks, (e, m, cell_at(team, row, col)))), 255)
-            hottest = max_bytes(hottest, _eight_heats(team, e, m, row, col) & counted | coldest & ~counted)
-    for bits in (8, 16, 32):
-        hottest = max_bytes(hottest, hottest << bits)
-    return hottest >> 56
-
-
-@helper
-def _mark_goals(team: KernelArgs, e: int, m: int, heat: int) -> bool:
-    """Marks the reachable cells of this heat as GOAL, and no others. Returns whether any of them is new."""
-    new = 0
-    for col in range(0, team.cols, 8):
+            marks = lanes.load(team.marks, (e, m, cell_at(team, row, col)), most)
+            heat = lanes.load(team.heat, (e, m, row, col), most)
+            most = lanes.where((marks & REACHABLE == REACHABLE) & (heat > most), heat, most)
+    hottest = lanes.greatest(most)
+    for group in range(0, team.cols, count):
+        col = min(group, team.cols - count)
         for row in range(team.rows):
-            index = (e, m, cell_at(team, row, col))
-            marks = load_word(team.marks, index)
-            differences = _eight_heats(team, e, m, row, col) ^ _in_bytes(EVERY_BYTE, heat)
-            for bits in (4, 2, 1):  # Gathers each byte's bits in its lowest.
-                differences |= differences >> bits
-            goals = (~differences & _reachable_bytes(marks)) * GOAL
-            new |= goals & ~marks
-            store_word(team.marks, index, marks & ~(GOAL * EVERY_BYTE) | goals)
-    return new != 0
+            marks = lanes.load(team.marks, (e, m, cell_at(team, row, col)), most)
+            is_hottest = lanes.load(team.heat, (e, m, row, col), most) == hottest
+            marked = lanes.where((marks & REACHABLE == REACHABLE) & is_hottest, marks | GOAL, marks & ~GOAL)
+            lanes.store(team.marks, (e, m, cell_at(team, row, col)), marked)
+            new |= lanes.where(marks < marked, marked, 0)
+    return hottest + 0, lanes.greatest(new) > 0

@@ -10,7 +10,7 @@ import numpy as np
 from hideseek_env.policy_kit import Kernel, KernelArgs, inline, pop_bit
 
 from ...navigation import NOWHERE
-from ...navigation.breadth_first import STEPS, add_start, new_search, next_ring, trace_first_steps
+from ...navigation.breadth_first import RING, STEPS, add_start, first_steps, new_search, next_ring
 
 _DIRECTIONS = STEPS / np.hypot(*STEPS.T)[:, None]
 _COSINES = np.vstack([np.zeros(8), _DIRECTIONS @ _DIRECTIONS.T]).astype(np.float32)  # [last move, step].
@@ -97,16 +97,15 @@ def _score_moves(args: KernelArgs, search: KernelArgs) -> None:
         extra = -1  # The number of rings beyond the nearest unseen cell, once one is found.
         while head < tail and (extra < _HORIZON or (target != NOWHERE and not search.rings[target])):
             head, tail = tail, next_ring(search, exits, head, tail)
-            trace_first_steps(search, exits, head, tail)
             extra += extra >= 0
             for i in range(head, tail):
                 cell = search.queue[i]
                 if args.unseen[case, cell] and extra <= _HORIZON:
                     extra = max(extra, 0)
-                    _count_unseen_cell(args, case, np.int64(search.first_steps[cell]), extra)
-        if target != NOWHERE and search.rings[target] > 0:
+                    _count_unseen_cell(args, case, first_steps(search, cell), extra)
+        if target != NOWHERE and search.rings[target] >= RING:
             for move in range(8):
-                args.to_target[case, move] = search.first_steps[target] >> move & 1
+                args.to_target[case, move] = first_steps(search, target) >> move & 1
 
 
 @inline
@@ -117,7 +116,7 @@ def _clear_and_block_boxes(search: KernelArgs, boxes: Any) -> None:
     for box in range(len(boxes)):
         for row in range(max(boxes[box, 0], 0), boxes[box, 2] + 1):
             for col in range(boxes[box, 1], boxes[box, 3] + 1):
-                search.rings[row * search.width + col] = -1
+                search.rings[row * search.width + col] = 1
 
 
 @inline
