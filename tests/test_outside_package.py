@@ -114,6 +114,32 @@ print(json.dumps(found))
     assert found == [[found[0][0], True]] * 9
 
 
+def test_its_envs_take_rules_of_their_own_through_the_apis(python):
+    """The seeker stands still, so each game lasts as long as its clock."""
+    script = """
+import json, gymnasium, hideseek_env as hs
+gym = gymnasium.make_vec("HideSeek/Seeker-v0", 2, scenario="corridor")
+zoo, team = hs.parallel_env("corridor", turns="simultaneous"), hs.TeamEnv("corridor", num_envs=2)
+gym.unwrapped.call("set_rules", envs=[1], clock=2)
+zoo.set_rules(envs=[0], clock=2)
+team.set_rules(envs=[0, 1], clock=[3, 2])
+for env in (gym, zoo, team):
+    env.reset(seed=0)
+ends = [[gym.step([0, 0])[2].tolist(), team.step([[0], [0]])[2].tolist()] for _ in range(3)]
+print(json.dumps([ends, [zoo.step(dict.fromkeys(zoo.agents, 0))[2]["seeker_0"] for _ in range(2)]]))
+"""
+    neither, first, second = [False, False], [True, False], [False, True]
+    assert python("-c", script) == [[[neither, neither], [second, second], [neither, first]], second]
+
+
+def test_its_curriculum_changes_the_training_and_not_the_test(python):
+    run = python(
+        "-m", "hideseek_env.cli", "train", "--config", PACKAGE / "hurry.toml", "--out", "hurry", "--json"
+    )
+    assert -6 <= run["return"] < -4  # Four ticks, some of them spent standing still.
+    assert run["curve"][-1]["score"] == -30
+
+
 def test_the_docs_quote_the_package():
     files = [*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.toml")]
     source = "\n".join(file.read_text("utf-8") for file in files)

@@ -121,7 +121,8 @@ class EnvRules:
 
     def _set_batch(self, rules: Rules) -> None:
         self.of_batch = variant = self._new_variant((), rules)
-        self._in_use: WeakValueDictionary[OwnRules, Variant] = WeakValueDictionary({(): variant})
+        self._in_use: WeakValueDictionary[OwnRules, Variant] = WeakValueDictionary()
+        self._in_use[()] = variant
         self.addresses.fill(variant.kernel_args.address)
         self.levels.fill(variant.kernel_args.specialization)
         self.variants.fill(variant)

@@ -11,6 +11,7 @@ from hideseek_env.errors import whole_number
 from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
 
 from ..learned.players import seed_folders
+from .curriculum import unregistered_functions
 from .settings import checked_settings, is_rule, located, read_config, with_files
 
 if TYPE_CHECKING:
@@ -200,6 +201,11 @@ def _require_named_functions(scenario: Scenario, record: "Record", request: Requ
                 f"{request.folder} was trained with the {kind} {name!r}, which no installed package "
                 f"registers. If you trust that code, name it again, in a config or with --set {kind}=NAME"
             )
+    if "curriculum" not in request.settings and (names := unregistered_functions(record.settings.curriculum)):
+        raise ValueError(
+            f"{request.folder} has a curriculum with the function {names[0]!r}, which no installed package "
+            "registers. If you trust that code, give the curriculum again, with the run's config"
+        )
 
 
 def _same_run(record: "Record", request: Request) -> Scenario:

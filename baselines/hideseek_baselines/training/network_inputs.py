@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hideseek_env.api.team import TeamEnv
-from hideseek_env.layout import Layout
+from hideseek_env.layout import Layout, layout_of
 from hideseek_env.scenarios import Scenario
 from hideseek_env.view import team_of
 
@@ -35,3 +35,16 @@ def network_inputs(scenario: Scenario, role: str, settings: Settings) -> Network
         )
     dtype = np.dtype(np.uint8 if space.dtype == np.uint8 else np.float32)
     return NetworkInputs(space.shape, dtype, layout, env.compact_state_space.high.size)
+
+
+def require_same_inputs(scenario: Scenario, changed: Scenario, role: str, settings: Settings) -> None:
+    """Raises a ValueError unless a network for the scenario can also learn in the changed one."""
+    before, after = (network_inputs(each, role, settings) for each in (scenario, changed))
+    unlike = {
+        "observations": (before.shape, before.layout) != (after.shape, after.layout),
+        "actions": layout_of(scenario).parts != layout_of(changed).parts,
+        "state that mappo's critic sees": settings.algorithm == "mappo"
+        and before.state_entries != after.state_entries,
+    }
+    if names := [name for name, differs in unlike.items() if differs]:
+        raise ValueError(f"it changes the {' and the '.join(names)}, so the same network cannot play it")

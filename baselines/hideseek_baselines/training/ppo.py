@@ -75,7 +75,8 @@ class Learner:
         seeds = np.random.SeedSequence(seed).generate_state(len(teams) + 1).tolist()
         self._rng = np.random.default_rng(seeds.pop())
         self.collectors = [
-            Collector(team, self.model, self.settings, each) for team, each in zip(teams, seeds, strict=True)
+            Collector(team, self.model, self.settings, each, self.scenario.rules)
+            for team, each in zip(teams, seeds, strict=True)
         ]
         for collector in self.collectors:
             collector.imitating = self.imitating

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from hideseek_env.api.team import TeamArrays
+from hideseek_env.scenarios import Rules
 
 from .guidance import Guidance
 from .model import ActorCritic, Inputs
@@ -40,12 +41,15 @@ class Collector:
     rollout's last step. It gives the value to bootstrap from, and becomes the next rollout's first row.
     """
 
-    def __init__(self, team: TeamArrays, model: ActorCritic, settings: Settings, seed: int) -> None:
+    def __init__(
+        self, team: TeamArrays, model: ActorCritic, settings: Settings, seed: int, rules: Rules
+    ) -> None:
+        """`rules` are the game's own, so that rewards have one unit in all stages of a curriculum."""
         self.team, self._model, self._settings = team, model, settings
         self.guidance, self._rng = Guidance(team.view, settings), np.random.default_rng(seed)
         self.imitating, self.teacher_share = settings.teacher is not None, 0.0
         self.slots, self._step = team.num_envs * team.team_size, 0
-        layout, rules, device = team.layout, team.scenario.rules, model.logits.weight.device
+        layout, device = team.layout, model.logits.weight.device
         self._reward_unit = max(map(abs, (rules.catch_reward, rules.tick_reward, rules.timeout_reward))) or 1
 
         def buffer(*entries: int, dtype: torch.dtype = torch.float32) -> Buffer:

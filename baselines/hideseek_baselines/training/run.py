@@ -15,6 +15,7 @@ from hideseek_env.scenarios import Scenario
 
 from ..learned.checkpoint import FILE_NAME, LARGEST_WEIGHT, Checkpoint
 from ..learned.network import Network
+from .curriculum import Stage, stage_at
 from .curve import draw_curve
 from .evaluation import Evaluator, other
 from .record import Point, Record, save_state
@@ -46,8 +47,28 @@ class Run:
     def prepare(self) -> None:
         settings, role = self.settings, self.settings.role
         self.add_learner(role, role)
-        self._worker.everywhere("face", role, settings.opponents, settings.opponent_weights, self.seed())
+        self.check_stages(role, settings.opponents)
+        self.begin_games("face", role, settings.opponents, settings.opponent_weights)
         self.draw_lines(role, [self._opponent()])
+
+    def check_stages(self, role: str, opponents: list[str]) -> None:
+        """Begins the games of every stage once, so that none can fail later."""
+        for number, stage in enumerate(self.settings.curriculum, 1):
+            try:
+                self._worker.everywhere("enter_stage", stage, role)
+                self._worker.everywhere("face", role, opponents, [1.0] * len(opponents), self.seed())
+            except ValueError as error:
+                raise ValueError(f"curriculum stage {number}: {error}") from None
+
+    @property
+    def stage(self) -> Stage:
+        return stage_at(self.settings.curriculum, self.spent)
+
+    def begin_games(self, method: str, *arguments: Any) -> None:
+        """Calls `face` or `face_each_other` of the workers: now, and again at each new stage."""
+        self._games, self._games_stage = (method, *arguments), self.stage
+        self._worker.everywhere("enter_stage", self._games_stage)
+        self._worker.everywhere(*self._games, self.seed())
 
     def _opponent(self) -> Policy:
         return mixed(self.settings.opponents, self.settings.opponent_weights, other(self.settings.role))
@@ -96,6 +117,8 @@ class Run:
 
     def update(self, homes: dict[str, Path], progress: float, opponent: str) -> None:
         """One update of the learners that are playing. `homes` has the folder of each one's policy."""
+        if self.stage != self._games_stage:
+            self.begin_games(*self._games)
         record, learners = self.record, {name: self._worker.learners[name] for name in homes}
         before = sum(learner.steps for learner in learners.values())
         diagnostics = dict(zip(homes, self._worker.everywhere("update", progress), strict=True))

@@ -10,6 +10,7 @@ from hideseek_env.arena.intervals import difference, estimate
 from hideseek_env.view import ROLES
 
 from ..learned.checkpoint import load_checkpoint
+from .curriculum import Stage
 from .evaluation import other
 from .run import Run
 from .worker import Opponent
@@ -49,7 +50,13 @@ class SelfPlay(Run):
         self._matches: dict[tuple[str, str], np.ndarray] = {}
         for role in ROLES:
             self.add_learner(role, role)
+            self.check_stages(role, self.scripted(other(role)))
             self.draw_lines(role, self.scripted(other(role)))
+
+    @property
+    def stage(self) -> Stage:
+        """A best response tests a final player, so it learns in the game itself."""
+        return super().stage if self._turns[self.record.turn].generation else {}
 
     def train(self) -> Iterator[None]:
         for turn in self._turns[self.record.turn :]:
@@ -60,7 +67,7 @@ class SelfPlay(Run):
 
     def _generation(self, turn: Turn) -> Iterator[None]:
         if turn.role == "both":
-            self._worker.everywhere("face_each_other", self.seed())
+            self.begin_games("face_each_other")
         else:
             self._face_league(turn)
         homes = {role: self.folder / role for role in ROLES if turn.role in (role, "both")}
@@ -81,14 +88,12 @@ class SelfPlay(Run):
         weights = hardness(returns if role == "seeker" else [-each for each in returns])
         scripted = np.arange(len(members)) < len(self.scripted(rival))
         weights = (1 - _SCRIPTED_SHARE) * weights + _SCRIPTED_SHARE * scripted / scripted.sum()
-        self._worker.everywhere(
-            "face", role, list(map(self._sendable, members)), weights.tolist(), self.seed()
-        )
+        self.begin_games("face", role, list(map(self._sendable, members)), weights.tolist())
 
     def _response(self, turn: Turn) -> Iterator[None]:
         name, final = f"responses/{turn.role}", self._final(other(turn.role))
         self.add_learner(name, turn.role)
-        self._worker.everywhere("face", name, [self._sendable(final)], [1.0], self.seed())
+        self.begin_games("face", name, [self._sendable(final)], [1.0])
         for progress in self._progress(turn):
             self.update({name: self.folder / name}, progress, final)
             yield

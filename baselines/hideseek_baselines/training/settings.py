@@ -15,6 +15,8 @@ from hideseek_env.policy import load_policy, policy_names
 from hideseek_env.scenarios import Rules, Scenario, scenario_names
 from hideseek_env.scenarios.rules import OTHER_KEYWORDS
 
+from .curriculum import checked_stages
+
 VERSION = 2
 USUAL_MINUTES = 2.0
 _SYMMETRIES = 8  # Of a square. A tied layer needs a unit for each, or it cannot tell directions apart.
@@ -86,6 +88,9 @@ class Settings(BaseModel):
     imitation: Share = _setting(0.25, "The share of the budget for that.")
     anchor: str | None = _setting(None, "A policy with `move_odds`, toward which the moves are pulled.")
     anchor_weight: Weight = _setting(0.1, "The weight of that KL term.")
+    curriculum: list[dict[str, Any]] = _setting(
+        [], "Stages of other rules or maps to train on first, each `until` a share of the budget."
+    )
 
     self_play: Literal["turns", "together"] = _setting(
         "turns", "Self-play: the teams learn in `turns` against a league, or `together` in the same games."
@@ -139,6 +144,11 @@ class Settings(BaseModel):
         if value not in (choices := get_args(cls.model_fields[info.field_name].annotation)):
             raise unknown(info.field_name, value, choices)
         return value
+
+    @field_validator("curriculum", mode="before")
+    @classmethod
+    def _stages(cls, value: Any) -> Any:
+        return checked_stages(value)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -265,6 +275,9 @@ def with_files(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
         ("placement", "opponent", "teacher", "anchor", "seekers", "hiders"), policy_names()
     )
     naming["map"] = scenario_names()
+    if isinstance(stages := table.get("curriculum"), list | tuple):
+        stages = [with_files(stage, folder) if isinstance(stage, Mapping) else stage for stage in stages]
+        table = {**table, "curriculum": stages}
     return {
         key: located(value, folder, naming[key]) if key in naming else value for key, value in table.items()
     }

@@ -19,10 +19,11 @@ from hideseek_env.view import ROLES, team_of
 
 from ..learned.checkpoint import Checkpoint
 from ..learned.network import Network
+from .curriculum import Stage, stage_game
 from .devices import device_named, move_networks
 from .distributed import Group
 from .evaluation import other
-from .network_inputs import network_inputs
+from .network_inputs import network_inputs, require_same_inputs
 from .ppo import Learner
 from .rollout import Collector
 from .settings import Settings
@@ -49,6 +50,7 @@ class Worker:
         if not isinstance(scenario, Scenario):
             scenario = load_scenario(scenario[0]).with_rules(scenario[1])
         self.scenario, self.settings = scenario, settings
+        self._game, self._lowered = stage_game(scenario, {})
         self._device = device_named(settings.device, self.group.local_rank)
         self._batches = settings.env_batches or (1 if self._device.type == "cpu" else 2)
         torch.set_num_threads(settings.torch_threads)
@@ -61,6 +63,13 @@ class Worker:
         if state is not None:
             self.learners[name].restore(state)
 
+    def enter_stage(self, stage: Stage, checked_role: str | None = None) -> None:
+        """The games that begin from now on are those of this stage."""
+        game, lowered = stage_game(self.scenario, stage)
+        if checked_role is not None:
+            require_same_inputs(self.scenario, game, checked_role, self.settings)
+        self._game, self._lowered = game, lowered
+
     def face(self, name: str, opponents: Sequence[Opponent], weights: Sequence[float], seed: int) -> None:
         """Begins new games against a mix. An opponent that cannot play here says so now."""
         learner, envs = self.learners[name], []
@@ -68,7 +77,8 @@ class Worker:
         games, seeds = self._games_per_batch([learner.role]), self._own_seeds(seed)
         for each in seeds[1:]:
             opponent = mixed(opponents, weights, other(learner.role))
-            env = TeamEnv(self.scenario, learner.role, opponent, games, self.settings.env_threads, copy=False)
+            env = TeamEnv(self._game, learner.role, opponent, games, self.settings.env_threads, copy=False)
+            env.set_rules(**self._lowered)
             env.reset(each)
             env.step(np.zeros(env.view.action_shape, np.int64))  # Compiles, before the clock starts.
             env.reset(each)
@@ -86,8 +96,9 @@ class Worker:
         self._leave_games()
         seekers, hiders = self._playing = [self.learners[role] for role in ROLES]
         games, seeds = self._games_per_batch(ROLES), self._own_seeds(seed)
-        envs = [TwoTeamEnv(self.scenario, games, self.settings.env_threads) for _ in seeds[1:]]
+        envs = [TwoTeamEnv(self._game, games, self.settings.env_threads) for _ in seeds[1:]]
         for env, each in zip(envs, seeds[1:], strict=True):
+            env.seekers.set_rules(**self._lowered)
             env.reset(each)
         seekers.play_in([env.seekers for env in envs], seeds[0])
         hiders.play_in([env.hiders for env in envs], seeds[0] + 1)
@@ -113,7 +124,7 @@ class Worker:
         self._ticks = []
 
     def _games_per_batch(self, roles: Sequence[str]) -> int:
-        largest_team = max(self.scenario.teams[team_of(role)] for role in roles)
+        largest_team = max(self._game.teams[team_of(role)] for role in roles)
         return max(self.settings.slots // (largest_team * self._batches), 1)
 
     def _own_seeds(self, seed: int) -> list[int]:

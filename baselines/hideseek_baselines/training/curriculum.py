@@ -1,0 +1,73 @@
+"""A curriculum: stages of other rules or maps, which a run plays before the game's own.
+
+A stage is a table of rules, with `until`, the share of the budget at which it ends.
+"""
+
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from hideseek_env.custom_functions import importable_name, is_registered
+from hideseek_env.scenarios import Scenario
+
+Stage = dict[str, Any]
+
+_FUNCTIONS = ("generator", "reward_fn")
+_FIXED = {
+    "observation_fn": "the network's inputs cannot change",
+    "pool": "the test pool is kept for the tests",
+    "placement": "give it under [rules]",
+}
+# An env made with a lower speed would have fewer actions, so these are lowered once it is made.
+_SPEEDS = ("seeker_speed", "hider_speed")
+
+
+def checked_stages(given: Any) -> list[Stage]:
+    """The stages as a run's files hold them: plain values, and functions by name. It checks no rule."""
+    if not isinstance(given, list | tuple) or not all(isinstance(stage, Mapping) for stage in given):
+        raise ValueError("curriculum should be a list of tables, each under the heading [[curriculum]]")
+    begins = 0.0
+    for number, stage in enumerate(given, 1):
+        until = stage.get("until")
+        if isinstance(until, bool) or not isinstance(until, Real) or not begins < float(until) <= 1:
+            raise ValueError(
+                f"curriculum stage {number}: until should be the share of the budget at which it ends, "
+                f"above {begins:g} and at most 1, not {until!r}"
+            )
+        if fixed := sorted(stage.keys() & _FIXED.keys()):
+            raise ValueError(f"curriculum stage {number} cannot set {fixed[0]}: {_FIXED[fixed[0]]}")
+        begins = float(until)
+    return [{name: _plain(name, value) for name, value in stage.items()} for stage in given]
+
+
+def _plain(name: str, value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_plain(name, each) for each in value]
+    if callable(value) and name in _FUNCTIONS:
+        return importable_name(name, value)
+    value = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(value, str | int | float | None):
+        raise ValueError(f"a run must store its curriculum, so {name} needs a name, a file or a number")
+    return value
+
+
+def stage_at(stages: Sequence[Stage], spent: float) -> Stage:
+    """The stage at a share of the budget. After the last it is empty, which is the game itself."""
+    return next((stage for stage in stages if spent < stage["until"]), {})
+
+
+def stage_game(scenario: Scenario, stage: Stage) -> tuple[Scenario, dict[str, Any]]:
+    """The scenario to make a stage's envs of, and the rules to set in them afterwards."""
+    rules = {name: value for name, value in stage.items() if name != "until"}
+    speeds = {name: rules.pop(name) for name in _SPEEDS if name in rules}
+    return scenario.with_rules(rules) if rules else scenario, speeds
+
+
+def unregistered_functions(stages: Sequence[Stage]) -> list[str]:
+    """The code that the stages name as `module:name`, and that no installed package offers."""
+    named = [
+        (kind, name) for stage in stages for kind in _FUNCTIONS for name in np.ravel(stage.get(kind, ()))
+    ]
+    return [str(name) for kind, name in named if ":" in str(name) and not is_registered(kind, name)]
