@@ -18,6 +18,10 @@ from train_support import TINY, command, learner_after, one_torch_thread, tiny_c
 
 MODULE = '''
 import numpy as np
+import hideseek_env as hs
+
+def rooms(rows, cols, seed):
+    return hs.GameMap(np.diag(np.random.default_rng(seed).random(rows) < 0.5))
 
 def eastward(step):
     return step.next_places[..., 1] - step.places[..., 1]
@@ -115,6 +119,16 @@ def test_a_run_resumes_once_its_functions_are_named_again(run, command):  # noqa
     assert status == 2 and "cannot change the rule reward_fn" in error
     status, output, _ = command("--out", run, "--resume", "--steps", 800, "--json", *NAMED)
     assert status == 0 and json.loads(output)["steps"] >= 800
+
+
+def test_a_run_does_not_import_its_generator_unless_it_is_named_again(tmp_path):
+    options = {"out": tmp_path / "run", "steps": 1, "evaluations": 1, "pool_size": 2, **TINY}
+    train("rooms", generator="my_parts:rooms", **options)
+    del sys.modules["my_parts"]
+    with pytest.raises(ValueError, match="the generator 'my_parts:rooms', which no installed package"):
+        train(resume=True, **options)
+    assert "my_parts" not in sys.modules
+    assert train(resume=True, generator="my_parts:rooms", **options)["steps"]
 
 
 @pytest.mark.parametrize("self_play", ["turns", "together"])

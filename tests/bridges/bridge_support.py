@@ -16,3 +16,14 @@ OPPONENTS = {"random": 2, "still": 1}
 
 def reference_env(game, role, num_envs):
     return hs.TeamEnv(**game, role=role, opponent=OPPONENTS, num_envs=num_envs)
+
+
+def moved(step):
+    return step.rewards + (step.next_places != step.places).any(axis=2)
+
+
+def centred_places(view):
+    return view.places - 2.5
+
+
+FUNCTIONS = {"reward_fn": moved, "observation_fn": centred_places}

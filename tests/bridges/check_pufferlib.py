@@ -9,7 +9,7 @@ import numpy as np
 import pufferlib.vector
 import pytest
 import torch
-from bridge_support import CHASE, OPPONENTS, reference_env
+from bridge_support import CHASE, FUNCTIONS, OPPONENTS, reference_env
 
 import hideseek_env as hs
 from api_support import GAMES, both_roles, draw, every_game
@@ -170,3 +170,16 @@ def test_the_benchmark_prints_json_alone():
 
 def test_the_pages_example_runs():
     assert run_samples("trainers.md", "PufferLib")["observations"].shape == (512, 269)
+
+
+def test_a_users_functions_set_the_space_and_the_steps():
+    game, rng = GAMES["alternating"] | FUNCTIONS, np.random.default_rng(0)
+    env, reference = (
+        hs.puffer_env(**game, opponent=OPPONENTS, num_envs=ENVS),
+        reference_env(game, "seeker", ENVS),
+    )
+    assert env.single_observation_space == reference.observation_space
+    np.testing.assert_array_equal(env.reset(7)[0], per_agent(reference.reset(seed=7)))
+    for actions in draw(rng, reference.layout, 25, ENVS, reference.team_size):
+        for ours, expected in zip(env.step(per_agent(actions))[:2], reference.step(actions), strict=False):
+            np.testing.assert_array_equal(ours, per_agent(expected))

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from bridge_support import FUNCTIONS
 from ray_cluster import LOOPBACK, settings, two_nodes
 
 import hideseek_env as hs
@@ -215,3 +216,13 @@ def test_the_config_runs_as_a_command_and_its_policy_plays(address, tmp_path, mo
         in subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     )
     assert run_samples("rllib.md")["comparison"].to_dict()["matches"][0]["episodes"] == 20
+
+
+def test_a_users_functions_set_the_spaces_and_the_steps():
+    from hideseek_env.api.rllib import HideSeekMultiAgentEnv
+
+    env = HideSeekMultiAgentEnv({"scenario": corridor(4), "turns": "simultaneous", **FUNCTIONS})
+    env.reset(seed=0)
+    observations, rewards, *_ = env.step({"seeker_0": EAST, "hider_0": 0})
+    assert env.observation_spaces["seeker_0"].contains(observations["seeker_0"])
+    assert (observations["seeker_0"].tolist(), rewards) == ([-2.5, -1.5], {"seeker_0": 0, "hider_0": 1})

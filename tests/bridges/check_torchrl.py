@@ -5,7 +5,7 @@ import copy
 import numpy as np
 import pytest
 import torch
-from bridge_support import CHASE, OPPONENTS, reference_env
+from bridge_support import CHASE, FUNCTIONS, OPPONENTS, reference_env
 from tensordict.nn import TensorDictModule, TensorDictSequential
 from torchrl import collectors
 from torchrl.envs import RewardSum, StepCounter, TransformedEnv, check_env_specs
@@ -274,3 +274,12 @@ def test_ppo_with_a_centralised_critic_learns():
 
 def test_the_pages_example_runs():
     assert run_samples("trainers.md", "TorchRL")["steps"]["seeker", "observation"].shape == (256, 50, 2, 269)
+
+
+@both_roles
+def test_a_users_functions_set_the_specs_and_the_steps(role):
+    game = GAMES["alternating"] | FUNCTIONS
+    check_env_specs(bridge(game, role))
+    steps = bridge(game, role, obs_dtype="uint8").rollout(25, break_when_any_done=False)
+    assert steps[role, "observation"].min() == -2.5
+    assert_replays(steps, role, reference_env(game, role, ENVS), 7)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hideseek_env.custom_functions import GROUPS, function_names, importable_name, is_registered
 from hideseek_env.errors import whole_number
+from hideseek_env.maps import GENERATORS
 from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
 
 from ..learned.players import seed_folders
@@ -173,8 +174,8 @@ def _plan(request: Request) -> _Plan:
     if request.resume:
         record, states = records.load_state(request.folder)
         scenario = _same_run(record, request)
-        records.require_same_game(request.folder, scenario)
         _require_named_functions(scenario, record, request)
+        records.require_same_game(request.folder, scenario)
     else:
         source, settings = request.scenario or "rooms", checked_settings(request.settings)
         scenario = load_scenario(source).with_rules(request.rules)
@@ -193,7 +194,10 @@ def _plan(request: Request) -> _Plan:
 
 def _require_named_functions(scenario: Scenario, record: "Record", request: Request) -> None:
     """Anyone may have written a run's folder, so a function is not imported on its word alone."""
-    for kind, name in function_names(scenario).items():
+    generators = scenario.rules.generator or ()
+    generators = (generators,) if isinstance(generators, str) else generators
+    own_generators = [("generator", name) for name in generators if name not in GENERATORS]
+    for kind, name in (*function_names(scenario).items(), *own_generators):
         is_trusted_scenario = request.scenario is not None or record.scenario in scenario_names()
         is_named = kind in request.rules or (is_trusted_scenario and kind not in record.rules)
         if name is not None and not is_named and not is_registered(kind, name):
