@@ -111,9 +111,12 @@ def _near_doorways(house: GameMap) -> np.ndarray:
     """For each spot, whether it is in the half of its room's spots whose farthest doorway is nearest."""
     spots, doorways = (np.array(cells, int).reshape(-1, 2) for cells in (house.spots, house.doorways))
     rooms, doorway_rooms = house.rooms[*spots.T], _rooms_round_doorways(house, np.pad(house.rooms, 1))
-    near = np.zeros(len(spots), bool)
-    for room in np.unique(rooms):
-        ways_out = doorways[(doorway_rooms == room).any(axis=1)]
-        farthest = abs(spots[rooms == room, None] - ways_out).max(axis=(1, 2), initial=0)
-        near[rooms == room] = farthest <= np.median(farthest)
-    return near
+    # The farthest of a room's doorways lies on the edge of the rectangle round them all.
+    first = np.full((house.rooms.max().item() + 1, 2), max(house.shape))
+    last = np.full_like(first, -1)
+    np.minimum.at(first, doorway_rooms, doorways[:, None])
+    np.maximum.at(last, doorway_rooms, doorways[:, None])
+    farthest = np.maximum(spots - first[rooms], last[rooms] - spots).max(axis=1) * (last[rooms, 0] >= 0)
+    counts = np.bincount(rooms)
+    lower_medians = (counts.cumsum() - counts + (counts - 1) // 2)[rooms]
+    return farthest <= farthest[np.lexsort((farthest, rooms))][lower_medians]

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 _NEIGHBOURS = 8
 
@@ -36,12 +37,11 @@ class Places:
     @cached_property
     def neighbours(self) -> tuple[np.ndarray, np.ndarray]:
         """Index pairs of a place and each of its nearest neighbours, including ties for the last."""
-        nearest = []
-        for index, point in enumerate(self.points):
-            distances = abs(self.points - point)
-            limit = np.sort(distances)[: _NEIGHBOURS + 1][-1] + 1e-7
-            nearest.append(np.flatnonzero((distances <= limit) & (np.arange(len(self)) != index)))
-        return np.repeat(np.arange(len(self)), [len(each) for each in nearest]), np.concatenate(nearest)
+        tree = KDTree(np.column_stack([self.points.real, self.points.imag]))
+        limits = tree.query(tree.data, [min(_NEIGHBOURS + 1, len(self))])[0][:, 0] + 1e-7
+        nearest = tree.query_ball_point(tree.data, limits, return_sorted=True)
+        place, neighbour = np.repeat(np.arange(len(self)), [*map(len, nearest)]), np.concatenate(nearest)
+        return place[place != neighbour], neighbour[place != neighbour]
 
 
 class ChoiceContext:

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
+from hideseek_env.policy_kit import require_memory
 from hideseek_env.view import TeamView
 
-from ..navigation.walking_paths import paths_to
 from .choice_factors import ChoiceContext
 from .place_choice import HIDING_CHOICES, FactorTables, place_log_probs
 from .team_actions import TeamActions, facing_of, yaw_of
@@ -79,9 +78,13 @@ def _first_move(terrain: WalkingMap, start: complex, goal: complex) -> int:
 @lru_cache(maxsize=512)
 def _first_moves_by_cell(places: MapPlaces) -> tuple[np.ndarray, np.ndarray]:
     """Returns, for each cell, the first move toward each place, and the place next to the cell or -1."""
-    terrain = places.terrain
-    goals: Any = terrain.index(places.points)
-    distances, next_cells = paths_to(terrain.graph, goals)
-    steps = terrain.points(next_cells) - terrain.points(np.arange(next_cells.shape[1]))
-    moves = np.where(next_cells >= 0, facing_of(np.angle(steps)), 0).astype(np.uint8)
-    return moves.T.copy(), np.where(distances.min(axis=0) <= PASSING_DISTANCE, distances.argmin(axis=0), -1)
+    terrain, cells = places.terrain, np.arange(places.terrain.blocked.size)
+    work = f"predicting moves toward {len(places):,} places from {len(cells):,} cells"
+    require_memory(len(places) * len(cells), work, "use a smaller map, or fewer spots")
+    moves, passed = np.zeros((len(cells), len(places)), np.uint8), np.full(len(cells), -1, np.int32)
+    least = np.full(len(cells), np.inf)
+    for place, goal in enumerate(terrain.index(places.points).tolist()):
+        distances, moves[:, place] = terrain.paths.toward(goal, cells)
+        nearer = (distances <= PASSING_DISTANCE) & (distances < least)
+        passed[nearer], least[nearer] = place, distances[nearer]
+    return moves, passed

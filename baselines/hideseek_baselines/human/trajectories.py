@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -73,15 +73,10 @@ def _spline(terrain: WalkingMap, stops: list[complex]) -> list[Leg]:
             yaw = np.angle(spline(samples, 1))
             pieces = [np.s_[a : b + 1] for a, b in pairwise(firsts[is_stop])]
             return [Leg(points[piece], yaw[piece], arc_lengths(points[piece])) for piece in pieces]
-        middles = [_middle(terrain, knots[piece], knots[piece + 1]) for piece in colliding]
+        middles = terrain.middles(knots[colliding], knots[colliding + 1])
         knots, is_stop = np.insert(knots, colliding + 1, middles), np.insert(is_stop, colliding + 1, False)
     routes = [terrain.route(start, stop) for start, stop in pairwise(stops)]  # The limit of splitting.
     return [Leg(route, np.angle(np.gradient(route)), arc_lengths(route)) for route in routes]
-
-
-def _middle(terrain: WalkingMap, start: complex, stop: complex) -> complex:
-    route = terrain.route(start, stop)
-    return route[len(route) // 2] if len(route) > 2 else (start + stop) / 2
 
 
 def _line(start: complex, stop: complex) -> np.ndarray:
@@ -125,7 +120,7 @@ class SegmentLibrary:
         return Leg(points, yaws + np.angle(chord), times * abs(chord))
 
 
-@cache
+@lru_cache(maxsize=128)
 def _spline_matrix(steps: int) -> np.ndarray:
     """Returns the matrix that maps a segment's knots to its spline, with `steps` points for each knot."""
     spline = CubicSpline(KNOT_POSITIONS, np.eye(KNOTS), bc_type="natural")

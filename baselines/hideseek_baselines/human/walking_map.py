@@ -14,12 +14,11 @@ from hideseek_env.maps import GameMap
 from hideseek_env.maps.checks import Box, Cell
 
 from ..navigation import blocked_cells
-from ..navigation.walking_paths import paths_to, walking_graph
+from ..navigation.walking_paths import WalkingPaths
 from .choice_factors import Places
 
-SPACING = 4  # Cells between sampled places, unless that makes more than MOST_PLACES.
+SPACING = 4  # Cells between sampled places, unless that makes more than MAX_PLACES.
 MAX_PLACES = 400
-_CACHED_CELLS = 2**15  # Limit on the total size of the searches that one map caches.
 
 
 def point_of(cell: Cell) -> complex:
@@ -43,7 +42,11 @@ def spaced_sample(points: np.ndarray, seed: int = 0) -> np.ndarray:
     """Picks one of the points at random in each square of a lattice."""
     side = max(SPACING, math.sqrt(np.ptp(points.real) * np.ptp(points.imag) / MAX_PLACES))
     shuffled = np.random.default_rng(seed).permutation(points)
-    squares = shuffled.real // side + 1j * (shuffled.imag // side)
+    across, down = (
+        (axis // side - axis.min() // side).astype(int) for axis in (shuffled.real, shuffled.imag)
+    )
+    squares = across * (down.max() + 1) + down
+    squares = squares.astype(np.min_scalar_type(squares.max()))  # NumPy sorts short integers in linear time.
     return shuffled[np.unique(squares, return_index=True)[1]]
 
 
@@ -54,8 +57,7 @@ class WalkingMap:
         self.blocked, self.spots, self.width = blocked, spots, blocked.shape[1]
         self._padded = np.pad(blocked, 1, constant_values=True)
         self._regions = ndimage.label(~blocked)[0]
-        self.graph = walking_graph(blocked)
-        self._searches: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+        self.paths = WalkingPaths(blocked)
         self._places: dict[tuple[int, int], MapPlaces] = {}
 
     def index(self, points: complex | np.ndarray) -> np.ndarray:
@@ -65,21 +67,14 @@ class WalkingMap:
     def points(self, indices: np.ndarray) -> np.ndarray:
         return indices % self.width + 1j * (indices // self.width) + (0.5 + 0.5j)
 
-    def search(self, goal: complex) -> tuple[np.ndarray, np.ndarray]:
-        """Returns each cell's walking distance to the goal, and the next cell on the way."""
-        index = int(self.index(goal))
-        if index not in self._searches:
-            if len(self._searches) * self.blocked.size > _CACHED_CELLS:
-                del self._searches[next(iter(self._searches))]
-            self._searches[index] = paths_to(self.graph, index)
-        return self._searches[index]
-
     def route(self, start: complex, goal: complex) -> np.ndarray:
         """Returns the cell centres of a shortest route with both ends, or only the start if none exists."""
-        next_cells, cells = self.search(goal)[1], [int(self.index(start))]
-        while next_cells[cells[-1]] >= 0:
-            cells.append(next_cells[cells[-1]])
-        return self.points(np.array(cells))
+        return self.points(self.paths.route(int(self.index(start)), int(self.index(goal))))
+
+    def middles(self, starts: np.ndarray, goals: np.ndarray) -> np.ndarray:
+        """Returns the point midway along each route, or along the line where no cell lies between."""
+        sizes, cells = self.paths.middles(self.index(starts), self.index(goals))
+        return np.where(sizes > 2, self.points(cells), (starts + goals) / 2)
 
     def is_blocked(self, points: np.ndarray) -> np.ndarray:
         return self._padded[self._padded_cells(points)]
@@ -102,9 +97,9 @@ class WalkingMap:
         """Returns the spots that can be reached from a start, or if none, a seeded sample of cells."""
         region = self._regions[cell_of(start)]
         if (region, seed) not in self._places:
-            cells = self.region(start)
-            spots = self.spots[np.isin(self.spots, cells)]
-            self._places[region, seed] = MapPlaces(spots if len(spots) else spaced_sample(cells, seed), self)
+            spots = self.spots[self._regions.flat[self.index(self.spots)] == region]
+            points = spots if len(spots) else spaced_sample(self.region(start), seed)
+            self._places[region, seed] = MapPlaces(points, self)
         return self._places[region, seed]
 
     def _padded_cells(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -124,7 +119,7 @@ class MapPlaces(Places):
         offsets = self.points - point
         across, down = abs(offsets.real), abs(offsets.imag)
         open_distance = np.maximum(across, down) + (math.sqrt(2) - 1) * np.minimum(across, down)
-        walked = self.terrain.search(point)[0][self.terrain.index(self.points)]
+        walked = self.terrain.paths.toward(int(self.terrain.index(point)), self.terrain.index(self.points))[0]
         return abs(offsets) + np.maximum(walked - open_distance, 0).round(9)
 
 
