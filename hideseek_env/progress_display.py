@@ -22,7 +22,7 @@ class ProgressDisplay:
         console = Console(stderr=True)
         self._bars = Progress(
             _LabelColumn(),
-            BarColumn(),
+            BarColumn(20),
             TimeElapsedColumn(),
             TimeRemainingColumn(),
             console=console,
