@@ -154,6 +154,36 @@ def test_a_restored_seeker_is_slow_and_flares_come_early():
     assert (env.view("seeker").flares >= 0).all()
 
 
+@pytest.mark.parametrize("speed", [0, 1, 2])
+def test_a_lowered_speed_masks_the_cells_that_lie_round_a_wall(speed):
+    game = {"scenario": "rooms", "generator": "maze", "rows": 11, "cols": 11, "pool_size": 2}
+    fast = batch(20, **game, seeker_speed=4, hider_speed=4)
+    slow = batch(20, **game, seeker_speed=speed, hider_speed=speed)
+    moves, before = len(slow.layout.moves), fast.action_masks
+    fast.set_rules(seeker_speed=speed, hider_speed=speed)
+    assert np.array_equal(fast.action_masks[..., :moves], slow.action_masks)
+    assert not fast.action_masks[..., moves:].any()
+    assert speed == 1 or not np.array_equal(before[..., :moves], slow.action_masks)
+
+
+def test_a_seeker_without_stamina_cannot_sprint_at_its_lowered_speed():
+    env = batch(1, seeker_speed=2, sprint=1)
+    env.step([[env.layout.moves.tolist().index([3, 0]), 0, 0, 0]])
+    env.set_rules(seeker_speed=1)
+    assert env.action_masks[0, :2, 9:].any(axis=1).tolist() == [False, True]
+
+
+def test_a_chosen_flare_burns_no_longer_than_the_lowered_interval():
+    env = batch(1, chosen_flares=True, flare_interval=50)
+    env.step([[[0, 1]] * 4])
+    env.set_rules(flare_interval=2)
+    burning = []
+    for _ in range(2):
+        env.step([[[0, 0]] * 4])
+        burning.append((env.view("seeker").flares >= 0).all())
+    assert burning == [True, False]
+
+
 def test_an_agent_that_is_stopped_can_no_longer_move_a_box():
     yard = hs.GameMap(np.zeros((1, 6), bool), seekers=[(0, 1)], hiders=[(0, 5)], boxes=[(0, 2, 0, 2)])
     env, stopped = (batch(1, scenario=yard, movable_boxes=True, seeker_speed=speed) for speed in (1, 0))

@@ -1,6 +1,5 @@
 """The rules that can change under running games: those of the whole batch, and each env's own."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -101,24 +100,6 @@ class EnvRules:
         self.variants[envs] = [variants[each] for each in own]
         self.changes += 1
 
-    def catch_up(self, games: np.ndarray, masks: np.ndarray, seekers: int, envs: np.ndarray | None) -> None:
-        """Cuts running games' flare timers and masks down to what their rules now allow. None is all envs."""
-        alike: dict[tuple[int, int, int], Any] = defaultdict(list)
-        if envs is None and not self.any_own:
-            alike[_limits(self.of_batch.rules)] = slice(None)
-        else:
-            for env in range(len(games)) if envs is None else envs.tolist():
-                alike[_limits(self.variants[env].rules)].append(env)
-        layout, timers = self._layout, games["next_flares"]
-        uses = layout.part_starts[layout.part_index("use") or 0]
-        box_moves = [uses + i for i, use in enumerate(layout.uses) if use.verb in ("push", "pull")]
-        for (interval, *speeds), chosen in alike.items():
-            timers[chosen] = np.minimum(timers[chosen], games["tick"][chosen] + interval)
-            for team, speed in zip((np.s_[:seekers], np.s_[seekers:]), speeds, strict=True):
-                masks[chosen, team, (2 * speed + 1) ** 2 : layout.parts[0].size] = 0
-                for choice in () if speed else box_moves:
-                    masks[chosen, team, choice] = 0
-
     def _set_batch(self, rules: Rules) -> None:
         self.of_batch = variant = self._new_variant((), rules)
         self._in_use: WeakValueDictionary[OwnRules, Variant] = WeakValueDictionary()
@@ -137,10 +118,6 @@ class EnvRules:
     def _new_variant(self, own: OwnRules, rules: Rules) -> Variant:
         members = {**changeable_numbers(rules), **changeable_tables(rules, self._frame)}
         return Variant(own, rules, KernelArgs(constants().rules, **members))
-
-
-def _limits(rules: Rules) -> tuple[int, int, int]:
-    return rules.flare_interval, rules.seeker_speed * (2 if rules.sprint else 1), rules.hider_speed
 
 
 def _is_list(value: Any) -> bool:

@@ -11,6 +11,7 @@ from gymnasium import spaces
 
 from hideseek_env.engine.batch_kernel import CHECK, DONE, LEAD, NO_ACTIONS, run
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.rule_changes import RULES_TO_CATCH_UP, catch_up
 from hideseek_env.engine.state import RESET, SKIP, STEP_AND_RESTART
 from hideseek_env.errors import whole_number
 from hideseek_env.layout import Layout, layout_of
@@ -278,14 +279,15 @@ class World:
             for_each = self.env_rules.checked_for_each(changes, len(envs))
             self._require_starts(*{each.get("spawn") for each in for_each})
             self.env_rules.change(envs, for_each)
-        self.env_rules.catch_up(self.arrays.games, self.arrays.masks, self.scenario.teams[0], envs)
+        if self.started and changes.keys() & RULES_TO_CATCH_UP:
+            catch_up(self.arrays, self.indices(envs))
 
     def restore_rules(self, envs: np.ndarray, own: Sequence[OwnRules], of_batch: Rules) -> None:
         """Gives restored games their own rules back. They were saved under the batch's rules `of_batch`."""
         if self.env_rules.any_own or any(own):
             self.env_rules.set_own(envs, own)
-        if of_batch is not self.scenario.rules:
-            self.env_rules.catch_up(self.arrays.games, self.arrays.masks, self.scenario.teams[0], envs)
+        if any(getattr(of_batch, name) != getattr(self.scenario.rules, name) for name in RULES_TO_CATCH_UP):
+            catch_up(self.arrays, envs)
 
     def _require_starts(self, *spawns: str | None) -> None:
         for spawn in self._start_faults.keys() & set(spawns):
