@@ -1,10 +1,15 @@
 """Checks and error messages for bad input, shared by many modules."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
+
+# Control characters, line separators, marks that reverse the text after them, and what UTF-8 or XML forbid.
+# `str.isprintable` also refuses joiners, no-break spaces, and any character newer than Python's tables.
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def unknown(kind: str, name: object, choices: Iterable[str], or_else: Iterable[str] = ()) -> ValueError:
@@ -27,7 +32,7 @@ def prefixed_errors(prefix: object) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise ValueError(f"{prefix}: {error}") from error
+        raise ValueError(f"{printable(str(prefix))}: {error}") from error
 
 
 @contextmanager
@@ -42,4 +47,11 @@ def needs_extra(feature: str, extra: str) -> Iterator[None]:
 
 def printable(name: str) -> str:
     """Replaces control characters, so that a name from a user or a file is safe to print in a terminal."""
-    return "".join(character if character.isprintable() else "?" for character in name)
+    return _UNSAFE.sub("?", name)
+
+
+def printable_lines(value: Any) -> Any:
+    """`printable` for text that may have several lines and tabs. Any other value is returned as it is."""
+    if type(value) is not str:  # Jinja's subclass for markup must stay markup.
+        return value
+    return _UNSAFE.sub(lambda found: found[0] if found[0] in "\n\t" else "?", value.replace("\r\n", "\n"))

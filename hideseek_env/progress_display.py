@@ -12,6 +12,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, ProgressColumn, Task, TimeElapsedColumn, TimeRemainingColumn
 from rich.text import Text
 
+from hideseek_env.errors import printable
+
 SECONDS_BETWEEN_LINES = 10.0
 
 
@@ -58,12 +60,16 @@ class ProgressDisplay:
         began = time.monotonic()
         while not closed.wait(SECONDS_BETWEEN_LINES):
             if labels := ": ".join(map(_label, self._bars.tasks)):
-                print(f"{labels}, after {time.monotonic() - began:,.0f} s", file=sys.stderr, flush=True)
+                print(
+                    f"{printable(labels)}, after {time.monotonic() - began:,.0f} s",
+                    file=sys.stderr,
+                    flush=True,
+                )
 
 
 class _LabelColumn(ProgressColumn):
     def render(self, task: Task) -> Text:
-        return Text(_label(task))
+        return Text(printable(_label(task)))
 
 
 def _label(task: Task) -> str:

@@ -20,6 +20,8 @@ SLOW = [
     "test_policy_runner.py::test_a_cnn_trains_*",
     # These compile, or start other processes.
     "test_numba.py*",
+    "test_full_disk.py*",
+    "test_names_in_output.py*",
     "test_progress.py::*[jobs]",
     "test_kernel_cache.py::test_the_cache_outlives_*",
     "test_kernel_cache.py::test_a_slow_compile_*",

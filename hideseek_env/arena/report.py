@@ -13,6 +13,7 @@ from hideseek_env.arena import report_figures, table_cells
 from hideseek_env.arena.comparison import Comparison
 from hideseek_env.arena.match_runner import MatchRunner
 from hideseek_env.arena.training_runs import runs_of
+from hideseek_env.errors import printable_lines
 from hideseek_env.progress import progress_reporter
 from hideseek_env.replay import record
 
@@ -30,7 +31,13 @@ _LINE_STYLES = [
 
 def report_html(comparison: Comparison, progress: bool = True) -> str:
     """The page's HTML. It plays a few more episodes, for the heatmaps and replays."""
-    page = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    page = Environment(
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=printable_lines,
+    )
     template = page.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
     scenario, first_match = comparison.scenario, next(iter(comparison.played.values()))
     map_index = int(first_match.outcomes["map"][0])

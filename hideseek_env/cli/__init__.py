@@ -1,12 +1,18 @@
 """The `hideseek` command: finds the subcommands, and turns errors into messages and exit statuses."""
 
+import errno
+import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.metadata import EntryPoint, entry_points, version
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
+
+from hideseek_env.errors import printable_lines
 
 _GROUP = "hideseek.commands"
 
@@ -24,6 +30,7 @@ _BUILT_IN = {
 }
 
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 1
+_NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -31,21 +38,50 @@ def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     if "" not in sys.path:  # A policy's module:name, here or in a file, may lie in the current folder.
         sys.path.append("")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows, a pipe's encoding lacks most characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        try:
-            _app(arguments[0] if arguments else None)(arguments or ["--help"], prog_name="hideseek")
-        finally:
-            sys.stdout.flush()
-    except ValueError as error:
-        if sys.flags.dev_mode:  # Show the traceback, as the bug may be in a user's own policy.
-            raise
-        print(f"hideseek: {error}", file=sys.stderr)
-        sys.exit(_BAD_INPUT)
+        _run(arguments)
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits.
+        _discard_stdout()
         sys.exit(_PIPE_CLOSED)
+    except OSError as error:
+        if error.errno not in _NO_SPACE or sys.flags.dev_mode:
+            raise
+        _discard_stdout()
+        _fail(f"{error.filename or 'the output'}: cannot be written: {error.strerror}")
+
+
+def _run(arguments: list[str]) -> None:
+    format_warning = warnings.formatwarning
+    if not sys.flags.dev_mode:
+        warnings.formatwarning = lambda message, *_, **__: _line(f"warning: {message}")  # type: ignore[misc]
+    try:
+        _app(arguments[0] if arguments else None)(arguments or ["--help"], prog_name="hideseek")
+    except ValueError as error:
+        if sys.flags.dev_mode:  # Show the traceback, as the bug may be in a user's own policy.
+            raise
+        _fail(str(error))
+    finally:
+        warnings.formatwarning = format_warning
+        sys.stdout.flush()
+
+
+def _line(message: str) -> str:
+    return printable_lines(f"hideseek: {message}\n")
+
+
+def _fail(message: str) -> NoReturn:
+    sys.stderr.write(_line(message))
+    sys.exit(_BAD_INPUT)
+
+
+def _discard_stdout() -> None:
+    """Python flushes stdout again as it exits, which would fail again."""
+    with suppress(io.UnsupportedOperation):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _app(wanted: str | None) -> typer.Typer:

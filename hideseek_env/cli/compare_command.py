@@ -18,8 +18,7 @@ from hideseek_env.cli.options import (
     print_json,
     working,
 )
-from hideseek_env.errors import printable
-from hideseek_env.output_files import replacing
+from hideseek_env.output_files import independent_outputs, replacing
 from hideseek_env.scenarios import load_scenario
 
 _PLAYERS = "Comma-separated players: names, checkpoints, folders of runs or module:name."
@@ -66,14 +65,11 @@ def compare(
         sides = split_players(seekers, "--seekers"), split_players(hiders, "--hiders")
         comparison = arena.compare(game, *sides, episodes, seed, jobs=jobs, pool=game.rules.pool)
         result = comparison.to_dict() if as_json else comparison_tables.tables(comparison)
-    try:
-        if as_json:
-            print_json(result)
-        else:
-            console().print(result)
-    finally:  # Write the files even if stdout's pipe was closed.
+    with independent_outputs() as attempt:
+        with attempt():
+            print_json(result) if as_json else console().print(result)
         for path, render in files:
-            with working(f"Writing {printable(path.name)}"):
+            with attempt(), working(f"Writing {path.name}"):
                 write_text(path, render(comparison))
 
 

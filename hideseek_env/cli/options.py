@@ -14,7 +14,9 @@ from typing import Annotated, Any, get_args
 import typer
 from pydantic import BaseModel
 from rich.console import Console
+from rich.text import Text
 
+from hideseek_env.errors import printable_lines
 from hideseek_env.output_files import check_writable
 from hideseek_env.progress import progress_bar as progress
 from hideseek_env.scenarios import Rules, Scenario, load_scenario
@@ -82,9 +84,14 @@ def parse_value(text: str) -> Any:
     return _WORDS.get(text.lower(), text)
 
 
+class _SafeConsole(Console):
+    def render_str(self, text: str, **options: Any) -> Text:
+        return super().render_str(printable_lines(text), **options)
+
+
 def console(stderr: bool = False) -> Console:
-    """A Rich console that prints text literally, since users' names may look like markup."""
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    """A Rich console that prints text literally, since users' names may hold markup or escapes."""
+    return _SafeConsole(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 def print_json(data: Any) -> None:

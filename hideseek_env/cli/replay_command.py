@@ -9,6 +9,7 @@ import typer
 
 from hideseek_env.cli.options import JsonOption, check_writable, print_json, progress
 from hideseek_env.errors import printable
+from hideseek_env.output_files import independent_outputs
 from hideseek_env.render import animation
 from hideseek_env.render.render_state import agent_index
 from hideseek_env.replay import Display, Recording
@@ -64,11 +65,13 @@ class Outputs:
         agent_index(scenario, self.heat)
 
     def write(self, recording: Recording) -> None:
-        if self.record:
-            recording.save(self.record)
-        for path in self.animations:
-            with progress(f"Drawing {printable(path.name)}", len(recording.actions) + 1) as advance:
-                recording.render(path, self.view, self.heat, self.speed, advance)
+        with independent_outputs() as attempt:
+            if self.record:
+                with attempt():
+                    recording.save(self.record)
+            for path in self.animations:
+                with attempt(), progress(f"Drawing {path.name}", len(recording.actions) + 1) as advance:
+                    recording.render(path, self.view, self.heat, self.speed, advance)
         if self.as_json:
             print_json(_summary(recording))
             return

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from hideseek_env.cli.options import JsonOption, SetOption, parse_rules, print_json, stdout_reserved, working
+from hideseek_env.errors import printable
 from hideseek_env.web.server_limits import GAMES
 
 
@@ -95,6 +96,7 @@ def _print_addresses(url: str, state: Any, as_json: bool) -> None:
         if "/study" in state.links:
             print(f"For judges:    {url}/study")
             print(f"Study set-up:  {url}/study/setup?token={token}")
-        print(f"Games are kept in {database}{', as a rehearsal: not as played by people' * rehearsal}.")
+        note = ", as a rehearsal: not as played by people" * rehearsal
+        print(printable(f"Games are kept in {database}{note}."))
         print("Ctrl-C stops the server.")
     sys.stdout.flush()

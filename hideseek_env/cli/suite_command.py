@@ -15,6 +15,7 @@ from hideseek_env.cli.compare_command import (
     write_text,
 )
 from hideseek_env.cli.options import JsonOption, check_writable, console, print_json, working
+from hideseek_env.output_files import independent_outputs
 
 
 def suite(
@@ -34,19 +35,18 @@ def suite(
         _prepare(out.expanduser())
     with working("Scoring"):
         scores = run_suite(split_players(seekers, "--seekers"), split_players(hiders, "--hiders"), name, jobs)
-    try:
-        if as_json:
-            print_json(scores)
-        else:
-            console().print(suite_tables.tables(scores))
-    finally:  # Write the files even if stdout's pipe was closed.
+    with independent_outputs() as attempt:
+        with attempt():
+            print_json(scores) if as_json else console().print(suite_tables.tables(scores))
         if out is not None:
             command = ["hideseek", "suite", name]
             for option, values in (("--seekers", seekers), ("--hiders", hiders)):
                 command += [word for value in values or () for word in (option, value)]
             command += ["--jobs", str(jobs), "--out", str(out)]
-            write_text(out / "suite.json", json.dumps(scores, indent=2, allow_nan=False) + "\n")
-            write_text(out / "suite.md", suite_tables.markdown(scores, shlex.join(command)))
+            with attempt():
+                write_text(out / "suite.json", json.dumps(scores, indent=2, allow_nan=False) + "\n")
+            with attempt():
+                write_text(out / "suite.md", suite_tables.markdown(scores, shlex.join(command)))
 
 
 def _prepare(folder: Path) -> None:

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,9 +13,11 @@ from typing import TYPE_CHECKING, Any
 from hideseek_env.api.rerun import RerunEnv, spec_of
 from hideseek_env.arena.match_runner import MAX_EPISODES, episode_seeds
 from hideseek_env.arena.player_names import players_by_name
+from hideseek_env.data.minari_writer import EpisodeWriter
 from hideseek_env.data.played_games import PlayedGame, Recordings, played_games, recorded_games
 from hideseek_env.documents import resolve_path
 from hideseek_env.errors import printable, whole_number
+from hideseek_env.output_files import temporary_folder
 from hideseek_env.policy import PolicyLike, policy_names
 from hideseek_env.progress import progress_reporter
 from hideseek_env.scenarios import Scenario, ScenarioLike, load_scenario
@@ -97,14 +98,14 @@ def _new_dataset(dataset_id: str) -> Iterator[Path]:
         if (target := get_dataset_path(dataset_id)).exists():
             raise ValueError(f"{target}: the data set {dataset_id} is already there: give another id")
         # Minari lists no folder whose name begins with a dot.
-        with tempfile.TemporaryDirectory(prefix=".hideseek-", dir=get_dataset_path()) as partial:
-            yield Path(partial, "data")
+        with temporary_folder(get_dataset_path()) as partial:
+            yield partial / "data"
             if (namespace := dataset_id.rpartition("/")[0]) not in ("", *list_local_namespaces()):
                 create_namespace(namespace)
             target.mkdir()
-            Path(partial, "data").rename(target / "data")
+            (partial / "data").rename(target / "data")
     except OSError as error:
-        raise ValueError(f"cannot write the data set {dataset_id}: {error}") from None
+        raise ValueError(f"cannot write the data set {dataset_id}: {error.strerror or error}") from None
 
 
 def _write(
@@ -124,23 +125,19 @@ def _write(
     spec = spec_of(scenario, role, obs_dtype)
     env, team = RerunEnv(**spec.kwargs), team_of(role)
     storage = MinariStorage.new(folder, env.observation_space, env.action_space, spec, jpeg_encoding=False)
-    metadata: list[dict[str, Any]] = []
-
-    def episodes() -> Iterator["EpisodeBuffer"]:
-        with progress_reporter("games", count, progress) as advance:
-            for number, game in enumerate(games):
-                for agent in scenario.agents:
-                    wanted = agent.startswith(role) and (agent in game.people or not only_people)
-                    if wanted and (episode := _episode(env, game, agent)):
-                        metadata.append(_player_metadata(game, agent, team) | {"game": number})
-                        yield episode
-                advance(1)
-
-    storage.update_episodes(episodes())
+    writer, metadata = EpisodeWriter(storage), list[dict[str, Any]]()
+    with progress_reporter("games", count, progress) as advance:
+        for number, game in enumerate(games):
+            for agent in scenario.agents:
+                wanted = agent.startswith(role) and (agent in game.people or not only_people)
+                if wanted and (episode := _episode(env, game, agent)):
+                    metadata.append(_player_metadata(game, agent, team) | {"game": number})
+                    writer.add(episode)
+            advance(1)
     if not metadata:
         whom = f"person played a {role}" if only_people else f"{role} made a move"
         raise ValueError(f"there is nothing to export: no {whom} in these games")
-    storage.update_episode_metadata(metadata)
+    writer.finish(metadata)
     players = ", ".join(sorted({"people" if entry["is_person"] else entry["player"] for entry in metadata}))
     storage.update_metadata(
         {

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.errors import whole_number
+from hideseek_env.errors import printable, whole_number
 from hideseek_env.limits import MAX_ODDS, MAX_RADIUS, MAX_SIDE, MAX_TICKS
 
 Cell = tuple[int, int]
@@ -67,7 +67,7 @@ def named_cells(names: Mapping[str, Any]) -> dict[str, Cell]:
     if not isinstance(names, Mapping):
         raise ValueError("room_names must be a dict from a name to a (row, col)")
     for name in names:
-        if not (isinstance(name, str) and name and name.isprintable()):
+        if not (isinstance(name, str) and name and printable(name) == name):
             raise ValueError(f"a room's name must be printable text, not {name!r}")
     return dict(zip(names, int_tuples(names.values(), "room_names", "row", "col"), strict=True))
 

@@ -9,6 +9,7 @@ from hideseek_env.maps.game_map import GameMap
 from hideseek_env.maps.map_text import LineError, lines_of
 from hideseek_env.maps.other_formats import MOVING_AI_KEYS, read_digit_matrix, read_grid_game, read_moving_ai
 from hideseek_env.maps.own_format import FORMAT, format_map, is_own_format, read_own_format
+from hideseek_env.output_files import replacing
 
 # A key with its "=", a table's heading, or a scenario's usual first key with its "=" forgotten.
 _TOML_LINE = re.compile(
@@ -31,10 +32,8 @@ def parse_map(text: str, name: str = "map") -> GameMap:
 
 def save_map(game_map: GameMap, path: str | os.PathLike[str]) -> None:
     """Writes the map in our own format."""
-    try:
-        Path(path).write_text(format_map(game_map), encoding="utf-8", newline="\n")
-    except OSError as error:
-        raise ValueError(f"{path}: cannot write the map: {error.strerror}") from None
+    with replacing(path) as file:
+        file.write(format_map(game_map).encode())
 
 
 def is_scenario_text(text: str) -> bool:

@@ -15,7 +15,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from hideseek_env.web import draw_routes, play_routes, records_routes, server_limits, watch_routes
 from hideseek_env.web.access_control import AccessMiddleware
-from hideseek_env.web.database import Store
+from hideseek_env.web.database import StorageError, Store
 from hideseek_env.web.offered_games import OfferedGames
 from hideseek_env.web.pages import add_assets, page
 from hideseek_env.web.sessions import Sessions
@@ -73,7 +73,7 @@ def create_server(app: FastAPI) -> uvicorn.Server:
 
 async def _error_response(request: Request, error: Exception) -> Response:
     """Reports bad input in one sentence: on a page if HTML was requested, else as `detail` in JSON."""
-    status, cause = 400, str(error)
+    status, cause = 507 if isinstance(error, StorageError) else 400, str(error)
     if isinstance(error, HTTPException):
         status, cause = error.status_code, error.detail
     elif isinstance(error, RequestValidationError):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import os
 import secrets
 import sqlite3
@@ -13,6 +14,7 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 from hideseek_env.documents import check_version
+from hideseek_env.errors import printable
 from hideseek_env.output_files import check_writable
 from hideseek_env.replay import Outcome, Recording, file_format
 from hideseek_env.view import ROLES
@@ -49,6 +51,10 @@ WHERE (:id IS NULL OR id = :id) AND (:scenario IS NULL OR scenario = :scenario)
 ORDER BY rowid
 """
 KEY_HASH_MATCHES = "key_hash IN (SELECT value FROM json_each(?))"  # Its parameter is from `hashes_json`.
+
+
+class StorageError(ValueError):
+    """The database cannot be written, as on a full disk. The message names no file, as players see it."""
 
 
 class StoredGame(NamedTuple):
@@ -122,15 +128,24 @@ class Store:
 
     def add_tables(self, script: str) -> None:
         """Runs `CREATE TABLE IF NOT EXISTS` statements in one transaction. `VERSION` covers them too."""
-        with self._lock, self._db:
+        with self._writing():
             self._db.executescript(f"BEGIN IMMEDIATE; {script}; COMMIT")
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """Commits to disk if the block ends without an exception, and rolls back otherwise."""
-        with self._lock, self._db:
+        with self._writing():
             self._db.execute("BEGIN IMMEDIATE")
             yield self._db
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            with self._lock, self._db:
+                yield
+        except sqlite3.OperationalError as error:
+            logging.getLogger(__name__).error(printable(f"{self.path}: cannot write: {error}"))
+            raise StorageError(f"The server could not save this: {error}.") from None
 
     def query(self, sql: str, values: Mapping[str, object] | tuple[object, ...] = ()) -> list[sqlite3.Row]:
         with self._lock:

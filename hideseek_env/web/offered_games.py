@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hideseek_env.errors import prefixed_errors, unknown
+from hideseek_env.errors import prefixed_errors, printable, unknown
 from hideseek_env.policy import load_policy, policy_names, roles_of
 from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
 from hideseek_env.view import ROLES
@@ -80,7 +80,7 @@ def _name_and_source(entry: str) -> tuple[str, str]:
     name, equals, source = entry.partition("=")
     if not equals or "/" in name or os.sep in name:  # The "=" may be part of a path.
         return _default_name(entry), entry
-    if not (name and source and name.isprintable()):
+    if not (name and source and printable(name) == name):
         raise ValueError(f"give a name and a source, as in mine=runs/seeker, not {entry!r}")
     return name, source
 

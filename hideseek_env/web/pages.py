@@ -15,6 +15,7 @@ from fastapi.staticfiles import StaticFiles
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from hideseek_env.arena.comparison_csv import escape_cell
+from hideseek_env.errors import printable_lines
 from hideseek_env.web.access_control import has_token
 
 CSV_VERSION = 1
@@ -35,7 +36,12 @@ def add_assets(app: FastAPI, folder: Path, static_url: str) -> None:
 def _templates(folders: tuple[Path, ...]) -> Environment:
     loader = FileSystemLoader(folders)
     return Environment(
-        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=loader,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=printable_lines,
     )
 
 

@@ -18,7 +18,7 @@ from hideseek_env.cli.options import (
 )
 from hideseek_env.maps import GameMap
 from hideseek_env.maps.checks import Cell
-from hideseek_env.output_files import replacing
+from hideseek_env.output_files import independent_outputs, replacing
 
 from . import solution, solution_drawing
 
@@ -41,15 +41,16 @@ def solve(
         solved = solution.solve(scenario, map_index, **parse_rules(rules))
     seeker = chosen or _default_start(solved.game_map)
     ticks = solved.ticks(seeker)
-    if png is not None:
-        with replacing(png) as file:
-            solution_drawing.as_picture(ticks, seeker).save(file, "PNG")
-    if as_json:
-        values = [[None if np.isnan(t) else -1 if np.isinf(t) else int(t) for t in row] for row in ticks]
-        print_json({"seeker": seeker, "forced_share": solved.forced_share, "ticks": values})
-    else:
-        console().print(solution_drawing.as_text(ticks, seeker), soft_wrap=True)
-        console().print(f"A catch can be forced from {solved.forced_share:.1%} of all pairs of starts.")
+    with independent_outputs() as attempt:
+        if png is not None:
+            with attempt(), replacing(png) as file:
+                solution_drawing.as_picture(ticks, seeker).save(file, "PNG")
+        if as_json:
+            values = [[None if np.isnan(t) else -1 if np.isinf(t) else int(t) for t in row] for row in ticks]
+            print_json({"seeker": seeker, "forced_share": solved.forced_share, "ticks": values})
+        else:
+            console().print(solution_drawing.as_text(ticks, seeker), soft_wrap=True)
+            console().print(f"A catch can be forced from {solved.forced_share:.1%} of all pairs of starts.")
 
 
 def _cell(text: str) -> Cell:

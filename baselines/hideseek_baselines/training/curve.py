@@ -4,6 +4,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from hideseek_env.errors import printable
 from hideseek_env.output_files import replacing
 
 from .record import Record
@@ -36,4 +37,4 @@ def draw_curve(record: Record, scenario: str, file: Path) -> None:
 
 def _short(name: str) -> str:
     """Without its folders, and with nothing for Matplotlib to read as mathematics."""
-    return Path(name).name.replace("$", r"\$")
+    return printable(Path(name).name).replace("$", r"\$")

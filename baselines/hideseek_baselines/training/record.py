@@ -1,5 +1,6 @@
 """A run's folder: what it holds, and the one file from which the run resumes."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -94,8 +95,10 @@ def require_same_game(folder: Path, scenario: Scenario) -> None:
 
 
 def save_state(folder: Path, record: Record, learners: dict[str, Any]) -> None:
+    content = io.BytesIO()  # Torch would report a full disk as a RuntimeError that hides the cause.
+    torch.save({"version": VERSION, "record": record.model_dump_json(), "learners": learners}, content)
     with replacing(folder / STATE_NAME) as stream:
-        torch.save({"version": VERSION, "record": record.model_dump_json(), "learners": learners}, stream)
+        stream.write(content.getbuffer())
 
 
 def load_state(folder: Path) -> tuple[Record, dict[str, Any]]:

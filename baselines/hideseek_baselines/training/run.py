@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from torch.utils.tensorboard import SummaryWriter
 
 from hideseek_env.arena.intervals import estimate
-from hideseek_env.output_files import replacing
+from hideseek_env.output_files import os_errors_as_value_errors, replacing
 from hideseek_env.policy import Policy, PolicyLike
 from hideseek_env.scenarios import Scenario
 
@@ -19,6 +18,7 @@ from .curriculum import Stage, stage_at
 from .curve import draw_curve
 from .evaluation import Evaluator, other
 from .record import Point, Record, save_state
+from .tensorboard_log import TensorBoardLog
 from .training_error import TrainingError
 from .worker import Worker, mixed
 
@@ -85,7 +85,7 @@ class Run:
 
     def updates(self) -> Generator[None, None, None]:
         """Yields after each update. However it ends, the folder then holds the last whole one."""
-        self._log = SummaryWriter(str(self.folder / "tensorboard"), purge_step=self.record.steps + 1)
+        self._log = TensorBoardLog(self.folder / "tensorboard", self.record.steps + 1)
         self._began = self._saved = time.monotonic()
         self._earlier = self.record.seconds
         try:
@@ -96,7 +96,6 @@ class Run:
                 yield
         finally:
             self.save()
-            self._log.close()
             draw_curve(self.record, self.scenario.name, self.folder / "curve.png")
 
     @property
@@ -196,10 +195,10 @@ class Run:
         save_state(self.folder, self.record, self._states)
         with replacing(self.folder / "run.json") as stream:
             stream.write(self.record.model_dump_json(indent=1).encode())
-        self._log.flush()
         self._saved = time.monotonic()
 
     def save_policies(self) -> None:
         for home, policy in self._policies.items():
-            home.mkdir(parents=True, exist_ok=True)
+            with os_errors_as_value_errors(home / FILE_NAME):
+                home.mkdir(parents=True, exist_ok=True)
             policy.save(home / FILE_NAME)

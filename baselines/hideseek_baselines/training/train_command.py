@@ -10,7 +10,7 @@ import typer
 from rich.table import Table
 
 from hideseek_env.cli import options
-from hideseek_env.errors import whole_number
+from hideseek_env.errors import printable, printable_lines, whole_number
 
 from . import launch
 from .settings import Settings, is_rule
@@ -71,7 +71,7 @@ def train(
         with options.working("Training"):
             runs = launch.train_runs(request, _follow)
     except TrainingError as error:
-        print(f"hideseek: {error}", file=sys.stderr)
+        print(printable_lines(f"hideseek: {error}"), file=sys.stderr)
         raise typer.Exit(_FAILED) from None
 
     if as_json and runs:
@@ -161,7 +161,8 @@ def _show(run: "Run") -> None:
     elif record.curve and record.curve[-1].steps == record.steps and settings.role != "both":
         scores = {"learned": record.curve[-1].score, **record.lines[settings.role]}
         listed = ", ".join(f"{name} {score:.1f}" for name, score in scores.items())
-        print(f"Seekers' score on test episodes, by {settings.role}: {listed}")
+        print(printable(f"Seekers' score on test episodes, by {settings.role}: {listed}"))
     who = "both teams" if settings.role == "both" else f"the {settings.role}"
     start = f", starting from imitation of {settings.teacher}" if settings.teacher else ""
-    print(f"Trained {who} for {record.seconds:.0f} s{start}: {record.steps:,} steps. Policy: {run.folder}")
+    spent = f"{record.seconds:.0f} s{start}: {record.steps:,} steps"
+    print(printable(f"Trained {who} for {spent}. Policy: {run.folder}"))
