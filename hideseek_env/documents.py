@@ -7,23 +7,28 @@ from pathlib import Path
 from reprlib import repr as brief
 from typing import Any
 
-from hideseek_env.errors import unknown
+from hideseek_env.errors import printable, unknown
 from hideseek_env.limits import MAX_SIDE
 
 _MAX_TEXT_BYTES = 16 * MAX_SIDE**2  # Room for the largest map.
 
 
+class NotUtf8Error(ValueError):
+    """The file is binary, or text in another encoding."""
+
+
 def read_text(file: Path) -> str:
     """Reads UTF-8 text. Its errors name the file, unlike those of the three functions below."""
+    name = printable(str(file))
     try:
         if file.stat().st_size > _MAX_TEXT_BYTES:
-            raise ValueError(f"{file}: too large: the limit is {_MAX_TEXT_BYTES >> 20} MiB")
+            raise ValueError(f"{name}: too large: the limit is {_MAX_TEXT_BYTES >> 20} MiB")
         return file.read_text("utf-8-sig")
     except OSError as error:
-        raise ValueError(f"{file}: cannot read the file: {error.strerror}") from None
+        raise ValueError(f"{name}: cannot read the file: {error.strerror}") from None
     except UnicodeDecodeError as error:
         number = error.object.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"{file}, line {number}: not UTF-8 text: save the file as UTF-8") from None
+        raise NotUtf8Error(f"{name}, line {number}: not UTF-8 text: save the file as UTF-8") from None
 
 
 def toml_table(text: str) -> dict[str, Any]:

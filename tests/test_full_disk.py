@@ -11,17 +11,18 @@ from pathlib import Path
 
 import minari
 import pytest
-from fastapi.testclient import TestClient
 
 import hideseek_env as hs
 from hideseek_env import output_files
 from hideseek_env.arena import export_play
 from hideseek_env.cli import main
 from hideseek_env.data.minari_writer import EpisodeWriter
-from hideseek_env.replay import load
+from hideseek_env.replay import Recording
 from hideseek_env.web.app import create_app
 from hideseek_env.web.database import Store
 from train_support import one_torch_thread, tiny_config  # noqa: F401
+from web_client import PlayerClient
+from web_support import server_thread
 
 resource = pytest.importorskip("resource")
 needs_full_device = pytest.mark.skipif(not Path("/dev/full").exists(), reason="Only Linux has /dev/full.")
@@ -114,7 +115,7 @@ def test_an_output_that_fails_costs_no_other(failure, folder):
     (folder / "full.gif").symlink_to("/dev/full")
     run = ["run", "level3", "--seeker", "random", "--hider", "still", "--set", "clock=2"]
     assert "full.gif: cannot write" in failure(*run, "--gif", "full.gif", "--record", "game.json")
-    assert load("game.json").outcome.ticks == 2
+    assert Recording.load("game.json").outcome.ticks == 2
     assert "/dev/full: cannot write" in failure(*run, "--gif", "game.gif", "--record", "/dev/full")
     assert (folder / "game.gif").read_bytes().startswith(b"GIF")
 
@@ -151,9 +152,10 @@ def test_training_stops_with_one_message_and_resumes(failure, folder):
 
 
 def test_the_server_says_that_it_could_not_save_a_consent(folder, caplog):
-    client = TestClient(create_app(Store("games.sqlite", rehearsal=True)), "http://localhost")
-    with files_limited_to(0):
-        refused = client.post("/consent")
-    assert refused.status_code == 507 and "could not save" in refused.json()["detail"]
-    assert not refused.cookies and "games.sqlite: cannot write" in caplog.text
-    assert client.post("/consent").json()["player"]
+    with server_thread(create_app(Store("games.sqlite", rehearsal=True))) as server:
+        client = PlayerClient(server, consents=False).http
+        with files_limited_to(0):
+            refused = client.post("/consent")
+        assert refused.status_code == 507 and "could not save" in refused.json()["detail"]
+        assert not refused.cookies and "games.sqlite: cannot write" in caplog.text
+        assert client.post("/consent").json()["player"]

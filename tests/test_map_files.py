@@ -1,11 +1,14 @@
-"""The four file formats, as people really save them."""
+"""The map files' formats, as people really save them."""
 
+import io
 import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 
+from hideseek_env import load_scenario
 from hideseek_env.limits import MAX_BOXES, MAX_SIDE
 from hideseek_env.maps import GameMap, format_map, is_scenario_text, load_map, parse_map, save_map
 
@@ -29,8 +32,30 @@ SAMPLES = {
     "spaced": (re.sub(r"(\S)", r"\1 ", ROWS), PLAIN),
     "digit_matrix": ("3 5\n3 0 1 0 2\n0 0 1 0 0\n0 0 0 0 2\n1 0 2 1\n", PLAIN),
     "packed, with a 4": ("3 5\n30102\n04100\n00002\n1 0 2 1\n", PLAIN),
-    "moving ai": (MOVING_AI + ".G@..\nS.T..\n.....\n", GameMap(WALLS)),
+    "moving ai": (MOVING_AI + ".G@..\nS.T..\n.E...\n", GameMap(WALLS)),
+    "hashes and dots": ("..#..\n..#..\n.....\n", GameMap(WALLS)),
+    "hashes and starts": (ROWS.replace("X", "#"), PLAIN),
+    "pogema's agents": ("a.#.B\nbh#.A\n.H...\n", GameMap(WALLS)),
+    "pogema's zones": ("@.#.$\n@.#.$\n..!..\n", GameMap(WALLS)),
+    "two wide": ("1 1\n0 1\n", GameMap([[1, 1], [0, 1]])),
+    "one cell": ("1 1\n0\n", GameMap([[0]])),
+    "header of ones": ("1\n1 1\n1 1\n.\n", GameMap([[0]], header=dict.fromkeys(HEADER, 1))),
 }
+MATRIX = "0,0,1,0,0\n0,0,1,0,0\n0,0,0,0,0\n"
+np.savetxt(_saved := io.StringIO(), WALLS)
+MATRICES = {
+    **{f"parted by {mark!r}": MATRIX.replace(",", mark) for mark in (",", ", ", ";", "\t", " ", "")},
+    "savetxt": _saved.getvalue(),
+    "printed array": str(WALLS.astype(float)),
+    "printed list": "[[0, 0, 1, 0, 0],\n [0, 0, 1, 0, 0],\n [0, 0, 0, 0, 0]]",
+    "json": "[[false, false, true, false, false], [false, false, true, false, false], [0, 0, 0, 0, 0]]",
+    "spreadsheet": "sep=;\nLevel 1;;\n;;\n" + re.sub(r"(\d)", r'"\1,0"', MATRIX.replace(",", ";")) + ";;;;\n",
+    "margins": "," + MATRIX.replace("\n", ",,\n,"),
+    "pandas": ",0,1,2,3,4\n0,0,0,1,0,0\n1,0,0,1,0,0\n2,0,0,0,0,0\n",
+    "pandas without index": "0,1,2,3,4\n" + MATRIX,
+    "r": '"","V1","V2","V3","V4","V5"\n"1",0,0,1,0,0\n"2",0,0,1,0,0\n"3",0,0,0,0,0\n',
+}
+SAMPLES |= {name: (text, GameMap(WALLS)) for name, text in MATRICES.items()}
 HABITS = {
     "as it is": lambda text: text,
     "byte-order mark": lambda text: "\ufeff" + text,
@@ -99,10 +124,16 @@ def test_our_characters_and_lists():
         ("2 3\n000\n000\n1 0 0 0", 4, "reversed"),
         ("2 3\n000\n000\n0 0 0 3", 4, "off the 2 by 3 map"),
         ("2 3\n000\n000\n-1 0 0 0", 4, "off the 2 by 3 map"),
-        ("2 3\n010\n000\n\n1 0 1 0\n0 1 0 2", 6, r"on a wall at \(0, 1\)"),
+        ("2 3\n000\n300\n\n0 0 0 0\n1 0 1 2", 6, r"on a seeker at \(1, 0\)"),
         ("2 3\n030\n000\n0 0 0 1", 4, "on a seeker"),
         ("2 3\n020\n000\n0 0 0 1", 4, "on a hider"),
-        ("2 3\n000\n000\n0 0 0 1\n0 1 1 1", 5, "on another box"),
+        ("0,1,0\n0,2,0\n", 2, r"unknown cell '2' at \(1, 1\).*GameMap\(array\)"),
+        ("0,x,0\n0,1,0\n", 1, "unknown cell 'x'"),
+        ("0,,0\n0,1,0\n", 1, "unknown cell ''"),
+        ("010\n01\n", 2, "ragged row"),
+        ("#####\n#   #\n#####", 2, "a blank is no cell"),
+        (".@.\n...", 1, "unknown cell '@'"),
+        ("image: floor.pgm\nresolution: 0.05", 1, r"no map begins with .*Moving AI.*GameMap\(array\)"),
         ("2 3\n000\n000\n0 0 1", 4, "expected 4 whole numbers"),
         (MOVING_AI + ".....\n....\n.....", 6, "ragged row"),
         (MOVING_AI + ".....\n" * 4, 8, "more than the 3 rows"),
@@ -127,6 +158,40 @@ def test_our_characters_and_lists():
 def test_a_fault_names_file_line_and_cause(text, line, cause):
     with pytest.raises(ValueError, match=rf"^bad\.txt, line {line}: .*{cause}"):
         parse_map(text, "bad.txt")
+
+
+def test_a_course_maps_box_on_a_wall_or_a_box_keeps_its_free_cells():
+    with pytest.warns(UserWarning, match=r"mine, line 5: the box overlaps .* so do 2 more"):
+        game_map = parse_map("3 4\n0100\n0100\n0003\n0 1 1 2\n0 2 0 3\n2 0 2 1\n2 0 2 1", "mine")
+    assert game_map.boxes == [(0, 2, 1, 2), (0, 3, 0, 3), (2, 0, 2, 1)]
+    assert np.argwhere(game_map.walls).tolist() == [[0, 1], [1, 1]]
+
+
+@pytest.mark.parametrize("kind", ["1 png", "L jpg", "P gif", "RGB bmp", "1 pbm", "I;16 tif", "clear png"])
+def test_a_black_and_white_picture_has_a_cell_for_each_pixel(kind, tmp_path):
+    mode, suffix = kind.split()
+    if mode == "clear":
+        picture = Image.fromarray((WALLS[..., None] * [0, 0, 0, 255]).astype(np.uint8))
+    else:
+        picture = Image.fromarray(~WALLS).convert("L").convert(mode)
+    picture.save(path := tmp_path / f"floor.{suffix}")
+    assert load_map(path) == load_scenario(path).maps[0] == GameMap(WALLS)
+
+
+def test_grey_in_a_picture_is_reported_and_other_files_are_told_what_loads(tmp_path):
+    pixels = np.where(WALLS, 0, 255).astype(np.uint8)
+    pixels[0, 2] = 100
+    Image.fromarray(pixels).save(tmp_path / "soft.png")
+    with pytest.warns(UserWarning, match=r"1 of 15 pixels are neither black nor white, first at \(0, 2\)"):
+        assert load_map(tmp_path / "soft.png") == GameMap(WALLS)
+    Image.fromarray(pixels // 2).save(tmp_path / "photo.png")
+    (tmp_path / "cut.png").write_bytes((tmp_path / "soft.png").read_bytes()[:45])
+    with pytest.raises(ValueError, match=r"cut\.png: cannot read the picture"):
+        load_map(tmp_path / "cut.png")
+    np.save(tmp_path / "walls.npy", WALLS)
+    for name, cause in (("photo.png", "neither black nor white"), ("walls.npy", "not a map")):
+        with pytest.raises(ValueError, match=rf"{name}: .*{cause}.*Moving AI.*GameMap\(array\)"):
+            load_scenario(tmp_path / name)
 
 
 def test_files_that_cannot_be_read_or_written(tmp_path):

@@ -2,27 +2,48 @@
 
 import os
 import re
+import warnings
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from hideseek_env.documents import read_text
+from hideseek_env.documents import NotUtf8Error, read_text
+from hideseek_env.errors import printable
 from hideseek_env.maps.game_map import GameMap
-from hideseek_env.maps.map_text import LineError, lines_of
-from hideseek_env.maps.other_formats import MOVING_AI_KEYS, read_digit_matrix, read_grid_game, read_moving_ai
+from hideseek_env.maps.map_text import FORMATS, Line, LineError, lines_of, quoted
+from hideseek_env.maps.other_formats import (
+    MOVING_AI_KEYS,
+    is_drawn_row,
+    read_digit_matrix,
+    read_grid_game,
+    read_moving_ai,
+)
 from hideseek_env.maps.own_format import FORMAT, format_map, is_own_format, read_own_format
+from hideseek_env.maps.plain_grids import is_matrix, matrix_lines, read_matrix, read_picture
 from hideseek_env.output_files import replacing
 
 # A key with its "=", a table's heading, or a scenario's usual first key with its "=" forgotten.
+# A spreadsheet's "sep=;" and a row of JSON's true and false belong to a matrix.
 _TOML_LINE = re.compile(
-    r"""^[ \t]*(["']?[A-Za-z_][\w.\-"']*[ \t]*=|\[+[ \t"']*[a-z]|(version|base)\b)""", re.M
+    r"""^[ \t]*(?!sep=.\s*$)(["']?[A-Za-z_][\w.\-"']*[ \t]*=|\[+[ \t"']*(?!true|false)[a-z]|(version|base)\b)""",
+    re.M,
 )
+_TEXT_SUFFIXES = ("", ".txt", ".csv", ".tsv", ".map", ".toml")
 
 
 def load_map(path: str | os.PathLike[str]) -> GameMap:
-    """Reads a map in our own format, the grid game's, Moving AI's or a digit matrix. It adds no starts."""
+    """Reads a map from text in any of several formats, or from a picture. It adds no starts."""
     if not isinstance(path, str | os.PathLike):
         raise ValueError(f"a map's path must be a str or a Path, not {type(path).__name__}")
     file = Path(path)
-    return _parse(read_text(file), str(file), file.stem)
+    if file.is_file() and (picture := read_picture(file)):
+        return picture
+    try:
+        text = read_text(file)
+    except NotUtf8Error as error:
+        is_binary = file.suffix.lower() not in _TEXT_SUFFIXES
+        cause = printable(f"{file}: not a map") if is_binary else error
+        raise ValueError(f"{cause}. {FORMATS}") from None
+    return _parse(text, str(file), file.stem)
 
 
 def parse_map(text: str, name: str = "map") -> GameMap:
@@ -47,13 +68,16 @@ def _normalised_newlines(text: str) -> str:
 
 
 def _parse(text: str, source: str, name: str) -> GameMap:
+    def warn(fault: str) -> None:
+        warnings.warn(printable(f"{source}, {fault}"), stacklevel=1)
+
     try:
-        return _read(_normalised_newlines(text), name)
+        return _read(_normalised_newlines(text), name, warn)
     except LineError as error:
-        raise ValueError(f"{source}, {error}") from None
+        raise ValueError(printable(f"{source}, {error}")) from None
 
 
-def _read(text: str, name: str) -> GameMap:
+def _read(text: str, name: str, warn: Callable[[str], None]) -> GameMap:
     if is_own_format(text):
         return read_own_format(text, name)
     lines = lines_of(text)
@@ -62,9 +86,19 @@ def _read(text: str, name: str) -> GameMap:
     if found := _TOML_LINE.search(text):
         number = text.count("\n", 0, found.start()) + 1
         raise LineError(number, f'this looks like a scenario: a map in TOML has format = "{FORMAT}"')
-    first, *others = lines[0].text.split(maxsplit=1)
-    if first.lower() in MOVING_AI_KEYS:
+    if lines[0].text.split()[0].lower() in MOVING_AI_KEYS:
         return read_moving_ai(lines, name)
-    if others and first.lstrip("+-").isdigit():
-        return read_digit_matrix(lines, name)
-    return read_grid_game(lines, name)
+    if _starts_with_size(lines):
+        return read_digit_matrix(lines, name, warn)
+    has_header = re.fullmatch(r"[-+]?[0-9]+", lines[0].text) and len(lines[:2][-1].text.split()) == 2
+    if not has_header and is_matrix(rows := matrix_lines(lines)):
+        return read_matrix(rows, name)
+    if has_header or any(is_drawn_row(line.text) for line in lines[:4]):
+        return read_grid_game(lines, name)
+    raise LineError(lines[0].number, f"no map begins with {quoted(lines[0].text)}. {FORMATS}")
+
+
+def _starts_with_size(lines: Sequence[Line]) -> bool:
+    """Whether the first line is a digit matrix's size, and not a row of a bare matrix that is two wide."""
+    is_row = set(lines[0].text.split()) <= {"0", "1"} and len(lines[:2][-1].text.split()) == 2
+    return not is_row and re.fullmatch(r"[-+]?[0-9]+\s+[-+]?[0-9]+", lines[0].text) is not None

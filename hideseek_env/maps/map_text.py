@@ -12,6 +12,12 @@ from hideseek_env.maps.checks import Box, PartError, check_size
 from hideseek_env.maps.game_map import GameMap
 from hideseek_env.maps.regions import label_regions
 
+FORMATS = (
+    "These map files load: our TOML, Moving AI's .map, rows of # or X for walls and . for floor, "
+    "a matrix of 1 for walls and 0 for floor, a digit matrix under a line of rows, cols, "
+    "and a black and white picture. For any other, read it into an array and use GameMap(array)"
+)
+
 
 class Line(NamedTuple):
     number: int
@@ -52,7 +58,7 @@ def numbers(line: Line, *names: str) -> list[int]:
     return [int(word) for word in words]
 
 
-def read_grid(lines: Sequence[Line], legend: str, cols: int | None = None) -> np.ndarray:
+def read_grid(lines: Sequence[Line], legend: str, cols: int | None = None, advice: str = "") -> np.ndarray:
     """The rows as an array of characters, `cols` wide or as wide as the first.
 
     A row's cells stand side by side, or all have blanks between them.
@@ -71,8 +77,10 @@ def read_grid(lines: Sequence[Line], legend: str, cols: int | None = None) -> np
             if found := unknown_cell.search(row):
                 raise ValueError(
                     f"unknown cell {found[0]!r} at {len(rows), found.start()}: "
-                    f"a cell is one of {' '.join(legend)}"
+                    f"a cell is one of {' '.join(legend)}{advice and f'. {advice}'}"
                 )
+            if len(words) > 1 and len(text) == len(lines[0].text) and len(row) < len(text) == cols:
+                raise ValueError(f"a blank is no cell: write the floor as {legend[0]}")
             if len(row) != cols:
                 raise ValueError(f"ragged row: it has {len(row)} cells, and the map is {cols} wide")
             if len(words) not in (1, cols):

@@ -7,9 +7,17 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
-from hideseek_env.documents import find_file, is_bare_name, read_text, resolve_path, versioned_table
+from hideseek_env.documents import (
+    NotUtf8Error,
+    find_file,
+    is_bare_name,
+    read_text,
+    resolve_path,
+    versioned_table,
+)
 from hideseek_env.errors import unknown
 from hideseek_env.maps import GameMap, is_scenario_text, load_map
+from hideseek_env.maps.map_text import FORMATS
 from hideseek_env.scenarios.rules import OTHER_KEYWORDS, Rules
 from hideseek_env.scenarios.scenario import Scenario
 
@@ -58,9 +66,16 @@ def _find(scenario: ScenarioLike, folder: Path, reading: tuple[Path, ...]) -> Sc
 
 
 def _read(path: Path, reading: tuple[Path, ...]) -> Scenario:
-    text = read_text(path)
+    try:
+        text = read_text(path)
+    except NotUtf8Error:
+        if path.suffix.lower() == ".toml":
+            raise
+        text = ""  # It may be a picture of a map.
     if text.lstrip().startswith("{"):
-        raise ValueError(f"{path}: JSON is no scenario or map; `hideseek replay` shows a recording")
+        raise ValueError(
+            f"{path}: JSON is no scenario or map; `hideseek replay` shows a recording. {FORMATS}"
+        )
     if not is_scenario_text(text):
         return _find(load_map(path), path.parent, reading)
     try:
