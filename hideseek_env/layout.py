@@ -162,7 +162,7 @@ def _planes(scenario: Scenario) -> list[tuple[Any, Field]]:
         (True, Field("sight", (1,), "Cells in sight.")),
         (True, Field("opponents", (1,), "Opponents in sight.")),
         (True, Field("mates", (1,), "Team mates in sight; all of them with `shared_sight`.")),
-        (True, Field("heat", (2 * OBSERVED_HEAT,), heat)),
+        (rules.heat, Field("heat", (2 * OBSERVED_HEAT,), heat)),
         (boxes, Field("boxes", (1,), "Boxes, where it last saw them.")),
         (spots, Field("spots", (1,), "Spots.")),
         (locks, Field("locks", (2,), "Boxes locked by its team (1) or by the other (2), as last seen.")),

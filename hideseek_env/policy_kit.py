@@ -166,6 +166,5 @@ def lines_of_sight(opaque: np.ndarray, eyes: np.ndarray, radius: int) -> np.ndar
 @lru_cache(maxsize=2)
 def _shadow_matrix(radius: int) -> np.ndarray:
     """The engine's shadows, unpacked: a row for each pattern at each place, a column for each cell."""
-    side, row_bits = 2 * radius + 1, 8 * (radius // 4 + 1)
-    bits = np.unpackbits(shadows(radius).view(np.uint8), axis=-1, count=side * row_bits, bitorder="little")
-    return bits.reshape(-1, side, row_bits)[..., :side].reshape(-1, side * side).astype(np.float32)
+    side = 2 * radius + 1
+    return (shadows(radius)[..., None] >> np.arange(side) & 1).reshape(-1, side * side).astype(np.float32)

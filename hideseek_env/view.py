@@ -172,7 +172,7 @@ class TeamView:
     @property
     def sight(self) -> np.ndarray:
         """*Live* uint32[envs, members, 2r + 1]: the square round a member, a bit for each cell seen."""
-        return _read_only(self._world.arrays.sight[:, self._own, :-1])
+        return _read_only(self._world.arrays.sight[:, self._own, : 2 * self._world.frame.radius + 1])
 
     @property
     def boxes(self) -> np.ndarray:

@@ -9,6 +9,7 @@ from collections import Counter
 import pytest
 
 import hideseek_env as hs
+from hideseek_env.engine.state import ONE_WORD_FRAMES, PLAIN_RULES, TWO_AGAINST_TWO, USUAL_VIEW
 from hideseek_env.scenarios import BUILT_IN
 from slow_rules.cases import mixed_rules, plain_rules, random_actions, random_scenario
 from slow_rules.referee import Referee
@@ -68,10 +69,28 @@ def test_mixed_rules_at_the_usual_radius():
     assert_happened(happened, "catch by sight", "catch by check", "push", "pull", "lock", "chosen flare")
 
 
-@pytest.mark.parametrize(
-    ("teams", "specialization_level"), [((2, 2), 2), ((1, 3), 1), ((3, 2), 1), ((9, 8), 1), ((16, 64), 1)]
-)
-def test_the_specialized_step_kernels(teams, specialization_level):
+@pytest.mark.parametrize("radius", [0, 1, 2, 3, 4, 7, 8, 15])
+def test_every_size_of_frame_and_window_with_and_without_heat(radius):
+    def rules_of(rng):
+        within = [radius, rng.randint(0, radius), rng.randint(0, radius)]
+        rng.shuffle(within)
+        sizes = {"seeker_vision": within[0], "hider_vision": within[1], "window": 2 * within[2] + 1}
+        others = {"heat": rng.random() < 0.6, "nearest": rng.choice([1, 3]), "reach": min(radius, 1.5)}
+        return mixed_rules(rng) | sizes | others | {"observation": "flat"}
+
+    play_many(f"frames {radius}", 8 if radius < 7 else 3, 6, rules_of, envs=2, sides=(5, 7 + radius))
+
+
+def test_heat_false_takes_out_the_heat_plane_and_nothing_else():
+    with_heat, without = hs.BatchEnv("rooms", 8), hs.BatchEnv("rooms", 8, heat=False)
+    full, reduced = (env.layout.split(env.reset(seed=0)) for env in (with_heat, without))
+    assert full.keys() - reduced.keys() == {"heat"}
+    assert all((full[name] == entries).all() for name, entries in reduced.items())
+    assert (with_heat.view("seeker").heat == without.view("seeker").heat).all()
+
+
+@pytest.mark.parametrize("teams", [(2, 2), (1, 3), (3, 2), (9, 8), (16, 64)])
+def test_the_specialized_step_kernels(teams):
     def rules_of(rng):
         speeds = {"seeker_speed": rng.choice([0, 1, 1]), "hider_speed": 1, "hider_vision": rng.randint(0, 3)}
         timers = {"clock": rng.choice([7, 20]), "flare_interval": rng.randint(1, 4)}
@@ -83,7 +102,8 @@ def test_the_specialized_step_kernels(teams, specialization_level):
     for number in range(MORE * (1 + 24 // sum(teams))):
         rng = random.Random(f"copies {teams} {number}")
         scenario = random_scenario(rng, rules_of(rng), yards=0, **maps)
-        assert hs.BatchEnv(scenario, 1)._world.arrays.specialization_level == specialization_level
+        expected = PLAIN_RULES | USUAL_VIEW | ONE_WORD_FRAMES | TWO_AGAINST_TWO * (teams == (2, 2))
+        assert hs.BatchEnv(scenario, 1)._world.arrays.usual_sets == expected
         happened += play(rng, scenario, 24, envs=2)
     assert_happened(happened, "catch by touch", "timed flare")
 

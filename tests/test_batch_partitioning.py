@@ -11,7 +11,7 @@ import hideseek_env as hs
 from api_support import EAST, assert_same, corridor, draw
 from hideseek_env import memory
 from hideseek_env.engine.batch_kernel import DONE_BY_LEADER, LEAD, _rebalance, run
-from hideseek_env.world import thread_pool, tuned_tables
+from hideseek_env.world import map_tables, thread_pool
 
 SMALL = {"rows": 12, "cols": 12, "pool_size": 3, "clock": 9, "flare_interval": 2}
 BATCHES = {
@@ -136,21 +136,17 @@ def test_a_step_after_an_interrupted_reset_is_a_step(monkeypatch):
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-def test_a_large_pool_casts_only_the_squares_visited_and_plays_the_same(threads, monkeypatch):
+def test_only_the_views_from_visited_cells_are_cast_and_later_games_play_the_same(threads):
     def played():
-        tuned_tables.squares.cache_clear()
         batch = hs.BatchEnv("rooms", 70, threads, rows=20, cols=30, pool_size=40, clock=9, boxes=2)
         actions = draw(np.random.default_rng(0), batch.layout, 12, 70, 4)
         seen = trajectory(batch, 0, actions, np.arange(70) % 2 == 0)
-        return seen, np.count_nonzero(batch._world.arrays.squares["sight"])
+        return seen, np.count_nonzero(batch._world.arrays.views[..., -1])
 
-    eager, cast = played()
-    assert cast == 40 * 20 * 30
-    monkeypatch.setattr(tuned_tables, "_MOST_SQUARES_CAST_AT_ONCE", 1000)
-    lazy, cast = played()
-    tuned_tables.squares.cache_clear()
-    assert 0 < cast <= 70 * 4 * 15
-    assert_same(eager, lazy)
+    map_tables.terrain_tables.cache_clear()
+    (first, cast), (second, cast_by_then) = played(), played()
+    assert 0 < cast == cast_by_then <= 70 * 4 * 15
+    assert_same(first, second)
 
 
 def test_a_pool_beyond_the_memory_is_named(monkeypatch):

@@ -102,14 +102,11 @@ def test_a_bridge_without_its_library_names_the_extra(make, library, monkeypatch
         make()
 
 
-def test_general_code_imports_neither_the_tuned_path_nor_the_compilers_libraries():
+def test_general_code_neither_prefetches_nor_imports_the_compilers_libraries():
     def importers(pattern):
         files = (ROOT / "hideseek_env").rglob("*.py")
         found = (path for path in files if re.search(pattern, path.read_text("utf-8"), re.MULTILINE))
-        return {
-            path.parent.name if path.parent.name in ("tuned", "compiler") else path.name for path in found
-        }
+        return {path.parent.name if path.parent.name == "compiler" else path.name for path in found}
 
-    assert importers(r"^from \S+(\.tuned\.|square_simd)") == {"tuned", "step_range.py", "tuned_tables.py"}
     assert importers(r"^\s*(from|import) (numba|llvmlite)\b") == {"compiler"}
-    assert importers(r"\bprefetch\(") == {"compiler", "tuned", "prefetching.py"}
+    assert importers(r"\bprefetch\(") == {"compiler", "prefetching.py"}

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import hideseek_env as hs
-from hideseek_env.scenarios import BUILT_IN
+from hideseek_env.engine import state
 
 CONFIGS = sorted((Path(__file__).parents[1] / "configs").glob("scenario-*.toml"))
 GRID = ".....\n.S.X.\n...H.\n"
@@ -47,17 +47,16 @@ def test_the_papers_times_in_seconds():
 
 
 def test_the_usual_games_get_the_specialized_step_kernels():
-    copies = {name: hs.BatchEnv(name, 1)._world.arrays.specialization_level for name in BUILT_IN}
-    assert copies == {
-        "level1": 1,
-        "level2": 1,
-        "level3": 1,
-        "rooms": 2,
-        "level4": 0,
-        "crowd": 0,
-        "house": 0,
-        "objects": 0,
-    }
+    def sets(name, **rules):
+        return hs.BatchEnv(name, 1, **rules)._world.arrays.usual_sets
+
+    defaults = state.PLAIN_RULES | state.USUAL_VIEW | state.ONE_WORD_FRAMES
+    assert sets("level1") == sets("level2") == sets("level3") == defaults
+    assert sets("rooms") == defaults | state.TWO_AGAINST_TWO
+    assert sets("level4") == state.ONE_WORD_FRAMES
+    assert all(sets(name) & state.FOUR_WORD_FRAMES for name in ("crowd", "house", "objects"))
+    for rules in ({"window": 9}, {"seeker_vision": 4}, {"shared_sight": True}, {"heat": False}):
+        assert sets("rooms", **rules) & state.PLAIN_RULES
 
 
 def test_a_bare_map_plays_by_level3_without_a_clock(tmp_path):

@@ -1,11 +1,12 @@
 """Tables that turn the geometry of moves and sight into look-ups.
 
-A frame is the square of cells round an agent, held as a row of bits per row of cells, west lowest.
+A frame is the square of cells round an agent, held as a row of bits per row of cells, west lowest. In a
+packed frame the rows lie end to end, in 1, 2 or 4 bytes each, and at least the last byte is spare.
 """
 
 import math
 from functools import cache
-from itertools import pairwise, product
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,6 +14,7 @@ Cell = tuple[int, int]
 
 # What can hide a cell: one blocker, or it and a second one at this offset.
 PATTERNS: tuple[Cell, ...] = ((0, 0), (0, 1), (1, 0), (1, 1), (1, -1))
+MOST_FRAME_WORDS = 16
 
 
 @cache
@@ -58,39 +60,42 @@ def _frame_measures(radius: int) -> tuple[np.ndarray, ...]:
     return rings, np.hypot(rows, cols), np.array([np.full(rows.shape, np.inf), *ahead]), bits
 
 
+def row_bytes(radius: int) -> int:
+    """The bytes of each row of a packed frame."""
+    return 1 << (radius // 4).bit_length()
+
+
 def packed_words(radius: int) -> int:
-    """The words in a packed frame: whole bytes for each row, and a last byte that marks it as filled in."""
-    return (2 * radius + 1) * (radius // 4 + 1) // 8 + 1
+    """Frames of up to 15 by 15 cells take one word or four, so two copies of the step serve them."""
+    return row_bytes(radius) ** 2 if radius < 8 else radius + 1
+
+
+def packed(frames: np.ndarray) -> np.ndarray:
+    """Frames, with their rows along the last axis, as packed frames."""
+    radius = frames.shape[-1] // 2
+    words = np.zeros((*frames.shape[:-1], packed_words(radius)), np.int64)
+    words.view(f"u{row_bytes(radius)}")[..., : frames.shape[-1]] = frames
+    return words
 
 
 @cache
 def shadows(radius: int) -> np.ndarray:
-    """For each pattern of blockers at each place in the frame, the packed frame of the cells it hides."""
-    side, row_bits = 2 * radius + 1, 8 * (radius // 4 + 1)
-    hidden = np.zeros((len(PATTERNS), side, side, 64 * packed_words(radius)), bool)
+    """[patterns, rows, cols, rows]: for each pattern of blockers at each place, the frame that it hides."""
+    side = 2 * radius + 1
+    hidden = np.zeros((len(PATTERNS), side, side, side), np.uint32)
     for row, col in offsets(radius).tolist():
         for first, second in map(sorted, _obstructions(row, col)):
             pattern = PATTERNS.index((second[0] - first[0], second[1] - first[1]))
-            hidden[
-                pattern, first[0] + radius, first[1] + radius, (row + radius) * row_bits + col + radius
-            ] = 1
-    return np.packbits(hidden, axis=-1, bitorder="little").view(np.int64)
+            hidden[pattern, first[0] + radius, first[1] + radius, row + radius] |= 1 << col + radius
+    return hidden
 
 
 @cache
-def quarter_shadows() -> np.ndarray:
-    """For a square of 7 by 7 cells in one word: what any blockers hide in each quarter, from the top left.
-
-    No line leaves its quarter of 4 by 4 cells. The index holds the quarter's rows 0, 2, 1 and 3.
-    """
-    hidden = np.zeros((4, *(2,) * 16), np.int64)
-    for quarter, (top, left) in enumerate(product((-3, 0), repeat=2)):
-        for row, col in product(range(top, top + 4), range(left, left + 4)):
-            for pair in _obstructions(row, col):
-                bits = {(0, 8, 4, 12)[r - top] + c - left for r, c in pair}
-                having = tuple(1 if bit in bits else slice(None) for bit in reversed(range(16)))
-                hidden[quarter][having] |= 1 << 8 * (row + 3) + col + 3
-    return hidden.reshape(4, -1)
+def packed_shadows(radius: int) -> np.ndarray:
+    """[bits, words, patterns]: `shadows` as packed frames, by the place's own bit in a packed frame."""
+    by_place = np.moveaxis(packed(shadows(radius)), 0, -1)
+    padding = (0, 0), (0, 8 * row_bytes(radius) - len(by_place)), (0, 0), (0, 0)
+    return np.ascontiguousarray(np.pad(by_place, padding).reshape(-1, *by_place.shape[2:]))
 
 
 def _obstructions(row: int, col: int) -> list[tuple[Cell, Cell]]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from hideseek_env.engine.compiler.cell_simd import eight_within
-from hideseek_env.engine.compiler.intrinsics import has, load_word, signed
+from hideseek_env.engine.compiler.intrinsics import has, load_word, signed, spread, store_word
 from hideseek_env.engine.compiler.kernel import inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.state import BOTH_TEAMS, HIDERS, REAL, SEEKERS, WALLS
@@ -84,6 +84,17 @@ def in_the_open(world: KernelArgs, e: int, team: int) -> int:
 def bits(layers: Any, owner: int, layer: int, row: int, col: int, width: int) -> int:
     """Up to 56 cells of one row of a layer, from `col` eastwards."""
     return (load_word(layers, (owner, layer, row, col >> 3)) >> (col & 7)) & ((1 << width) - 1)
+
+
+@inline
+def spread_layer(world: KernelArgs, layers: Any, owner: int, layer: int, out: Any, line: int, at: int) -> int:
+    """Writes a layer as a byte a cell, from `out[line, at]` on, and up to 7 more. Returns where it ends."""
+    rules = world.rules
+    for row in range(rules.margin, rules.margin + rules.rows):
+        for col in range(0, rules.cols, 8):
+            store_word(out, (line, at + col), spread(bits(layers, owner, layer, row, rules.margin + col, 8)))
+        at += rules.cols
+    return at
 
 
 @inline

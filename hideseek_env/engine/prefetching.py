@@ -1,5 +1,7 @@
 """Asks for memory shortly before the rules need it. Nothing here changes a result."""
 
+from typing import Any
+
 from hideseek_env.engine.compiler.intrinsics import CACHE_LINE, pop, prefetch
 from hideseek_env.engine.compiler.kernel import inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
@@ -7,6 +9,7 @@ from hideseek_env.engine.grid import place
 from hideseek_env.engine.rules.flares import flare_of
 from hideseek_env.engine.state import FLARE_RANGE, WALLS
 
+VIEWS_AHEAD, _HEAT_AHEAD = 24, 8  # How many listed agents ahead these are prefetched.
 _MOST_AGENTS_PREFETCHED = 8  # With more, the changes of their heat overlap enough by themselves.
 
 
@@ -45,3 +48,35 @@ def prefetch_flare_heat(world: KernelArgs, e: int, shooters: int) -> None:
         for a in range(agents):
             for i in range(2 * FLARE_RANGE + 1):
                 prefetch(world.flat_heat, (e * agents + a) * size + corner + i * stride + 7 * i // 4)
+
+
+@inline
+def prefetch_first_agents(world: KernelArgs, agents: Any, listed: int) -> None:
+    """It also pads the list of active agents, so that `prefetch_agent_ahead` needs no test for its end."""
+    for i in range(min(VIEWS_AHEAD, listed)):
+        _prefetch_view(world, agents[i].view_index)
+        agents[max(VIEWS_AHEAD, listed) + i].view_index = 0
+    for i in range(min(_HEAT_AHEAD, listed)):
+        _prefetch_heat(world, agents[i].corner)
+        agents[max(_HEAT_AHEAD, listed) + i].corner = 0
+
+
+@inline
+def prefetch_agent_ahead(world: KernelArgs, agents: Any, i: int) -> None:
+    _prefetch_view(world, agents[i + VIEWS_AHEAD].view_index)
+    _prefetch_heat(world, agents[i + _HEAT_AHEAD].corner)
+
+
+@inline
+def _prefetch_view(world: KernelArgs, view: int) -> None:
+    prefetch(world.view_words, view)
+    if world.rules.frame_words > 1:
+        prefetch(world.view_words, view + 2 * world.rules.frame_words - 1)
+
+
+@inline
+def _prefetch_heat(world: KernelArgs, corner: int) -> None:
+    """The heat of a frame. It takes each end of a row by turns, as a row may span two cache lines."""
+    stride, side = world.heat.strides[2], 2 * world.rules.radius + 1
+    for row in range(side):
+        prefetch(world.flat_heat, corner + row * stride + (side if row & 1 else 0))

@@ -1,4 +1,4 @@
-"""Faster forms of the pre-check for catches and of loops over a team. Neither changes a result."""
+"""Faster forms of a few loops and checks. None changes a result."""
 
 from hideseek_env.engine.compiler.cell_simd import eight_among
 from hideseek_env.engine.compiler.kernel import inline
@@ -14,6 +14,14 @@ def members_to_visit(world: KernelArgs, team: int, wanted: int) -> int:
     """The `wanted` members; or all, where the teams' sizes are constants and the loop can be unrolled."""
     first, end = members(world, team)
     return (1 << (end - first)) - 1 if world.rules.constant_teams else wanted
+
+
+@inline
+def observes_heat_at_once(world: KernelArgs) -> bool:
+    """Whether the heat plane is the square that an agent's own sight changes, and fits one vector."""
+    rules = world.rules
+    is_own_window = rules.heat != 0 and not rules.self_plane and not rules.shared_sight
+    return is_own_window and rules.radius == 3 and rules.window == 7
 
 
 @inline

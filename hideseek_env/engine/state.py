@@ -2,8 +2,9 @@
 
 Kernels take a `world`, the arguments that `hideseek_env.world` builds, and `e`, the index of an env.
 `a` is an agent's index, seekers first. A word is an int64, and a set of agents is a word with a bit for each
-member of one team. A frame is the square of cells round an agent, as a row of bits for each row of cells.
-Rows and columns count from the corner of a margin of walls, so that no read needs a bounds test.
+member of one team. A frame is the square of cells round an agent, as a row of bits for each row of cells;
+`geometry` says how one is packed. Rows and columns count from the corner of a margin of walls, so that no
+read needs a bounds test.
 """
 
 import numpy as np
@@ -13,6 +14,9 @@ BOTH_TEAMS = 1 << SEEKERS | 1 << HIDERS
 
 # Orders: what a run does with an env. A restart is a reset that first keeps how the episode ended.
 SKIP, STEP, STEP_AND_RESTART, RESET, RESTART = range(5)
+
+# Sets of values that copies of the step have as constants. `world.specialization` defines them.
+PLAIN_RULES, TWO_AGAINST_TWO, USUAL_VIEW, ONE_WORD_FRAMES, FOUR_WORD_FRAMES = (1 << bit for bit in range(5))
 
 # Layers of a map, one bit per cell. The first two are also what blocks seekers and hiders.
 WALLS, WALLS_AND_YARD, SPOTS, SPAWNABLE = range(4)
@@ -29,7 +33,7 @@ PUSH, PULL, LOCK = range(3)
 HUMAN, BOT = 1, 2  # Votes. 0 is none.
 
 # The planes that every observation begins with. `Layout` adds those of the rules that are on.
-WALL_PLANE, SIGHT_PLANE, OPPONENT_PLANE, MATE_PLANE, HEAT_PLANE = range(5)
+WALL_PLANE, SIGHT_PLANE, OPPONENT_PLANE, MATE_PLANE = range(4)
 
 FLARE_RANGE = 2
 MAX_NEAREST = 8

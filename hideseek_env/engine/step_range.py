@@ -13,7 +13,6 @@ from hideseek_env.engine.compiler.kernel_args import KernelArgs, specialized
 from hideseek_env.engine.grid import MOST_IN_A_BLOCK
 from hideseek_env.engine.observe.critic_state import write_compact_state
 from hideseek_env.engine.observe.perceive import perceive
-from hideseek_env.engine.observe.tuned.perceive_block import perceive_block
 from hideseek_env.engine.prefetching import (
     prefetch_actions,
     prefetch_flare_heat,
@@ -23,9 +22,10 @@ from hideseek_env.engine.prefetching import (
 from hideseek_env.engine.rules.flares import add_flare_heat, burn_out_and_shoot
 from hideseek_env.engine.rules.reset import reset
 from hideseek_env.engine.rules.tick import play
-from hideseek_env.engine.state import RESET, RESTART, SKIP, STEP_AND_RESTART
+from hideseek_env.engine.state import PLAIN_RULES, RESET, RESTART, SKIP, STEP_AND_RESTART, TWO_AGAINST_TWO
 from hideseek_env.engine.variants import end_of_same_rules, with_rules_of
 
+_FASTEST = PLAIN_RULES | TWO_AGAINST_TWO
 _AHEAD = 8  # How many envs ahead a game is prefetched.
 _MOST_ENVS = 64  # In a block, so that a set of its envs is one word.
 
@@ -34,24 +34,24 @@ _MOST_ENVS = 64  # In a block, so that a set of its envs is one word.
 def step_range(world: KernelArgs, first: int, end: int, backwards: int) -> None:
     """Steps each run of envs that share their rules, so that a block has one set of rules.
 
-    The loop is compiled once for each level of `world.specialization`, and once for any game.
+    The loop is compiled for any game, and twice more with constants.
 
     Every other run of the kernel takes the blocks `backwards`, and so begins with those still in the cache.
     """
     while first < end:
         own, last = with_rules_of(world, first), end_of_same_rules(world, first, end)
-        level = min(world.specialization_level, world.variant_levels[first])
-        if level == 2:
-            _loop(specialized(own, 2), first, last, backwards)
-        elif level == 1:
-            _loop(specialized(own, 1), first, last, backwards)
+        holding = world.usual_sets & world.variant_sets[first]
+        if holding & _FASTEST == _FASTEST:
+            _loop(specialized(own, _FASTEST), first, last, backwards, holding)
+        elif holding & PLAIN_RULES:
+            _loop(specialized(own, PLAIN_RULES), first, last, backwards, holding)
         else:
-            _loop(own, first, last, backwards)
+            _loop(own, first, last, backwards, holding)
         first = last
 
 
 @inline
-def _loop(world: KernelArgs, start: int, end: int, backwards: int) -> None:
+def _loop(world: KernelArgs, start: int, end: int, backwards: int, holding: int) -> None:
     size, shooters = min(MOST_IN_A_BLOCK // world.rules.agents, _MOST_ENVS), scratch()
     blocks = (end - start + size - 1) // size
     for block in range(blocks):
@@ -75,7 +75,7 @@ def _loop(world: KernelArgs, start: int, end: int, backwards: int) -> None:
                 ended |= 1 << i
         _update_flares(world, first, flaring, shooters)
         while changed:  # A second time for those that restart.
-            _perceive(world, first, changed)
+            perceive(world, first, changed, holding)
             changed = ended
             while ended:
                 i, ended = pop(ended)
@@ -109,16 +109,6 @@ def _clear_results(world: KernelArgs, e: int) -> None:
         world.games[e].has_catches = False
         for a in range(world.rules.agents):
             world.agents[e, a].caught_by = 0
-
-
-@inline
-def _perceive(world: KernelArgs, first: int, envs: int) -> None:
-    if world.rules.observes_squares:
-        perceive_block(world, first, envs)
-        return
-    while envs:
-        i, envs = pop(envs)
-        perceive(world, first + i)
 
 
 @helper

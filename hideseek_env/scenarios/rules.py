@@ -118,6 +118,7 @@ class Rules(BaseModel):
     window: int = _rule(
         7, "The odd side of the observed square, in cells.", ge=1, le=2 * limits.MAX_RADIUS + 1
     )
+    heat: bool = _rule(True, "Observations have the heat plane, a memory of what the agent has seen.")
     nearest: int = _rule(
         3, "How many flares, opponents and signals an observation lists.", ge=1, le=MAX_NEAREST
     )

@@ -10,7 +10,6 @@ from hideseek_env.engine.state import CAPTURES, FLARE_RANGE, OFFSET_ENTRIES
 from hideseek_env.layout import Layout, positions
 from hideseek_env.scenarios import Rules, Scenario
 from hideseek_env.scenarios.rules import CHANGEABLE_RULES, POOL_RULES
-from hideseek_env.world.tuned_tables import has_lazy_squares, observes_squares, square_cones
 
 _NEVER = 2**31 - 1
 _MOST_CELLS_CLEARED_AT_ONCE = 80 * 80  # On larger maps a reset clears only the tiles that have changed.
@@ -59,12 +58,12 @@ def rule_numbers(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, 
         **frame._asdict(),
         "first_optional_entry": first_optional_entry,
         "has_optional_fields": layout.high.size > first_optional_entry,
-        "window_radius": rules.window // 2,
+        "frame_words": geometry.packed_words(frame.radius),
+        "row_bytes": geometry.row_bytes(frame.radius),
+        "rows_per_word": 8 // geometry.row_bytes(frame.radius),
         "rows": scenario.shape[0],
         "cols": scenario.shape[1],
         "tiled_heat": has_tiled_heat(scenario),
-        "observes_squares": observes_squares(scenario, frame.radius),
-        "lazy_squares": has_lazy_squares(len(scenario.maps), scenario.shape),
         "yard": any(each.yard.any() for each in scenario.maps),
         "per_find": 255 / (rules.objects or hiders),
         "seekers": seekers,
@@ -111,10 +110,7 @@ def changeable_tables(rules: Rules, frame: Frame) -> dict[str, np.ndarray]:
 
 @lru_cache(maxsize=256)
 def _cone_tables(radius: int, visions: tuple[int, int], angle: float) -> dict[str, np.ndarray]:
-    return {
-        "square_cones": square_cones(visions, angle),
-        "cones": np.array([geometry.cones(radius, vision, angle) for vision in visions]),
-    }
+    return {"cones": geometry.packed(np.array([geometry.cones(radius, each, angle) for each in visions]))}
 
 
 def rule_tables(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, np.ndarray]:
@@ -123,13 +119,18 @@ def rule_tables(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, n
     targets = geometry.targets(rules.reach)
     target_index = np.full((2 * int(rules.reach) + 1,) * 2, -1, np.int16)
     target_index[tuple((targets + int(rules.reach)).T)] = np.arange(len(targets))
+    plain_masks = np.zeros((2, layout.part_starts[-1]), np.int8)  # Out of turn, and on turn.
+    for part, start in zip(layout.parts, layout.part_starts, strict=False):
+        plain_masks[:, start] = 1
+        plain_masks[1, start : start + part.size] |= part.name in ("turn", "message")
     return {
-        "quarter_shadows": geometry.quarter_shadows(),
         "offsets": geometry.offsets(frame.margin),
         "packed_offsets": geometry.offsets(frame.margin) @ np.array([1, 1 << 16], np.int32),
         "targets": np.ascontiguousarray(targets),
         "target_index": target_index,
-        "shadows": geometry.shadows(frame.radius),
+        "shadows": geometry.packed_shadows(frame.radius),
+        "whole_frame": geometry.packed(geometry.cones(frame.radius, frame.radius, 360)[0]),
+        "plain_masks": plain_masks,
         "part_starts": layout.part_starts,
         # Repeated, so that one loop of vector instructions checks the actions of many agents.
         "part_sizes": np.tile(np.diff(layout.part_starts).astype(np.uint16), 256),

@@ -16,22 +16,10 @@ import numpy as np
 from hideseek_env.maps import GameMap
 from hideseek_env.memory import require_memory
 from hideseek_env.scenarios import Scenario
-from hideseek_env.world import map_tables, tuned_tables
+from hideseek_env.world import map_tables
 from hideseek_env.world.kernel_settings import Frame
 
 _ADVICE = "make the env with a pool that has such a map"
-
-
-def _empty_sight_caches(maps: int, scenario: Scenario, radius: int, margin: int) -> dict[str, np.ndarray]:
-    """The tables that the engine fills at a cell's first visit. Each has one map after another."""
-    squares = maps * math.prod(map_tables.heat_shape(scenario.shape, margin))
-    uses_squares = tuned_tables.observes_squares(scenario, radius)
-    return {
-        "views": np.zeros(
-            map_tables.view_shape(maps * (not uses_squares), scenario.shape, margin, radius), np.uint8
-        ),
-        "squares": np.zeros(squares * uses_squares, tuned_tables.SQUARE),
-    }
 
 
 class MapSlots:
@@ -136,24 +124,20 @@ class MapSlots:
         if not self.tables or any(shape != tables[name].shape for name, shape in shapes.items()):
             self._allocate(tables, shapes, capacity)
         else:
-            for name in self.tables.keys() - rows.keys():  # The caches of sight.
-                cache = self.tables[name]
-                cache.reshape(capacity, cache.size // capacity)[slots] = 0
+            self.tables["views"][slots] = 0
         for name, new in rows.items():
             self.tables[name][slots] = 0
             self.tables[name][(slots, *map(slice, new.shape[1:]))] = new
 
     def _allocate(self, old: dict[str, np.ndarray], shapes: dict[str, Any], capacity: int) -> None:
-        """Makes larger tables with the same rows, and empty caches of sight."""
-        caches = _empty_sight_caches(1, self._scenario, *self._frame)
+        """Makes larger tables with the same rows, and with no views cast."""
+        views = map_tables.view_shape(capacity, self._scenario.shape, self._frame.margin, self._frame.radius)
         work = f"holding {capacity:,} maps of {self._scenario.name!r}"
-        require_memory(
-            capacity * max(each.nbytes for each in caches.values()), work, "use fewer or smaller maps"
-        )
+        require_memory(8 * math.prod(views), work, "use fewer or smaller maps")
         tables = {name: np.zeros(shape, old[name].dtype) for name, shape in shapes.items()}
         for name, table in tables.items():
             table[tuple(map(slice, old[name].shape))] = old[name]
-        self.tables = tables | _empty_sight_caches(capacity, self._scenario, *self._frame)
+        self.tables = tables | {"views": np.zeros(views, np.int64)}
         self.indices = np.concatenate([self.indices, np.arange(len(self.indices), capacity)])
         if self._endless:
             self.pool_slots = np.arange(capacity, dtype=np.uint32)

@@ -15,9 +15,8 @@ _TOTAL_WEIGHT = 2**31  # The engine draws from 32 bits.
 
 
 def layer_shape(shape: tuple[int, int], margin: int) -> tuple[int, int]:
-    """Rows and bytes of a layer of bits, padded so that a word can be read from the last cell."""
-    row_bytes = (shape[1] + 2 * margin + 7) // 8
-    return shape[0] + 2 * margin + 7 // row_bytes + 1, row_bytes
+    """Rows and bytes of a layer of bits, padded so that eight rows can be read from the last cell on."""
+    return shape[0] + 2 * margin + 8, (shape[1] + 2 * margin + 7) // 8
 
 
 def heat_shape(shape: tuple[int, int], margin: int) -> tuple[int, int]:
@@ -27,8 +26,8 @@ def heat_shape(shape: tuple[int, int], margin: int) -> tuple[int, int]:
 
 
 def view_shape(maps: int, shape: tuple[int, int], margin: int, radius: int) -> tuple[int, ...]:
-    """Of the packed frames that walls leave visible from each cell."""
-    return maps, shape[0] + 2 * margin, shape[1] + 2 * margin, 8 * packed_words(radius)
+    """Of each cell's view (see `engine.observe.sight`). It lies where its frame does in a heatmap."""
+    return maps, *heat_shape(shape, margin), 2 * packed_words(radius)
 
 
 @lru_cache(maxsize=8)
@@ -50,7 +49,7 @@ def terrain_tables(
         spots[index, : len(each.spots)] = np.reshape(each.spots, (-1, 2)) + margin
     return {
         "terrain": terrain,
-        "views": np.zeros(view_shape(len(maps), shape, margin, radius), np.uint8),  # Filled as agents look.
+        "views": np.zeros(view_shape(len(maps), shape, margin, radius), np.int64),  # Filled as agents look.
         "map_shapes": np.array([each.shape for each in maps], np.int32),
         "map_boxes": boxes,
         "spot_places": spots,

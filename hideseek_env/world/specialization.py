@@ -1,9 +1,10 @@
-"""The values that two faster copies of the step have as constants.
+"""The sets of values that faster copies of the step have as constants. `engine.state` names them.
 
 They are those of a reference game: the default rules, with two against two who move at once. A game that
 differs in a constant runs a more general copy. So a new rule costs nothing while it has its default.
 """
 
+from collections.abc import Set
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -22,21 +23,37 @@ from hideseek_env.world.kernel_settings import (
 )
 from hideseek_env.world.storage import array_plan
 
-# The whole numbers that both copies read at run time, as they do all floats.
+# The whole numbers that every copy reads at run time, as they do all floats.
 _VARIABLE = {
     *("seeker_vision", "hider_vision", "seeker_speed", "hider_speed", "flares", "flare_interval"),
-    *("timed", "clock", "max_steps", "to_find", "all_hiders", "rows", "cols", "tiled_heat", "lazy_squares"),
-    "map_starts",
+    *("timed", "clock", "max_steps", "to_find", "all_hiders", "rows", "cols", "tiled_heat", "map_starts"),
 }
-_CONSTANT_AT_LEVEL_2 = {"seekers", "agents", "constant_teams", "alternating"}
-_ARRAYS = ("obs", "masks", "sight", "places", "listed_flares", "rewards", "agents", "sees")
+_OF_TEAMS = {"seekers", "agents", "constant_teams", "alternating"}
+_OF_FRAMES = {"frame_words", "row_bytes", "rows_per_word"}
+# These only change what agents observe, as do the positions of planes and fields that every game has.
+_OF_VIEW = {
+    *(
+        "radius",
+        "margin",
+        "window",
+        "shared_sight",
+        "heat",
+        "heat_plane",
+        "self_plane",
+        "first_optional_entry",
+    ),
+    *("at_place", "at_role", "at_clock", "at_flare_timer", "at_remaining", "at_flares", "at_nearest"),
+}
+_ARRAYS = ("masks", "places", "listed_flares", "rewards", "agents", "sees", "checked_actions")
+
+Shape = tuple[int, ...]
 
 # The arrays that have a row for each agent of each env.
 BY_AGENT = ("agents", "obs", "sight", "masks", "listed_flares", "sees", "checked_actions")
 
 
 class Constants(NamedTuple):
-    """For `KernelArgs`: a dict for level 1, and one for level 2."""
+    """For `KernelArgs`: a dict for each set, in the order of their bits."""
 
     rules: tuple[dict[str, Any], ...]
     shapes: tuple[dict[str, Any], ...]
@@ -44,22 +61,37 @@ class Constants(NamedTuple):
 
 @cache
 def constants() -> Constants:
-    rules = Rules(seekers=CONSTANT_TEAMS[0], hiders=CONSTANT_TEAMS[1], turns="simultaneous")
+    (numbers, shapes), (wider_numbers, wider_shapes) = _reference_game(), _reference_game(window=9)
+    plain = numbers.keys() - _VARIABLE - _OF_TEAMS - _OF_FRAMES - _OF_VIEW
+
+    def rules(names: Set[str], source: dict[str, int] = numbers) -> dict[str, Any]:
+        return {name: source[name] for name in names}
+
+    def rows(*names: str, source: dict[str, Shape] = shapes) -> dict[str, Any]:
+        return {name: source[name][1:] for name in names if len(source[name]) > 1}
+
+    sets = [
+        (rules(plain), rows(*_ARRAYS, "offsets")),
+        (rules(_OF_TEAMS), {name: shapes[name] for name in (*_ARRAYS, "cells")}),
+        (rules(_OF_VIEW), rows("obs")),
+        (rules({*_OF_FRAMES, "radius"}) | rows("cones"), rows("sight")),
+        (
+            rules(_OF_FRAMES, wider_numbers) | rows("cones", source=wider_shapes),
+            rows("sight", source=wider_shapes),
+        ),
+    ]
+    return Constants(*zip(*sets, strict=True))
+
+
+def _reference_game(**changes: Any) -> tuple[dict[str, int], dict[str, Shape]]:
+    """Its whole numbers, and the shapes of its arrays for one env."""
+    rules = Rules(seekers=CONSTANT_TEAMS[0], hiders=CONSTANT_TEAMS[1], turns="simultaneous", **changes)
     game = Scenario("reference", rules, (GameMap(np.zeros((4, 4), bool)),))
     layout = layout_of(game)
-    sizes = game, layout, frame_of(game, layout)
-
-    numbers = rule_numbers(*sizes) | changeable_numbers(rules)
-    numbers = {name: value for name, value in numbers.items() if not isinstance(value, float)}
-    first: dict[str, Any] = {
-        name: int(value) for name, value in numbers.items() if name not in _VARIABLE | _CONSTANT_AT_LEVEL_2
-    }
-    second = {name: int(value) for name, value in numbers.items() if name in _CONSTANT_AT_LEVEL_2}
-
-    plan, tables = array_plan(*sizes), rule_tables(*sizes)
-    whole = {name: plan[name][0] for name in _ARRAYS}
-    whole |= {"checked_actions": plan["actions"][0], "cells": whole["places"][:1]}
-    rows = {name: shape[1:] for name, shape in whole.items() if len(shape) > 1}
-    rows["offsets"] = tables["offsets"].shape[1:]
-    first["square_cones"] = changeable_tables(rules, sizes[2])["square_cones"].shape[1:]
-    return Constants((first, second), (rows, whole))
+    frame = frame_of(game, layout)
+    numbers = rule_numbers(game, layout, frame) | changeable_numbers(rules)
+    tables = rule_tables(game, layout, frame) | changeable_tables(rules, frame)
+    shapes = {name: shape for name, (shape, _) in array_plan(game, layout, frame).items()}
+    shapes |= {name: table.shape for name, table in tables.items()}
+    shapes |= {"checked_actions": shapes["actions"], "cells": shapes["places"][:1]}
+    return {name: int(value) for name, value in numbers.items() if not isinstance(value, float)}, shapes

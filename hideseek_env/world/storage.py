@@ -7,13 +7,13 @@ import numpy as np
 
 from hideseek_env import memory
 from hideseek_env.engine.compiler.intrinsics import CACHE_LINE
+from hideseek_env.engine.geometry import packed_words, row_bytes
 from hideseek_env.engine.observe.critic_state import compact_size
 from hideseek_env.engine.state import AGENT, BOX, GAME, OBJECT, OUTCOME, TILE_ROWS
 from hideseek_env.layout import Layout
 from hideseek_env.scenarios import Scenario
 from hideseek_env.world.kernel_settings import Frame, has_tiled_heat
 from hideseek_env.world.map_tables import heat_shape, layer_shape, view_shape
-from hideseek_env.world.tuned_tables import observes_squares, square_bytes
 
 INPUTS = ("orders", "actions")  # The caller writes these before each run, so a snapshot leaves them out.
 
@@ -35,9 +35,7 @@ def require_room_for_heat(scenario: Scenario, envs: int) -> None:
 
 def require_room_for_batch(scenario: Scenario, frame: Frame, envs: int, bytes_each: int) -> None:
     maps = len(scenario.maps)
-    shared = math.prod(view_shape(maps, scenario.shape, frame.margin, frame.radius))
-    if observes_squares(scenario, frame.radius):
-        shared = square_bytes(scenario, frame.margin)
+    shared = 8 * math.prod(view_shape(maps, scenario.shape, frame.margin, frame.radius))
     memory.require_memory(shared, f"the pool of {maps:,} maps of {scenario.name!r}", "lower pool_size")
     advice = f"at most {(memory.machine_memory() - shared) // bytes_each:,} envs fit"
     memory.require_memory(shared + envs * bytes_each, f"num_envs={envs:,} of {scenario.name!r}", advice)
@@ -70,6 +68,7 @@ def array_plan(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, tu
     layer = layer_shape(scenario.shape, frame.margin)
     boxes = max(len(each.boxes) for each in scenario.maps)
     box_layers = 1 + agents if boxes else 0
+    packed_rows = 8 * packed_words(frame.radius) // row_bytes(frame.radius)
     voters = agents if rules.votes else 0
     bands = math.ceil(scenario.shape[0] / TILE_ROWS) if has_tiled_heat(scenario) else 0
     return {
@@ -79,12 +78,11 @@ def array_plan(scenario: Scenario, layout: Layout, frame: Frame) -> dict[str, tu
         # (present, row, col) of each flare that an agent observes, nearest first, padded to 16 numbers.
         "listed_flares": ((agents, max(3 * rules.nearest + 1, 16)), np.uint16),
         "places": ((agents + 7, 2), np.uint16),  # Read eight at a time.
-        "sight": ((agents, 2 * frame.radius + 2), np.uint32),  # The last row is padding.
+        "sight": ((agents, packed_rows), np.uint32),  # Rows beyond the frame are padding.
         "heat": ((agents, *heat_shape(scenario.shape, frame.margin)), np.int8),
         "dirty_tiles": ((agents, bands), np.int64),  # For each row of tiles, the set that a reset must clear.
         "boxes": ((box_layers, boxes), BOX),
         "box_cells": ((box_layers, *layer), np.uint8),
-        "pooled_sight": ((int(rules.shared_sight), *layer), np.uint8),
         "objects": ((rules.objects,), OBJECT),
         "labels": ((voters,), np.uint8),
         "met": ((voters,), np.int64),

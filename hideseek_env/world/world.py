@@ -17,7 +17,7 @@ from hideseek_env.errors import whole_number
 from hideseek_env.layout import Layout, layout_of
 from hideseek_env.maps import GameMap
 from hideseek_env.scenarios import Rules, Scenario
-from hideseek_env.world import map_tables, thread_pool, tuned_tables
+from hideseek_env.world import map_tables, thread_pool
 from hideseek_env.world.batch_maps import BatchMaps
 from hideseek_env.world.env_rules import EnvRules, OwnRules
 from hideseek_env.world.kernel_settings import frame_of, rule_numbers, rule_tables
@@ -62,7 +62,6 @@ class World:
 
     def _bind(self) -> None:
         scenario, (radius, margin) = self.scenario, self.frame
-        squared = scenario.maps if tuned_tables.observes_squares(scenario, radius) else ()
         of_maps = {
             **map_tables.terrain_tables(scenario.maps, scenario.shape, margin, radius),
             **map_tables.room_tables(scenario.maps if scenario.rules.signals else (), scenario.shape, margin),
@@ -70,7 +69,6 @@ class World:
             "placement_totals": map_tables.placement_totals(
                 scenario.maps, scenario.shape, bool(scenario.rules.objects)
             ),
-            "squares": tuned_tables.squares(squared, scenario.shape, margin),
             **self.maps.tables,
         }
         checked = aligned_zeros(self._arrays["actions"].shape, np.dtype(np.uint16))
@@ -78,8 +76,6 @@ class World:
             self.env_rules.of_batch.kernel_args,
             rule_numbers(scenario, self.layout, self.frame),
         )
-        if self.maps.slots.has_changed:
-            numbers["lazy_squares"] = True
         self._start_faults = map_tables.start_faults(
             scenario.maps, scenario.teams, bool(scenario.rules.objects)
         )
@@ -91,19 +87,19 @@ class World:
             rules=KernelArgs(constants().rules, **numbers, variant=variant),
             variant=variant,
             variant_addresses=self.env_rules.addresses,
-            variant_levels=self.env_rules.levels,
+            variant_sets=self.env_rules.usual_sets,
             **rule_tables(scenario, self.layout, self.frame),
             **of_maps,
             checked_actions=checked,
             flat_checked_actions=checked.reshape(-1),
             flat_heat=self._arrays["heat"].reshape(-1),
             cells=self._arrays["places"].view(np.uint32)[..., 0],
-            square_words=of_maps["squares"].view(np.int64),
+            view_words=of_maps["views"].reshape(-1),
             chunk_table=thread_pool.chunk_table(self.envs, len(scenario.agents), self.threads),
             threads=self.threads,
             thread_starts=thread_pool.thread_starts(self.envs, self.threads),
         )
-        self.arrays = arrays = arrays.replace(specialization_level=arrays.specialization)
+        self.arrays = arrays = arrays.replace(usual_sets=arrays.specialization)
         kernel = run.compiled_for(arrays, LEAD, NO_ACTIONS)
         self._flat_actions = arrays.actions.reshape(-1)
         self._check: Callable[[], int] = partial(kernel, arrays, CHECK, self._flat_actions)

@@ -1,4 +1,4 @@
-"""Vector instructions that compare many packed cells at once. Each answer is a set, with a bit a cell."""
+"""Vector instructions over many packed cells at once. A comparison gives a set, with a bit a cell."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from hideseek_env.engine.compiler.intrinsics import BYTE, HALF, LANE, WORD, all_lanes, call_llvm, pointer
+from hideseek_env.engine.state import FARTHEST_OFFSET
 
 MAP_SPACING = 4096  # More than any map's side. Cells of different envs are told apart by multiples of it.
 _PAIR = types.UniTuple(types.int64, 2)
@@ -90,3 +91,25 @@ def pairs_within(typing: Any, rows: Any, cols: Any, first: Any, second: Any, rad
         return _as_set(builder, builder.icmp_unsigned("<=", farther, builder.add(radius, radius)))
 
     return types.int64(rows, cols, types.int64, types.int64, types.int64), build
+
+
+@intrinsic
+def store_offsets(typing: Any, target: Any, at: Any, listed: Any, index: Any, cell: Any) -> Any:
+    """Writes five offsets from a packed cell, and a byte more, from 16-bit (1, row, col) or (0, 0, 0)."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        halves, zeros = ir.VectorType(HALF, 16), ir.VectorType(HALF, 16)(None)
+        cells = _load(context, builder, signature.args[2:4], args[2:4], HALF, 16)
+        origin = builder.bitcast(all_lanes(builder, args[4], ir.VectorType(LANE, 8)), halves)
+        zero_row_col = [(16, lane & 8, 1 + (lane & 8))[lane % 3] for lane in range(16)]
+        origin = builder.shuffle_vector(origin, zeros, ir.VectorType(LANE, 16)(zero_row_col))
+        origin = builder.and_(origin, builder.sext(builder.icmp_signed(">", cells, zeros), halves))
+        middle = halves([FARTHEST_OFFSET if lane % 3 else 0 for lane in range(16)])
+        offsets = call_llvm(
+            builder, "llvm.smax.v16i16", builder.add(builder.sub(cells, origin), middle), zeros
+        )
+        offsets = call_llvm(builder, "llvm.smin.v16i16", offsets, halves([2 * FARTHEST_OFFSET] * 16))
+        offsets = builder.trunc(offsets, ir.VectorType(BYTE, 16))
+        builder.store(offsets, pointer(context, builder, signature, args, offsets.type, WORD(16)), align=1)
+
+    return types.void(target, at, listed, index, types.int64), build

@@ -31,14 +31,15 @@ from numba.extending import (
 from hideseek_env.engine.compiler.strided_array import StridedArray, make_array
 
 _WORD = ir.IntType(64)
+Constants = dict[int, list[tuple[int, int]]]  # By word: the bit of each set that fixes it, and its value.
 
 
 class KernelArgs:
     """Holds arrays, integers, floats and other `KernelArgs`. Arrays may be written to, but not replaced.
 
-    `usual` lists ever narrower sets of usual values, by name: of an integer, or of the shape of a dense
-    array's last axes. `specialization` counts the sets that hold. Code that reads them through `specialized`
-    has them as constants, so the compiler drops the branches of rules that are off, and unrolls loops.
+    `usual` lists sets of usual values, by name: of an integer, or of the shape of a dense array's last axes.
+    `specialization` has a bit for each set that holds. Code that reads sets through `specialized` has them as
+    constants, so the compiler drops the branches of rules that are off, and unrolls loops.
 
     `alike` names arrays whose second axes are equally long, so that they share the arithmetic of an index.
 
@@ -53,20 +54,20 @@ class KernelArgs:
         if len({members[name].shape[1] for name in alike}) > 1:
             raise ValueError(f"the second axes of {', '.join(alike)} differ")
         words: list[int] = []
-        constants: dict[int, tuple[int, int]] = {}  # By word: the level that fixes it, and its value.
-        slots = []
+        constants: Constants = {}
+        slots, holding = [], (1 << len(usual)) - 1
         for name, value in members.items():
             slots.append((name, len(words)))
             words += _words_of(value)
-            for level, values in enumerate(usual, 1):
+            if isinstance(value, KernelArgs) and name != "variant":
+                holding &= value.specialization
+            for bit, values in enumerate(usual):
                 for back, constant in _usual_words(value, values[name]) if name in values else ():
-                    constants.setdefault(len(words) - back, (level, constant))
-        broken = [level - 1 for index, (level, value) in constants.items() if words[index] != value]
-        nested = (value for name, value in members.items() if name != "variant")
-        broken += [value.specialization for value in nested if isinstance(value, KernelArgs)]
+                    constants.setdefault(len(words) - back, []).append((1 << bit, constant))
+                    holding &= ~((words[-back] != constant) << bit)
         table = np.array(words, np.int64)
         vars(self).update(members, _members=members, _hints=(usual, alike), _table=table)
-        vars(self).update(address=table.ctypes.data, specialization=min([len(usual), *broken]))
+        vars(self).update(address=table.ctypes.data, specialization=holding)
         vars(self).update(_slots=slots, _constants=constants)
 
     @cached_property
@@ -123,9 +124,7 @@ def _usual_words(value: Any, usual: Any) -> Iterator[tuple[int, int]]:
 
 
 class KernelArgsType(types.Type):
-    def __init__(
-        self, slots: list[tuple[str, Any, int]], constants: dict[int, tuple[int, int]], alike: Sequence[str]
-    ) -> None:
+    def __init__(self, slots: list[tuple[str, Any, int]], constants: Constants, alike: Sequence[str]) -> None:
         self.slots = {name: (kind, start) for name, kind, start in slots}
         self.constants, self.alike = constants, alike
         self.variant, self.variant_start = self.slots.get("variant", (None, 0))
@@ -154,24 +153,20 @@ def _value(builder: Any, *fields: Any) -> Any:
     return value
 
 
-def _at_level(builder: Any, kernel_args: Any, level: Any) -> Any:
-    return builder.insert_value(kernel_args, level, 1)
-
-
 def unspecialized(builder: Any, kinds: Any, args: Any) -> list[Any]:
-    """The arguments of a call that is not inlined. As every caller passes level 0, LLVM drops the level."""
+    """The arguments of a call that is not inlined. As every caller passes no sets, LLVM drops the field."""
     return [
-        _at_level(builder, arg, _WORD(0)) if isinstance(kind, KernelArgsType) else arg
+        builder.insert_value(arg, _WORD(0), 1) if isinstance(kind, KernelArgsType) else arg
         for kind, arg in zip(kinds, args, strict=True)
     ]
 
 
 @intrinsic
-def specialized(typing: Any, kernel_args: Any, level: Any) -> Any:
-    """Makes the first `level` sets of usual values constants, in the caller and in what it inlines."""
+def specialized(typing: Any, kernel_args: Any, sets: Any) -> Any:
+    """Makes these sets of usual values, a bit for each, constants in the caller and in what it inlines."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _at_level(builder, *args)
+        return builder.insert_value(*args, 1)
 
     return kernel_args(kernel_args, types.int64), build
 
@@ -229,10 +224,10 @@ def _read_member(context: Any, builder: Any, owner: KernelArgsType, value: Any, 
             builder.bitcast(builder.gep(table, [_WORD(start + index)]), as_type.as_pointer())
         )
         loaded.set_metadata("invariant.load", builder.module.add_metadata([]))  # Lets loops hoist it.
-        if start + index not in owner.constants:
-            return loaded
-        level, constant = owner.constants[start + index]
-        return builder.select(builder.icmp_signed(">=", usual, _WORD(level)), _WORD(constant), loaded)
+        for bit, constant in owner.constants.get(start + index, ()):
+            is_constant = builder.icmp_signed("!=", builder.and_(usual, _WORD(bit)), _WORD(0))
+            loaded = builder.select(is_constant, _WORD(constant), loaded)
+        return loaded
 
     if isinstance(kind, KernelArgsType):
         return _value(builder, word(0, _WORD.as_pointer()), usual, variant)

@@ -7,7 +7,7 @@ A helper is only lowered to LLVM's code, and the kernel that links it is optimis
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding
+from llvmlite import binding, ir
 from numba import types
 from numba.core import codegen, compiler, imputils, typing
 from numba.core.compiler_lock import global_compiler_lock
@@ -22,6 +22,10 @@ _lowered: dict[tuple[Any, ...], Any] = {}  # By helper and argument types.
 class _HelperLibrary(codegen.JITCodeLibrary):
     """Unoptimised code, and the libraries that it needs."""
 
+    def add_ir_module(self, module: Any) -> None:
+        _keep_loops_rolled(module)
+        super().add_ir_module(module)
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
@@ -30,6 +34,17 @@ class _HelperLibrary(codegen.JITCodeLibrary):
 
     def _get_module_for_linking(self) -> Any:
         return self._final_module
+
+
+def _keep_loops_rolled(module: Any) -> None:
+    """LLVM would unroll each loop of unknown length eight times, which slows short loops and the compile."""
+    hint = module.add_metadata(["llvm.loop.unroll.runtime.disable"])
+    loop = ir.MDValue(module, [], name=str(len(module.metadata)))
+    loop.operands = (loop, hint)
+    for function in module.functions:
+        for block in function.blocks:
+            if isinstance(block.terminator, ir.Branch | ir.ConditionalBranch):
+                block.terminator.set_metadata("llvm.loop", loop)
 
 
 class _KernelLibrary(codegen.JITCodeLibrary):

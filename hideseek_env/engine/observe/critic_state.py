@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from hideseek_env.engine.compiler.intrinsics import fill, has, signed, spread, store_word
+from hideseek_env.engine.compiler.intrinsics import fill, has, signed, store_word
 from hideseek_env.engine.compiler.kernel import Kernel, helper, inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
-from hideseek_env.engine.grid import bits, place
+from hideseek_env.engine.grid import place, spread_layer
 from hideseek_env.engine.observe.vector import clock_left, flare_time_left, share
 from hideseek_env.engine.state import REAL, SPOTS, WALLS
 
@@ -88,7 +88,7 @@ def _write_boxes_and_objects(world: KernelArgs, e: int, out: Any, at: int) -> No
 def _write_planes(world: KernelArgs, e: int, out: Any) -> int:
     rules, game = world.rules, world.games[e]
     cells = rules.rows * rules.cols
-    at = _write_layer(world, world.terrain, game.map, WALLS, e, out, 0)
+    at = spread_layer(world, world.terrain, game.map, WALLS, out, e, 0)
     fill(out, (e, at), 2 * cells, 0)
     for a in range(rules.agents):
         if _is_present(world, e, a):
@@ -96,9 +96,9 @@ def _write_planes(world: KernelArgs, e: int, out: Any) -> int:
             out[e, at + cells * (a >= rules.seekers) + _cell_index(world, row, col)] = 1
     at += 2 * cells
     if rules.boxes:
-        at = _write_layer(world, world.box_cells, e, REAL, e, out, at)
+        at = spread_layer(world, world.box_cells, e, REAL, out, e, at)
     if rules.spots:
-        at = _write_layer(world, world.terrain, game.map, SPOTS, e, out, at)
+        at = spread_layer(world, world.terrain, game.map, SPOTS, out, e, at)
     if rules.objects:
         fill(out, (e, at), cells, 0)
         for index in range(game.objects):
@@ -112,14 +112,3 @@ def _write_planes(world: KernelArgs, e: int, out: Any) -> int:
 @inline
 def _cell_index(world: KernelArgs, row: int, col: int) -> int:
     return (row - world.rules.margin) * world.rules.cols + col - world.rules.margin
-
-
-@inline
-def _write_layer(world: KernelArgs, layers: Any, owner: int, layer: int, e: int, out: Any, at: int) -> int:
-    """Writes a byte for each bit, eight at a time. Later entries overwrite what spills past a row's end."""
-    rules = world.rules
-    for row in range(rules.margin, rules.margin + rules.rows):
-        for col in range(0, rules.cols, 8):
-            store_word(out, (e, at + col), spread(bits(layers, owner, layer, row, rules.margin + col, 8)))
-        at += rules.cols
-    return at

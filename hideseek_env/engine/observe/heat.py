@@ -1,7 +1,5 @@
 """Each agent's heatmap: signed bytes, changed eight cells at a time."""
 
-from typing import Any
-
 from hideseek_env.engine.compiler.intrinsics import (
     add_bytes,
     fill,
@@ -14,7 +12,7 @@ from hideseek_env.engine.compiler.intrinsics import (
 )
 from hideseek_env.engine.compiler.kernel import helper, inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
-from hideseek_env.engine.grid import bits, blockers, members, on_map, place, terrain
+from hideseek_env.engine.grid import bits, members, on_map, place, terrain
 from hideseek_env.engine.rules.moves import flood, within_a_step
 from hideseek_env.engine.state import (
     FLARE_RANGE,
@@ -22,9 +20,7 @@ from hideseek_env.engine.state import (
     HEAT_OF_FLARE,
     HEAT_OF_HIDER,
     HIDERS,
-    REAL,
     SEEKERS,
-    SPOTS,
     TILE_COLS,
     TILE_ROWS,
     WALLS,
@@ -72,40 +68,20 @@ def clear_heat(world: KernelArgs, e: int) -> None:
 
 
 @inline
-def heat_from_sight(world: KernelArgs, e: int, team: int, a: int, owner: int, seen: Any, radius: int) -> None:
-    """Cools for a seeker, and warms for a hider, the free cells of a frame round the agent."""
-    row, col = place(world, e, a)
-    top, left, side = row - radius, col - radius, 2 * radius + 1
-    mark_dirty(world, e, owner, row, col)
-    for i in range(side):
-        cells = seen[i] & ~blockers(world, e, WALLS, REAL, top + i, left, side)
-        if team == SEEKERS and world.rules.spots:  # Sight does not show a spot to be empty.
-            cells &= ~terrain(world, e, SPOTS, top + i, left, side)
-        if cells or side <= 8:
-            for j in range(0, side, 8):
-                add_heat(world, e, owner, top + i, left + j, cells >> j, -1 if team == SEEKERS else 1)
-
-
-@inline
 def heat_from_opponents(world: KernelArgs, e: int, team: int, owner: int, seen: int) -> None:
     first = members(world, 1 - team)[0]
     while seen:
         member, seen = pop(seen)
         row, col = place(world, e, first + member)
-        heat_from_opponent(world, e, team, owner, row, col)
-
-
-@inline
-def heat_from_opponent(world: KernelArgs, e: int, team: int, owner: int, row: int, col: int) -> None:
-    mark_dirty(world, e, owner, row, col)
-    if team == SEEKERS:
-        world.heat[e, owner, row, col] = HEAT_OF_HIDER
-    elif world.rules.seeker_speed == 1:
-        reached = within_a_step(world, e, SEEKERS, 1 + owner, row, col)
-        for i in range(3):
-            add_heat(world, e, owner, row - 1 + i, col - 1, reached >> 3 * i & 7, HEAT_OF_DANGER)
-    else:
-        _warm_reach(world, e, owner, row, col)
+        mark_dirty(world, e, owner, row, col)
+        if team == SEEKERS:
+            world.heat[e, owner, row, col] = HEAT_OF_HIDER
+        elif world.rules.seeker_speed == 1:
+            reached = within_a_step(world, e, SEEKERS, 1 + owner, row, col)
+            for i in range(3):
+                add_heat(world, e, owner, row - 1 + i, col - 1, reached >> 3 * i & 7, HEAT_OF_DANGER)
+        else:
+            _warm_reach(world, e, owner, row, col)
 
 
 @helper

@@ -1,52 +1,83 @@
 """Action masks, from what each agent knows."""
 
-from hideseek_env.engine.compiler.intrinsics import fill, scratch, spread, store_word
+from typing import Any
+
+import numpy as np
+
+from hideseek_env.engine.compiler.intrinsics import load_word, scratch, store_word
 from hideseek_env.engine.compiler.kernel import helper, inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.geometry import single_steps
 from hideseek_env.engine.grid import in_frame, memory_owner, place
 from hideseek_env.engine.rules.boxes import mask_boxes
 from hideseek_env.engine.rules.flares import may_shoot
-from hideseek_env.engine.rules.moves import flood, legal_steps, speed_of
+from hideseek_env.engine.rules.moves import blockers_around, flood, speed_of
 from hideseek_env.engine.rules.spots import mask_spots
 from hideseek_env.engine.rules.votes import mask_votes
 from hideseek_env.engine.state import HIDERS
+
+_SINGLE_MOVES = 9  # Staying, and a step in each direction.
+_STEP_MASKS = np.unpackbits(single_steps(), bitorder="little").view(np.int64)
+_BESIDE = 0b010_101_010  # Among the nine cells round an agent.
 
 
 @inline
 def close_mask(world: KernelArgs, e: int, a: int) -> None:
     """Masks all but choice 0 of each part, which is never masked."""
-    fill(world.masks, (e, a, 0), world.masks.shape[2], 0)
-    for part in range(len(world.part_starts) - 1):
-        world.masks[e, a, world.part_starts[part]] = 1
+    _copy_plain_mask(world, e, a, 0)
 
 
-@helper
-def write_mask(world: KernelArgs, e: int, team: int, a: int, acting: bool) -> None:
-    rules, starts = world.rules, world.part_starts
-    close_mask(world, e, a)
-    if not acting:
+@inline
+def _copy_plain_mask(world: KernelArgs, e: int, a: int, on_turn: int) -> None:
+    """Unmasks only what depends on nothing but whether it is the agent's turn."""
+    last = world.masks.shape[2] - 8
+    for i in range(0, last + 8, 8):
+        store_word(world.masks, (e, a, min(i, last)), load_word(world.plain_masks, (on_turn, min(i, last))))
+
+
+@inline
+def write_mask(
+    world: KernelArgs, e: int, team: int, a: int, mode: Any, frames: Any, at: int, known_boxes: Any
+) -> None:
+    """`frames[at]` begins the frame of the walls round the agent."""
+    rules, has_more = world.rules, world.masks.shape[2] > _SINGLE_MOVES
+    if has_more:
+        _copy_plain_mask(world, e, a, mode.on_turn)
+    if rules.yard or not rules.radius:
+        row, col = place(world, e, a)
+        boxes = blocked = blockers_around(world, e, team, 1 + memory_owner(world, team, a), row, col)
+    else:
+        boxes = _middle(world, known_boxes, 0) if rules.boxes else 0
+        blocked = _middle(world, frames, at) | boxes
+    store_word(world.masks, (e, a, 1), _STEP_MASKS[blocked] & mode.moving)
+    if not has_more or not mode.on_turn:
         return
-    (row, col), speed, boxes = (
-        place(world, e, a),
-        speed_of(world, e, team, a),
-        1 + memory_owner(world, team, a),
-    )
-    if speed == 1:
-        store_word(world.masks, (e, a, 1), spread(legal_steps(world, e, team, boxes, row, col)))
-    elif speed:
-        reached = scratch()
-        flood(world, e, team, boxes, row, col, speed, reached)
-        for move in range(1, (2 * speed + 1) ** 2):
-            world.masks[e, a, move] = in_frame(reached, speed, world.offsets[move, 0], world.offsets[move, 1])
-    if rules.turn_part:
-        fill(world.masks, (e, a, starts[rules.turn_part]), 9, 1)
-    if rules.box_uses:
+    starts = world.part_starts
+    if speed_of(world, e, team, a) > 1:
+        _mask_far_moves(world, e, team, a)
+    if rules.box_uses and boxes & _BESIDE:
         mask_boxes(world, e, team, a, starts[rules.use_part] + 1)
     if rules.spots:
         mask_spots(world, e, team, a, starts[rules.use_part] + 1 + rules.box_uses)
     if rules.flare_part and team == HIDERS:
         world.masks[e, a, starts[rules.flare_part] + 1] = may_shoot(world, e, a)
-    if rules.message_part:
-        fill(world.masks, (e, a, starts[rules.message_part]), 1 + rules.messages, 1)
     if rules.vote_part:
         mask_votes(world, e, a, starts[rules.vote_part] + 1)
+
+
+@inline
+def _middle(world: KernelArgs, frames: Any, at: int) -> int:
+    """The three by three cells in the middle of a packed frame, as nine bits in reading order."""
+    first, cells = world.rules.radius - 1, 0
+    for i in range(3):
+        bit = 8 * world.rules.row_bytes * (first + i) + first
+        cells |= (frames[at + (bit >> 6)] >> (bit & 63) & 7) << 3 * i
+    return cells
+
+
+@helper
+def _mask_far_moves(world: KernelArgs, e: int, team: int, a: int) -> None:
+    (row, col), speed, reached = place(world, e, a), speed_of(world, e, team, a), scratch()
+    flood(world, e, team, 1 + memory_owner(world, team, a), row, col, speed, reached)
+    for move in range(1, (2 * speed + 1) ** 2):
+        world.masks[e, a, move] = in_frame(reached, speed, world.offsets[move, 0], world.offsets[move, 1])

@@ -1,124 +1,189 @@
-"""After a step or a reset: every agent looks, remembers, and gets its observation and mask.
+"""After a step or a reset: each agent of a block of envs looks, remembers, and gets observation and mask.
 
 A team's heat and memory of boxes change only when its turn comes, so once a tick through every API.
+Most agents see nobody. So all are first observed as if alone, and other agents are then added for the rest.
 """
 
 from typing import Any
 
-from hideseek_env.engine.compiler.intrinsics import fill, has, load_word, pop, scratch, signed, store_word
-from hideseek_env.engine.compiler.kernel import helper
-from hideseek_env.engine.compiler.kernel_args import KernelArgs
-from hideseek_env.engine.grid import awake, bits, members, on_map, place
-from hideseek_env.engine.observe.heat import heat_from_opponents, heat_from_sight
-from hideseek_env.engine.observe.masks import write_mask
-from hideseek_env.engine.observe.planes import write_map_planes, write_planes
-from hideseek_env.engine.observe.sight import look, members_in_sight
-from hideseek_env.engine.observe.vector import write_vector
+import numpy as np
+
+from hideseek_env.engine.compiler.frame_simd import add_and_copy_heat, add_to_frame
+from hideseek_env.engine.compiler.intrinsics import fill, on_the_stack, pop, signed
+from hideseek_env.engine.compiler.kernel import helper, inline
+from hideseek_env.engine.compiler.kernel_args import KernelArgs, specialized
+from hideseek_env.engine.geometry import MOST_FRAME_WORDS
+from hideseek_env.engine.grid import MOST_IN_A_BLOCK, members, memory_owner, unpack
+from hideseek_env.engine.observe.active_agents import (
+    cell_of,
+    fill_modes,
+    list_active_agents,
+    new_agent_list,
+    new_modes,
+    new_places,
+)
+from hideseek_env.engine.observe.heat import heat_from_opponents, mark_dirty
+from hideseek_env.engine.observe.masks import close_mask, write_mask
+from hideseek_env.engine.observe.planes import mark_team, rewrite_heat, write_planes
+from hideseek_env.engine.observe.sight import add_sight_of_mates, load_frame, look, new_frame
+from hideseek_env.engine.observe.vector import write_opponents, write_vector
+from hideseek_env.engine.observe.visible_pairs import list_witnesses, new_witness_list
+from hideseek_env.engine.prefetching import prefetch_agent_ahead, prefetch_first_agents
 from hideseek_env.engine.rules.boxes import remember_boxes
-from hideseek_env.engine.state import HIDERS
+from hideseek_env.engine.shortcuts import observes_heat_at_once
+from hideseek_env.engine.state import (
+    FOUR_WORD_FRAMES,
+    MATE_PLANE,
+    ONE_WORD_FRAMES,
+    OPPONENT_PLANE,
+    PLAIN_RULES,
+    SEEKERS,
+    SPOTS,
+    TWO_AGAINST_TWO,
+    USUAL_VIEW,
+)
+
+Who = tuple[
+    int, int, int, int
+]  # An agent's env, index and team, and its frame's corner in `world.flat_heat`.
+
+_DEFAULTS = PLAIN_RULES | USUAL_VIEW | ONE_WORD_FRAMES
+_FASTEST = _DEFAULTS | TWO_AGAINST_TWO
+
+# Two packed frames for an agent: the walls round it, and the cells in sight. With shared sight, for each.
+_new_frames = on_the_stack(np.dtype(np.int64), 2 * MOST_FRAME_WORDS * MOST_IN_A_BLOCK)
 
 
 @helper
-def perceive(world: KernelArgs, e: int) -> None:
-    for team in range(2):
-        if world.rules.shared_sight:
-            _perceive_together(world, e, team)
-        else:
-            _perceive_alone(world, e, team)
-
-
-@helper
-def _perceive_alone(world: KernelArgs, e: int, team: int) -> None:
-    radius, (first, end) = world.rules.radius, members(world, team)
-    observers, on_turn = awake(world, e, team), has(world.games[e].turn, team) > 0
-    for a in range(first, end):
-        if not has(observers, a - first):
-            perceive_nothing(world, e, team, a)
-            continue
-        look(world, e, team, a, radius)
-        opponents = world.sees[e, a] = members_in_sight(world, e, a, 1 - team, radius)
-        mates = members_in_sight(world, e, a, team, radius)
-        if on_turn:
-            if world.rules.movable_boxes:
-                remember_boxes(world, e, a, 1 + a)
-            heat_from_sight(world, e, team, a, a, world.sight[e, a], radius)
-            heat_from_opponents(world, e, team, a, opponents)
-        _write_observation(world, e, team, a, world.sight[e, a], 1 << (a - first), opponents, mates)
-        write_mask(world, e, team, a, on_turn)
-
-
-@helper
-def _write_observation(
-    world: KernelArgs, e: int, team: int, a: int, seen: Any, observers: int, opponents: int, mates: int
-) -> None:
-    if world.rules.self_plane:
-        write_map_planes(world, e, team, a, observers, opponents, mates)
+def perceive(world: KernelArgs, first: int, envs: int, holding: int) -> None:
+    """It is compiled for any game, and four times more with constants. `holding` has the sets that hold."""
+    if holding & _FASTEST == _FASTEST:
+        _perceive(specialized(world, _FASTEST), first, envs)
+    elif holding & _DEFAULTS == _DEFAULTS:
+        _perceive(specialized(world, _DEFAULTS), first, envs)
+    elif holding & ONE_WORD_FRAMES:
+        _perceive(specialized(world, ONE_WORD_FRAMES), first, envs)
+    elif holding & FOUR_WORD_FRAMES:
+        _perceive(specialized(world, FOUR_WORD_FRAMES), first, envs)
     else:
-        row, col = place(world, e, a)
-        half = world.rules.window_radius
-        area = (row - half, col - half, 2 * half + 1, 2 * half + 1)
-        write_planes(world, e, team, a, area, seen, world.rules.radius, opponents, mates)
-    write_vector(world, e, team, a, opponents)
+        _perceive(world, first, envs)
+
+
+@inline
+def _perceive(world: KernelArgs, first: int, envs: int) -> None:
+    agents, places, modes, frames = new_agent_list(), new_places(), new_modes(), _new_frames()
+    witnesses, shared = new_witness_list(), world.rules.shared_sight
+    fill_modes(world, modes)
+    listed, most, with_caught = list_active_agents(world, first, envs, agents, places)
+    prefetch_first_agents(world, agents, listed)
+    while with_caught:  # This runs while the first prefetches are under way.
+        i, with_caught = pop(with_caught)
+        _observe_caught_hiders(world, first + i)
+
+    for stage in range(1 + shared):  # With shared sight, all must look before any is observed.
+        for i in range(listed):
+            agent, cell, mode = agents[i], cell_of(places[i]), modes[agents[i].mode]
+            who, at = (agent.e, agent.a, mode.team, agent.corner), 2 * world.rules.frame_words * i * shared
+            if stage == 0:
+                prefetch_agent_ahead(world, agents, i)
+                _look_and_remember(world, who, agent.view_index, cell, mode, frames, at)
+            if stage == shared:
+                _observe_alone(world, who, agent.entries, cell, mode, frames, at)
+
+    witnessed = list_witnesses(world, agents, places, modes, listed, most, witnesses)
+    last_heatmap = -1, -1
+    for i in range(witnessed):
+        agent = agents[witnesses[i]]
+        mode = modes[agent.mode]
+        heatmap = signed(agent.e), memory_owner(world, mode.team, agent.a)
+        if mode.on_turn and not (shared and heatmap == last_heatmap):  # Its sharers are listed in a row.
+            heat_from_opponents(world, heatmap[0], mode.team, heatmap[1], agent.opponents)
+        last_heatmap = heatmap
+    for i in range(witnessed):
+        _add_other_agents(world, agents[witnesses[i]], modes[agents[witnesses[i]].mode].team)
+
+
+@inline
+def _look_and_remember(
+    world: KernelArgs, who: Who, view: int, cell: int, mode: Any, frames: Any, at: int
+) -> None:
+    """The free cells in sight cool for a seeker, and warm for a hider. Sight shows no spot to be empty."""
+    rules, (e, a, team, corner) = world.rules, who
+    (row, col), words, owner = unpack(cell), rules.frame_words, memory_owner(world, team, a)
+    boxes, spared, changed = new_frame(), new_frame(), new_frame()
+    look(world, e, team, a, view, mode.awake, frames, at, boxes)
+    if rules.movable_boxes and mode.on_turn:
+        load_frame(world, world.box_cells, e, 1 + owner, row, col, changed)
+        any_in_sight = 0
+        for word in range(words):
+            any_in_sight |= (boxes[word] | changed[word]) & frames[at + words + word]
+        if any_in_sight:
+            remember_boxes(world, e, a, 1 + owner)
+
+    has_spots = rules.spots and team == SEEKERS
+    if has_spots:
+        load_frame(world, world.terrain, world.games[e].map, SPOTS, row, col, spared)
+    for word in range(words):
+        spared[word] = (
+            frames[at + word] | (boxes[word] if rules.boxes else 0) | (spared[word] if has_spots else 0)
+        )
+    if rules.shared_sight:  # A cell that several members see counts once.
+        add_sight_of_mates(world, e, team, a, (1 << (a - members(world, team)[0])) - 1, spared, 0)
+    for word in range(words):
+        changed[word] = frames[at + words + word] & ~spared[word]
+    stride, side = world.heat.strides[2], 2 * rules.radius + 1
+    if observes_heat_at_once(world):
+        plane = (e, a, rules.heat_plane * side**2)
+        add_and_copy_heat(world.obs, plane, world.flat_heat, corner, stride, changed[0], mode.heat_change)
+    else:
+        add_to_frame(world.flat_heat, corner, changed, 0, stride, rules.row_bytes, side, mode.heat_change)
+    mark_dirty(world, e, owner, row, col)
+
+
+@inline
+def _observe_alone(
+    world: KernelArgs, who: Who, entries: int, cell: int, mode: Any, frames: Any, at: int
+) -> None:
+    rules, (e, a, team, corner) = world.rules, who
+    (row, col), known_boxes = unpack(cell), new_frame()
+    if rules.shared_sight:
+        add_sight_of_mates(
+            world, e, team, a, ~(1 << (a - members(world, team)[0])), frames, at + rules.frame_words
+        )
+    if rules.boxes:
+        load_frame(world, world.box_cells, e, 1 + memory_owner(world, team, a), row, col, known_boxes)
+    write_planes(world, e, team, a, corner, frames, at, known_boxes)
+    write_vector(world, e, team, a, cell, entries)
+    write_mask(world, e, team, a, mode, frames, at, known_boxes)
+
+
+@inline
+def _add_other_agents(world: KernelArgs, agent: Any, team: int) -> None:
+    e, a = signed(agent.e), signed(agent.a)
+    mark_team(world, e, a, MATE_PLANE, team, agent.mates)
+    if agent.opponents:
+        mark_team(world, e, a, OPPONENT_PLANE, 1 - team, agent.opponents)
+        write_opponents(world, e, team, a, agent.opponents)
+        if world.rules.heat:
+            rewrite_heat(world, e, team, a)
+
+
+@inline
+def _observe_caught_hiders(world: KernelArgs, e: int) -> None:
+    """A caught hider observes zeros. They are written again each time, as the user may have changed them."""
+    rules, game = world.rules, world.games[e]
+    caught = rules.all_hiders & ~game.free
+    while caught:
+        hider, caught = pop(caught)
+        a = rules.seekers + hider
+        fill(world.obs, (e, a, 0), world.obs.shape[2], 0)
+        if game.has_catches and world.agents[e, a].caught_by:
+            _close_senses(world, e, a)
 
 
 @helper
-def perceive_nothing(world: KernelArgs, e: int, team: int, a: int) -> None:
-    """A caught hider observes zeros. Anyone else who is blind still observes what it knows."""
-    world.sees[e, a] = 0
+def _close_senses(world: KernelArgs, e: int, a: int) -> None:
     if world.rules.vote_part:
         world.met[e, a] = 0
     fill(world.sight, (e, a, 0), world.sight.strides[1], 0)
-    write_mask(world, e, team, a, False)
-    if team == HIDERS and not has(world.games[e].free, a - world.rules.seekers):
-        fill(world.obs, (e, a, 0), world.obs.shape[2], 0)
-    else:
-        _write_observation(world, e, team, a, world.sight[e, a], 0, 0, 0)
-
-
-@helper
-def _perceive_together(world: KernelArgs, e: int, team: int) -> None:
-    """The team pools its sight in a layer of bits, so that a cell seen by several counts once."""
-    radius, (first, end) = world.rules.radius, members(world, team)
-    side = 2 * radius + 1
-    observers, on_turn = awake(world, e, team), has(world.games[e].turn, team) > 0
-    seen = scratch().view(world.sight.dtype)
-    opponents, rest = 0, observers
-    while rest:
-        member, rest = pop(rest)
-        a = first + member
-        look(world, e, team, a, radius)
-        world.sees[e, a] = members_in_sight(world, e, a, 1 - team, radius)
-        opponents |= world.sees[e, a]
-        row, col = place(world, e, a)
-        top, left = row - radius, col - radius
-        for i in range(side):
-            seen[i] = world.sight[e, a, i] & ~bits(world.pooled_sight, e, 0, top + i, left, side)
-            index = (e, 0, top + i, left >> 3)
-            store_word(
-                world.pooled_sight,
-                index,
-                load_word(world.pooled_sight, index) | signed(seen[i]) << (left & 7),
-            )
-        if on_turn:
-            if world.rules.movable_boxes:
-                remember_boxes(world, e, a, 1 + first)
-            heat_from_sight(world, e, team, a, first, seen, radius)
-    if on_turn:
-        heat_from_opponents(world, e, team, first, opponents)
-
-    for a in range(first, end):
-        if not has(observers, a - first):
-            perceive_nothing(world, e, team, a)
-            continue
-        row, col = place(world, e, a)
-        for i in range(side):
-            seen[i] = bits(world.pooled_sight, e, 0, row - radius + i, col - radius, side)
-        mates = on_map(world, e, team) ^ (1 << (a - first))
-        _write_observation(world, e, team, a, seen, observers, opponents, mates)
-        write_mask(world, e, team, a, on_turn)
-
-    while observers:
-        member, observers = pop(observers)
-        row, col = place(world, e, first + member)
-        for i in range(side):
-            store_word(world.pooled_sight, (e, 0, row - radius + i, (col - radius) >> 3), 0)
+    close_mask(world, e, a)

@@ -1,9 +1,10 @@
 """The vector that ends an observation. `world.rules.at_NAME` is where `Layout` puts the field NAME, or 0."""
 
-from hideseek_env.engine.compiler.intrinsics import count, fill, pop, signed
+from hideseek_env.engine.compiler.cell_simd import store_offsets
+from hideseek_env.engine.compiler.intrinsics import count, fill, pop, signed, store_word
 from hideseek_env.engine.compiler.kernel import helper, inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
-from hideseek_env.engine.grid import distance_key, members, on_map, place
+from hideseek_env.engine.grid import distance_key, members, on_map, place, unpack
 from hideseek_env.engine.rules.noise import write_noises
 from hideseek_env.engine.rules.votes import PLAYER_ENTRIES, list_players, tally_votes
 from hideseek_env.engine.state import FARTHEST_OFFSET, HIDERS, OFFSET_ENTRIES
@@ -46,34 +47,37 @@ def _write_offset(world: KernelArgs, e: int, a: int, at: int, present: int, row:
 
 
 @inline
-def write_vector(world: KernelArgs, e: int, team: int, a: int, opponents: int) -> None:
-    """`opponents` is the set of those in sight."""
-    rules, (row, col) = world.rules, place(world, e, a)
-    world.obs[e, a, rules.at_place] = world.row_shares[row]
-    world.obs[e, a, rules.at_place + 1] = world.col_shares[col]
-    world.obs[e, a, rules.at_role] = team
-    world.obs[e, a, rules.at_clock] = clock_left(world, e)
-    world.obs[e, a, rules.at_flare_timer] = flare_time_left(world, e)
-    world.obs[e, a, rules.at_remaining] = 0 if team == HIDERS else left_to_find(world, e)
-    write_flares_and_no_opponents(world, e, a)
-    _write_opponents(world, e, team, a, opponents)
+def team_entries(world: KernelArgs, e: int) -> tuple[int, int]:
+    """For each team, the entries that its members have in common, in the word that begins with `place`."""
+    rules = world.rules
+    timers = clock_left(world, e) << 8 * (rules.at_clock - rules.at_place)
+    timers |= flare_time_left(world, e) << 8 * (rules.at_flare_timer - rules.at_place)
+    of_seekers = left_to_find(world, e) << 8 * (rules.at_remaining - rules.at_place)
+    return timers | of_seekers, timers | HIDERS << 8 * (rules.at_role - rules.at_place)
+
+
+@inline
+def write_vector(world: KernelArgs, e: int, team: int, a: int, cell: int, entries: int) -> None:
+    """With no opponent in sight. `cell` is the agent's, and `entries` are its team's."""
+    rules, (row, col) = world.rules, unpack(cell)
+    entries |= signed(world.row_shares[row]) | signed(world.col_shares[col]) << 8
+    store_word(world.obs, (e, a, rules.at_place), entries)
+    if rules.nearest == 3:  # One store covers the flares and all but two entries of the empty opponents.
+        store_offsets(world.obs, (e, a, rules.at_flares), world.listed_flares, (e, a, 0), cell)
+        world.obs[e, a, rules.at_flares + 16] = world.obs[e, a, rules.at_flares + 17] = FARTHEST_OFFSET
+    else:
+        for i in range(0, OFFSET_ENTRIES * rules.nearest, OFFSET_ENTRIES):
+            present = signed(world.listed_flares[e, a, i])
+            down, right = world.listed_flares[e, a, i + 1] - row, world.listed_flares[e, a, i + 2] - col
+            _write_offset(world, e, a, rules.at_flares + i, present, down * present, right * present)
+            _write_offset(world, e, a, rules.at_nearest + i, 0, 0, 0)
     if rules.has_optional_fields:
-        write_optional_fields(world, e, team, a)
+        _write_optional_fields(world, e, team, a)
 
 
 @inline
-def write_flares_and_no_opponents(world: KernelArgs, e: int, a: int) -> None:
-    rules, (row, col), flares = world.rules, place(world, e, a), world.listed_flares[e, a]
-    for i in range(0, OFFSET_ENTRIES * rules.nearest, OFFSET_ENTRIES):
-        present = signed(flares[i])
-        down, right = signed(flares[i + 1]) - row, signed(flares[i + 2]) - col
-        _write_offset(world, e, a, rules.at_flares + i, present, down * present, right * present)
-        _write_offset(world, e, a, rules.at_nearest + i, 0, 0, 0)
-
-
-@inline
-def _write_opponents(world: KernelArgs, e: int, team: int, a: int, unlisted: int) -> None:
-    """Lists them nearest first."""
+def write_opponents(world: KernelArgs, e: int, team: int, a: int, unlisted: int) -> None:
+    """Lists a set of opponents, nearest first."""
     (row, col), first = place(world, e, a), members(world, 1 - team)[0]
     for slot in range(min(count(unlisted), world.rules.nearest)):
         best, rest = 1 << 62, unlisted
@@ -88,7 +92,7 @@ def _write_opponents(world: KernelArgs, e: int, team: int, a: int, unlisted: int
 
 
 @helper
-def write_optional_fields(world: KernelArgs, e: int, team: int, a: int) -> None:
+def _write_optional_fields(world: KernelArgs, e: int, team: int, a: int) -> None:
     """The fields that only some rules have. They start as zeros, as does any padding after them."""
     rules, game, agent = world.rules, world.games[e], world.agents[e, a]
     row, col = place(world, e, a)

@@ -142,7 +142,7 @@ def _can_handle(
     return True
 
 
-@inline
+@helper
 def mask_boxes(world: KernelArgs, e: int, team: int, a: int, at: int) -> None:
     """Unmasks, from `at` on, what the agent believes it can do to the boxes beside it."""
     layer = 1 + memory_owner(world, team, a)

@@ -8,7 +8,7 @@ from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.grid import in_frame, members, memory_owner, near, place
 from hideseek_env.engine.observe.heat import mark_dirty
 from hideseek_env.engine.observe.masks import close_mask
-from hideseek_env.engine.observe.sight import look, members_in_sight
+from hideseek_env.engine.observe.sight import hiders_in_sight_now
 from hideseek_env.engine.rules.moves import flood
 from hideseek_env.engine.rules.spawning import draw_return
 from hideseek_env.engine.rules.spots import update_exposed
@@ -41,8 +41,7 @@ def _caught_from_afar(world: KernelArgs, e: int, a: int) -> int:
     radius = 1 if world.rules.capture == BY_ADJACENCY else world.rules.radius
     nearby = near(world, e, HIDERS, row, col, radius) & world.games[e].exposed
     if nearby and world.rules.capture == BY_SIGHT:
-        look(world, e, SEEKERS, a, radius)
-        return members_in_sight(world, e, a, HIDERS, radius)
+        return hiders_in_sight_now(world, e, a)
     caught = 0
     if nearby:
         adjacent = scratch()
@@ -106,7 +105,6 @@ def pay(world: KernelArgs, e: int, amount: float) -> None:
 def any_hider_seen(world: KernelArgs, e: int) -> bool:
     """Whether a hider is in a seeker's sight, or was caught in this tick."""
     for a in range(world.rules.seekers):
-        look(world, e, SEEKERS, a, world.rules.radius)
-        if members_in_sight(world, e, a, HIDERS, world.rules.radius):
+        if hiders_in_sight_now(world, e, a):
             return True
     return world.games[e].caught_any

@@ -29,17 +29,18 @@ def speed_of(world: KernelArgs, e: int, team: int, a: int) -> int:
 @inline
 def legal_steps(world: KernelArgs, e: int, team: int, boxes: int, row: int, col: int) -> int:
     """A bit for each of the moves 1 to 8 that is legal at speed 1."""
-    return _SINGLE_STEPS[_around(world, e, team, boxes, row, col)]
+    return _SINGLE_STEPS[blockers_around(world, e, team, boxes, row, col)]
 
 
 @inline
 def within_a_step(world: KernelArgs, e: int, team: int, boxes: int, row: int, col: int) -> int:
     """`flood` at speed 1, as nine bits in reading order."""
-    return _WITHIN_A_STEP[_around(world, e, team, boxes, row, col)]
+    return _WITHIN_A_STEP[blockers_around(world, e, team, boxes, row, col)]
 
 
 @inline
-def _around(world: KernelArgs, e: int, team: int, boxes: int, row: int, col: int) -> int:
+def blockers_around(world: KernelArgs, e: int, team: int, boxes: int, row: int, col: int) -> int:
+    """The three by three cells round one, as nine bits in reading order."""
     around = 0
     for i in range(3):
         around |= blockers(world, e, team, boxes, row - 1 + i, col - 1, 3) << (3 * i)

@@ -39,7 +39,7 @@ def list_players(world: KernelArgs, e: int, team: int, a: int, at: int) -> None:
     row, col = place(world, e, a)
     world.met[e, a] = 0
     for other_team in range(2):
-        seen = members_in_sight(world, e, a, other_team, world.rules.radius)
+        seen = members_in_sight(world, e, a, other_team)
         while seen:
             member, seen = pop(seen)
             other = members(world, other_team)[0] + member
