@@ -81,16 +81,16 @@ def _mark_hottest(team: KernelArgs, e: int, m: int, most: Any) -> tuple[int, boo
     It takes as many cells at once as `most` has lanes. The last group of a row may overlap the one before.
     """
     count, new = lanes.count(most), lanes.repeat(np.uint8(0), most)
-    for group in range(0, team.cols, count):
-        col = min(group, team.cols - count)
-        for row in range(team.rows):
+    for row in range(team.rows):
+        for group in range(0, team.cols, count):
+            col = min(group, team.cols - count)
             marks = lanes.load(team.marks, (e, m, cell_at(team, row, col)), most)
             heat = lanes.load(team.heat, (e, m, row, col), most)
             most = lanes.where((marks & REACHABLE == REACHABLE) & (heat > most), heat, most)
     hottest = lanes.greatest(most)
-    for group in range(0, team.cols, count):
-        col = min(group, team.cols - count)
-        for row in range(team.rows):
+    for row in range(team.rows):
+        for group in range(0, team.cols, count):
+            col = min(group, team.cols - count)
             marks = lanes.load(team.marks, (e, m, cell_at(team, row, col)), most)
             is_hottest = lanes.load(team.heat, (e, m, row, col), most) == hottest
             marked = lanes.where((marks & REACHABLE == REACHABLE) & is_hottest, marks | GOAL, marks & ~GOAL)
