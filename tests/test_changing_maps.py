@@ -124,6 +124,11 @@ MAPS_AND_RULES = {
         [generate("rooms", 10, 10, seed, 3 - seed % 3) for seed in range(8)],
         {"movable_boxes": True},
     ),
+    "duel": (
+        "level1",
+        [generate("maze", 5, 5, seed) for seed in range(8)],
+        {"preparation": 0, "turns": "alternating"},
+    ),
     "houses": ("house", houses(8), {"preparation": 2}),
 }
 
@@ -148,6 +153,7 @@ def test_replaced_maps_play_as_they_do_in_a_pool_from_the_start(scenario, maps, 
 PLAYERS = {
     "plain": ("heatmap", "belief", "cornering", "cloned", "mirrorbot", "a1", "coldest", "evader"),
     "boxes": ("belief", "builder"),
+    "duel": ("oracle",),
     "houses": ("humanlike-hard", "nearest-spot", "house-hard", "evader"),
 }
 
@@ -161,7 +167,7 @@ def test_no_player_uses_a_stale_table(game, player):
     def make(scenario, **rules):
         return hs.TeamEnv(scenario, role, [player, "still"], 5, **rules)
 
-    changing, fixed = pool_of_one_and_of_all(make, scenario, maps, rules | {"preparation": 2})
+    changing, fixed = pool_of_one_and_of_all(make, scenario, maps, {"preparation": 2} | rules)
     fixed.set_maps([0])
     changing.reset(seed=0), fixed.reset(seed=0)
     for step, actions in enumerate(script(fixed, 100)):

@@ -11,6 +11,7 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 from doc_samples import DOCS, code_blocks
+from hideseek_baselines.training.record import load_state
 
 PACKAGE = Path(__file__).parent / "outside_package"
 
@@ -138,6 +139,17 @@ def test_its_curriculum_changes_the_training_and_not_the_test(python):
     )
     assert -6 <= run["return"] < -4  # Four ticks, some of them spent standing still.
     assert run["curve"][-1]["score"] == -30
+
+
+def test_a_run_on_its_generator_replays_levels_in_two_processes(python):
+    maps = "--set generator=[posts,maze] --set rows=9 --set cols=9 --set pool_size=6 --set clock=10"
+    settings = "--setting level_replay=true --setting slots=16 --setting evaluations=1 --setting episodes=4"
+    run = python(
+        *f"-m hideseek_env.cli train --out posts --json --steps 1000 --processes 2 {maps} {settings}".split()
+    )
+    record, learners = load_state(Path(run["policy"]))
+    ((scores, _),) = learners["seeker"]["level_replay"].values()
+    assert record.rules["generator"] == ["posts", "maze"] and (scores > 0).tolist() == [True] * 6
 
 
 def test_the_docs_quote_the_package():

@@ -28,8 +28,8 @@ def spec_of(scenario: Scenario, role: str, obs_dtype: str) -> EnvSpec:
     team = team_of(role)
     players = (scenario.seeker, scenario.hider)
     rules, maps = scenario.finite().rules.model_dump(), scenario.drawn_maps
-    generators = np.ravel(scenario.rules.generator or []).tolist()
-    if scenario.placement or not are_built_in(generators):  # A function cannot be stored, but its maps can.
+    # A function cannot be stored, but the maps that it made, or gave odds to, can.
+    if scenario.placement or not are_built_in(scenario.generator_names):
         rules, maps = scenario.rules.model_dump(exclude=POOL_RULES), scenario.maps
     arguments = {
         "name": scenario.name,

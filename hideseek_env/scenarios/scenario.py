@@ -129,6 +129,11 @@ class Scenario:
         return tuple(with_odds(each, self.placement) for each in tracked(maps, "maps weighted"))
 
     @property
+    def generator_names(self) -> tuple[str, ...]:
+        names = self.rules.generator or ()
+        return (names,) if isinstance(names, str) else names
+
+    @property
     def is_endless(self) -> bool:
         return self.rules.pool_size == "endless"
 

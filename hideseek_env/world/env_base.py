@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hideseek_env.errors import whole_number
 from hideseek_env.layout import Layout
@@ -71,13 +72,13 @@ class WorldEnv:
         return tuple(map(self._world.maps.slots.maps.__getitem__, slots.tolist()))
 
     @locked
-    def set_maps(self, maps: Sequence[int] | None = None, weights: Sequence[float] | None = None) -> None:
+    def set_maps(self, maps: ArrayLike | None = None, weights: ArrayLike | None = None) -> None:
         """Draws later episodes from these indices of the pool, or from all, in proportion to `weights`."""
         with self._world.changing_maps() as held:
             held.set_draws(maps, weights)
 
     @locked
-    def replace_maps(self, indices: Sequence[int], maps: Sequence[GameMap]) -> None:
+    def replace_maps(self, indices: ArrayLike, maps: Sequence[GameMap]) -> None:
         """Puts other maps at these indices of the pool. Running episodes finish on their old map."""
         with self._world.changing_maps() as held:
             held.replace(self._world.stored, indices, maps)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hideseek_env.custom_functions import GROUPS, function_names, importable_name, is_registered
 from hideseek_env.errors import whole_number
-from hideseek_env.maps import GENERATORS
 from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
 
 from ..learned.players import seed_folders
@@ -98,7 +97,16 @@ def new_request(
     folder = Path(out).expanduser().absolute()
     changes |= with_files(rules, Path())
     changes |= {kind: importable_name(kind, changes[kind]) for kind in GROUPS if callable(changes.get(kind))}
+    if "generator" in changes:
+        changes["generator"] = _generator_names(changes["generator"])
     return Request(source, changes, told, folder, resume, seeds)
+
+
+def _generator_names(given: Any) -> Any:
+    """One generator or a list of them, as a run's files hold it."""
+    if isinstance(given, list | tuple):
+        return [_generator_names(each) for each in given]
+    return importable_name("generator", given) if callable(given) else given
 
 
 def train_runs(request: Request, follow: Callable[["Run"], bool]) -> list["Run"]:
@@ -174,7 +182,7 @@ def _plan(request: Request) -> _Plan:
     if request.resume:
         record, states = records.load_state(request.folder)
         scenario = _same_run(record, request)
-        _require_named_functions(scenario, record, request)
+        _require_named_functions(scenario, record, request)  # First, as making the maps imports a generator.
         records.require_same_game(request.folder, scenario)
     else:
         source, settings = request.scenario or "rooms", checked_settings(request.settings)
@@ -194,10 +202,8 @@ def _plan(request: Request) -> _Plan:
 
 def _require_named_functions(scenario: Scenario, record: "Record", request: Request) -> None:
     """Anyone may have written a run's folder, so a function is not imported on its word alone."""
-    generators = scenario.rules.generator or ()
-    generators = (generators,) if isinstance(generators, str) else generators
-    own_generators = [("generator", name) for name in generators if name not in GENERATORS]
-    for kind, name in (*function_names(scenario).items(), *own_generators):
+    generators = [("generator", name) for name in scenario.generator_names if ":" in name]
+    for kind, name in (*function_names(scenario).items(), *generators):
         is_trusted_scenario = request.scenario is not None or record.scenario in scenario_names()
         is_named = kind in request.rules or (is_trusted_scenario and kind not in record.rules)
         if name is not None and not is_named and not is_registered(kind, name):
@@ -219,9 +225,9 @@ def _same_run(record: "Record", request: Request) -> Scenario:
     was = {"the scenario": record.scenario, **before}
     now = {"the scenario": request.scenario or record.scenario, **asked.model_dump()}
     for rule, value in request.rules.items():
-        was[f"the rule {rule}"] = (scenario.rules.model_dump() | function_names(scenario) | record.rules).get(
-            rule
-        )
+        was[f"the rule {rule}"] = (
+            scenario.rules.model_dump(mode="json") | function_names(scenario) | record.rules
+        ).get(rule)
         now[f"the rule {rule}"] = value
     may_change = _ADJUSTABLE if before["role"] == "both" else _ADJUSTABLE + _BUDGETS
     for what, value in now.items():

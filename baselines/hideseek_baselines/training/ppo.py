@@ -20,6 +20,7 @@ from ..learned.checkpoint import PLAIN_VERSION, VERSION, Checkpoint, Metadata, d
 from .devices import device_named
 from .distributed import Group
 from .input_statistics import fit_standardization
+from .level_replay import LevelReplay
 from .model import ActorCritic, Inputs, Memories
 from .network_inputs import network_inputs
 from .rollout import Collector, log_prob_of
@@ -68,6 +69,7 @@ class Learner:
         fused = self._parameters[0].device.type in ("cpu", "cuda")
         self.optimizer = torch.optim.Adam(self._parameters, settings.learning_rate, eps=1e-5, fused=fused)
         self.collectors: list[Collector] = []
+        self.level_replay = LevelReplay(settings, self._group) if settings.level_replay else None
         self.steps, self.imitating = 0, settings.teacher is not None
 
     def play_in(self, teams: list[TeamArrays], seed: int) -> None:
@@ -80,6 +82,8 @@ class Learner:
         ]
         for collector in self.collectors:
             collector.imitating = self.imitating
+        if self.level_replay:
+            self.level_replay.play_in(teams)
 
     def begin_rollout(self, progress: float) -> None:
         """`progress` is the share of this learner's budget that is spent."""
@@ -125,6 +129,11 @@ class Learner:
         )
         advantages = generalized_advantages(rewards, values, keep * alive, self.settings)
         returns = advantages + values[steps]
+        if self.level_replay:
+            maps = np.hstack([each.maps.array[steps, :, 0] for each in self.collectors])
+            self.level_replay.update(
+                maps, *(each.cpu().numpy() for each in (advantages, alive[steps], keep[1:] == 0))
+            )
         actions, advantages = advice if self.imitating else choices, normalized(advantages, alive[steps])
         fields = observations, masks, states, keep, actions, anchor, log_probs, advantages, returns, alive
         memories = {
@@ -237,6 +246,8 @@ class Learner:
         adam = self.optimizer.state
         moments = {name: copied(adam[each]) for name, each in self.model.named_parameters() if each in adam}
         tensors = {"weights": copied(self.model.state_dict()), "moments": moments}
+        if self.level_replay:
+            tensors["level_replay"] = self.level_replay.state()
         return tensors | {"steps": self.steps, "imitating": self.imitating}
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -245,6 +256,8 @@ class Learner:
         by_index = {index: moments[name] for index, name in enumerate(names) if name in moments}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": by_index})
         self.steps, self.imitating = state["steps"], state["imitating"]
+        if self.level_replay:
+            self.level_replay.restore(state["level_replay"])
 
 
 def generalized_advantages(rewards: Tensor, values: Tensor, goes_on: Tensor, settings: Settings) -> Tensor:

@@ -65,6 +65,7 @@ class Collector:
         self.anchor = buffer(layout.parts[0].size * (settings.anchor is not None))
         self.alive, self.rewards = buffer(), buffer()
         self.keep = buffer()  # 0 where a row is the first of an episode.
+        self.maps = buffer(int(settings.level_replay), dtype=torch.int64)
         self._noise, self._chosen = buffer(len(layout.parts)), buffer(len(layout.parts), dtype=torch.int64)
         self.choices = torch.zeros_like(self._chosen.tensor)
         self.log_probs, self.values = (torch.zeros_like(self.alive.tensor) for _ in range(2))
@@ -95,6 +96,8 @@ class Collector:
         self.alive.array[step] = team.alive.reshape(-1)
         if centralised := self._model.states is not None:
             self.states.array[step].reshape(by_game)[...] = team.compact_state()[:, None]
+        if self._settings.level_replay:
+            self.maps.array[step].reshape(by_game)[...] = team.map_indices[:, None, None]
         if self.imitating:
             self.advice.array[step] = self.guidance.advice()
         if self.guidance.anchor is not None:

@@ -92,6 +92,14 @@ class Settings(BaseModel):
         [], "Stages of other rules or maps to train on first, each `until` a share of the budget."
     )
 
+    level_replay: bool = _setting(False, "Draws maps more often where the critic's error is large.")
+    replay_temperature: float = _setting(
+        1.0, "Level replay: a map's weight is its rank to the power of -1 over this.", ge=0.01
+    )
+    replay_staleness: Share = _setting(
+        0.1, "Level replay: the share of draws that go by a map's time unplayed."
+    )
+
     self_play: Literal["turns", "together"] = _setting(
         "turns", "Self-play: the teams learn in `turns` against a league, or `together` in the same games."
     )
@@ -155,6 +163,8 @@ class Settings(BaseModel):
         for name in ("opponent", "teacher", "anchor"):
             if self.role == "both" and getattr(self, name) is not None:
                 raise ValueError(f"self-play takes no {name}: its league is set by seekers and hiders")
+        if self.level_replay and self.self_play == "together":
+            raise ValueError("level_replay needs self_play = turns, in which each team has games of its own")
         if self.teacher is not None and not self.imitation:
             raise ValueError("a teacher needs imitation above 0")
         if isinstance(self.opponent, dict) and not any(self.opponent.values()):
