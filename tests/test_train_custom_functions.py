@@ -1,6 +1,7 @@
 """Training with a `reward_fn` and an `observation_fn`, and playing the checkpoint that names them."""
 
 import json
+import pickle
 import sys
 
 import numpy as np
@@ -100,6 +101,9 @@ def test_a_checkpoint_names_its_function_and_imports_it_only_when_the_user_does(
     env = hs.TeamEnv("level3", "hider", hs.load_policy(run, observation_fn="my_parts:Timed"), 2)
     env.reset(seed=0)
     assert env.step(np.zeros((2, 3), int))[0].shape == (2, 3, env.layout.high.size)
+    twin = pickle.loads(pickle.dumps(env))
+    for actions in np.random.default_rng(0).integers(9, size=(20, 2, 3)):
+        assert np.array_equal(twin.step(actions)[0], env.step(actions)[0])
 
 
 def test_a_checkpoint_says_when_its_function_is_gone_or_changed(run, tmp_path):

@@ -41,7 +41,7 @@ class Observer:
         first = self._result(spare)
         self.layout: Layout | None = self._declared(spare, "layout", Layout)
         if self.layout is not None:
-            self.space = spaces.Box(0, self.layout.high, dtype=np.uint8)
+            self.space: spaces.Box[Any] = spaces.Box(0, self.layout.high, dtype=np.uint8)
         else:
             declared = self._declared(spare, "observation_space", spaces.Box)
             self.space = _widest_space(first) if declared is None else declared

@@ -49,8 +49,6 @@ class HideSeekEnv(RoleAdapter, GymnasiumSeeds, gymnasium.Env[np.ndarray, Any]):
 
     def _become(self, agent: int) -> None:
         self._agent, self._name = agent, self.scenario.agents[agent]
-        self._role = int(agent >= self.scenario.teams[0])
-        self._member = agent - self._world.team(self._role).start
 
     @locked
     def reset(
@@ -91,7 +89,9 @@ class HideSeekEnv(RoleAdapter, GymnasiumSeeds, gymnasium.Env[np.ndarray, Any]):
         info = {"action_mask": self.layout.split_mask(mask) if self._tuple_masks else mask}
         if self._full_infos:
             info.update(self._result(0))
-        return self._convert(self._world.observations(self._role)[0, self._member]), info
+        if self._world.scenario.observation_fn is None:
+            return self._convert(self._world.obs[0, self._agent]), info
+        return self._convert(self._world.observations(self._match.team)[0, 0]), info
 
     def action_masks(self) -> np.ndarray:
         """For MaskablePPO: booleans, with the parts of an action side by side."""

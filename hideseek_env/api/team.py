@@ -200,7 +200,7 @@ class TeamEnv(TeamArrays):
             raise ValueError(f"out must be one array, or have an entry for each of {', '.join(_RESULTS)}")
         team = (self.num_envs, self.team_size)
         shapes = (self._observations.shape, team, team[:1], team[:1])
-        dtypes = (self._observations.dtype, np.float32, np.bool_, np.bool_)
+        dtypes: tuple[Any, ...] = (self._observations.dtype, np.float32, np.bool_, np.bool_)
         for name, buffer, shape, dtype in zip(_RESULTS, buffers, shapes, dtypes, strict=True):
             if buffer is None:
                 continue
