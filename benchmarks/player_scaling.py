@@ -59,7 +59,7 @@ def _growth(name: str, role: str, small: Game, large: Game) -> np.ndarray:
     rounds: list[list[tuple[float, float]]] = []
     while len(rounds) < ROUNDS and np.sum(rounds[:1]) < ENOUGH_SECONDS:
         rounds.append([_seconds(name, role, game, len(rounds)) for game in (large, small)])
-    return np.array([np.divide(*each) for each in rounds]) / CELLS
+    return np.array([np.divide(after, before) for after, before in rounds]) / CELLS
 
 
 def main() -> None:
