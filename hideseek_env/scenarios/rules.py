@@ -192,8 +192,9 @@ class Rules(BaseModel):
 
 def checked_rules(values: Mapping[str, Any]) -> Rules:
     """Validates the rules. Raises a one-line ValueError that names the faulty rule."""
+    fields = Rules.model_fields  # Pydantic's look-up is slow.
     for name in values:
-        if name not in Rules.model_fields:
+        if name not in fields:
             if name in _NOT_RULES:
                 raise ValueError(f"unknown rule {name!r}: {_NOT_RULES[name]}")
             raise unknown("rule", name, [*Rules.model_fields, *OTHER_KEYWORDS], or_else=_NOT_RULES)

@@ -28,12 +28,12 @@ class Variant:
 
 
 class EnvRules:
-    """Holds a `Variant` for each env. The engine finds it through `addresses` and `usual_sets`."""
+    """Holds a `Variant` for each env. The engine finds it through `addresses`."""
 
     def __init__(self, rules: Rules, layout: Layout, frame: Frame, envs: int) -> None:
         self._layout, self._frame = layout, frame
         self.variants = np.empty(envs, object)
-        self.addresses, self.usual_sets = np.zeros(envs, np.int64), np.zeros(envs, np.uint8)
+        self.addresses = np.zeros(envs, np.int64)
         self.changes = 0  # Counts them, so that others can tell when their caches are stale.
         self._set_batch(rules)
 
@@ -96,7 +96,6 @@ class EnvRules:
     def set_own(self, envs: np.ndarray, own: Sequence[OwnRules]) -> None:
         variants = {each: self._variant(each) for each in set(own)}
         self.addresses[envs] = [variants[each].kernel_args.address for each in own]
-        self.usual_sets[envs] = [variants[each].kernel_args.specialization for each in own]
         self.variants[envs] = [variants[each] for each in own]
         self.changes += 1
 
@@ -105,7 +104,6 @@ class EnvRules:
         self._in_use: WeakValueDictionary[OwnRules, Variant] = WeakValueDictionary()
         self._in_use[()] = variant
         self.addresses.fill(variant.kernel_args.address)
-        self.usual_sets.fill(variant.kernel_args.specialization)
         self.variants.fill(variant)
         self.changes += 1
 

@@ -15,7 +15,6 @@ from hideseek_env.maps import GameMap
 from hideseek_env.scenarios import Rules, Scenario
 from hideseek_env.world.kernel_settings import (
     CONSTANT_TEAMS,
-    changeable_numbers,
     changeable_tables,
     frame_of,
     rule_numbers,
@@ -23,11 +22,8 @@ from hideseek_env.world.kernel_settings import (
 )
 from hideseek_env.world.storage import array_plan
 
-# The whole numbers that every copy reads at run time, as they do all floats.
-_VARIABLE = {
-    *("seeker_vision", "hider_vision", "seeker_speed", "hider_speed", "flares", "flare_interval"),
-    *("timed", "clock", "max_steps", "to_find", "all_hiders", "rows", "cols", "tiled_heat", "map_starts"),
-}
+# The whole numbers that every copy reads at run time, as it does all floats and the rules that can change.
+_VARIABLE = {"flares", "to_find", "all_hiders", "rows", "cols", "tiled_heat"}
 _OF_TEAMS = {"seekers", "agents", "constant_teams", "alternating"}
 _OF_FRAMES = {"frame_words", "row_bytes", "rows_per_word"}
 # These only change what agents observe, as do the positions of planes and fields that every game has.
@@ -89,7 +85,7 @@ def _reference_game(**changes: Any) -> tuple[dict[str, int], dict[str, Shape]]:
     game = Scenario("reference", rules, (GameMap(np.zeros((4, 4), bool)),))
     layout = layout_of(game)
     frame = frame_of(game, layout)
-    numbers = rule_numbers(game, layout, frame) | changeable_numbers(rules)
+    numbers = rule_numbers(game, layout, frame)
     tables = rule_tables(game, layout, frame) | changeable_tables(rules, frame)
     shapes = {name: shape for name, (shape, _) in array_plan(game, layout, frame).items()}
     shapes |= {name: table.shape for name, table in tables.items()}

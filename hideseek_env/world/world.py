@@ -87,7 +87,6 @@ class World:
             rules=KernelArgs(constants().rules, **numbers, variant=variant),
             variant=variant,
             variant_addresses=self.env_rules.addresses,
-            variant_sets=self.env_rules.usual_sets,
             **rule_tables(scenario, self.layout, self.frame),
             **of_maps,
             checked_actions=checked,

@@ -45,7 +45,7 @@ class KernelArgs:
 
     A member called `variant` is a `KernelArgs` whose members compiled code reads as if they were this one's.
     `with_variant` exchanges it, here and in the members that have one too, for another of the same type.
-    Each variant has a `specialization` of its own, which this one's leaves out.
+    All variants must agree in their usual values.
     """
 
     def __init__(
@@ -59,7 +59,7 @@ class KernelArgs:
         for name, value in members.items():
             slots.append((name, len(words)))
             words += _words_of(value)
-            if isinstance(value, KernelArgs) and name != "variant":
+            if isinstance(value, KernelArgs):
                 holding &= value.specialization
             for bit, values in enumerate(usual):
                 for back, constant in _usual_words(value, values[name]) if name in values else ():
