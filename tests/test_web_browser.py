@@ -200,6 +200,7 @@ def test_a_hidden_hiders_place_is_in_no_message(page):
         start(page)
         press(page, "d", "s", "a")
         button(page, "Leave the game").click()
+        button(page, "Leave").click()
         expect(page.locator("#end")).to_be_visible()
         played = [text for text in received if json.loads(text)["type"] != "lobby"]
         assert len(played) == 6

@@ -67,7 +67,7 @@ def test_a_frame_has_what_a_picture_from_that_agents_view_has(name, rules, monke
             chosen[agent] = [int(rng.choice(np.flatnonzero(part))) for part in parts]
         game.step(chosen)
         for player_view in player_views:
-            player_view.remember_objects()
+            player_view.remember()
     assert sightings
 
 

@@ -79,7 +79,7 @@ def test_two_players_take_turns_and_a_stale_choice_is_dropped(app, server, playe
     friend, path = PlayerClient(server), f"/play/{(game := player.open('duel', shared=True))}"
     with player.connect(path) as seeker, friend.connect(path) as hider:
         assert hider.receive("lobby", ready=True) == {
-            "type": "lobby", "ready": True, "host": False, "wish": "hider", "players": 2
+            "type": "lobby", "ready": True, "host": False, "wish": "hider", "players": 2, "notice": ""
         }  # fmt: skip
         with PlayerClient(server).connect(path) as third:
             assert "full" in third.receive("closed")["reason"]
@@ -117,13 +117,11 @@ def test_a_player_who_is_away_holds_up_no_other(server, player, monkeypatch):
         seeker.send("leave")
 
 
-def test_the_turns_of_a_player_who_is_away_leave_the_server_time_for_others(server, player, monkeypatch):
-    monkeypatch.setattr(session_player, "GRACE_SECONDS", 0)
+def test_the_turns_of_a_player_who_has_left_are_played_at_once(server, player):
     path = f"/play/{player.open('kit', shared=True)}"
     with player.connect(path) as seeker:
-        start_and_lose_the_hider(server, path, seeker)
-        seeker.receive("frame", step=30)  # The seeker is frozen until then, so nobody is waited for.
-        assert any(0 < message.get("step", 0) < 30 for message in seeker.received)
+        start_and_lose_the_hider(server, path, seeker, leaves=True)
+        assert seeker.receive("frame", step=30)["notice"] == "A player has left."
         seeker.send("leave")
 
 
@@ -202,12 +200,11 @@ def test_a_frozen_seeker_waits_for_no_preparation_and_an_idle_game_is_not_kept(a
     assert app.state.store.games(player_id=player.id) == []
 
 
-def test_a_policy_that_cannot_play_says_so_without_its_source(player):
+def test_a_policy_that_cannot_play_says_so_and_leaves_the_details_to_the_log(player, caplog):
     with player.connect(f"/play/{player.open('lane', hider='failing')}") as connection:
-        assert (
-            connection.receive("closed")["reason"]
-            == "failing cannot play the hider here: failing will not move"
-        )
+        reason = connection.receive("closed")["reason"]
+    assert reason == "The computer hider failing cannot play this game. Choose another."
+    assert "test_web_server:failing will not move" in caplog.text
 
 
 def test_a_policy_gets_ready_in_another_process_while_other_games_go_on(server, player):

@@ -1,12 +1,20 @@
 """Writes the goal and the hints that a player reads before a game, from the scenario's rules."""
 
-from hideseek_env.layout import layout_of
-from hideseek_env.scenarios import Scenario
+from typing import Any
 
-_CATCHES = {
-    "touch": "A seeker catches a hider by stepping onto it.",
-    "adjacent": "A seeker catches a hider by getting next to it.",
-    "sight": "A hider is caught as soon as a seeker sees it.",
+from hideseek_env.layout import layout_of
+from hideseek_env.scenarios import Rules, Scenario
+
+_CATCHING = {
+    "touch": "You catch a hider by stepping onto it.",
+    "adjacent": "You catch a hider by getting next to it.",
+    "sight": "You catch a hider as soon as you see it.",
+    "none": "Nobody is caught.",
+}
+_BEING_CAUGHT = {
+    "touch": "You are caught if a seeker gets onto your cell.",
+    "adjacent": "You are caught if a seeker gets next to you.",
+    "sight": "You are caught as soon as a seeker sees you.",
     "none": "Nobody is caught.",
 }
 
@@ -27,21 +35,56 @@ def goal(scenario: Scenario, role: str) -> str:
     return "Stay free until the clock runs out." if rules.clock else "Stay free as long as you can."
 
 
-def hints(scenario: Scenario) -> list[str]:
+def hints(scenario: Scenario, role: str) -> list[str]:
     rules, verbs = scenario.rules, {use.verb for use in layout_of(scenario).uses}
-    hides_in_spots = "spot" in verbs and not rules.objects
     ahead = " ahead of you" if rules.facing else ""
     lines = [
         (True, f"You know the walls, but see others only in the lit cells{ahead}."),
-        (not rules.objects, _CATCHES[rules.capture]),
-        (rules.respawn, "A caught hider comes back somewhere else."),
-        (rules.hider_speed == 0 and not rules.objects, "Hiders cannot move in this game."),
-        (rules.preparation, "Hiders have a head start, while the seekers are frozen and blind."),
-        (hides_in_spots, "A hider on a purple spot is unseen, until a seeker checks that spot."),
-        (rules.objects, "You can use a tile that is near and in sight."),
-        ("push" in verbs, "Hiders can move boxes in their head start, and seekers afterwards."),
-        (rules.flares, "A pink flare lands within two cells of a hider, and everyone sees it."),
-        (rules.signals, "Hiders hear which room a seeker enters."),
-        (rules.votes, "Any player may be a person or a bot. Vote on those in sight: your last vote counts."),
+        *(_seeker_hints if role == "seeker" else _hider_hints)(rules, verbs),
+        (rules.shared_sight, "You also see whatever your team mates see."),
+        (rules.noise, f"Whoever moves is heard by opponents within {rules.noise} cells, even through walls."),
+        ("lock" in verbs, "A box that your team has locked cannot be moved by the other team."),
+        (rules.messages, "Your team mates hear the numbers that you say, wherever they are."),
+        (rules.votes, "Any player may be a person or a bot. Vote on those that you have seen."),
+        (rules.votes, "One vote is cast in a turn, once its target is in sight. Your last on each counts."),
     ]
     return [line for applies, line in lines if applies]
+
+
+def _seeker_hints(rules: Rules, verbs: set[str]) -> list[tuple[Any, str]]:
+    return [
+        (not rules.objects, _CATCHING[rules.capture]),
+        (rules.respawn, "A caught hider comes back somewhere else."),
+        (rules.hider_speed == 0 and not rules.objects, "Hiders cannot move in this game."),
+        (rules.preparation, "Hiders have a head start, while you are frozen and blind."),
+        (
+            "spot" in verbs and not rules.objects,
+            "A hider on a purple spot is unseen until you check that spot.",
+        ),
+        (rules.objects, "A check shows whether a tile has an object. An empty tile gets a cross."),
+        ("spot" in verbs and rules.cooldown, "After each check you must wait a little, but you can walk."),
+        ("push" in verbs, "You can move boxes once the head start is over."),
+        (rules.flares, "A pink flare lands within two cells of a hider."),
+        (rules.signals, "Hiders hear which room you enter."),
+    ]
+
+
+def _hider_hints(rules: Rules, verbs: set[str]) -> list[tuple[Any, str]]:
+    return [
+        (not rules.objects, _BEING_CAUGHT[rules.capture]),
+        (rules.respawn, "When you are caught, you come back somewhere else."),
+        (rules.hider_speed == 0 and not rules.objects, "You cannot move in this game."),
+        (rules.preparation, "You have a head start, while the seekers are frozen and blind."),
+        (
+            "spot" in verbs and not rules.objects,
+            "Step onto a purple spot to be unseen, until a seeker checks it.",
+        ),
+        (
+            rules.objects and rules.cooldown,
+            "After hiding an object you must wait a little, but you can walk.",
+        ),
+        (rules.objects, "You cannot watch the search. The end shows which objects were found."),
+        ("push" in verbs, "You can move boxes during your head start."),
+        (rules.flares, "Your pink flares land within two cells of you, and the seekers see them."),
+        (rules.signals, "The room that a seeker last entered turns red."),
+    ]

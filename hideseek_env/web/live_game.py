@@ -1,6 +1,7 @@
 """Runs one episode on the engine, with policies for all agents that are not played from a browser."""
 
 import copy
+import logging
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from hideseek_env.engine.state import HIDERS, SEEKERS
+from hideseek_env.errors import printable
 from hideseek_env.policy import Policy, load_policy, start_policy
 from hideseek_env.replay.episode import Episode
 from hideseek_env.replay.recording import Recording, recording_of
@@ -88,9 +90,10 @@ class LiveGame:
 
     @contextmanager
     def _naming_policy_in_errors(self, team: int) -> Iterator[None]:
-        name, source, _ = self._listed[ROLES[team]]
+        name, role = self._listed[ROLES[team]].name, ROLES[team]
         try:
             yield
         except ValueError as error:
-            cause = str(error).replace(source, name)
-            raise ValueError(f"{name} cannot play the {ROLES[team]} here: {cause}") from error
+            cause = f"{name} cannot play the {role} in {self.scenario.name}: {error}"
+            logging.getLogger(__name__).warning(printable(cause))  # The details are for the operator.
+            raise ValueError(f"The computer {role} {name} cannot play this game. Choose another.") from error

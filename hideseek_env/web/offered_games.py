@@ -35,6 +35,7 @@ class OfferedGames:
     ) -> None:
         self.scenarios: dict[str, Scenario] = {}
         self.policies: dict[str, ListedPolicy] = {}
+        self.playable: dict[str, dict[str, Any]] = {}  # By scenario, a cache of `playable_policies`.
         for name in policy_names():
             with suppress(ValueError, ImportError):  # It needs an extra that is not installed.
                 self._list_policy(name, name)

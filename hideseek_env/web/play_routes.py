@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from hideseek_env.errors import whole_number
 from hideseek_env.layout import layout_of
-from hideseek_env.scenarios import Scenario
+from hideseek_env.scenarios import Scenario, load_scenario
 from hideseek_env.view import ROLES
 from hideseek_env.web import briefing
 from hideseek_env.web.access_control import PLAYER_COOKIE, OptionalPlayerId, set_key_cookie
@@ -20,6 +20,8 @@ from hideseek_env.web.database import Pace
 from hideseek_env.web.draw_routes import Grid, drawn_map
 from hideseek_env.web.offered_games import OfferedGames
 from hideseek_env.web.pages import page
+from hideseek_env.web.playable_policies import playable_policies
+from hideseek_env.web.player_messages import end_json, frame_json, lobby_json
 from hideseek_env.web.session import GameSettings, Session
 from hideseek_env.web.session_player import Player
 from hideseek_env.web.websocket import close_with_reason, exchange_messages
@@ -48,10 +50,11 @@ class GameRequest(BaseModel, extra="forbid"):
 class PlayerMessage(BaseModel, extra="forbid", strict=True):
     """A message from a player's browser. In an `act`, `step` is that of the frame that it answers."""
 
-    type: Literal["act", "wish", "start", "leave"]
+    type: Literal["act", "vote", "wish", "start", "leave"]
     step: int = 0
     action: dict[str, int] = Field(default_factory=dict)
     role: Role = "seeker"
+    vote: int = 0  # A choice of the part `vote`. It takes no turn, and is cast as soon as the rules allow.
 
 
 @router.get("/")
@@ -88,10 +91,27 @@ async def open_game(request: Request, body: GameRequest, player_id: OptionalPlay
     return {"game": request.app.state.sessions.open(settings, host, host.id if host else address).id}
 
 
-def _game_settings(offered: OfferedGames, body: GameRequest) -> GameSettings:
+@router.post("/games/policies")
+async def policies_for_game(request: Request, body: GameRequest) -> Message:
+    """The policies that can play the request's scenario, on its `grid` if it has one."""
+    state = request.app.state
+    scenario = await asyncio.to_thread(_scenario_of, state.offered, body)
+    if not body.grid and body.scenario in state.offered.playable:
+        return state.offered.playable[body.scenario]
+    await state.sessions.precompiler.precompile(load_scenario("level1"), {})  # All games share one engine.
+    found = await asyncio.to_thread(playable_policies, state.offered, scenario)
+    if not body.grid:
+        state.offered.playable[body.scenario] = found
+    return found
+
+
+def _scenario_of(offered: OfferedGames, body: GameRequest) -> Scenario:
     scenario = offered.scenario(body.scenario)
-    if body.grid:
-        scenario = _on_drawn_map(scenario, body.grid)
+    return _on_drawn_map(scenario, body.grid) if body.grid else scenario
+
+
+def _game_settings(offered: OfferedGames, body: GameRequest) -> GameSettings:
+    scenario = _scenario_of(offered, body)
     if body.map is not None:
         whole_number(body.map, "map", 0, len(scenario.maps) - 1)
     policies = {
@@ -129,8 +149,9 @@ def play(request: Request, game: str, player_id: OptionalPlayerId) -> Response:
         settings=session.settings,
         rules=scenario.rules,
         verbs={use.verb for use in layout_of(scenario).uses},
+        has_boxes=layout_of(scenario).plane_index("boxes") is not None,
         goals={role: briefing.goal(scenario, role) for role in ROLES},
-        hints=briefing.hints(scenario),
+        hints={role: briefing.hints(scenario, role) for role in ROLES},
     )
 
 
@@ -145,7 +166,7 @@ async def play_socket(socket: WebSocket, game: str, player_id: OptionalPlayerId)
             raise ValueError(_NO_SUCH_GAME)
         player = session.connect(player_id, changed)
     except ValueError as error:
-        return await close_with_reason(socket, str(error))
+        return await close_with_reason(socket, str(error), "refused")
     try:
         updates = _send_updates(socket, session, player, changed)
         await exchange_messages(socket, updates, partial(_handle_message, session, player))
@@ -157,6 +178,9 @@ def _handle_message(session: Session, player: Player, text: str) -> None:
     message = PlayerMessage.model_validate_json(text)
     if message.type == "act" and player.agent and not player.has_left:
         session.choose(player.agent, message.step, message.action)
+    elif message.type == "vote" and player.agent and player.changed:
+        player.agent.queue_vote(message.vote)
+        player.changed.set()
     elif message.type == "wish" and session.settings.is_shared and not player.agent:
         player.wanted_role = message.role
         session.notify()
@@ -173,40 +197,16 @@ async def _send_updates(socket: WebSocket, session: Session, player: Player, cha
         await changed.wait()
         changed.clear()
         if player.has_left:
-            raise ValueError("You left the game.")
+            return await close_with_reason(socket, "You left the game.", "left")
         if player.changed is not changed:
-            raise ValueError("This game is now open in another tab.")
-        end_message = session.end_message  # Read first, so that the last frame goes out before it.
+            return await close_with_reason(socket, "This game is now open in another tab.", "moved")
+        has_ended = session.has_ended  # Read first, so that the last frame goes out before the end.
         if player.agent and session.phase != "closed":
             if not sent_setup:
                 sent_setup = True
                 await socket.send_json({"type": "setup", **session.map_json, **player.agent.view.setup()})
-            await socket.send_json(_frame(session, player))
-        elif not end_message:
-            await socket.send_json(_lobby(session, player))
-        if end_message:
-            return await socket.send_json(end_message)
-
-
-def _lobby(session: Session, player: Player) -> Message:
-    """The lobby's state. Players are not counted by team, as that could reveal who is a bot."""
-    return {
-        "type": "lobby",
-        "ready": session.phase == "waiting",
-        "host": player is session.host,
-        "wish": player.wanted_role,
-        "players": len(session.players),
-    }
-
-
-def _frame(session: Session, player: Player) -> Message:
-    assert player.agent
-    return {
-        "type": "frame",
-        "step": len(session.game.steps),
-        "turn": player.may_act and not session.game.over,
-        "chosen": player.has_chosen,
-        "countdown": session.is_counting_down,
-        "score": player.agent.score,
-        **player.agent.view.frame(),
-    }
+            await socket.send_json(frame_json(session, player))
+        elif not has_ended:
+            await socket.send_json(lobby_json(session, player))
+        if has_ended:
+            return await socket.send_json(end_json(session, player))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hideseek_env.engine.rules.votes import PLAYER_ENTRIES
 from hideseek_env.view import ROLES, TeamView
 from hideseek_env.web.board_json import Message
 from hideseek_env.world.world import members_of
@@ -16,8 +17,10 @@ class PlayerView:
         self._observed = view.layout.split(view.observations[0, member])  # Views: each step updates them.
         self._meters = {name: self._observed[name] for name in _METERS if name in self._observed}
         self._mask, self._part_starts = view.masks[0, member], view.layout.part_starts.tolist()
-        self._start = view.places[0, member].tolist()
+        self._start, self._label = view.places[0, member].tolist(), int(view.labels[0, member])
         self._objects: set[tuple[int, int]] = set()
+        self.labels_met: set[int] = set()  # With votes, those that the agent has had in sight.
+        self.remember()
 
     @property
     def is_awake(self) -> bool:
@@ -31,13 +34,22 @@ class PlayerView:
     def may_act(self) -> bool:
         return bool(self._view.acting[0]) and self.is_awake
 
+    def allows(self, part: int, choice: int) -> bool:
+        return bool(self._mask[self._part_starts[part] + choice])
+
     def apply_mask(self, parts: list[int]) -> list[int]:
         """The action, with 0 in place of each choice that is masked."""
-        starts = self._part_starts
-        return [choice if self._mask[starts[part] + choice] else 0 for part, choice in enumerate(parts)]
+        return [choice if self.allows(part, choice) else 0 for part, choice in enumerate(parts)]
 
-    def remember_objects(self) -> None:
-        """Adds the objects that the agent has hidden or seen found. Call it after each step."""
+    def has_cast(self, vote: int) -> bool:
+        """Whether this choice of the part `vote` is the agent's latest on its target."""
+        label, is_bot = divmod(vote - 1, 2)
+        return bool(self._view.votes[0, self._member, self._label, label] == 1 + is_bot)
+
+    def remember(self) -> None:
+        """Adds the agents in sight, and the objects hidden or seen found. Call it after each step."""
+        if "players" in self._observed:
+            self.labels_met.update(np.flatnonzero(self._observed["players"][::PLAYER_ENTRIES]).tolist())
         if "objects" in self._observed:
             plane, view = self._observed["objects"], self._view
             is_window = view.rules.observation != "map"
@@ -49,7 +61,7 @@ class PlayerView:
         view = self._view
         return {
             "role": view.role,
-            "label": int(view.labels[0, self._member]),
+            "label": self._label,
             "start": self._start,
             "speed": getattr(view.rules, f"{view.role}_speed"),
             "parts": {part.name: self._part_starts[i] for i, part in enumerate(view.layout.parts)},
@@ -82,7 +94,10 @@ class PlayerView:
             frame["signals"] = sorted(set(view.signals[0].tolist()) - {0})
         if rules.messages:
             frame["messages"] = (np.flatnonzero(self._observed["messages"]) + 1).tolist()
+        if rules.noise:
+            frame["noise"] = np.flatnonzero(self._observed["noise"]).tolist()
         if rules.votes:
+            frame["met"] = sorted(self.labels_met)
             votes = view.votes[0, member]
             frame["votes"] = [[*pair, int(votes[*pair])] for pair in np.argwhere(votes).tolist()]
         return frame

@@ -13,6 +13,7 @@ from hideseek_env.view import ROLES
 from hideseek_env.web import server_limits
 from hideseek_env.web.board_json import Message, map_json
 from hideseek_env.web.database import Pace, Store, random_id
+from hideseek_env.web.event_log import EventLog
 from hideseek_env.web.game_results import result_json
 from hideseek_env.web.live_game import LiveGame
 from hideseek_env.web.offered_games import ListedPolicy
@@ -40,6 +41,7 @@ class Session:
     """
 
     game: LiveGame
+    events: EventLog
     map_json: Message
 
     def __init__(
@@ -64,6 +66,11 @@ class Session:
         return any(player.changed for player in self.players.values())
 
     @property
+    def is_held_for_absent_player(self) -> bool:
+        """Whether a disconnected player must act, and nobody who is here could move if the game went on."""
+        return bool(self._players_to_act()) and not any(each.is_in_play for each in self.players.values())
+
+    @property
     def teams(self) -> dict[str, str]:
         """Who plays each role, as text for watchers."""
         policies = self.settings.policies
@@ -75,17 +82,22 @@ class Session:
 
     def connect(self, player_id: str, changed: asyncio.Event) -> Player:
         """Connects a new or returning player. Any older connection of theirs is woken, and then closes."""
+        is_in_lobby = self.phase in ("preparing", "waiting")
         if player_id not in self.players:
             if not (self.host and self.settings.is_shared):
                 raise ValueError("This game is not open to other players.")
-            if self.phase not in ("preparing", "waiting"):
+            if not is_in_lobby:
                 raise ValueError("This game has already started.")
+            if len(self.players) == len(self.settings.scenario.agents):
+                self._release_places()
             if len(self.players) == len(self.settings.scenario.agents):
                 raise ValueError("This game is full.")
             other_role = "hider" if self.host.wanted_role == "seeker" else "seeker"
             self.players[player_id] = Player(player_id, other_role)
         player = self.players[player_id]
-        if player.has_left:
+        if is_in_lobby:
+            player.has_left = False
+        elif player.has_left:
             raise ValueError("You have left this game.")
         player.changed, player.has_abandoned = changed, False
         self.listeners.add(changed)
@@ -96,8 +108,6 @@ class Session:
         self.listeners.discard(changed)
         if player.changed is changed:
             player.changed, player.last_seen = None, time.monotonic()
-            if not player.agent and player is not self.host:
-                self.players.pop(player.id, None)
             self.notify()
 
     def leave(self, player: Player) -> None:
@@ -109,11 +119,17 @@ class Session:
 
     def start(self) -> None:
         if self.phase == "waiting":
-            self.players = {each.id: each for each in self.players.values() if not each.has_left}
+            self._release_places()
             assign_agents(self.game, list(self.players.values()))
             self._agents = [player.agent for player in self.players.values() if player.agent]
             self.phase, self.is_counting_down = "playing", self.settings.pace == "real-time"
             self.notify()
+
+    def _release_places(self) -> None:
+        """Removes the guests who have left the lobby, or have been disconnected for too long."""
+        self.players = {
+            key: each for key, each in self.players.items() if each.keeps_place or each is self.host
+        }
 
     def choose(self, agent: PlayerAgent, step: int, action: Mapping[str, int]) -> None:
         """Takes an action. A late one counts for the next step in real time; in turns it is dropped."""
@@ -125,7 +141,7 @@ class Session:
 
     def close(self, reason: str) -> None:
         if not self.has_ended:
-            self.phase, self.end_message = "closed", {"type": "closed", "reason": reason}
+            self.phase, self.end_message = "closed", {"type": "closed", "cause": "ended", "reason": reason}
             self._task.cancel()
             self.notify()
 
@@ -161,6 +177,7 @@ class Session:
     def _prepare(self) -> None:
         self.game = LiveGame(self.settings.scenario, self.settings.map_index, self.settings.policies)
         self.map_json = map_json(self.game.episode.scene.game_map)
+        self.events = EventLog(self.game.episode.scene)
 
     async def _play(self) -> None:
         due = 0.0
@@ -182,15 +199,18 @@ class Session:
         return [player for player in self.players.values() if player.may_act and not player.has_left]
 
     def _have_all_chosen(self) -> bool:
-        """Whether the step can be played. Disconnected players are skipped only if another is connected."""
+        """Whether the step can be played. A disconnected player is skipped only if another can play on."""
         missing = [player for player in self._players_to_act() if not player.has_chosen]
-        return not missing or (self.has_connected_player and not any(each.is_waited_for for each in missing))
+        return not missing or not (
+            self.is_held_for_absent_player or any(each.is_waited_for for each in missing)
+        )
 
     async def _wait_for_tick(self, last_due: float) -> float:
         """Sleeps until the next tick is due. Missed ticks are not caught up, as nobody could react."""
-        if self.host and (self.is_counting_down or not self.has_connected_player):
+        if self.host and (self.is_counting_down or self.is_held_for_absent_player):
             self.is_counting_down = True
-            await self._wait_until(lambda: self.has_connected_player)
+            self._notify_listeners()
+            await self._wait_until(lambda: not self.is_held_for_absent_player)
             self._notify_listeners()
             await asyncio.sleep(COUNTDOWN_SECONDS)
             last_due = time.monotonic()
@@ -207,17 +227,17 @@ class Session:
         for player in self.players.values():
             if player.may_act and not player.has_chosen:
                 player.has_abandoned |= player.has_left or not player.changed
-        chosen = {}
+        chosen, layout = {}, self.game.views[0].layout
         for agent in self._agents:
-            chosen[agent.index] = [0] * len(self.game.views[0].layout.parts)
-            if agent.choices and agent.view.may_act:
-                chosen[agent.index], agent.choices = agent.view.apply_mask(agent.choices), None
+            chosen[agent.index] = [0] * len(layout.parts)
+            if agent.view.may_act:
+                chosen[agent.index] = agent.take_action(layout)
             elif self.settings.pace == "turns" or not agent.view.is_awake:
                 agent.choices = None
         self.game.step(chosen)
+        self.events.note_step(self.game.steps[-1])
         for agent in self._agents:
-            agent.score += self.game.reward_of(agent.index)
-            agent.view.remember_objects()
+            agent.note_step(self.game.reward_of(agent.index))
 
     async def _wait_until(self, condition: Callable[[], bool]) -> None:
         async with asyncio.timeout(server_limits.IDLE_SECONDS):

@@ -34,9 +34,10 @@ async def exchange_messages(
             await socket.close()
 
 
-async def close_with_reason(socket: WebSocket, reason: str) -> None:
+async def close_with_reason(socket: WebSocket, reason: str, cause: str = "error") -> None:
+    """`cause` tells the page whether the game goes on: see `CLOSED` in static/ending.js."""
     with suppress(WebSocketDisconnect, RuntimeError):
-        await socket.send_json({"type": "closed", "reason": reason})
+        await socket.send_json({"type": "closed", "cause": cause, "reason": reason})
         await socket.close(POLICY_VIOLATION)
 
 

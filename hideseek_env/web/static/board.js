@@ -11,11 +11,14 @@ export class Board {
   minCellSize = 0;
   /** Returns the text to draw on a figure. */
   nameOf = () => "";
+  /** Shrinks all but the cells, to leave this many cells round a board of one. A figure is larger than its cell. */
+  margin = 0;
 
   constructor(canvas) {
     this.canvas = canvas;
     this.ctx = canvas.getContext("2d");
     addEventListener("resize", () => this.paint());
+    new ResizeObserver(() => requestAnimationFrame(() => this.paint())).observe(canvas.parentElement);
   }
 
   setMap({ ground: grid, rooms = [] }) {
@@ -23,7 +26,7 @@ export class Board {
   }
 
   /** A frame's `figures` are [label, team, row, col, facing]. Besides the server's entries it may have `fog`,
-   * `own` (a label), `tintKind`, and `marks`: [row, col, kind]. */
+   * `own` (a label), `tintKind`, `marks`: [row, col, kind], and `catch`: the seeker's cell and the hider's. */
   show(frame, glide = false) {
     [this.previous, this.frame, this.since] = [glide ? this.frame : null, frame, performance.now()];
     this.paint();
@@ -45,6 +48,8 @@ export class Board {
       ? to.map((x, i) => from[i] + share * (x - from[i])) : to);
     this.#fitViewport(between(previous?.place, frame.place ?? [0, 0]));
     this.#drawCells();
+    const scale = 1 / (1 + 2 * this.margin);
+    this.ctx.transform(scale, 0, 0, scale, this.margin * scale, this.margin * scale);
     for (const box of frame.boxes ?? []) this.#drawBox(box);
     for (const [row, col, kind] of frame.marks ?? []) this.#drawMark(row + 0.5, col + 0.5, kind);
     for (const [row, col, found] of frame.objects ?? []) this.#drawStar(row, col, 2, 0.55, 0.55, found ? FOUND : GOLD);
@@ -54,13 +59,15 @@ export class Board {
       const earlier = previous?.figures.find(([label]) => label === figure[0]);
       this.#drawFigure(figure, between(earlier?.slice(2, 4), figure.slice(2, 4)));
     }
+    if (frame.catch) this.#drawCatch(frame.catch.map((x) => x + 0.5));
     if (share < 1) this.request = requestAnimationFrame(() => this.paint());
   }
 
-  /** Fits the canvas to its parent's width and `max-height`, and scales drawing so that one unit is a cell. */
+  /** Fits the canvas to its parent's width and `max-height` or height, and scales drawing so that one unit is a cell. */
   #fitViewport([row, col]) {
     const { canvas, rows, cols } = this;
-    const [wide, high] = [canvas.parentElement.clientWidth, parseFloat(getComputedStyle(canvas.parentElement).maxHeight)];
+    const box = canvas.parentElement;
+    const [wide, high] = [box.clientWidth, parseFloat(getComputedStyle(box).maxHeight) || box.clientHeight];
     const cell = Math.max(Math.min(wide / cols, high / rows, LARGEST_CELL), this.minCellSize);
     const pixels = Math.max(Math.floor(cell * devicePixelRatio), 1);
     this.cell = pixels / devicePixelRatio;
@@ -123,11 +130,31 @@ export class Board {
   }
 
   #drawMark(y, x, kind) {
-    const colour = { usable: SPOT, aim: DARK, used: FOUND, start: TEAM_COLOURS[1], cursor: FLARE }[kind];
+    if (kind === "empty") return this.#drawCross(y, x, 0.28, DARK);
+    if (kind === "caught") return this.#drawCross(y, x, 0.42, TEAM_COLOURS[0]);
+    if (kind === "goal") return this.#drawShape(FOUND, "white", 0.06, () => this.ctx.arc(x, y, 0.24, 0, 7));
+    const colour = { usable: SPOT, aim: DARK, start: TEAM_COLOURS[1], cursor: FLARE }[kind];
     this.ctx.setLineDash(kind === "start" ? [0.16, 0.12] : []);
     this.#drawShape(kind === "usable" ? "rgb(126 87 194 / 0.35)" : null, colour, kind === "usable" ? 0.04 : 0.11, () =>
       this.ctx.roundRect(x - 0.45, y - 0.45, 0.9, 0.9, 0.15));
     this.ctx.setLineDash([]);
+  }
+
+  #drawCross(y, x, arm, colour) {
+    this.#drawShape(null, colour, 0.4 * arm, () => {
+      for (const slope of [-1, 1]) {
+        this.ctx.moveTo(x - arm, y - slope * arm);
+        this.ctx.lineTo(x + arm, y + slope * arm);
+      }
+    });
+  }
+
+  #drawCatch([fromY, fromX, y, x]) {
+    this.#drawShape(null, TEAM_COLOURS[0], 0.14, () => {
+      this.ctx.moveTo(fromX, fromY);
+      this.ctx.lineTo(x, y);
+    });
+    this.#drawMark(y, x, "caught");
   }
 
   #drawStar(row, col, points, outer, inner, colour) {

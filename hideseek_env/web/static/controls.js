@@ -1,7 +1,8 @@
 // Turns keys, the pad and taps on the board into actions.
 //
 // In real time a held direction is sent again after each frame. Turn by turn each press is one turn, and
-// a vote, a flare or a message goes with the next one.
+// a flare or a message goes with the next one. A key that is pressed out of turn does nothing.
+import { Route } from "./route.js";
 
 const [N, E, S, W] = [[-1, 0], [0, 1], [1, 0], [0, -1]];
 const DIRECTIONS = {
@@ -13,10 +14,13 @@ const CHORD_MS = 50; // Two keys pressed within this time make one diagonal step
 const [FIRST_REPEAT_MS, REPEAT_MS] = [260, 110];
 
 const same = (a, b) => Boolean(a && b) && a[0] === b[0] && a[1] === b[1];
+const span = (offset) => Math.max(...offset.map(Math.abs));
+const directionOf = (offset) => offset.map((x) => Math.round((x / (Math.hypot(...offset) || 1)) * 1.3));
 const sumOf = (keys) => [0, 1].map((axis) => Math.sign([...keys.values()].reduce((sum, step) => sum + step[axis], 0)));
 
 export class Controls {
   held = new Map();
+  ignored = new Set(); // Keys that went down out of turn, until they come up.
   modes = { sprint: false, pull: false, strafe: false };
   extras = {};
 
@@ -28,18 +32,30 @@ export class Controls {
       if (event.key === "Shift") this.#setMode("sprint", false);
       this.release(event.code);
     });
-    addEventListener("blur", () => [...this.held.keys()].forEach((key) => this.release(key)));
+    addEventListener("blur", () => [...this.held.keys(), ...this.ignored].forEach((key) => this.release(key)));
   }
 
   update(frame) {
-    const isNew = frame.step !== this.frame?.step;
+    const [before, wasMyTurn] = [this.frame, this.isMyTurn];
     this.frame = frame;
-    this.isMyTurn = frame.turn && (this.isRealTime || !frame.chosen);
-    if (!this.isMyTurn) return;
+    // A frame that was sent before the server had this turn's action does not give the turn back.
+    this.isMyTurn = frame.turn && !frame.countdown && (this.isRealTime || !(frame.chosen || frame.step === this.actedAt));
+    if (before && this.#interruptsRoute(before)) this.route = null;
+    if (!this.isMyTurn || (wasMyTurn && frame.step === before?.step)) return;
     const { queuedMove } = this;
     this.queuedMove = null;
     if (queuedMove) queuedMove();
-    else if (this.isRealTime && isNew && this.held.size) this.#walk(sumOf(this.held), true);
+    else if (!this.isRealTime) this.routeTimer = setTimeout(() => this.#followRoute(), REPEAT_MS);
+    else if (this.held.size) this.#walk(sumOf(this.held), true);
+    else this.#followRoute();
+  }
+
+  /** A catch ends a walk. Turn by turn, so does an opponent who comes into sight. */
+  #interruptsRoute(before) {
+    const team = this.setup.role === "seeker" ? 1 : 0;
+    const opponents = (frame) => frame.figures.filter(([, side]) => side === team).length;
+    if (!this.frame.awake || this.frame.last_catch?.step !== before.last_catch?.step) return true;
+    return !this.isRealTime && opponents(this.frame) > opponents(before);
   }
 
   allows(part, choice) {
@@ -57,11 +73,17 @@ export class Controls {
   /** The spot that the X key would use. */
   get aim() {
     const spots = this.usable("spot");
-    return spots.find(({ cell }) => same(cell, this.aimed)) ?? spots.find(({ cell }) => !same(cell, this.used)) ?? spots[0];
+    const isChecked = (cell) => this.frame.checks.some((check) => same(check, cell));
+    return spots.find(({ cell }) => same(cell, this.aimed)) ?? spots.find(({ cell }) => !isChecked(cell)) ?? spots[0];
   }
 
   hold(key, direction) {
-    if (!this.frame || same(this.held.get(key), direction)) return;
+    if (!this.frame || same(this.held.get(key), direction) || this.ignored.has(key)) return;
+    this.route = null;
+    if (!this.isRealTime && !this.isMyTurn && !this.held.size) {
+      this.ignored.add(key);
+      return;
+    }
     this.held.set(key, direction);
     if (this.isRealTime) return this.#walk(sumOf(this.held));
     this.chord = new Map([...(this.chord ?? []), ...this.held]);
@@ -69,24 +91,36 @@ export class Controls {
   }
 
   release(key) {
+    this.ignored.delete(key);
     if (!this.held.delete(key) || !this.isRealTime || !this.repeated) return;
     this.send(Object.fromEntries(Object.keys(this.repeated).map((part) => [part, 0])));
     this.repeated = null;
     if (this.held.size) this.#walk(sumOf(this.held), true);
   }
 
+  /** Uses a spot in reach, makes one move, or sets out for a cell that is farther away. */
   tap(cell) {
-    const offset = cell.map((x, axis) => x - this.frame.place[axis]);
+    const { frame, setup } = this;
+    const offset = cell.map((x, axis) => x - frame.place[axis]);
     const spot = this.usable("spot").find((each) => same(each.cell, cell));
-    const [move, direction] = [this.#move(offset), offset.map((x) => Math.round(x / (Math.hypot(...offset) || 1) * 1.3))];
+    const isInReach = setup.uses.some(([verb, ...each]) => verb === "spot" && same(each, offset));
+    const awaitsSpot = frame.cooldown && (setup.role === "seeker" || frame.carried) && isInReach && setup.ground[cell[0]][cell[1]] === "o";
+    this.route = null;
+    if (!frame.awake || (!this.isRealTime && !this.isMyTurn) || awaitsSpot) return;
+    const move = this.#move(offset);
     if (spot) this.#useSpot(spot);
-    else if (move > (this.modes.pull ? 8 : 0) && this.allows("move", move)) this.#act({ move, ...this.#facing(direction) });
-    else if (!(this.frame.cooldown && this.setup.ground[cell[0]][cell[1]] === "o")) this.#walk(direction);
+    else if (move > (this.modes.pull ? 8 : 0) && this.allows("move", move)) this.#act({ move, ...this.#facing(directionOf(offset)) });
+    else if (span(offset) <= 1 || this.modes.pull) this.#walk(directionOf(offset));
+    else {
+      this.route = new Route(setup, frame, cell);
+      this.#followRoute();
+    }
   }
 
   /** Handles a button with this `data-command`. */
   command(name, value) {
     if (!this.frame) return;
+    if (["turn", "spot", "lock"].includes(name)) this.route = null;
     if (name in this.modes) this.#setMode(name, !this.modes[name]);
     else if (name === "turn") this.#turnBy(value);
     else if (name === "spot" && this.aim) this.#useSpot(this.aim);
@@ -98,7 +132,7 @@ export class Controls {
 
   #keyDown(event) {
     const isForButton = event.code === "Space" && event.target.closest("button, a, summary");
-    if (!this.frame || event.ctrlKey || event.metaKey || event.altKey || isForButton) return;
+    if (!this.frame || event.ctrlKey || event.metaKey || event.altKey || isForButton || event.target.closest("dialog")) return;
     if (event.code in DIRECTIONS) {
       event.preventDefault();
       this.hold(event.code, DIRECTIONS[event.code]);
@@ -111,7 +145,7 @@ export class Controls {
     this.timer = setTimeout(() => {
       const keys = this.chord ?? (this.isMyTurn ? this.held : new Map());
       this.chord = null;
-      if (keys.size) this.#walk(sumOf(keys));
+      if (keys.size && this.frame) this.#walk(sumOf(keys));
       if (this.held.size) this.#scheduleRepeat(nextDelay, REPEAT_MS);
     }, delay);
   }
@@ -125,6 +159,10 @@ export class Controls {
     return this.setup.moves.findIndex((each) => same(each, offset));
   }
 
+  get #reach() {
+    return this.setup.speed * (this.modes.sprint && "stamina" in this.frame ? 2 : 1);
+  }
+
   #facing(direction) {
     return "turn" in this.setup.parts && !this.modes.strafe ? { turn: this.#move(direction) } : {};
   }
@@ -132,13 +170,14 @@ export class Controls {
   /** Moves in a direction. Walking into a box pushes it, and a blocked diagonal slides along the wall. */
   #walk([down, across], isRepeat = false) {
     if (!this.isMyTurn) {
-      this.queuedMove = () => this.#walk([down, across]);
+      // In real time, the other team's half of a tick is too short to be a wait.
+      if (this.isRealTime && this.frame.awake && !this.frame.countdown) this.queuedMove = () => this.#walk([down, across]);
       return;
     }
     const [row, col] = this.frame.place;
     const box = (verb, cell) => this.usable(verb).find((each) => same(each.cell, cell));
     const handled = (this.modes.pull && box("pull", [row - down, col - across])) || box("push", [row + down, col + across]);
-    const reach = this.setup.speed * (this.modes.sprint && "stamina" in this.frame ? 2 : 1);
+    const reach = this.#reach;
     const moves = [[down, across], [down, 0], [0, across]].flatMap((step) =>
       Array.from({ length: reach }, (_, shorter) => this.#move(step.map((x) => x * (reach - shorter)))));
     const move = moves.find((each) => each > 0 && this.allows("move", each)) ?? 0;
@@ -147,13 +186,23 @@ export class Controls {
     this.#act(action);
   }
 
+  #followRoute() {
+    clearTimeout(this.routeTimer);
+    if (!this.frame || !this.route || !this.isMyTurn) return;
+    const offsets = this.setup.moves.filter((offset, move) => this.allows("move", move) && span(offset) <= this.#reach);
+    const offset = this.route.bestOffset(this.frame.place, offsets);
+    if (offset) this.#act({ move: this.#move(offset), ...this.#facing(directionOf(offset)) });
+    else this.route = null;
+    this.changed();
+  }
+
   #turnBy(eighths) {
     const facing = this.frame.figures.find(([label]) => label === this.setup.label)[4];
     this.#act({ turn: ((facing - 1 + eighths + 8) % 8) + 1 });
   }
 
-  #useSpot({ use, cell }) {
-    [this.used, this.aimed] = [cell, null];
+  #useSpot({ use }) {
+    this.aimed = null;
     this.#act({ use });
   }
 
@@ -171,7 +220,7 @@ export class Controls {
     if (!this.isMyTurn) return;
     this.send({ ...this.extras, ...action });
     if (this.isRealTime) return;
-    [this.extras, this.isMyTurn] = [{}, false];
+    [this.extras, this.isMyTurn, this.actedAt] = [{}, false, this.frame.step];
     this.changed();
   }
 }

@@ -131,5 +131,5 @@ form.onsubmit = (event) => {
   event.preventDefault();
   openGame({ ...gameRequestOf(form), grid });
 };
-syncPoliciesWithScenario(form, () => form.querySelectorAll("label").forEach((label) => (label.hidden = false)));
+syncPoliciesWithScenario(form, () => form.querySelectorAll("label").forEach((label) => (label.hidden = false)), () => grid);
 change(grid);

@@ -1,18 +1,22 @@
 // The page of one game: its lobby, the play and the result. It reconnects when the connection drops.
 import { byId, openSocket } from "./api.js";
+import { Ballot } from "./ballot.js";
 import { Board } from "./board.js";
 import { Controls, wirePad } from "./controls.js";
+import { showClosed, showStory } from "./ending.js";
+import { showKey } from "./key.js";
 import { Panel } from "./panel.js";
-import { letter, showVerdicts } from "./result.js";
+import { letter } from "./result.js";
 import { askConsent } from "./game_form.js";
 
+history.scrollRestoration = "manual";
 const rules = JSON.parse(byId("game").dataset.rules);
 const board = new Board(byId("board"));
 const controls = new Controls(rules.real_time, (action) => sendMessage({ type: "act", step: frame.step, action }), draw);
 const panel = new Panel(rules, controls);
-const IS_WIDE = innerWidth > 860;
+const IS_WIDE = innerWidth > 860 && innerHeight > 500;
 const NEAR_CELL = 24; // Pixels, enough for a finger.
-let socket, setup, frame, hasEnded;
+let socket, setup, frame, ballot, hasEnded;
 
 function sendMessage(message) {
   if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
@@ -38,27 +42,26 @@ function showRole(role) {
 
 function draw(glide = false) {
   const marks = controls.usable("spot").map(({ cell }) => [...cell, "usable"]);
-  if (controls.used) marks.push([...controls.used, "used"]);
+  marks.push(...frame.checks.filter((check) => check[2] === "empty"));
+  if (controls.route) marks.push([...controls.route.goal, "goal"]);
   if (controls.aim) marks.push([...controls.aim.cell, "aim"]);
   if (rules.objects && setup.role === "hider") marks.push([...setup.start, "start"]);
   board.show({ ...frame, marks, fog: true, own: setup.label }, glide);
   panel.show(setup, frame);
+  ballot?.show(frame);
 }
 
-function finish(headline, detail) {
-  hasEnded = true;
-  controls.frame = null;
-  byId("headline").textContent = headline;
-  byId("detail").textContent = detail;
-  for (const id of ["lobby", "controls", "leave", "doing"]) byId(id).hidden = true;
-  byId("connection").textContent = "";
-  byId("end").hidden = false;
-  byId("headline").focus();
-  scrollTo(0, 0);
+/** On a phone, the board and the controls fill the screen once the top bar is scrolled away. */
+function showScreen() {
+  byId("playing").scrollIntoView();
+}
+
+function stopPlaying() {
+  [hasEnded, controls.frame] = [true, null];
 }
 
 const handlers = {
-  lobby({ ready, host, wish, players }) {
+  lobby({ ready, host, wish, players, notice }) {
     showRole(wish);
     byId("preparing").hidden = ready;
     byId("start").hidden = !host;
@@ -67,16 +70,22 @@ const handlers = {
     if (ready && host && !rules.shared) byId("start").focus();
     if (!rules.shared) return;
     byId("players").textContent = `${players} ${players > 1 ? "players are" : "player is"} here.`;
+    byId("lobby-notice").textContent = notice;
     document.querySelector(`[name=wish][value=${wish}]`).checked = true;
   },
 
   setup(message) {
     controls.setup = setup = message;
+    controls.actedAt = null; // An action may have been lost with the last connection.
     showRole(setup.role);
     [byId("lobby").hidden, byId("playing").hidden] = [true, false];
     board.setMap(setup);
     board.minCellSize = byId("whole").checked ? 0 : NEAR_CELL;
-    if (rules.votes) board.nameOf = letter;
+    showKey(byId("key"), rules, setup);
+    if (rules.votes) {
+      board.nameOf = letter;
+      ballot = new Ballot(rules.players, setup.label, (vote) => sendMessage({ type: "vote", vote }));
+    }
     byId("board").focus({ preventScroll: true });
   },
 
@@ -86,26 +95,26 @@ const handlers = {
     byId("game").dataset.step = frame.step;
     controls.update(frame);
     draw(true);
-    if (isFirst && !IS_WIDE) byId("playing").scrollIntoView(); // So that the pad fits under the board.
+    if (isFirst && !IS_WIDE) showScreen();
   },
 
-  end({ winner, caught, ticks, players, truncated }) {
-    const noun = rules.objects ? "Objects found" : "Catches";
-    const lost = `The ${winner}s won`;
-    const headline = !winner ? (truncated ? "The game was cut off" : "Time is up") : winner === setup.role ? "You won!" : lost;
-    finish(headline, `${noun}: ${caught}, in ${ticks} ticks. The game is saved.`);
-    byId("replay").hidden = false;
-    showVerdicts(players, setup.label);
+  end(message) {
+    stopPlaying();
+    showStory(message, rules, setup);
   },
 
-  closed({ reason }) {
-    finish("The game is closed", reason);
+  closed(message) {
+    stopPlaying();
+    showClosed(message);
   },
 };
 
 byId("start").onclick = () => sendMessage({ type: "start" });
 byId("lobby").onchange = ({ target }) => target.name === "wish" && sendMessage({ type: "wish", role: target.value });
-byId("leave").onclick = () => sendMessage({ type: "leave" });
+for (const button of document.querySelectorAll(".leave")) button.onclick = () => byId("leaving").showModal();
+byId("really-leave").onclick = () => sendMessage({ type: "leave" });
+byId("rejoin").onclick = () => location.reload();
+matchMedia("(orientation: portrait)").onchange = () => IS_WIDE || showScreen();
 byId("board").onclick = (event) => controls.frame && board.cellAt(event) && controls.tap(board.cellAt(event));
 byId("whole").onchange = ({ target }) => {
   board.minCellSize = target.checked ? 0 : NEAR_CELL;

@@ -1,0 +1,29 @@
+"""Finds the offered policies that can play a scenario, by starting each of them in it."""
+
+from hideseek_env.replay.episode import Episode
+from hideseek_env.scenarios import Scenario
+from hideseek_env.view import ROLES, TeamView
+from hideseek_env.web.board_json import Message
+from hideseek_env.web.live_game import start_policy_copy
+from hideseek_env.web.offered_games import ListedPolicy, OfferedGames
+
+
+def playable_policies(offered: OfferedGames, scenario: Scenario) -> Message:
+    """By role, the policies' `names` and the `default`: the scenario's own if it can play, else another's."""
+    batch, found = Episode(scenario, seed=0).batch, {}
+    for role in ROLES:
+        names = [name for name, listed in offered.policies.items() if _can_play(listed, batch.view(role))]
+        defaults = [getattr(each, role) for each in (scenario, *offered.scenarios.values())]
+        default = next((name for name in (*defaults, *names) if name in names), defaults[0])
+        found[role] = {"names": names, "default": default}
+    return found
+
+
+def _can_play(listed: ListedPolicy, view: TeamView) -> bool:
+    if view.role not in listed.roles:
+        return False
+    try:
+        start_policy_copy(listed.source, view)
+    except Exception:  # A user's policy may raise anything, which must not hide the others.
+        return False
+    return True
