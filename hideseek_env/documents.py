@@ -1,6 +1,7 @@
 """Helpers for reading the project's files: finding them, decoding them, and checking their version."""
 
 import os
+import re
 import tomllib
 from collections.abc import Container, Iterable
 from pathlib import Path
@@ -34,6 +35,11 @@ def read_text(file: Path) -> str:
 def toml_table(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        found = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(found[1]) - 1].strip(" \t\r") if found else ""
+        advice = ", which has a no-break space: type a plain one" * ("\xa0" in line)
+        raise ValueError(f"{error}{line and f', in {brief(line)}'}{advice}") from None
     except RecursionError:
         raise ValueError("its lists or tables are nested too deeply") from None
 

@@ -239,3 +239,20 @@ def test_only_people_are_called_people(hideseek):
 def test_bad_input_gets_one_message(hideseek, arguments, message):
     status, out, err = hideseek(*arguments)
     assert (status, out, err.count("\n")) == (2, "", 1) and message in err
+
+
+def test_rmse_can_cover_the_thesis_two_seconds_at_any_rate():
+    def walker(who, interval, wait, speed):
+        time = np.arange(0, 10, interval)
+        return Run(who, time, speed * np.maximum(time - wait, 0), np.zeros(len(time)))
+
+    def rmse(interval, other_interval, **options):
+        runs = [walker("ann", interval, 1, 1), walker("bo", other_interval, 3, 2)]
+        return likeness(runs, **options).ceiling["rmse"]
+
+    over_two_seconds = np.sqrt(np.mean((np.arange(1, 21) / 10) ** 2))
+    assert rmse(0.1, 0.1) == pytest.approx(over_two_seconds)
+    assert rmse(0.25, 0.25) == pytest.approx(2.5 * over_two_seconds)
+    assert rmse(0.25, 0.1, rmse_seconds=2) == pytest.approx(over_two_seconds)
+    with pytest.raises(ValueError, match="rmse_seconds must be a number above 0"):
+        rmse(0.1, 0.1, rmse_seconds=0)

@@ -95,8 +95,15 @@ def test_a_broken_file_in_a_folder_is_never_passed_over(tmp_path):
         "person,time,x,y,choice_x,choice_y\nbo,0:11,4,6,NA,NA\nann,0:00.5,2.25,-3,2.25,-3\nann,0:00,1.5,2\nbo,0:10,4,5",
         TABLE.replace(",1\n", ",sofa\n"),
         TABLE + "# Checked\nTotal,21.5,11.75,10,1\n",
+        TABLE.replace(",\n", ",FALSCH\n").replace(",1\n", ",WAHR\n"),
+        TABLE.replace("person", "Subject ID"),
+        TABLE.replace(",\n", ",NA\n").replace(",", "   ").replace("time", "time (s)"),
+        "person,time,x,y,choice\nann,23:59:59.5,1.5,2\nann,0:00:00,2.25,-3,1\nbo,0:00:00,4,6\nbo,23:59:59,4,5",
+        "person,time,x,y,choice\nann,2024-01-31 23:59:59.5,1.5,2\nann,2024-02-01T00:00:00,2.25,-3,1\n"
+        "bo,2024-02-01 10:00:00,4,5\nbo,2024-02-01 10:00:01,4,6",
+        TABLE.replace("bo,10", "Sum,0.5,3.75,-1\nMean,,1.9,-0.5\nbo,10") + "Sum,21,8,11\n",
     ],
-    ids=range(11),
+    ids=range(17),
 )
 def test_a_table_reads_the_same_however_it_was_saved(content, tmp_path):
     assert sorted(summary(read(tmp_path, content))) == [
@@ -118,9 +125,29 @@ def test_the_optional_columns_of_a_table_are_read(tmp_path):
     assert read(tmp_path, TABLE)[0].is_person is None
 
 
+@pytest.mark.parametrize("name", ["Sum", "Mean", "total"])
+def test_a_person_may_have_the_name_of_a_total(name, tmp_path, caplog):
+    for other in ("ann", "bo"):
+        assert {run.who: len(run.x) for run in read(tmp_path, TABLE.replace(other, name))}[name] == 2
+    assert not caplog.text
+
+
+def test_rows_and_labels_that_are_left_out_are_reported(tmp_path, caplog):
+    read(tmp_path, f"Week 2\n\n{TABLE}# Checked\n{TABLE.split()[0]}\nTotal,21.5,11.75,10,1\n")
+    assert "runs.csv: left out 4 rows without data: line 1 ('Week 2'), line 8 ('# Checked')" in caplog.text
+    read(tmp_path, "# Ann\n1 2\n", "track.txt")
+    assert "track.txt: left out 1 row without data: line 1" in caplog.text
+    read(tmp_path, TABLE.replace("person", "Proband"))
+    assert "'Proband' may tell people or runs apart, but is ignored" in caplog.text
+    read(tmp_path, "time,x,y,yaw\n0,1,2,3.14")
+    assert "for radians, head it yaw (rad)" in caplog.text
+
+
 def test_names_are_kept_as_people_mean_them(tmp_path):
     rows = "Zo\u00eb,0,0,0\nZoe\u0308,1,0,0\nNA,0,0,0\n#7,0,0,0"
     assert [run.who for run in read(tmp_path, f"person,time,x,y\n{rows}")] == ["Zo\u00eb", "NA", "#7"]
+    rows = "7.0,0,0,0\n7,1,0,0\n\u2116 7,0,0,0"
+    assert [run.who for run in read(tmp_path, f"person,time,x,y\n{rows}")] == ["7", "\u2116 7"]
 
 
 @pytest.mark.parametrize(
@@ -142,6 +169,23 @@ def test_names_are_kept_as_people_mean_them(tmp_path):
         ("time,x,y\n0,1,2\n1,1,2\n9,1,2\n4,1,2\n5,1,2", "line 5: time runs backward"),
         ("time,x,y,choice\n0,1,2,0\n1,1,2,0\n2,1,2,7\n", "blank where no place is chosen"),
         ("time,x,y,choice_x,choice_y\n0,1,2,3,\n", "'choice_y' must be a number"),
+        ("time,x,y,choice\n0,1,2,nej\n1,2,2,nej\n2,3,2,jo\n", "'nej' and 'jo' may mean yes or no"),
+        ("time,x,y,choice\n0,1,2,ok\n1,2,2,\n2,3,2,ok\n", "'ok' may mean yes or no"),
+        ("time,x,y,choice\n0,1,2,no\n1,2,2,\n2,3,2,sofa\n", "may mean yes or no, or name a place"),
+        ('time,x,y,note\n0,1,2,\n1,1,2,"lost\n2,1,2,\n', "line 3: a quotation mark is left open"),
+        ('time,x,y,note\n0,1,2,"a\n1,1,2,"b\n2,1,2,\n', "line 2: a quotation mark is left open"),
+        ('time,x,y,"note\n0,1,2,\n', "line 1: a quotation mark is left open"),
+        ("who,time,x,y\na,0,1,2\nb,0,5,5\na,1,1,3\nb,1,5,6", "'who' may tell people or runs apart"),
+        ("ID,time,x,y\n1,0,1,2\n1,1,5,5\n2,2,1,3\n2,3,5,6", "'ID' may tell people or runs apart"),
+        ("person,task,time,x,y\nann,hide,0,1,2\nbo,,0,1,2", "line 3: 'task' must be filled in"),
+        ("person,map,time,x,y\nann,den,0,1,2\nbo,,0,1,2", "line 3: 'map' must be filled in"),
+        ("person,run,time,x,y\nann,1,0,1,2\nbo,2,0,1,2\nann,,1,1,2", "line 4: 'run' must be filled in"),
+        ("time,x,y\n59:58,1,2\n59:59,1,2\n00:00,1,2", "line 4: time jumps backward"),
+        ("time,x,y\n86399,1,2\n0,1,2", "line 3: time jumps backward"),
+        ("timestamp,x,y\n1700000000000,1,2", "unit in the heading"),
+        ("time,x,y\n0,1:30,2", "'x' must be a number"),
+        ("time x y choice\n0 1 2 1\n1 1 2", "line 3: .*parted by spaces"),
+        ("time,x,y\nms,m,m\n0,1,2", "line 2: .*give units in the header"),
         ("time,x,y,task\n0,1,2,run\n", "hide or seek"),
         ("time,x,y,success\n0,1,2,3\n", "a share from 0 to 1"),
         ("time,x,y,person\n0,1,2,José".encode("cp1252"), "line 2: not UTF-8"),
@@ -161,6 +205,7 @@ def test_an_ambiguous_table_is_refused(content, message, tmp_path):
         "1,5; -2\n3; 4,25\n",
         "1,5, -2\n3, 4,25\n",
         "X: 1.5, Z: -2\nX: 3, Z: 4.25",
+        "sep=,\nWeek 2,\n\uff11.5,-2\n3,4.25",
         "time,x,z\n0,1.5,-2\n0.1,3,4.25",
     ],
 )

@@ -53,6 +53,10 @@ def likeness(
         Path | None, typer.Option(metavar="FILE", help="Draw the heatmaps side by side: .png, .svg or .pdf.")
     ] = None,
     as_json: JsonOption = False,
+    rmse_seconds: Annotated[
+        float | None,
+        typer.Option(metavar="S", min=0.001, help="The time that RMSE covers. The thesis's is 2."),
+    ] = None,
 ) -> None:
     """Measure how much runs, or policies, are like people's runs."""
     from hideseek_env.likeness import likeness_report, play_like, play_runs, scoring
@@ -85,7 +89,9 @@ def likeness(
         people = next(iter(scoring.split_into_sets(given, task).values()))
         for player in players:
             given.append((player, play_like(player, people, game, opponent, episodes, seed, **changes)))
-        result = scoring.score_sets(scoring.split_into_sets(given, people[0].task), seed)
+        result = scoring.score_sets(
+            scoring.split_into_sets(given, people[0].task), seed, rmse_seconds=rmse_seconds
+        )
     try:
         if as_json:
             print_json(result.to_dict())

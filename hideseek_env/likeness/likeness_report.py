@@ -59,6 +59,8 @@ def tables(result: Likeness) -> Iterator[RenderableType]:
         yield f"! fails the gate: its success is over {100 * GATE:.0f} points from the ceiling's."
     if any(row[measure] is None for row in rows for measure in HEADINGS):
         yield "n/a: the runs do not say, or too few players share a map, or they hardly move."
+    if result.rmse_seconds:
+        yield f"RMSE covers the first {result.rmse_seconds:g} s of movement."
     if result.differences:
         yield "\nDifferences (* where the interval leaves out 0)"
         table = new_table(["first - second"], [f"{heading} " for heading in HEADINGS.values()])

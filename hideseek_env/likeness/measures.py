@@ -9,7 +9,7 @@ from skimage.feature import peak_local_max
 from skimage.metrics import structural_similarity
 
 from hideseek_env.data.player_run import Run
-from hideseek_env.likeness.normalize import MapGrid, at_distances, at_even_times
+from hideseek_env.likeness.normalize import MapGrid, at_distances, at_even_times, interpolated
 
 PAIR_MEASURES = ("ssim", "shared_points", "rmse")
 
@@ -30,12 +30,13 @@ class RunSummary(NamedTuple):
     opening: np.ndarray
 
 
-def summarize(run: Run, grid: MapGrid, by_samples: bool) -> RunSummary:
+def summarize(run: Run, grid: MapGrid, by_samples: bool, rmse_seconds: float | None = None) -> RunSummary:
     heat = heatmap(run, grid)
     peaks = peak_local_max(
         heat, _NEAR_BINS, threshold_rel=0.05, exclude_border=False, num_peaks=POINTS_OF_INTEREST
     )
-    return RunSummary(heat, peaks, _opening(run, grid, by_samples))
+    opening = _timed_opening(run, rmse_seconds) if rmse_seconds else _opening(run, grid, by_samples)
+    return RunSummary(heat, peaks, opening)
 
 
 def heatmap(run: Run, grid: MapGrid) -> np.ndarray:
@@ -53,6 +54,12 @@ def _opening(run: Run, grid: MapGrid, by_samples: bool) -> np.ndarray:
         return at_distances(points, grid.cell * np.arange(1, OPENING + 1))
     first_move = (points != points[0]).any(axis=1).argmax()
     return points[np.minimum(first_move + np.arange(OPENING), len(points) - 1)]
+
+
+def _timed_opening(run: Run, seconds: float) -> np.ndarray:
+    """The places at even times over the first seconds of movement, which starts at the last still sample."""
+    start = run.time[max((run.points != run.points[0]).any(axis=1).argmax() - 1, 0)]
+    return interpolated(run.points, run.time, start + seconds * np.arange(1, OPENING + 1) / OPENING)
 
 
 def pair_measures(one: RunSummary, other: RunSummary) -> tuple[float, float, float]:

@@ -120,15 +120,15 @@ def share_a_rate(runs: Sequence[Run]) -> bool:
 def at_even_times(run: Run) -> np.ndarray:
     """Resamples a run at even intervals of time."""
     time = run.time if run.time[-1] > run.time[0] else np.arange(len(run.time))
-    return _interpolated(run.points, time, np.linspace(time[0], time[-1], max(4 * len(time), 4000)))
+    return interpolated(run.points, time, np.linspace(time[0], time[-1], max(4 * len(time), 4000)))
 
 
 def at_distances(points: np.ndarray, distances: np.ndarray) -> np.ndarray:
     """The points at these distances along the path. A distance beyond its end gives the last point."""
-    return _interpolated(points, np.r_[0, _steps(points).cumsum()], distances)
+    return interpolated(points, np.r_[0, _steps(points).cumsum()], distances)
 
 
-def _interpolated(points: np.ndarray, known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+def interpolated(points: np.ndarray, known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return np.column_stack([np.interp(wanted, known, axis) for axis in points.T])
 
 

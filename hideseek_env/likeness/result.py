@@ -48,6 +48,7 @@ class Likeness:
 
     set_results: Sequence[SetResult]  # The first is the ceiling.
     by_samples: bool  # Whether RMSE's points are the runs' own samples.
+    rmse_seconds: float | None = None  # If given, its points are spread over this time instead.
 
     @cached_property
     def ceiling(self) -> dict[str, Any]:
@@ -78,7 +79,8 @@ class Likeness:
             "release": version("hideseek"),
             "task": self.set_results[0].runs[0].task,
             "maps": [grid.name for grid in self.set_results[0].heatmaps],
-            "rmse_points": "samples" if self.by_samples else "cells",
+            "rmse_points": "seconds" if self.rmse_seconds else "samples" if self.by_samples else "cells",
+            "rmse_seconds": self.rmse_seconds,
             "ceiling": self.ceiling,
             "sets": self.sets,
             "differences": self.differences,

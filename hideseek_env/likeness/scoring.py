@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from numbers import Real
 
 import numpy as np
 
@@ -28,10 +29,12 @@ def likeness(
     seed: int = 0,
     progress: bool = True,
     folds: Mapping[Run, int] = _NO_FOLDS,
+    rmse_seconds: float | None = None,
 ) -> Likeness:
     """Scores one set of runs, or several by name, against the people of the first. A set is runs or paths.
 
     `folds` gives every run a number. A run is then paired only with the first set's runs of its number.
+    `rmse_seconds` is the time that RMSE covers, whatever the runs' rates. The thesis's is 2.
     """
     by_name = (
         {} if others is None else others if isinstance(others, Mapping) else {_name(others, "second"): others}
@@ -39,7 +42,7 @@ def likeness(
     ours = _runs(first)
     given = [(_name(first, "people" if all(run.is_person for run in ours) else "first"), ours)]
     given += [(name, _runs(runs)) for name, runs in by_name.items()]
-    return score_sets(split_into_sets(given, task), seed, progress, folds)
+    return score_sets(split_into_sets(given, task), seed, progress, folds, rmse_seconds)
 
 
 def _name(runs: Runs, otherwise: str) -> str:
@@ -78,9 +81,12 @@ def score_sets(
     seed: int = 0,
     progress: bool = True,
     folds: Mapping[Run, int] = _NO_FOLDS,
+    rmse_seconds: float | None = None,
 ) -> Likeness:
     """Scores the first set against itself, which gives the ceiling, and then each other set against it."""
     whole_number(seed, "seed", 0, 2**64 - 1)
+    if rmse_seconds is not None and not (isinstance(rmse_seconds, Real) and 0 < rmse_seconds < np.inf):
+        raise ValueError(f"rmse_seconds must be a number above 0, not {rmse_seconds!r}")
     grids = grids_of(sets)
     reference, ours = next(iter(sets.items()))
     our_grids = Counter(grids[run] for run in ours)
@@ -93,7 +99,7 @@ def score_sets(
             )
     grids = {run: grids[run] for runs in sets.values() for run in runs}
     by_samples = share_a_rate(list(grids))
-    summaries = {run: summarize(run, grid, by_samples) for run, grid in grids.items()}
+    summaries = {run: summarize(run, grid, by_samples, rmse_seconds) for run, grid in grids.items()}
     classifier, set_results = Classifier(grids, seed), []
     with progress_reporter("runs", len(ours) * len(sets), progress) as advance:
         for name, runs in sets.items():
@@ -118,7 +124,7 @@ def score_sets(
             }
             pairs = int(np.isfinite(values[0]).sum()) // (2 if name == reference else 1)
             set_results.append(SetResult(name, runs, pairs, statistics, heatmaps))
-    return Likeness(set_results, by_samples)
+    return Likeness(set_results, by_samples, rmse_seconds)
 
 
 def _pair_values(

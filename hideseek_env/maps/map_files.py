@@ -22,10 +22,10 @@ from hideseek_env.maps.plain_grids import is_matrix, matrix_lines, read_matrix, 
 from hideseek_env.output_files import replacing
 
 # A key with its "=", a table's heading, or a scenario's usual first key with its "=" forgotten.
-# A spreadsheet's "sep=;" and a row of JSON's true and false belong to a matrix.
+# A spreadsheet's "sep=;" and a list such as [true, false] belong to a matrix.
 _TOML_LINE = re.compile(
     r"""^[ \t]*(?!sep=.\s*$)(["']?[A-Za-z_][\w.\-"']*[ \t]*="""
-    r"""|\[+[ \t"']*(?!true|false)[a-z]|(version|base)\b)""",
+    r"""|\[+[ \t"']*(?!\w+/?\w*["']?[ \t]*,)[a-z]|(version|base)\b)""",
     re.M,
 )
 _TEXT_SUFFIXES = ("", ".txt", ".csv", ".tsv", ".map", ".toml")

@@ -24,9 +24,11 @@ _MOST_GREY = 0.1  # The share of other pixels that smoothed edges or compression
 
 def matrix_lines(lines: Sequence[Line]) -> list[Line]:
     """Puts each row of a nested list, as Python, NumPy or JSON writes it, on a line of its own."""
-    if not lines[0].text.startswith("["):
-        return list(lines)
     text, first = "\n".join(line.text for line in lines), lines[0].number
+    if re.search(r"\[\s*\[\s*\[", text):  # It has more than two axes.
+        return []
+    if not re.search(r"^\[|\[\s*\[", text, re.M):
+        return list(lines)
     rows, at = [], 0
     for row in re.finditer(r"\[([^][]*)\]", text):
         first, at = first + text.count("\n", at, row.start()), row.start()

@@ -12,6 +12,7 @@ from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
 
 from ..learned.players import seed_folders
 from .curriculum import unregistered_functions
+from .moved_files import relocated
 from .settings import checked_settings, is_rule, located, read_config, with_files
 
 if TYPE_CHECKING:
@@ -181,8 +182,11 @@ def _plan(request: Request) -> _Plan:
 
     if request.resume:
         record, states = records.load_state(request.folder)
+        has_moved = _follow_moved_files(record, request)
         scenario = _same_run(record, request)
         _require_named_functions(scenario, record, request)  # First, as making the maps imports a generator.
+        if has_moved and record.maps not in (None, _digests(scenario)):
+            raise ValueError(f"{request.folder} has moved, and the map found is not the run's own")
         records.require_same_game(request.folder, scenario)
     else:
         source, settings = request.scenario or "rooms", checked_settings(request.settings)
@@ -195,6 +199,7 @@ def _plan(request: Request) -> _Plan:
             usual = scenario.hider if settings.role == "seeker" else scenario.seeker
             settings = settings.model_copy(update={"opponent": usual})
         record, states = records.Record(scenario=source, rules=request.rules, settings=settings), {}
+    record.maps = _digests(scenario)
     device_named(record.settings.device)
     check_memory(scenario, record.settings)
     return _Plan(scenario, record, states, request.folder)
@@ -216,6 +221,19 @@ def _require_named_functions(scenario: Scenario, record: "Record", request: Requ
             f"{request.folder} has a curriculum with the function {names[0]!r}, which no installed package "
             "registers. If you trust that code, give the curriculum again, with the run's config"
         )
+
+
+def _digests(scenario: Scenario) -> list[str]:
+    return [each.digest for each in scenario.drawn_maps]
+
+
+def _follow_moved_files(record: "Record", request: Request) -> bool:
+    """Gives the record the present paths of its files. Says whether its scenario's or its rules' changed."""
+    given, game = [request.scenario, request.rules, request.settings], [record.scenario, record.rules]
+    stored = [*game, record.settings.model_dump()]
+    record.scenario, record.rules, settings = relocated(stored, request.folder, given)
+    record.settings = checked_settings(settings)
+    return game != [record.scenario, record.rules]
 
 
 def _same_run(record: "Record", request: Request) -> Scenario:

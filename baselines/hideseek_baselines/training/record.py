@@ -44,6 +44,7 @@ class Record(BaseModel):
     scenario: str  # A name, or an absolute path.
     rules: dict[str, Any]  # Those that were overridden.
     settings: Settings
+    maps: list[str] | None = None  # The digests of the scenario's own maps, to know them after a move.
     steps: int = 0
     seconds: float = 0.0
     turn: int = 0  # Self-play's turns that are over.

@@ -266,6 +266,8 @@ def read_config(file: Path) -> tuple[str | None, dict[str, Any], dict[str, Any]]
         scenario, rules = table.pop("scenario", None), table.pop("rules", {})
         if not isinstance(scenario, str | None):
             raise ValueError(f"scenario should be text in quotes, not {scenario!r}")
+        if scenario == "":
+            raise ValueError("scenario is empty: give a name or a file, or leave the key out")
         if not isinstance(rules, dict):
             raise ValueError("rules should be a table, under the heading [rules]")
         for name, value in rules.items():
