@@ -57,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _run(arguments: list[str]) -> None:
     format_warning = warnings.formatwarning
     if not sys.flags.dev_mode:
-        warnings.formatwarning = lambda message, *_, **__: _line(f"warning: {message}")  # type: ignore[misc]
+        warnings.formatwarning = lambda message, *_, **__: _line(f"warning: {message}")
     try:
         _app(arguments[0] if arguments else None)(arguments or ["--help"], prog_name="hideseek")
     except ValueError as error:
