@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-_CHUNK_SECONDS = 150e-6  # Less work than this does not pay for waking a thread.
-_MOST_CHUNKS_PER_THREAD = 8
+_CHUNK_SECONDS = 150e-6  # Claiming a chunk takes a few percent of this.
+_FEWEST_CHUNKS_PER_THREAD, _MOST_CHUNKS_PER_THREAD = 4, 16  # Fewer do not pay for waking a thread.
 
 
 class ThreadedKernel:
@@ -27,8 +27,9 @@ class ThreadedKernel:
         self._process: int | None = None
 
     def __call__(self) -> None:
-        count = min(int(self._seconds / _CHUNK_SECONDS) or 1, _MOST_CHUNKS_PER_THREAD * self._threads)
-        envs, threads = len(self._acting), min(count, self._threads)
+        envs, count = len(self._acting), int(self._seconds / _CHUNK_SECONDS)
+        threads = min(count // _FEWEST_CHUNKS_PER_THREAD or 1, self._threads)
+        count = min(count, _MOST_CHUNKS_PER_THREAD * threads, envs) if threads > 1 else 1
         chunks = deque(slice(i * envs // count, (i + 1) * envs // count) for i in range(count))
         if self._process != os.getpid():  # A forked child has none of its parent's threads.
             self._process, self._pool = os.getpid(), ThreadPoolExecutor(self._threads - 1, "hideseek-policy")

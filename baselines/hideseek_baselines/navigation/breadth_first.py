@@ -98,14 +98,21 @@ def _next_ring(search: KernelArgs, exits: Any, head: int, tail: int, with_routes
         lanes.store(search.edge_ends, edges, strides + cell)
         lanes.store(search.edge_labels, edges, lanes.repeat(np.int32(label), 8))
         edges += count_bits(steps)
-    for i in range(edges):
-        cell, label = search.edge_ends[i], search.edge_labels[i]
-        entry = rings[cell]
-        if with_routes:
-            search.came_from[cell] = search.came_from[cell] if entry else label
-        rings[cell] = entry | (rings[label] + RING if with_routes else label)
-        queue[tail] = cell
-        tail += entry == 0
+    # Edges go four at a time, so that their loads need not wait for each other. Copies of the first fill up.
+    lanes.store(search.edge_ends, edges, lanes.repeat(search.edge_ends[0], 4))
+    lanes.store(search.edge_labels, edges, lanes.repeat(search.edge_labels[0], 4))
+    for i in range(0, edges, 4):
+        cells, new = lanes.load(search.edge_ends, i, 4), 0
+        for j in range(4):
+            cell, label = lanes.item(cells, j), search.edge_labels[i + j]
+            entry = rings[cell]
+            if with_routes:
+                search.came_from[cell] = search.came_from[cell] if entry else label
+            rings[cell] = entry | (rings[label] + RING if with_routes else label)
+            new |= (entry == 0) << j
+        for j in range(4):
+            queue[tail] = lanes.item(cells, j)
+            tail += has_bit(new, j)
     return tail
 
 

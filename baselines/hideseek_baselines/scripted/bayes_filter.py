@@ -22,9 +22,9 @@ from hideseek_env.policy_kit import (
 )
 from hideseek_env.view import TeamView
 
-from ..navigation import BOX, SPOT, WALL, cell_at, row_col
-from ..navigation.breadth_first import RING, STEPS, steps_below
-from ..navigation.known_map import grid_shape
+from ..navigation import BOX, SPOT, WALL, cell_at, own_cell, row_col
+from ..navigation.breadth_first import RING, STEPS, search_from, steps_below
+from ..navigation.known_map import Rectangle, grid_shape
 
 TRACK = np.dtype(
     [
@@ -37,6 +37,7 @@ TRACK = np.dtype(
     align=True,
 )
 _NEGLIGIBLE = np.float32(1e-12)
+_LANE_INDICES = np.arange(8, dtype=np.int32)
 
 
 def filter_memory(view: TeamView, opponents: int) -> dict[str, np.ndarray]:
@@ -105,18 +106,42 @@ def normalise(probs: Any, track: Any) -> float:
 
 
 @helper
-def predict(team: KernelArgs, e: int, m: int, probs: Any, track: Any, near: int) -> None:
+def predict(team: KernelArgs, e: int, m: int, probs: Any, track: Any, near: int, radius: int) -> int:
     """Moves the probabilities by one step of the opponent, with the weights of `team.motion`.
 
-    `team.search` must start from the member. On its first `near` cells, the opponent reacts to the member.
+    Within `radius` steps of the member, the opponent reacts to it. `near` is the tail of `team.search` over
+    those cells, or 0 if they have not been needed yet. Returns the new tail.
     """
     if not track.high:
-        return
+        return near
     marks, exits, search = team.marks[e, m], team.exits[e, m], team.search
-    for i in range(near):
-        if probs[search.queue[i]]:
-            _react(team, marks, exits, probs, search.queue[i])
-    _random_walk(team, marks, exits, probs, track)
+    top, left, bottom, right = box = _bounding_box(team, probs, track)
+    row, col = team.places[e, m, 0], team.places[e, m, 1]
+    if max(top - row, row - bottom, left - col, col - right) <= radius:
+        near = near or search_from(search, exits, own_cell(team, e, m), radius)
+        for i in range(near):
+            if probs[search.queue[i]]:
+                _react(team, marks, exits, probs, search.queue[i])
+    _random_walk(team, marks, exits, probs, box)
+    track.low, track.high = (
+        max(track.low - search.width - 1, 0),
+        min(track.high + search.width + 1, len(probs)),
+    )
+    return near
+
+
+@inline
+def _bounding_box(team: KernelArgs, probs: Any, track: Any) -> Rectangle:
+    """The rows of the span, and the columns in which any probability is not 0."""
+    top, bottom, left, right = row_col(team, track.low)[0], row_col(team, track.high - 1)[0], team.cols, 0
+    for col in range(0, team.cols, 8):
+        sums = lanes.repeat(np.float32(0), 8)
+        for row in range(top, bottom + 1):
+            sums += lanes.load(probs, cell_at(team, row, col), 8)
+        cols = lanes.load(_LANE_INDICES, 0, 8) + col
+        left = min(left, -lanes.greatest(lanes.where(sums > 0, cols * -1, -left)))
+        right = lanes.greatest(lanes.where(sums > 0, cols, right)) + 0
+    return top, left, bottom, right
 
 
 @inline
@@ -138,28 +163,30 @@ def _react(team: KernelArgs, marks: Any, exits: Any, probs: Any, cell: int) -> N
 
 
 @inline
-def _random_walk(team: KernelArgs, marks: Any, exits: Any, probs: Any, track: Any) -> None:
-    """Takes a random walk's step, and adds `team.scratch`."""
-    width, motion, moved = team.search.width, team.motion, team.scratch
+def _random_walk(team: KernelArgs, marks: Any, exits: Any, probs: Any, box: Rectangle) -> None:
+    """Takes a random walk's step from the cells of a box, and adds `team.scratch`."""
+    width, motion, moved, (top, left, bottom, right) = team.search.width, team.motion, team.scratch, box
     outflow = team.outflow[width + 8 :]  # Per neighbour. Its margin lets all eight be read.
     in_spot, zeros = lanes.repeat(np.float32(motion.stay_in_spot), 8), lanes.repeat(np.float32(0), 8)
-    for cell in range(track.low & ~7, track.high, 8):
-        stay = lanes.where(_eight_bytes(marks, cell) & SPOT > 0, in_spot, motion.stay)
-        steps = lanes.convert(lanes.count_bits(lanes.load(exits, cell, 8)), np.float32)
-        each = lanes.load(probs, cell, 8) / (stay + steps)
-        lanes.store(outflow, cell, each)
-        lanes.store(moved, cell, lanes.load(moved, cell, 8) + each * stay)
-    low, high = max(track.low - width - 1, 0), min(track.high + width + 1, len(probs))
-    for cell in range(low & ~7, high, 8):
-        total, legal = lanes.load(moved, cell, 8), _eight_bytes(exits, cell)
-        for step in range(8):
-            inflow = lanes.load(team.outflow, cell + (STEPS[step, 0] + 1) * width + STEPS[step, 1] + 8, 8)
-            total += lanes.where(legal & 1 << step == 1 << step, inflow, 0)
-        is_open = _eight_bytes(marks, cell) & (motion.blocking | BOX) == 0
-        lanes.store(probs, cell, lanes.where((total > _NEGLIGIBLE) & is_open, total, 0))
-        lanes.store(moved, cell, zeros)
-    zero_span(outflow, track.low, track.high)
-    track.low, track.high = low, high
+    for col in range(left & ~7, right + 1, 8):
+        for row in range(top, bottom + 1):
+            cell = cell_at(team, row, col)
+            stay = lanes.where(_eight_bytes(marks, cell) & SPOT > 0, in_spot, motion.stay)
+            steps = lanes.convert(lanes.count_bits(lanes.load(exits, cell, 8)), np.float32)
+            each = lanes.load(probs, cell, 8) / (stay + steps)
+            lanes.store(outflow, cell, each)
+            lanes.store(moved, cell, lanes.load(moved, cell, 8) + each * stay)
+    for col in range(max(left - 1, 0) & ~7, min(right + 2, width), 8):
+        for row in range(max(top - 1, 0), min(bottom + 2, team.rows)):
+            cell = cell_at(team, row, col)
+            total, legal = lanes.load(moved, cell, 8), _eight_bytes(exits, cell)
+            for step in range(8):
+                near = cell + (STEPS[step, 0] + 1) * width + STEPS[step, 1] + 8
+                total += lanes.where(legal & 1 << step == 1 << step, lanes.load(team.outflow, near, 8), 0)
+            is_open = _eight_bytes(marks, cell) & (motion.blocking | BOX) == 0
+            lanes.store(probs, cell, lanes.where((total > _NEGLIGIBLE) & is_open, total, 0))
+            lanes.store(moved, cell, zeros)
+    zero_span(outflow, cell_at(team, top, left), cell_at(team, bottom, right) + 1)
 
 
 @inline

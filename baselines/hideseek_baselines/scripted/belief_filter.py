@@ -5,7 +5,7 @@ from typing import Any
 from hideseek_env.policy_kit import FLARE_RANGE, KernelArgs, has_bit, helper, inline
 
 from ..navigation import BOX, NOWHERE, SPOT, WALL, YARD, cell_at, is_free, own_cell
-from ..navigation.breadth_first import clear_search, search_from
+from ..navigation.breadth_first import clear_search
 from ..navigation.known_map import on_map
 from .bayes_filter import forget, normalise, predict, rule_out_sight, set_certain, sighting
 
@@ -30,10 +30,10 @@ def update_probs(team: KernelArgs, e: int, m: int, fresh: bool) -> tuple[bool, f
             _spread_evenly(team, e, m, hider)
             news = True
     if not fresh:
-        tail = search_from(team.search, team.exits[e, m], here, team.hider_vision + 1)
+        tail = 0
         for hider in range(len(tracks)):
             for _ in range(team.hider_speed):
-                predict(team, e, m, probs[hider], tracks[hider], tail)
+                tail = predict(team, e, m, probs[hider], tracks[hider], tail, team.hider_vision + 1)
         clear_search(team.search, tail)
     news |= _explain_flares(team, e, m)
     seen = 0 if team.objects else _note_sightings(team, e, m)

@@ -21,11 +21,11 @@ class Cornering(Belief):
         actions = super().act(view)
         moves = actions.reshape(view.num_envs, view.size, -1)[..., 0]
         sightings = view.sightings
-        gaps = np.where(sightings >= 0, sightings - view.places[:, :, None], 1000)
-        nearest = (gaps**2).sum(axis=-1).argmin(axis=-1)
-        gap = np.take_along_axis(gaps, nearest[..., None, None], axis=2)
-        gaps_after = np.where(view.masks[..., :9], ((gap - _SHORT_MOVES) ** 2).sum(axis=-1), np.inf)
-        close = (np.abs(gap).max(axis=(2, 3)) == 2) & (moves > 0) & (moves < 9)
+        seeing = (sightings[..., 0] >= 0).any(axis=-1).nonzero()  # The few members that see a hider.
+        gaps = np.where(sightings[seeing] >= 0, sightings[seeing] - view.places[seeing][:, None], 1000)
+        gap = gaps[np.arange(len(gaps)), (gaps**2).sum(axis=-1).argmin(axis=-1), None]
+        gaps_after = np.where(view.masks[seeing][:, :9], ((gap - _SHORT_MOVES) ** 2).sum(axis=-1), np.inf)
+        close = (np.abs(gap).max(axis=(1, 2)) == 2) & (moves[seeing] > 0) & (moves[seeing] < 9)
         close &= gaps_after.min(axis=-1) <= 2  # A mate may see a hider that is behind a wall from here.
-        moves[close] = gaps_after.argmin(axis=-1)[close]
+        moves[seeing] = np.where(close, gaps_after.argmin(axis=-1), moves[seeing])
         return actions

@@ -40,7 +40,7 @@ def track_seekers(team: KernelArgs, e: int, m: int, fresh: bool) -> bool:
             _enter_room(team, e, m, probs, track, signal)
         elif track.high:
             for _ in range(0 if team.preparation[e] else team.seeker_top_speed):
-                predict(team, e, m, probs, track, near)
+                predict(team, e, m, probs, track, near, team.nearby_range)
             for other in range(track.low, track.high * (signal > 0)):
                 probs[other] *= team.rooms[team.maps[e], other] in (0, signal)
             rule_out_sight(team, e, m, probs, 0)
