@@ -19,9 +19,8 @@ _STEP_BITS = 8
 RING = 1 << _STEP_BITS  # What a step adds to an entry of `rings`. The bits below it are `first_steps`.
 
 # Turns three rows of four bits, whose first three are the square round a cell, into a set of steps.
-_STEPS_IN_SQUARE = np.packbits(
-    np.arange(0x778)[:, None] >> (STEPS + 1) @ [4, 1] & 1, axis=1, bitorder="little"
-).ravel()
+_BITS_IN_SQUARE = 4 * STEPS[:, 0] + STEPS[:, 1] + 5
+_STEPS_IN_SQUARE = np.packbits(np.arange(0x778)[:, None] >> _BITS_IN_SQUARE & 1, 1, "little").ravel()
 
 
 def new_search(rows: int, width: int) -> KernelArgs:

@@ -21,7 +21,7 @@ class Cornering(Belief):
         actions = super().act(view)
         moves = actions.reshape(view.num_envs, view.size, -1)[..., 0]
         sightings = view.sightings
-        seeing = (sightings[..., 0] >= 0).any(axis=-1).nonzero()  # The few members that see a hider.
+        seeing = np.nonzero((sightings[..., 0] >= 0).any(axis=-1))  # The few members that see a hider.
         gaps = np.where(sightings[seeing] >= 0, sightings[seeing] - view.places[seeing][:, None], 1000)
         gap = gaps[np.arange(len(gaps)), (gaps**2).sum(axis=-1).argmin(axis=-1), None]
         gaps_after = np.where(view.masks[seeing][:, :9], ((gap - _SHORT_MOVES) ** 2).sum(axis=-1), np.inf)
