@@ -127,7 +127,8 @@ class MapSlots:
             self.tables["views"][slots] = 0
         for name, new in rows.items():
             self.tables[name][slots] = 0
-            self.tables[name][(slots, *map(slice, new.shape[1:]))] = new
+            filled: Any = (slots, *map(slice, new.shape[1:]))
+            self.tables[name][filled] = new
 
     def _allocate(self, old: dict[str, np.ndarray], shapes: dict[str, Any], capacity: int) -> None:
         """Makes larger tables with the same rows, and with no views cast."""
