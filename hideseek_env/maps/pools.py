@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from hideseek_env.engine.geometry import packed_words
 from hideseek_env.errors import whole_number
 from hideseek_env.limits import MAX_SIDE
 from hideseek_env.maps.furnishing import NoRoomError, check_counts, furnish
@@ -25,7 +26,7 @@ MAX_POOL_MAPS = 2**20
 MAX_POOL_CELLS = 2**30
 _MAX_DRAWS = 200  # Attempts for one map of a pool. Each has an even chance of belonging to the split.
 _MAX_MISFITS = 20  # How many of those attempts may lack room for the boxes and spots.
-_LAYERS_OF_A_MAP, _LEAST_SIGHT_BYTES = 4, 16  # For each cell.
+_LAYERS_OF_A_MAP = 4  # Each takes a byte for each cell.
 
 Origin = str | OwnGenerator | GameMap  # A built-in generator's name, a user's generator, or a map to furnish.
 
@@ -69,7 +70,7 @@ def pool(
 
 def require_room_for_pool(name: str, size: int, cells: int, radius: int) -> None:
     """Refuses a pool before any map is made, if it would not fit together with the sight from each cell."""
-    sight_bytes = max((2 * radius + 1) ** 2 // 8, _LEAST_SIGHT_BYTES)
+    sight_bytes = 16 * packed_words(radius)  # A cell's walls and its sight, in words of 8 bytes.
     if size <= MAX_POOL_MAPS and size * cells <= MAX_POOL_CELLS:  # `pool` names those limits.
         needed = size * cells * (_LAYERS_OF_A_MAP + sight_bytes)
         require_memory(needed, f"the pool of {size:,} maps of {name!r}", "lower pool_size")
