@@ -62,9 +62,7 @@ def pool(
             f"{MAX_POOL_CELLS:,} cells: ask for fewer maps"
         )
     if drawn or are_built_in(origins):  # A user's function may have changed since its last call.
-        return _cached_maps(
-            tuple(each.name for each in drawn), origins, shape, split, size, seed, boxes, spots
-        )
+        return _pool(tuple(each.name for each in drawn), origins, shape, split, size, seed, boxes, spots)
     return draw_maps(origins, shape, split, size, seed, boxes, spots)
 
 
@@ -107,7 +105,7 @@ def draw_maps(
 
 
 @lru_cache(maxsize=8)
-def _cached_maps(names: tuple[str, ...], *request: Any) -> tuple[GameMap, ...]:
+def _pool(names: tuple[str, ...], *request: Any) -> tuple[GameMap, ...]:
     """`names` is only for the cache, since maps that differ in name alone are equal."""
     return draw_maps(*request)
 
