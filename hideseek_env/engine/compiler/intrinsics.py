@@ -18,6 +18,8 @@ EVERY_BYTE = 0x0101010101010101
 SCRATCH_WORDS = 128
 CACHE_LINE = 64
 BYTE, HALF, LANE, WORD = (ir.IntType(bits) for bits in (8, 16, 32, 64))
+_MOST_FILLED_INLINE = 256
+_FLAG = ir.IntType(1)
 _EIGHT = WORD(8)
 _EIGHT_BYTES = ir.VectorType(BYTE, 8)
 _SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.int64)
@@ -66,11 +68,24 @@ def store_word(typing: Any, array: Any, index: Any, word: Any) -> Any:
 
 @intrinsic
 def fill(typing: Any, array: Any, index: Any, size: Any, byte: Any) -> Any:
-    """Sets `size` bytes from `array[index]` on."""
+    """Sets `size` bytes from `array[index]` on. For a few hundred, a call of `memset` would take longest."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        at = pointer(context, builder, signature, args, BYTE, args[2])
-        cgutils.memset(builder, at, args[2], builder.trunc(args[3], BYTE))
+        at, size, byte = pointer(context, builder, signature, args, BYTE, args[2]), args[2], args[3]
+        is_short = builder.icmp_unsigned("<", builder.sub(size, WORD(16)), WORD(_MOST_FILLED_INLINE))
+        is_constant = builder.module.declare_intrinsic(
+            "llvm.is.constant", [WORD], ir.FunctionType(_FLAG, [WORD])
+        )
+        is_short = builder.and_(is_short, builder.not_(builder.call(is_constant, [size])))
+        with builder.if_else(is_short) as (short, other):
+            with short, cgutils.for_range_slice(builder, WORD(0), size, WORD(16)) as (offset, _):
+                offset = call_llvm(builder, "llvm.smin.i64", offset, builder.sub(size, WORD(16)))
+                piece = all_lanes(builder, byte, ir.VectorType(BYTE, 16))
+                builder.store(
+                    piece, builder.bitcast(builder.gep(at, [offset]), piece.type.as_pointer()), align=1
+                )
+            with other:
+                cgutils.memset(builder, at, size, builder.trunc(byte, BYTE))
 
     return types.void(array, index, types.int64, types.int64), build
 

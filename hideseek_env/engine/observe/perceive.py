@@ -72,7 +72,7 @@ def perceive(world: KernelArgs, first: int, envs: int, holding: int) -> None:
 @inline
 def _perceive(world: KernelArgs, first: int, envs: int) -> None:
     agents, places, modes, frames = new_agent_list(), new_places(), new_modes(), _new_frames()
-    witnesses, shared = new_witness_list(), world.rules.shared_sight
+    witnesses, known_boxes, shared = new_witness_list(), new_frame(), world.rules.shared_sight
     fill_modes(world, modes)
     listed, most, with_caught = list_active_agents(world, first, envs, agents, places)
     prefetch_first_agents(world, agents, listed)
@@ -86,9 +86,9 @@ def _perceive(world: KernelArgs, first: int, envs: int) -> None:
             who, at = (agent.e, agent.a, mode.team, agent.corner), 2 * world.rules.frame_words * i * shared
             if stage == 0:
                 prefetch_agent_ahead(world, agents, i)
-                _look_and_remember(world, who, agent.view_index, cell, mode, frames, at)
+                _look_and_remember(world, who, agent.view_index, cell, mode, frames, at, known_boxes)
             if stage == shared:
-                _observe_alone(world, who, agent.entries, cell, mode, frames, at)
+                _observe_alone(world, who, agent.entries, cell, mode, frames, at, known_boxes)
 
     witnessed = list_witnesses(world, agents, places, modes, listed, most, witnesses)
     last_heatmap = -1, -1
@@ -105,20 +105,21 @@ def _perceive(world: KernelArgs, first: int, envs: int) -> None:
 
 @inline
 def _look_and_remember(
-    world: KernelArgs, who: Who, view: int, cell: int, mode: Any, frames: Any, at: int
+    world: KernelArgs, who: Who, view: int, cell: int, mode: Any, frames: Any, at: int, known_boxes: Any
 ) -> None:
     """The free cells in sight cool for a seeker, and warm for a hider. Sight shows no spot to be empty."""
     rules, (e, a, team, corner) = world.rules, who
     (row, col), words, owner = unpack(cell), rules.frame_words, memory_owner(world, team, a)
     boxes, spared, changed = new_frame(), new_frame(), new_frame()
     look(world, e, team, a, view, mode.awake, frames, at, boxes)
+    if rules.boxes:
+        load_frame(world, world.box_cells, e, 1 + owner, row, col, known_boxes)
     if rules.movable_boxes and mode.on_turn:
-        load_frame(world, world.box_cells, e, 1 + owner, row, col, changed)
         any_in_sight = 0
         for word in range(words):
-            any_in_sight |= (boxes[word] | changed[word]) & frames[at + words + word]
-        if any_in_sight:
-            remember_boxes(world, e, a, 1 + owner)
+            any_in_sight |= (boxes[word] | known_boxes[word]) & frames[at + words + word]
+        if any_in_sight and remember_boxes(world, e, a, 1 + owner):
+            load_frame(world, world.box_cells, e, 1 + owner, row, col, known_boxes)
 
     has_spots = rules.spots and team == SEEKERS
     if has_spots:
@@ -142,15 +143,15 @@ def _look_and_remember(
 
 @inline
 def _observe_alone(
-    world: KernelArgs, who: Who, entries: int, cell: int, mode: Any, frames: Any, at: int
+    world: KernelArgs, who: Who, entries: int, cell: int, mode: Any, frames: Any, at: int, known_boxes: Any
 ) -> None:
     rules, (e, a, team, corner) = world.rules, who
-    (row, col), known_boxes = unpack(cell), new_frame()
+    row, col = unpack(cell)
     if rules.shared_sight:
         add_sight_of_mates(
             world, e, team, a, ~(1 << (a - members(world, team)[0])), frames, at + rules.frame_words
         )
-    if rules.boxes:
+    if rules.shared_sight and rules.boxes:
         load_frame(world, world.box_cells, e, 1 + memory_owner(world, team, a), row, col, known_boxes)
     write_planes(world, e, team, a, corner, frames, at, known_boxes)
     write_vector(world, e, team, a, cell, entries)

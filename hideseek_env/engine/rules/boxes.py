@@ -75,8 +75,8 @@ def _in_sight(world: KernelArgs, e: int, a: int, box: Rectangle, unless: Rectang
 
 
 @helper
-def remember_boxes(world: KernelArgs, e: int, a: int, layer: int) -> None:
-    """Notes the boxes in sight, and forgets those that are seen to be gone from their place."""
+def remember_boxes(world: KernelArgs, e: int, a: int, layer: int) -> bool:
+    """Notes the boxes in sight, and forgets those seen to be gone. Returns whether its memory changed."""
     changed = False
     for index in range(world.rules.boxes):
         real, known = world.boxes[e, REAL, index], world.boxes[e, layer, index]
@@ -93,6 +93,7 @@ def remember_boxes(world: KernelArgs, e: int, a: int, layer: int) -> None:
                 known.height = 0
     if changed:
         draw_boxes(world, e, layer)
+    return changed
 
 
 @inline

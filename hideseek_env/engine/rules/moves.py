@@ -56,8 +56,7 @@ def flood(
     free = scratch()
     for i in range(side):
         free[i] = ~blockers(world, e, team, boxes, row - speed + i, col - speed, side)
-        reached[i] = 0
-    reached[speed] = 1 << speed
+        reached[i] = (i == speed) << speed
     reached[side] = free[side] = 0
     # A diagonal step squeezes unless it could also be made as two straight ones.
     for step in range(1, speed + 1):
@@ -75,15 +74,15 @@ def _widened(cells: int) -> int:
     return cells | cells << 1 | cells >> 1
 
 
-@helper
-def can_reach(world: KernelArgs, e: int, team: int, a: int, move: int) -> int:
+@inline
+def _can_reach(world: KernelArgs, e: int, team: int, a: int, move: int) -> int:
     """Whether a move is legal among the boxes as they really are."""
     row, col = place(world, e, a)
     speed = speed_of(world, e, team, a)
+    if speed == 1:
+        return has(legal_steps(world, e, team, REAL, row, col) << 1, min(move, 9))
     if move >= (2 * speed + 1) ** 2:  # Its speed was lowered after the mask was written.
         return 0
-    if speed == 1:
-        return has(legal_steps(world, e, team, REAL, row, col), move - 1)
     reached = scratch()
     flood(world, e, team, REAL, row, col, speed, reached)
     return in_frame(reached, speed, world.offsets[move, 0], world.offsets[move, 1])
@@ -100,8 +99,8 @@ def shift(world: KernelArgs, e: int, a: int, move: int) -> None:
 def walk(world: KernelArgs, e: int, team: int, a: int, move: int) -> None:
     """Makes a move, unless it is masked or a box that the agent did not know of is in the way."""
     move *= world.masks[e, a, move]  # A masked move becomes 0, without a branch.
-    if world.rules.movable_boxes and move and not can_reach(world, e, team, a, move):
-        move = 0
+    if world.rules.movable_boxes:
+        move *= _can_reach(world, e, team, a, move)
     shift(world, e, a, move)
     if team == SEEKERS and world.rules.sprint:
         agent = world.agents[e, a]
