@@ -18,7 +18,7 @@ def members_to_visit(world: KernelArgs, team: int, wanted: int) -> int:
 
 @inline
 def observes_heat_at_once(world: KernelArgs) -> bool:
-    """Whether the heat plane is the square that an agent's own sight changes, and fits one vector."""
+    """Whether heat is changed as its plane is written: the window is the frame, and fits one vector."""
     rules = world.rules
     is_own_window = rules.heat != 0 and not rules.self_plane and not rules.shared_sight
     return is_own_window and rules.radius == 3 and rules.window == 7

@@ -209,3 +209,22 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
         builder.call(function, [at, option(0), option(3), option(1)])
 
     return types.void(array, index), build
+
+
+@intrinsic
+def seldom_runs(typing: Any) -> Any:
+    """Marks a branch as rare, so that the loop round it keeps its values in registers."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [])
+        marker = cgutils.get_or_insert_function(builder.module, kind, "hideseek_seldom_runs")
+        if marker.is_declaration:
+            marker.linkage = "linkonce_odr"
+            marker.attributes.add("cold")
+            marker.attributes.add("noinline")
+            body = ir.IRBuilder(marker.append_basic_block())
+            body.asm(kind, "", "", [], side_effect=True)
+            body.ret_void()
+        builder.call(marker, [])
+
+    return types.void(), build

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.frame_simd import add_and_copy_heat, add_to_frame
+from hideseek_env.engine.compiler.frame_simd import add_to_frame
 from hideseek_env.engine.compiler.intrinsics import fill, on_the_stack, pop, signed
 from hideseek_env.engine.compiler.kernel import helper, inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs, specialized
@@ -25,7 +25,7 @@ from hideseek_env.engine.observe.active_agents import (
 from hideseek_env.engine.observe.heat import heat_from_opponents, mark_dirty
 from hideseek_env.engine.observe.masks import close_mask, write_mask
 from hideseek_env.engine.observe.planes import mark_team, rewrite_heat, write_planes
-from hideseek_env.engine.observe.sight import add_sight_of_mates, load_frame, look, new_frame
+from hideseek_env.engine.observe.sight import Sensed, add_sight_of_mates, load_frame, look, new_frame
 from hideseek_env.engine.observe.vector import write_opponents, write_vector
 from hideseek_env.engine.observe.visible_pairs import list_witnesses, new_witness_list
 from hideseek_env.engine.prefetching import prefetch_agent_ahead, prefetch_first_agents
@@ -43,9 +43,8 @@ from hideseek_env.engine.state import (
     USUAL_VIEW,
 )
 
-Who = tuple[
-    int, int, int, int
-]  # An agent's env, index and team, and its frame's corner in `world.flat_heat`.
+# An agent's env, index and team, and its frame's corner in `world.flat_heat`.
+Who = tuple[int, int, int, int]
 
 _DEFAULTS = PLAIN_RULES | USUAL_VIEW | ONE_WORD_FRAMES
 _FASTEST = _DEFAULTS | TWO_AGAINST_TWO
@@ -72,7 +71,8 @@ def perceive(world: KernelArgs, first: int, envs: int, holding: int) -> None:
 @inline
 def _perceive(world: KernelArgs, first: int, envs: int) -> None:
     agents, places, modes, frames = new_agent_list(), new_places(), new_modes(), _new_frames()
-    witnesses, known_boxes, shared = new_witness_list(), new_frame(), world.rules.shared_sight
+    witnesses, known_boxes, heated = new_witness_list(), new_frame(), new_frame()
+    shared = world.rules.shared_sight
     fill_modes(world, modes)
     listed, most, with_caught = list_active_agents(world, first, envs, agents, places)
     prefetch_first_agents(world, agents, listed)
@@ -83,12 +83,16 @@ def _perceive(world: KernelArgs, first: int, envs: int) -> None:
     for stage in range(1 + shared):  # With shared sight, all must look before any is observed.
         for i in range(listed):
             agent, cell, mode = agents[i], cell_of(places[i]), modes[agents[i].mode]
-            who, at = (agent.e, agent.a, mode.team, agent.corner), 2 * world.rules.frame_words * i * shared
+            who = agent.e, agent.a, agent.mode & 1, agent.corner
+            sensed = frames, 2 * world.rules.frame_words * i * shared, known_boxes, heated
             if stage == 0:
                 prefetch_agent_ahead(world, agents, i)
-                _look_and_remember(world, who, agent.view_index, cell, mode, frames, at, known_boxes)
+                _look_and_remember(world, who, agent.view_index, cell, mode, sensed)
             if stage == shared:
-                _observe_alone(world, who, agent.entries, cell, mode, frames, at, known_boxes)
+                _observe_alone(world, who, agent.entries, cell, mode, sensed)
+    for i in range(listed if world.rules.tiled_heat else 0):
+        row, col = unpack(cell_of(places[i]))
+        mark_dirty(world, agents[i].e, memory_owner(world, modes[agents[i].mode].team, agents[i].a), row, col)
 
     witnessed = list_witnesses(world, agents, places, modes, listed, most, witnesses)
     last_heatmap = -1, -1
@@ -104,13 +108,11 @@ def _perceive(world: KernelArgs, first: int, envs: int) -> None:
 
 
 @inline
-def _look_and_remember(
-    world: KernelArgs, who: Who, view: int, cell: int, mode: Any, frames: Any, at: int, known_boxes: Any
-) -> None:
+def _look_and_remember(world: KernelArgs, who: Who, view: int, cell: int, mode: Any, sensed: Sensed) -> None:
     """The free cells in sight cool for a seeker, and warm for a hider. Sight shows no spot to be empty."""
-    rules, (e, a, team, corner) = world.rules, who
+    rules, (e, a, team, corner), (frames, at, known_boxes, heated) = world.rules, who, sensed
     (row, col), words, owner = unpack(cell), rules.frame_words, memory_owner(world, team, a)
-    boxes, spared, changed = new_frame(), new_frame(), new_frame()
+    boxes, spared = new_frame(), new_frame()
     look(world, e, team, a, view, mode.awake, frames, at, boxes)
     if rules.boxes:
         load_frame(world, world.box_cells, e, 1 + owner, row, col, known_boxes)
@@ -131,21 +133,15 @@ def _look_and_remember(
     if rules.shared_sight:  # A cell that several members see counts once.
         add_sight_of_mates(world, e, team, a, (1 << (a - members(world, team)[0])) - 1, spared, 0)
     for word in range(words):
-        changed[word] = frames[at + words + word] & ~spared[word]
-    stride, side = world.heat.strides[2], 2 * rules.radius + 1
-    if observes_heat_at_once(world):
-        plane = (e, a, rules.heat_plane * side**2)
-        add_and_copy_heat(world.obs, plane, world.flat_heat, corner, stride, changed[0], mode.heat_change)
-    else:
-        add_to_frame(world.flat_heat, corner, changed, 0, stride, rules.row_bytes, side, mode.heat_change)
-    mark_dirty(world, e, owner, row, col)
+        heated[word] = frames[at + words + word] & ~spared[word]
+    if not observes_heat_at_once(world):
+        stride, side = world.heat.strides[2], 2 * rules.radius + 1
+        add_to_frame(world.flat_heat, corner, heated, 0, stride, rules.row_bytes, side, mode.heat_change)
 
 
 @inline
-def _observe_alone(
-    world: KernelArgs, who: Who, entries: int, cell: int, mode: Any, frames: Any, at: int, known_boxes: Any
-) -> None:
-    rules, (e, a, team, corner) = world.rules, who
+def _observe_alone(world: KernelArgs, who: Who, entries: int, cell: int, mode: Any, sensed: Sensed) -> None:
+    rules, (e, a, team, corner), (frames, at, known_boxes, _) = world.rules, who, sensed
     row, col = unpack(cell)
     if rules.shared_sight:
         add_sight_of_mates(
@@ -153,7 +149,7 @@ def _observe_alone(
         )
     if rules.shared_sight and rules.boxes:
         load_frame(world, world.box_cells, e, 1 + memory_owner(world, team, a), row, col, known_boxes)
-    write_planes(world, e, team, a, corner, frames, at, known_boxes)
+    write_planes(world, e, team, a, corner, mode.heat_change, sensed)
     write_vector(world, e, team, a, cell, entries)
     write_mask(world, e, team, a, mode, frames, at, known_boxes)
 

@@ -5,12 +5,12 @@ They are written in their order. What spills past a plane's end is overwritten b
 
 from typing import Any
 
-from hideseek_env.engine.compiler.frame_simd import copy_heat, store_window
+from hideseek_env.engine.compiler.frame_simd import add_and_copy_heat, copy_heat, store_window
 from hideseek_env.engine.compiler.intrinsics import fill, load_word, pop, signed, store_word
 from hideseek_env.engine.compiler.kernel import helper, inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.grid import members, memory_owner, on_map, place, spread_layer
-from hideseek_env.engine.observe.sight import load_frame, new_frame
+from hideseek_env.engine.observe.sight import Sensed, load_frame, new_frame
 from hideseek_env.engine.shortcuts import observes_heat_at_once
 from hideseek_env.engine.state import HIDERS, OPPONENT_PLANE, SIGHT_PLANE, SPOTS, WALL_PLANE, WALLS
 
@@ -19,10 +19,10 @@ Area = tuple[int, int, int, int]  # Top, left, height, width.
 
 @inline
 def write_planes(
-    world: KernelArgs, e: int, team: int, a: int, corner: int, frames: Any, at: int, known_boxes: Any
+    world: KernelArgs, e: int, team: int, a: int, corner: int, heat_change: int, sensed: Sensed
 ) -> None:
-    """All but other agents. `corner` is its frame's in `flat_heat`, and `frames[at]` begins its view."""
-    rules = world.rules
+    """All but other agents. `corner` is where its frame begins in `world.flat_heat`."""
+    rules, (frames, at, known_boxes, heated) = world.rules, sensed
     if rules.self_plane:
         _write_map(world, e, team, a)
     else:
@@ -30,8 +30,10 @@ def write_planes(
         _write_window(world, e, a, WALL_PLANE, frames, at)
         _write_window(world, e, a, SIGHT_PLANE, frames, at + rules.frame_words)
         fill(world.obs, (e, a, OPPONENT_PLANE * cells), 2 * cells, 0)
-        if rules.heat and not observes_heat_at_once(world):
-            index, corner = (e, a, rules.heat_plane * cells), corner + skip * (stride + 1)
+        index, corner = (e, a, rules.heat_plane * cells), corner + skip * (stride + 1)
+        if observes_heat_at_once(world):
+            add_and_copy_heat(world.obs, index, world.flat_heat, corner, stride, heated[0], heat_change)
+        elif rules.heat:
             copy_heat(world.obs, index, world.flat_heat, corner, stride, rules.window, rules.window)
         if rules.boxes:
             _write_window(world, e, a, rules.boxes_plane, known_boxes, 0)

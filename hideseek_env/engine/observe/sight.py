@@ -11,7 +11,7 @@ import numpy as np
 
 from hideseek_env.engine.compiler.atomics import acquire, release
 from hideseek_env.engine.compiler.frame_simd import load_rows, store_rows
-from hideseek_env.engine.compiler.intrinsics import has, on_the_stack, pop, signed
+from hideseek_env.engine.compiler.intrinsics import has, on_the_stack, pop, seldom_runs, signed
 from hideseek_env.engine.compiler.kernel import helper, inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.geometry import MOST_FRAME_WORDS
@@ -19,6 +19,10 @@ from hideseek_env.engine.grid import in_the_open, members, near, place
 from hideseek_env.engine.state import HIDERS, REAL, SEEKERS, WALLS
 
 _CAST = 1 << 62  # This bit of a view's last byte says that the view has been filled in.
+
+# What an agent's look leaves, as packed frames: an array and the index in it where the walls and then the
+# sight begin; the boxes that the agent knows; and the cells whose heat its sight changes.
+Sensed = tuple[Any, int, Any, Any]
 
 new_frame = on_the_stack(np.dtype(np.int64), MOST_FRAME_WORDS + 1)
 _new_view = on_the_stack(np.dtype(np.int64), 2 * MOST_FRAME_WORDS)
@@ -58,9 +62,9 @@ def look(
     """
     rules, words = world.rules, world.rules.frame_words
     if not acquire(world.view_words, view + 2 * words - 1):
-        _cast_walls(world, e, a, view)
+        _first_visit(world, e, a, view)
     facing = signed(world.agents[e, a].facing) if rules.turn_part else 0
-    casters = 0
+    awake, casters = awake if rules.preparation or rules.objects else -1, 0
     if rules.boxes:
         row, col = place(world, e, a)
         load_frame(world, world.box_cells, e, REAL, row, col, boxes)
@@ -120,6 +124,13 @@ def add_sight_of_mates(
             cells = signed(world.sight[e, first + mate, i - down]) << max(right, 0) >> max(-right, 0)
             bit = 8 * world.rules.row_bytes * i
             frames[at + (bit >> 6)] |= (cells & ((1 << side) - 1)) << (bit & 63)
+
+
+@inline
+def _first_visit(world: KernelArgs, e: int, a: int, view: int) -> None:
+    """Numba prepares a call at the start of the calling function, which is why this is one of its own."""
+    seldom_runs()
+    _cast_walls(world, e, a, view)
 
 
 @helper
