@@ -8,9 +8,10 @@ from hideseek_env.engine.compiler.cell_simd import MAP_SPACING
 from hideseek_env.engine.compiler.intrinsics import count, fill, has, on_the_stack, pop
 from hideseek_env.engine.compiler.kernel import inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.geometry import MOST_FRAME_WORDS
 from hideseek_env.engine.grid import MOST_IN_A_BLOCK, members, memory_owner, pack, preparing, turn, unpack
 from hideseek_env.engine.observe.sight import frame_corner, view_index
-from hideseek_env.engine.observe.vector import team_entries
+from hideseek_env.engine.observe.vector import place_entries, team_entries
 from hideseek_env.engine.prefetching import VIEWS_AHEAD
 from hideseek_env.engine.shortcuts import members_to_visit
 from hideseek_env.engine.state import HIDERS, SEEKERS
@@ -25,7 +26,7 @@ _ACTIVE_AGENT = np.dtype(
     [
         ("view_index", "i8"),  # Its index into `world.view_words`.
         ("corner", "i8"),  # Where its frame begins in `world.flat_heat`.
-        ("entries", "i8"),  # See `team_entries`.
+        ("entries", "i8"),  # The first entries of its vector.
         ("e", "u4"),
         ("a", "u2"),
         ("mode", "u2"),
@@ -36,6 +37,7 @@ _ACTIVE_AGENT = np.dtype(
 )
 _MODE = np.dtype(
     [
+        ("cone", "i8", (MOST_FRAME_WORDS,)),  # What it would see on an empty map, facing all ways at once.
         ("awake", "i2"),  # All bits are set if it sees, and else none.
         ("moving", "i2"),  # Likewise, if it may move.
         ("heat_change", "i1"),  # What its sight adds to heat.
@@ -57,6 +59,8 @@ def fill_modes(world: KernelArgs, modes: Any) -> None:
         mode.team, mode.on_turn, mode.awake = team, on_turn, -(i < _BLIND)
         mode.heat_change = on_turn if team == HIDERS else -on_turn
         mode.moving = -on_turn if speed else 0
+        for word in range(world.rules.frame_words):
+            mode.cone[word] = world.cones[team, 0, word] & mode.awake
 
 
 @inline
@@ -102,7 +106,7 @@ def _describe(world: KernelArgs, e: int, a: int, agent: Any, game_map: int, entr
     corner = frame_corner(world, row, col)
     agent.view_index = view_index(world, game_map, corner)
     agent.corner = (e * world.rules.agents + owner) * world.heat.strides[1] + corner
-    agent.e, agent.a, agent.entries, agent.mode = e, a, entries, mode
+    agent.e, agent.a, agent.entries, agent.mode = e, a, entries | place_entries(world, row, col), mode
     agent.mates = agent.opponents = 0
     return cell
 

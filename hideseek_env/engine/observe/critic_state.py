@@ -6,7 +6,7 @@ from hideseek_env.engine.compiler.intrinsics import fill, has, signed, store_wor
 from hideseek_env.engine.compiler.kernel import Kernel, helper, inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.grid import place, spread_layer
-from hideseek_env.engine.observe.vector import clock_left, flare_time_left, share
+from hideseek_env.engine.observe.vector import clock_left, flare_time_left, place_entries, share
 from hideseek_env.engine.state import REAL, SPOTS, WALLS
 
 AGENT_ENTRIES, TIME_ENTRIES, CORNER_ENTRIES, OBJECT_ENTRIES = 6, 3, 4, 3
@@ -50,7 +50,7 @@ def _write_agents_and_time(world: KernelArgs, e: int, out: Any, at: int) -> int:
     rules, game = world.rules, world.games[e]
     for a in range(rules.agents):
         row, col = place(world, e, a)
-        entries = signed(world.row_shares[row]) | signed(world.col_shares[col]) << 8 | 1 << 16
+        entries = place_entries(world, row, col) | 1 << 16
         if rules.turn_part or rules.sprint or rules.cooldown:
             agent = world.agents[e, a]
             entries |= signed(agent.facing) << 24 | share(agent.stamina, rules.sprint) << 32

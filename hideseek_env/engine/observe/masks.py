@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.engine.compiler.intrinsics import load_word, scratch, store_word
+from hideseek_env.engine.compiler.intrinsics import load_word, scratch, signed, store_word
 from hideseek_env.engine.compiler.kernel import helper, inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.geometry import single_steps
@@ -17,7 +17,8 @@ from hideseek_env.engine.rules.votes import mask_votes
 from hideseek_env.engine.state import HIDERS
 
 _SINGLE_MOVES = 9  # Staying, and a step in each direction.
-_STEP_MASKS = np.unpackbits(single_steps(), bitorder="little").view(np.int64)
+_ROWS_REVERSED = np.arange(512, dtype=np.int16).reshape(8, 8, 8).T.ravel()
+_STEP_MASKS = np.unpackbits(single_steps()[_ROWS_REVERSED], bitorder="little").view(np.int64)
 _BESIDE = 0b010_101_010  # Among the nine cells round an agent.
 
 
@@ -45,7 +46,8 @@ def write_mask(
         _copy_plain_mask(world, e, a, mode.on_turn)
     if rules.yard or not rules.radius:
         row, col = place(world, e, a)
-        boxes = blocked = blockers_around(world, e, team, 1 + memory_owner(world, team, a), row, col)
+        around = blockers_around(world, e, team, 1 + memory_owner(world, team, a), row, col)
+        boxes = blocked = signed(_ROWS_REVERSED[around])
     else:
         boxes = _middle(world, known_boxes, 0) if rules.boxes else 0
         blocked = _middle(world, frames, at) | boxes
@@ -67,11 +69,13 @@ def write_mask(
 
 @inline
 def _middle(world: KernelArgs, frames: Any, at: int) -> int:
-    """The three by three cells in the middle of a packed frame, as nine bits in reading order."""
+    """The three by three cells in the middle of a packed frame, as nine bits, with the last row lowest."""
     first, cells = world.rules.radius - 1, 0
+    if world.rules.frame_words == 1:  # The product gathers the three rows.
+        return (frames[at] >> 9 * first & 0x070707) * 0x400801 >> 16 & 511
     for i in range(3):
         bit = 8 * world.rules.row_bytes * (first + i) + first
-        cells |= (frames[at + (bit >> 6)] >> (bit & 63) & 7) << 3 * i
+        cells = cells << 3 | frames[at + (bit >> 6)] >> (bit & 63) & 7
     return cells
 
 

@@ -113,7 +113,7 @@ def _look_and_remember(world: KernelArgs, who: Who, view: int, cell: int, mode: 
     rules, (e, a, team, corner), (frames, at, known_boxes, heated) = world.rules, who, sensed
     (row, col), words, owner = unpack(cell), rules.frame_words, memory_owner(world, team, a)
     boxes, spared = new_frame(), new_frame()
-    look(world, e, team, a, view, mode.awake, frames, at, boxes)
+    look(world, e, team, a, view, mode.cone, frames, at, boxes)
     if rules.boxes:
         load_frame(world, world.box_cells, e, 1 + owner, row, col, known_boxes)
     if rules.movable_boxes and mode.on_turn:

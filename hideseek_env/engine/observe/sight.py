@@ -54,27 +54,27 @@ def load_frame(
 
 @inline
 def look(
-    world: KernelArgs, e: int, team: int, a: int, view: int, awake: int, frames: Any, at: int, boxes: Any
+    world: KernelArgs, e: int, team: int, a: int, view: int, cone: Any, frames: Any, at: int, boxes: Any
 ) -> None:
     """Writes `world.sight`, and two frames from `frames[at]` on: the walls, and the cells in sight.
 
-    `awake` is -1, or 0 for an agent that is blind. If the game has boxes, `boxes` gets their frame.
+    `cone` is the frame that it would see on an empty map, if it faced all ways at once. If the game has
+    boxes, `boxes` gets their frame.
     """
     rules, words = world.rules, world.rules.frame_words
     if not acquire(world.view_words, view + 2 * words - 1):
         _first_visit(world, e, a, view)
     facing = signed(world.agents[e, a].facing) if rules.turn_part else 0
-    awake, casters = awake if rules.preparation or rules.objects else -1, 0
+    casters = 0
     if rules.boxes:
         row, col = place(world, e, a)
         load_frame(world, world.box_cells, e, REAL, row, col, boxes)
         for word in range(words):
-            casters |= boxes[word] & world.cones[team, 0, word] & awake
+            casters |= boxes[word] & cone[word]
     for word in range(words):
         frames[at + word] = world.view_words[view + word]
-        frames[at + words + word] = (
-            world.view_words[view + words + word] & world.cones[team, facing, word] & awake
-        )
+        in_view = cone[word] & (world.cones[team, facing, word] if rules.turn_part else -1)
+        frames[at + words + word] = world.view_words[view + words + word] & in_view
     if casters:
         _cast(world, frames, at, boxes)
     for word in range(words):
@@ -88,7 +88,7 @@ def hiders_in_sight_now(world: KernelArgs, e: int, a: int) -> int:
     """The set of hiders that a seeker sees in the middle of a step."""
     row, col = place(world, e, a)
     view = view_index(world, world.games[e].map, frame_corner(world, row, col))
-    look(world, e, SEEKERS, a, view, -1, _new_view(), 0, new_frame())
+    look(world, e, SEEKERS, a, view, world.cones[SEEKERS, 0], _new_view(), 0, new_frame())
     return members_in_sight(world, e, a, HIDERS)
 
 

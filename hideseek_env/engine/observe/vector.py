@@ -57,10 +57,14 @@ def team_entries(world: KernelArgs, e: int) -> tuple[int, int]:
 
 
 @inline
+def place_entries(world: KernelArgs, row: int, col: int) -> int:
+    return signed(world.row_shares[row]) | signed(world.col_shares[col]) << 8
+
+
+@inline
 def write_vector(world: KernelArgs, e: int, team: int, a: int, cell: int, entries: int) -> None:
-    """With no opponent in sight. `cell` is the agent's, and `entries` are its team's."""
+    """With no opponent in sight. `cell` is the agent's, and `entries` are those before the flares."""
     rules, (row, col) = world.rules, unpack(cell)
-    entries |= signed(world.row_shares[row]) | signed(world.col_shares[col]) << 8
     store_word(world.obs, (e, a, rules.at_place), entries)
     if rules.nearest == 3:  # One store covers the flares and all but two entries of the empty opponents.
         store_offsets(world.obs, (e, a, rules.at_flares), world.listed_flares, (e, a, 0), cell)
