@@ -39,9 +39,9 @@ arm: $(TEST)/.installed
 oldest-numba: $(OLDEST)/.installed
 	$(OLDEST)/pytest -q $(COMPILER_TESTS) tests/test_numba.py -k "not torch"
 
-# A missed target fails it, once all have run.
+# A missed floor fails it, once all have run.
 bench: $(TEST)/.installed
-	status=0; for name in speed opponents custom_parts scaling player_scaling memory_use training web; do $(TEST)/python benchmarks/$$name.py || status=1; done; exit $$status
+	status=0; for name in speed games opponents custom_parts scaling player_scaling memory_use training web; do $(TEST)/python benchmarks/$$name.py || status=1; done; exit $$status
 
 peers: $(TEST)/.installed
 	$(TEST)/python benchmarks/peers.py

@@ -1,4 +1,4 @@
-"""What the benchmarks share: the yardsticks, a fresh process, and a table of figures beside their targets."""
+"""What the benchmarks share: the yardsticks, a fresh process, and a table of figures."""
 
 import json
 import os
@@ -50,29 +50,32 @@ def in_new_process(code: str, **environment: str) -> Any:
 
 
 class Report:
-    """Prints a Markdown table, and ends with status 1 if a target is missed."""
+    """Prints a Markdown table. A figure that misses its floor is named on stderr, and gives status 1."""
 
-    def __init__(self) -> None:
-        self._missed = 0
+    def __init__(self, *headings: str) -> None:
+        """With headings of its own, the caller prints the rows and calls `require`."""
+        self._missed: list[str] = []
         packages = ", ".join(f"{name} {version(name)}" for name in ("numba", "gymnasium", "minigrid"))
         print(
             f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {packages}\n"
         )
-        print("| Measure | Median | Quartiles | Target | |\n|---|---|---|---|---|")
+        headings = headings or ("Measure", "Median", "Quartiles")
+        print(f"| {' | '.join(headings)} |\n|---|{'--:|' * (len(headings) - 1)}")
 
     def row(self, name: str, values: object, least: float | None = None, most: float | None = None) -> None:
+        """The floor of a rate is `least`, and that of a cost is `most`."""
         low, median, high = np.percentile(np.asarray(values), [25, 50, 75])
-        target = f"≥ {_figure(least)}" if least else f"≤ {_figure(most)}" if most else ""
-        met = (least or -np.inf) <= median <= (most or np.inf)
-        self._missed += not met
-        verdict = "" if not target else "met" if met else "MISSED"
-        print(
-            f"| {name} | {_figure(median)} | {_figure(low)} to {_figure(high)} | {target} | {verdict} |",
-            flush=True,
-        )
+        spread = f"{_figure(low)} to {_figure(high)}" if np.size(np.asarray(values)) > 1 else ""
+        print(f"| {name} | {_figure(median)} | {spread} |", flush=True)
+        self.require(name, median, least, most)
+
+    def require(self, name: str, value: float, least: float | None = None, most: float | None = None) -> None:
+        if not (least or -np.inf) <= value <= (most or np.inf):
+            floor = f"at least {_figure(least)}" if least else f"at most {_figure(most or 0)}"
+            self._missed.append(f"Floor missed. {name}: {_figure(value)}, and it must be {floor}.")
 
     def close(self) -> None:
-        sys.exit(1 if self._missed else 0)
+        sys.exit("\n".join(self._missed) or 0)
 
 
 def _figure(value: float) -> str:

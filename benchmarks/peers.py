@@ -38,7 +38,7 @@ class Entry(NamedTuple):
 
 ONE = Entry("hideseek, rooms", US, True, "256 1")
 TWO = Entry("hideseek, rooms, two threads", US, True, "1024 2", cores=2)
-SNAKE = Entry("PufferLib 3.0.0, snake", "pufferlib", False, "5")
+SNAKE = Entry("PufferLib 3.0.0, snake, window of 11", "pufferlib", False, "5")
 NARROW_SNAKE = Entry("PufferLib 3.0.0, snake, window of 7", "pufferlib", False, "3")
 TWO_SNAKES, TWO_NARROW_SNAKES = (
     each._replace(name=f"{each.name}, two processes", cores=2, processes=2) for each in (SNAKE, NARROW_SNAKE)
@@ -55,10 +55,10 @@ ENTRIES = [
     Entry("Minigrid 3.2.0, FourRooms", "minigrid", True),
 ]
 RATIOS = [
-    ("Over the snake, one core", ONE, SNAKE, 5),
-    ("Over the snake, two cores", TWO, TWO_SNAKES, 5),
-    ("Over the snake with a window of 7, one core", ONE, NARROW_SNAKE, None),
-    ("Over the snake with a window of 7, two cores", TWO, TWO_NARROW_SNAKES, None),
+    ("Over the snake with its window of 11, one core", ONE, SNAKE, 5),
+    ("Over the snake with its window of 11, two cores", TWO, TWO_SNAKES, 5),
+    ("Over the snake with our window of 7, one core", ONE, NARROW_SNAKE, None),
+    ("Over the snake with our window of 7, two cores", TWO, TWO_NARROW_SNAKES, None),
 ]
 
 

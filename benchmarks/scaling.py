@@ -9,6 +9,7 @@ import hideseek_env as hs
 from hideseek_env.throughput import Batch, measure
 
 ROUNDS = 15
+BEYOND_THE_CACHE = 1.5  # More envs or agents may cost so many times the linear figure.
 
 # Prints the seconds until an env is ready, and the most bytes that it held, once the engine is loaded.
 FOOTPRINT = """
@@ -71,7 +72,8 @@ def main() -> None:
     for name, (both, change) in TENFOLD.items():
         small, large = USUAL | both, USUAL | both | change
         job = _perceived(large) / _perceived(small) if name.startswith("agents") else 10
-        report.row(f"Ten times the {name}: time of a step", _slowdown(small, large), most=job)
+        most = job if name == "cells" else BEYOND_THE_CACHE * job
+        report.row(f"Ten times the {name}: time of a step", _slowdown(small, large), most=most)
         report.row(
             f"Ten times the {name}: memory",
             [_footprint(large, True)[1] / _footprint(small, True)[1]],

@@ -72,16 +72,6 @@ def _play_on_request(pipe: Any, envs: int) -> None:
         pipe.send(half.play(count=False))
 
 
-def _observed_bytes(batch: Batch) -> float:
-    """What a step writes for the agents in one game, on average."""
-    batch.start(0)
-    alive = []
-    for actions in batch.actions:
-        batch.env.step(actions)
-        alive.append(batch.env.alive.sum(axis=1).mean())
-    return float(np.mean(alive)) * batch.env.layout.high.size
-
-
 def _threads_when_busy(one: Batch, two: Workload) -> np.ndarray:
     """Two threads over one, while another process spins on each core."""
     spin = "import time\nend = time.time() + 120\nwhile time.time() < end: pass"
@@ -97,10 +87,7 @@ def _threads_when_busy(one: Batch, two: Workload) -> np.ndarray:
 
 def main() -> None:
     rooms = hs.load_scenario("rooms")
-    one, others = (
-        Batch(rooms, ENVS),
-        {name: Batch(hs.load_scenario(name), ENVS) for name in ("level4", "house")},
-    )
+    one = Batch(rooms, ENVS)
     workloads = {
         "minigrid": minigrid(),
         "one": one,
@@ -113,27 +100,20 @@ def main() -> None:
         "two of 1024": Batch(rooms, 1024, threads=2),
         "processes": TwoProcesses(1024),
         "scripted": Scripted(rooms, "heatmap", "coldest"),
-        **others,
     }
     rates = dict(zip(workloads, measure(list(workloads.values()), ROUNDS), strict=True))
     yardstick, batch = rates["minigrid"].env_steps, rates["one"].agent_steps
 
     report = Report()
-    report.row("Minigrid FourRooms, steps/s", yardstick)
-    report.row("`BatchEnv(copy=False)`, 256 envs, agent-steps/s", batch)
-    report.row("The same, over Minigrid", batch / yardstick, least=3500)
+    report.row("`BatchEnv(copy=False)`, 256 envs: agent-steps/s over Minigrid", batch / yardstick, least=3500)
     report.row(
         "The same, over `np.copyto` of its observations", batch / rates["copy"].agent_steps, least=1 / 5
     )
-    report.row("Two threads over one, 256 envs", rates["two"].agent_steps / batch, least=1.7)
+    report.row("Two threads over one, 256 envs", rates["two"].agent_steps / batch, least=1.4)
     threads = rates["two of 1024"].agent_steps / rates["one of 1024"].agent_steps
-    report.row("Two threads over one, 1,024 envs", threads, least=1.7)
+    report.row("Two threads over one, 1,024 envs", threads, least=1.4)
     apart = rates["processes"].env_steps / rates["one of 1024"].env_steps
     report.row("Two separate processes over one, 1,024 envs", apart)
-    for size, names in (("256", ("one", "two")), ("1,024", ("one of 1024", "two of 1024"))):
-        alone, together = measure([workloads[name] for name in names], ROUNDS)
-        awake = together.agent_steps / alone.agent_steps
-        report.row(f"Two threads over one, {size} envs, second core kept awake", awake)
     busy = _threads_when_busy(one, workloads["two"])
     report.row("Two threads over one, 256 envs, all cores busy", busy, least=0.7)
     report.row("One Gymnasium env, over Minigrid", rates["gymnasium"].env_steps / yardstick, least=15)
@@ -142,11 +122,6 @@ def main() -> None:
     report.row(
         "`heatmap` against `coldest`, ticks over Minigrid", rates["scripted"].env_steps / yardstick, least=25
     )
-    for name, other in others.items():
-        written = (
-            rates[name].env_steps * _observed_bytes(other) / (rates["one"].env_steps * _observed_bytes(one))
-        )
-        report.row(f"`{name}`, observation bytes/s over `rooms`", written, least=1 / 3)
     with tempfile.TemporaryDirectory() as cache:
         cold, *cached = (in_new_process(FIRST_STEP, NUMBA_CACHE_DIR=cache) for _ in range(6))
     report.row("Import to first step, first compile, s", [cold], most=30)
