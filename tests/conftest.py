@@ -46,6 +46,8 @@ SLOW = [
     "test_web_*",
     # These play many games.
     "test_docs.py::test_samples_run*",
+    "test_env_rules.py::test_an_env_with_its_own_rule_*",
+    "test_env_rules_players.py::test_built_in_players_*",
     "test_arena*",
     "test_datasets.py*",
     "test_house_players.py*",
