@@ -176,7 +176,7 @@ def test_a_map_is_drawn_looked_at_saved_and_played(app, page, tmp_path):
     write_map(tmp_path / "meant.toml", "S.H.. XXXX. B...o")
     saved = hs.load_map(tmp_path / "saved.toml")
     assert saved == hs.load_map(tmp_path / "meant.toml")
-    expect(page.locator("#seen")).to_contain_text(f" {hs.visible(saved.walls, (0, 0), 3).sum()} cells")
+    expect(page.locator("#seen")).to_contain_text(" sees 4 free cells")
 
     page.select_option("[name=scenario]", "lane")
     page.get_by_label("Turn by turn").check()

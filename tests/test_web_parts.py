@@ -123,7 +123,7 @@ def test_a_file_that_is_not_ours_to_use_is_refused_and_left_alone(tmp_path):
     (tmp_path / "notes").write_text("My notes. " * 30)
     for name in ("people", "newer"):
         Store(tmp_path / name).close()
-    for name, change in (("newer", "PRAGMA user_version = 2"), ("other", "CREATE TABLE mine (x)")):
+    for name, change in (("newer", "PRAGMA user_version = 99"), ("other", "CREATE TABLE mine (x)")):
         with closing(sqlite3.connect(tmp_path / name)) as db:
             db.execute(change)
     causes = {

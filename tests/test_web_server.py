@@ -318,7 +318,7 @@ def test_records_need_the_token(server, player, path):
         ({"rules": {"map": "mine.toml"}}, "rules: extra inputs"),
         ({"map": 1}, "map must be a whole number from 0 to 0"),
         ({"grid": ['S"""']}, "grid.0: string should match"),
-        ({"grid": ["." * 49]}, "at most 48"),
+        ({"grid": ["." * 129]}, "at most 128"),
         ({"grid": ["XX"]}, "the map has no free cell"),
         ({"scenario": "objects", "grid": ["S.oH"]}, "draw at least 3"),
         ({"grid": ["S.", "H"]}, "row"),

@@ -14,6 +14,12 @@ from hideseek_env.view import ROLES
 from hideseek_env.web.database import Store, StoredGame
 from hideseek_env.web.offered_games import OfferedGames
 
+_NOT_COUNTED = {
+    "practice": "played for practice",
+    "excluded": "that you excluded, or whose player you excluded",
+    "abandoned": "whose player left before the end",
+}
+
 
 class HumanPlay(NamedTuple):
     """One person's play in one stored game."""
@@ -91,12 +97,15 @@ def _candidate_trials(
     for selection in trials:
         room, role = study.scenarios[selection.trial.room], ROLE_OF_TASK[selection.trial.task]
         agents = [agent for agent in game.players if agent.startswith(role)]
+        counted = [agent for agent in agents if agent in game.counted]
         if agents and recording.scenario.maps[0] in room.maps:
             try:
+                if not counted:
+                    raise ValueError(_NOT_COUNTED[game.status(agents[0])])
                 if game.pace not in study.definition.paces:
                     raise ValueError(f'played at a pace, "{game.pace}", that the study does not list')
                 _require_rules(recording.scenario, room)
-                candidates.append((selection, _human_play(game, recording, agents[0], offered)))
+                candidates.append((selection, _human_play(game, recording, counted[0], offered)))
             except ValueError as reason:
                 selection.left_out[str(reason)] += 1
     return candidates

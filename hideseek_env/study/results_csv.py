@@ -5,11 +5,10 @@ from typing import Any
 
 from fastapi import Response
 
-from hideseek_env.arena.intervals import Estimate
 from hideseek_env.study.analysis import AgentResult, Row, contrasts_of, judges_of, results_by_agent, votes_of
 from hideseek_env.study.studies import Study
 from hideseek_env.web.database import Store
-from hideseek_env.web.pages import csv_download
+from hideseek_env.web.pages import csv_download, value_and_interval
 
 COLUMNS = {
     "accuracy": "agent task judges judges_needed votes accuracy accuracy_low accuracy_high t freedom p "
@@ -48,17 +47,13 @@ def _accuracy_row(result: AgentResult) -> Sequence[Any]:
         result.judges,
         result.judges_needed,
         result.human.size,
-        *_value_and_interval(result.accuracy),
+        *value_and_interval(result.accuracy),
         *(result.against_chance or [None] * 3),
         result.spread_p,
-        *_value_and_interval(result.humanness),
-        *_value_and_interval(result.peoples_humanness),
+        *value_and_interval(result.humanness),
+        *value_and_interval(result.peoples_humanness),
         result.verdict,
     )
-
-
-def _value_and_interval(share: Estimate | None) -> Sequence[float | None]:
-    return [share.value, *share.interval] if share and share.interval else [None] * 3
 
 
 def _judge_row(judge: Row) -> Sequence[Any]:

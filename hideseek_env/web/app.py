@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from hideseek_env.web import draw_routes, play_routes, records_routes, server_limits, watch_routes
+from hideseek_env.web import draw_routes, play_routes, records_routes, server_limits, watch_list, watch_routes
 from hideseek_env.web.access_control import AccessMiddleware
 from hideseek_env.web.database import StorageError, Store
 from hideseek_env.web.offered_games import OfferedGames
@@ -39,7 +39,7 @@ def create_app(
     app.state.token = secrets.token_urlsafe(18)
     app.state.links = {"/": "Play", "/watch": "Watch", "/draw": "Draw"}
     app.state.sessions, app.state.template_folders = Sessions(store, max_games), ()
-    for routes in (play_routes, watch_routes, draw_routes, records_routes):
+    for routes in (play_routes, watch_list, watch_routes, draw_routes, records_routes):
         app.include_router(routes.router)
     add_assets(app, Path(__file__).parent, "/static")
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=server_limits.BODY_BYTES)

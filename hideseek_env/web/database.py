@@ -9,42 +9,22 @@ import sqlite3
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Literal, NamedTuple
 
 from hideseek_env.documents import check_version
 from hideseek_env.errors import printable
 from hideseek_env.output_files import check_writable
 from hideseek_env.replay import Outcome, Recording, file_format
-from hideseek_env.view import ROLES
+from hideseek_env.web.database_schema import APPLICATION_ID, FIRST_TABLES, UPGRADES, VERSION
+from hideseek_env.web.stored_game import Pace, StoredGame, with_player_names, without_credit
 
-VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"hide")
-
-NO_POLICY = ("person", "rehearsal")  # Recordings' names for a team played only from browsers.
-_REHEARSAL_AND = "rehearsal and "
-_PLAYER_LEFT = " (a player left)"
-
-Pace = Literal["turns", "real-time"]
-
-# The table `seats` says which player played which agent. Stored databases have this name, so it must stay.
-_SCHEMA = """
-CREATE TABLE settings (rehearsal INTEGER NOT NULL);
-CREATE TABLE players (id TEXT PRIMARY KEY, key_hash TEXT NOT NULL UNIQUE, consented TEXT NOT NULL);
-CREATE TABLE games (
-    id TEXT PRIMARY KEY, finished TEXT NOT NULL, scenario TEXT NOT NULL, map TEXT NOT NULL,
-    pace TEXT NOT NULL, seeker TEXT NOT NULL, hider TEXT NOT NULL, outcome TEXT NOT NULL,
-    recording TEXT NOT NULL
-);
-CREATE TABLE seats (
-    game TEXT NOT NULL REFERENCES games, agent TEXT NOT NULL, player TEXT NOT NULL REFERENCES players,
-    PRIMARY KEY (game, agent)
-);
-"""
 _SELECT_GAMES = """
 SELECT id, finished, scenario, map, pace, seeker, hider, outcome,
-    (SELECT json_group_object(agent, player) FROM seats WHERE game = games.id)
+    (SELECT json_group_object(agent, player) FROM seats WHERE game = games.id),
+    (SELECT json_group_array(agent) FROM seats WHERE game = games.id AND abandoned),
+    id IN practice_games,
+    (SELECT json_group_array(target) FROM exclusions WHERE restored IS NULL
+        AND target IN (SELECT games.id UNION SELECT player FROM seats WHERE game = games.id))
 FROM games
 WHERE (:id IS NULL OR id = :id) AND (:scenario IS NULL OR scenario = :scenario)
     AND (:player IS NULL OR id IN (SELECT game FROM seats WHERE player = :player))
@@ -55,28 +35,6 @@ KEY_HASH_MATCHES = "key_hash IN (SELECT value FROM json_each(?))"  # Its paramet
 
 class StorageError(ValueError):
     """The database cannot be written, as on a full disk. The message names no file, as players see it."""
-
-
-class StoredGame(NamedTuple):
-    """A finished game. `players` maps each agent that was played from a browser to its player's id.
-
-    The policies named in `seeker` and `hider` played the other agents.
-    """
-
-    id: str
-    finished: str
-    scenario: str
-    map: str
-    pace: Pace
-    seeker: str
-    hider: str
-    outcome: Outcome
-    players: dict[str, str]
-
-    def policy(self, role: str) -> str:
-        """The name of the policy in that team, or "" if browsers played all of it."""
-        name: str = getattr(self, role)
-        return "" if name in NO_POLICY else name.removeprefix(_REHEARSAL_AND)
 
 
 def now() -> str:
@@ -107,16 +65,17 @@ class Store:
         db = self._db
         db.executescript("PRAGMA synchronous = EXTRA; PRAGMA foreign_keys = ON")
         if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
-            self.add_tables(
-                f"{_SCHEMA} INSERT INTO settings VALUES ({rehearsal:d});"
-                f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {VERSION};"
-            )
-        if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+            self.add_tables(f"{FIRST_TABLES} INSERT INTO settings VALUES ({rehearsal:d})")
+        if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
             raise ValueError("not a database of `hideseek serve`")
-        check_version(db.execute("PRAGMA user_version").fetchone()[0], VERSION)
+        check_version(version := db.execute("PRAGMA user_version").fetchone()[0], VERSION)
         self.rehearsal = bool(db.execute("SELECT rehearsal FROM settings").fetchone()[0])
         if rehearsal and not self.rehearsal:
             raise ValueError("it is for people's games: give a rehearsal a database of its own")
+        # With a write-ahead log, no reader blocks a save. A checkpoint after each keeps the main file whole.
+        db.executescript("PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 1")
+        for script in UPGRADES[version - 1 :]:
+            self.add_tables(script)
 
     @property
     def player_kind(self) -> str:
@@ -127,7 +86,7 @@ class Store:
             self._db.close()
 
     def add_tables(self, script: str) -> None:
-        """Runs `CREATE TABLE IF NOT EXISTS` statements in one transaction. `VERSION` covers them too."""
+        """Runs statements that make or change tables, in one transaction. `VERSION` covers all tables."""
         with self._writing():
             self._db.executescript(f"BEGIN IMMEDIATE; {script}; COMMIT")
 
@@ -169,38 +128,30 @@ class Store:
         pace: Pace,
         game: str | None = None,
         abandoned: Collection[str] = (),
+        is_practice: bool = False,
     ) -> str:
         """Saves a finished game and returns its id. `players` maps agents to players' ids.
 
         The `abandoned` agents stood still because their players had left.
         """
-        game, named = game or random_id(), self._with_player_names(recording, players)
+        game, named = game or random_id(), with_player_names(recording, players, self.rehearsal)
         scenario, outcome = named.scenario, json.dumps(named.outcome)
-        text = "".join(file_format.write(**vars(_mark_abandoned(named, abandoned))))
+        text = "".join(file_format.write(**vars(without_credit(named, abandoned, "abandoned"))))
         row = (game, now(), scenario.name, scenario.maps[0].name, pace, named.seeker, named.hider)
+        seats = [(game, agent, player_id, agent in abandoned) for agent, player_id in players.items()]
         with self.transaction() as db:
             db.execute("INSERT INTO games VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, outcome, text))
-            db.executemany("INSERT INTO seats VALUES (?, ?, ?)", [(game, *pair) for pair in players.items()])
+            db.executemany("INSERT INTO seats VALUES (?, ?, ?, ?)", seats)
+            if is_practice:
+                db.execute("INSERT INTO practice_games VALUES (?)", (game,))
         return game
-
-    def _with_player_names(self, recording: Recording, players: Mapping[str, str]) -> Recording:
-        """Names who played each team. A rehearsal's players are credited as neither people nor policies."""
-        names = {role: getattr(recording, role) for role in ROLES}
-        for role in ROLES:
-            played = [agent in players for agent in recording.scenario.agents if agent.startswith(role)]
-            if all(played):
-                names[role] = self.player_kind
-            elif any(played) and self.rehearsal:
-                names[role] = _REHEARSAL_AND + names[role]
-        people = recording.people if self.rehearsal else dict(players)
-        return replace(recording, seeker=names["seeker"], hider=names["hider"], people=people)
 
     def games(
         self, *, scenario: str | None = None, player_id: str | None = None, game: str | None = None
     ) -> list[StoredGame]:
         """The stored games that match all the given filters, oldest first."""
         rows = self.query(_SELECT_GAMES, {"id": game, "scenario": scenario, "player": player_id})
-        return [StoredGame._make((*row, Outcome(*json.loads(end)), json.loads(by))) for *row, end, by in rows]
+        return [_stored_game(row) for row in rows]
 
     def recording_text(self, game: str) -> str:
         """The game's recording, as the text of a recording file."""
@@ -212,12 +163,10 @@ class Store:
         return Recording(**file_format.read(self.recording_text(game).encode()))
 
 
-def _mark_abandoned(recording: Recording, agents: Collection[str]) -> Recording:
-    """Marks agents whose players left, so that their standing still is never fitted or scored as play."""
-    roles = {agent.partition("_")[0] for agent in agents}
-    seeker, hider = (getattr(recording, role) + _PLAYER_LEFT * (role in roles) for role in ROLES)
-    people = {agent: player_id for agent, player_id in recording.people.items() if agent not in agents}
-    return replace(recording, seeker=seeker, hider=hider, people=people)
+def _stored_game(row: sqlite3.Row) -> StoredGame:
+    *head, outcome, players, abandoned, is_practice, excluded = row
+    who = json.loads(players), json.loads(abandoned), bool(is_practice), json.loads(excluded)
+    return StoredGame._make((*head, Outcome(*json.loads(outcome)), *who))
 
 
 def hash_key(key: str) -> str:

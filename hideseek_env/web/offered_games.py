@@ -12,7 +12,7 @@ from hideseek_env.policy import load_policy, policy_names, roles_of
 from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
 from hideseek_env.view import ROLES
 from hideseek_env.web import server_limits
-from hideseek_env.web.database import NO_POLICY
+from hideseek_env.web.stored_game import NO_POLICY
 
 
 class ListedPolicy(NamedTuple):

@@ -15,10 +15,10 @@ from fastapi.staticfiles import StaticFiles
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from hideseek_env.arena.comparison_csv import escape_cell
+from hideseek_env.arena.intervals import Estimate
 from hideseek_env.errors import printable_lines
 from hideseek_env.web.access_control import has_token
 
-CSV_VERSION = 1
 REHEARSAL_NOTE = "Rehearsal: the players and judges here were not people."
 
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:]{8}\+00:00")  # Spreadsheets keep it as text, unescaped.
@@ -64,7 +64,7 @@ def download(content: bytes, name: str, media_type: str) -> Response:
 
 
 def csv_download(
-    name: str, columns: Sequence[str], rows: Iterable[Sequence[Any]], rehearsal: bool
+    name: str, columns: Sequence[str], rows: Iterable[Sequence[Any]], rehearsal: bool, version: int = 1
 ) -> Response:
     """A CSV file in which no text can run as a formula. In a rehearsal, each row ends in a `note`."""
     text = io.StringIO()
@@ -72,5 +72,10 @@ def csv_download(
     writer.writerow([*columns, "version", *["note"] * rehearsal])
     for row in rows:
         cells = (escape_cell(x) if isinstance(x, str) and not _TIMESTAMP.fullmatch(x) else x for x in row)
-        writer.writerow([*cells, CSV_VERSION, *[REHEARSAL_NOTE] * rehearsal])
+        writer.writerow([*cells, version, *[REHEARSAL_NOTE] * rehearsal])
     return download(text.getvalue().encode("utf-8-sig"), name, "text/csv")  # Excel needs the BOM.
+
+
+def value_and_interval(share: Estimate | None) -> Sequence[float | None]:
+    """Three cells of a CSV file, which are empty if there is no estimate."""
+    return [share.value, *share.interval] if share and share.interval else [None] * 3

@@ -1,7 +1,6 @@
 """Routes for playing: the home page, consent, opening a game, and each player's WebSocket."""
 
 import asyncio
-from dataclasses import replace
 from functools import partial
 from typing import Literal
 
@@ -17,7 +16,7 @@ from hideseek_env.web import briefing
 from hideseek_env.web.access_control import PLAYER_COOKIE, OptionalPlayerId, set_key_cookie
 from hideseek_env.web.board_json import Message, thumbnail_paths
 from hideseek_env.web.database import Pace
-from hideseek_env.web.draw_routes import Grid, drawn_map
+from hideseek_env.web.drawings import Grid, drawn_map, on_drawn_map
 from hideseek_env.web.offered_games import OfferedGames
 from hideseek_env.web.pages import page
 from hideseek_env.web.playable_policies import playable_policies
@@ -40,11 +39,13 @@ class GameRequest(BaseModel, extra="forbid"):
     scenario: str
     map: int | None = None
     grid: Grid | None = None
+    original: str | None = None  # The text of the map that the grid was opened from.
     role: Role | None = None
     seeker: str | None = None
     hider: str | None = None
     pace: Pace = "real-time"
     shared: bool = False
+    practice: bool = False
 
 
 class PlayerMessage(BaseModel, extra="forbid", strict=True):
@@ -107,7 +108,7 @@ async def policies_for_game(request: Request, body: GameRequest) -> Message:
 
 def _scenario_of(offered: OfferedGames, body: GameRequest) -> Scenario:
     scenario = offered.scenario(body.scenario)
-    return _on_drawn_map(scenario, body.grid) if body.grid else scenario
+    return on_drawn_map(scenario, drawn_map(body.grid, body.original)) if body.grid else scenario
 
 
 def _game_settings(offered: OfferedGames, body: GameRequest) -> GameSettings:
@@ -119,19 +120,8 @@ def _game_settings(offered: OfferedGames, body: GameRequest) -> GameSettings:
         for role, size in zip(ROLES, scenario.teams, strict=True)
         if body.shared or size > (role == body.role)
     }
-    return GameSettings(scenario, body.map, policies, body.pace if body.role else "real-time", body.shared)
-
-
-def _on_drawn_map(scenario: Scenario, grid: list[str]) -> Scenario:
-    """The scenario on a drawn map. It is renamed, so that its games are stored apart from the original's."""
-    game_map = drawn_map(grid)
-    if len(game_map.spots) < (objects := scenario.rules.objects):
-        raise ValueError(f"By these rules the map needs a spot for each object: draw at least {objects}.")
-    teams = {
-        team: len(getattr(game_map, team)) or getattr(scenario.rules, team) for team in ("seekers", "hiders")
-    }
-    rules = {"map": game_map, "spawn": "map", "boxes": 0, "spots": 0, "pool_size": 1, **teams}
-    return replace(scenario.with_rules(rules | {"test_share": 0}), name=f"{scenario.name} (drawn)")
+    pace = body.pace if body.role else "real-time"
+    return GameSettings(scenario, body.map, policies, pace, body.shared, body.practice)
 
 
 @router.get("/play/{game}")

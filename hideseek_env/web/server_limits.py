@@ -10,5 +10,5 @@ GAMES_PER_PLAYER = 3
 WATCHERS = 32
 IDLE_SECONDS = 600  # A game in which nobody does anything for this long is closed.
 
-DRAWN_SIDE = 48  # The most rows or columns of a map drawn in the browser.
 LISTED_SIDE = 128  # The most rows or columns of an offered scenario's maps.
+DRAWN_SIDE = LISTED_SIDE  # And of a map in the editor, which can open any of those.

@@ -32,6 +32,7 @@ class GameSettings:
     policies: Mapping[str, ListedPolicy]  # By role.
     pace: Pace
     is_shared: bool
+    is_practice: bool = False  # It is stored for its replay, and is never data.
 
 
 class Session:
@@ -252,6 +253,7 @@ class Session:
         agents = self.settings.scenario.agents
         players = {agents[agent]: player.id for agent, player in by_agent.items()}
         abandoned = [agents[agent] for agent, player in by_agent.items() if player.has_abandoned]
-        store.add_game(self.game.recording(), players, self.settings.pace, self.id, abandoned)
+        pace, is_practice = self.settings.pace, self.settings.is_practice
+        store.add_game(self.game.recording(), players, pace, self.id, abandoned, is_practice)
         names = {role: listed.name for role, listed in self.settings.policies.items()}
         return result_json(self.game.episode, by_agent, names, store.rehearsal)

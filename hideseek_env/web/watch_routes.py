@@ -6,7 +6,6 @@ needs the token, and nobody may watch a live game in which they play.
 
 import asyncio
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,16 +18,16 @@ from hideseek_env.view import ROLES
 from hideseek_env.web import server_limits
 from hideseek_env.web.access_control import OptionalPlayerId, has_token
 from hideseek_env.web.board_json import map_json
-from hideseek_env.web.database import StoredGame
+from hideseek_env.web.game_labels import remark_on, team_names
 from hideseek_env.web.game_results import result_json
 from hideseek_env.web.pages import page
 from hideseek_env.web.playback import BELIEF, Layer, Playback
 from hideseek_env.web.session import Session
+from hideseek_env.web.stored_game import StoredGame
 from hideseek_env.web.websocket import close_with_reason, exchange_messages
 
 router = APIRouter()
 
-_MAX_LISTED = 50
 _FRAMES_PER_MESSAGE = 50
 
 
@@ -39,37 +38,23 @@ class _Source(NamedTuple):
     steps: Sequence[np.ndarray]  # In a live game, this list grows.
 
 
-@router.get("/watch")
-def watch_list(request: Request, player_id: OptionalPlayerId) -> HTMLResponse:
-    state, is_operator = request.app.state, has_token(request)
-    stored = [game for game in state.store.games() if _may_replay(game, player_id, is_operator)]
-    return page(
-        request,
-        "watch_list.html",
-        offered=state.offered,
-        teams_of=partial(_team_names, request, player_id),
-        sessions=[each for each in state.sessions.live() if _may_watch_live(each, player_id, is_operator)],
-        games=stored[::-1][:_MAX_LISTED],
-    )
-
-
-def _may_watch_live(session: Session, player_id: str | None, is_operator: bool) -> bool:
+def may_watch_live(session: Session, player_id: str | None, is_operator: bool) -> bool:
     return session.host is None or (is_operator and player_id not in session.players)
 
 
-def _may_replay(game: StoredGame, player_id: str | None, is_operator: bool) -> bool:
+def may_replay(game: StoredGame, player_id: str | None, is_operator: bool) -> bool:
     return is_operator or not game.players or player_id in game.players.values()
 
 
 def _find_game(connection: HTTPConnection, game: str, player_id: str | None) -> Session | StoredGame:
     state = connection.app.state
     if (session := state.sessions.by_id.get(game)) and session.phase != "over":
-        if not _may_watch_live(session, player_id, has_token(connection)):
+        if not may_watch_live(session, player_id, has_token(connection)):
             raise HTTPException(403, "Watching a live game needs the token, and is not for its own players.")
         return session
     if not (stored := state.store.games(game=game)):
         raise HTTPException(404, "There is no such game.")
-    if not _may_replay(stored[0], player_id, has_token(connection)):
+    if not may_replay(stored[0], player_id, has_token(connection)):
         raise HTTPException(403, "Only its players can watch this game, or someone with the token.")
     return stored[0]
 
@@ -78,25 +63,20 @@ def _find_game(connection: HTTPConnection, game: str, player_id: str | None) -> 
 def watch(request: Request, game: str, player_id: OptionalPlayerId) -> HTMLResponse:
     found = _find_game(request, game, player_id)
     if isinstance(found, Session):
-        scenario, teams, own = found.settings.scenario, found.teams, []
-    else:
-        scenario = request.app.state.store.recording(game).scenario
-        teams = _team_names(request, player_id, found)
-        own = [agent for agent, each in found.players.items() if each == player_id]
-    is_live = isinstance(found, Session)
-    return page(request, "watch.html", scenario=scenario, teams=teams, own=own, is_live=is_live)
-
-
-def _team_names(request: Request, viewer_id: str | None, game: StoredGame) -> dict[str, str]:
-    others, teams = request.app.state.store.player_kind, {}
-    for role in ROLES:
-        names = {
-            "you" if player_id == viewer_id else others
-            for agent, player_id in game.players.items()
-            if agent.startswith(role)
-        }
-        teams[role] = " and ".join(filter(None, [*sorted(names, reverse=True), game.policy(role)]))
-    return teams
+        live = {"scenario": found.settings.scenario, "teams": found.teams, "is_live": True}
+        return page(request, "watch.html", 200, own=[], remark="", excludable={}, **live)
+    store = request.app.state.store
+    players = {each: f"The player of {agent}, in all games" for agent, each in found.players.items()}
+    return page(
+        request,
+        "watch.html",
+        scenario=store.recording(game).scenario,
+        teams=team_names(found, player_id, store.player_kind),
+        is_live=False,
+        own=[agent for agent, each in found.players.items() if each == player_id],
+        remark=(remark := remark_on(found)) and f"This game does not count: {remark}.",
+        excludable={game: "This game", **players},
+    )
 
 
 @router.websocket("/watch/{game}")

@@ -1,24 +1,29 @@
 // The map editor. Its grid has a map file's characters. The server checks it and computes sight.
 import { byId, element, post } from "./api.js";
 import { Board } from "./board.js";
+import { DrawingFiles } from "./drawing_files.js";
 import { syncPoliciesWithScenario, openGame, gameRequestOf } from "./game_form.js";
 
-const EXAMPLE = [
-  "................", ".S....X......H..", "......X..XXX....", "......X....X....", "..BB.......X.o..",
-  "..BB............", ".......XXX......", ".o.......X...H..", ".........X......", "................",
-];
 const STEPS = { ArrowUp: [-1, 0], ArrowRight: [0, 1], ArrowDown: [1, 0], ArrowLeft: [0, -1] };
 const [canvas, tools, form] = [byId("board"), byId("tools"), byId("new-game")];
 const board = new Board(canvas);
 const history = [];
-let grid = JSON.parse(localStorage.getItem("hideseek-drawing")) ?? EXAMPLE;
-let [cursor, viewpoint, sight, boxes, last, timer] = [[0, 0], null, [], null];
+const files = new DrawingFiles(open);
+let [cursor, viewpoint, sight, boxes, grid, last, timer] = [[0, 0], null, [], null];
+let [latestRequest, hasCone] = [0, false];
 
-const cellsOf = (kind) => grid.flatMap((text, row) => [...text].flatMap((each, col) => (each === kind ? [[row, col]] : [])));
+const cellsOf = (kinds) => grid.flatMap((text, row) => [...text].flatMap((each, col) => (kinds.includes(each) ? [[row, col]] : [])));
+const drawing = () => ({ grid, original: files.current.original });
+
+function open(opened) {
+  [history.length, viewpoint, sight] = [0, null, []];
+  change(opened.grid);
+}
 
 function show() {
-  board.setMap({ ground: grid });
-  const figures = ["S", "H"].flatMap((kind, team) => cellsOf(kind).map((cell) => [0, team, ...cell, 0]));
+  board.setMap({ ground: grid.map((row) => row.replaceAll("s", "~").replaceAll("h", "o")) });
+  const figures = ["Ss&", "Hh&"].flatMap((kinds, team) => cellsOf(kinds).map((cell) => [0, team, ...cell, 0]));
+  if (viewpoint && hasCone) figures.push([0, Number(form.elements.role.value === "hider"), ...viewpoint, Number(byId("facing").value)]);
   const marks = [...(viewpoint ? [[...viewpoint, "aim"]] : []), ...(canvas.matches(":focus-visible") ? [[...cursor, "cursor"]] : [])];
   board.show({ figures, marks, sight, boxes: boxes ?? cellsOf("B").map((cell) => [...cell, ...cell]) });
   byId("undo").disabled = !history.length;
@@ -29,33 +34,39 @@ function change(changed) {
   [byId("rows").value, byId("cols").value] = [grid.length, grid[0].length];
   if (viewpoint && !grid[viewpoint[0]]?.[viewpoint[1]]) [viewpoint, sight] = [null, []];
   if (!grid[cursor[0]]?.[cursor[1]]) cursor = [0, 0];
-  localStorage.setItem("hideseek-drawing", JSON.stringify(grid));
+  files.save({ grid });
   refreshSoon();
 }
 
 function refreshSoon() {
   show();
   clearTimeout(timer);
+  latestRequest++;
   timer = setTimeout(refresh, 120);
 }
 
 async function refresh() {
-  const [asked, from] = [grid, viewpoint];
-  const isCurrent = () => asked === grid && from === viewpoint;
+  const request = latestRequest;
+  const isCurrent = () => request === latestRequest;
   try {
-    const map = await post("/draw/map", { grid });
+    const map = await post("/draw/map", drawing());
     if (!isCurrent()) return;
     [boxes, byId("error").textContent] = [map.boxes, ""];
     byId("seen").textContent = viewpoint ? "Looking…" : "";
     show();
     if (!viewpoint) return;
-    const seen = await post("/draw/sight", { grid, cell: viewpoint, radius: Number(byId("radius").value) });
+    const { scenario, role } = gameRequestOf(form);
+    const seen = await post("/draw/sight", { ...drawing(), cell: viewpoint, scenario, role, facing: Number(byId("facing").value) });
     if (!isCurrent()) return;
-    sight = seen.sight;
-    byId("seen").textContent = `From row ${viewpoint[0]}, column ${viewpoint[1]}, ${sight.length} cells are in sight.`;
+    [sight, hasCone] = [seen.sight, seen.angle !== null];
+    byId("facing").closest("label").hidden = !hasCone;
+    byId("seen").textContent = `From row ${viewpoint[0]}, column ${viewpoint[1]}, a ${role} in ${scenario} sees ${seen.free} free `
+      + `${seen.free === 1 ? "cell" : "cells"}, with a vision of ${seen.vision}${hasCone ? ` and a cone of ${seen.angle}°` : ""}.`;
     show();
   } catch (error) {
-    if (isCurrent()) byId("error").textContent = error.message;
+    if (!isCurrent()) return;
+    [sight, byId("seen").textContent, byId("error").textContent] = [[], "", error.message];
+    show();
   }
 }
 
@@ -111,7 +122,8 @@ canvas.onkeydown = (event) => {
   event.preventDefault();
 };
 byId("rows").onchange = byId("cols").onchange = resize;
-byId("radius").onchange = refreshSoon;
+byId("facing").onchange = refreshSoon;
+form.addEventListener("change", refreshSoon);
 byId("undo").onclick = () => change(history.pop());
 byId("clear").onclick = () => {
   saveUndo();
@@ -120,8 +132,8 @@ byId("clear").onclick = () => {
 };
 byId("save").onclick = async () => {
   try {
-    const { file } = await post("/draw/map", { grid });
-    element("a", { href: URL.createObjectURL(new Blob([file])), download: "drawn.toml" }).click();
+    const { file } = await post("/draw/map", drawing());
+    element("a", { href: URL.createObjectURL(new Blob([file])), download: `${files.current.name}.toml` }).click();
   } catch (error) {
     byId("error").textContent = error.message;
   }
@@ -129,7 +141,7 @@ byId("save").onclick = async () => {
 tools.onsubmit = (event) => event.preventDefault();
 form.onsubmit = (event) => {
   event.preventDefault();
-  openGame({ ...gameRequestOf(form), grid });
+  openGame({ ...gameRequestOf(form), ...drawing() });
 };
+open(files.current);
 syncPoliciesWithScenario(form, () => form.querySelectorAll("label").forEach((label) => (label.hidden = false)), () => grid);
-change(grid);

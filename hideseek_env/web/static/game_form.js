@@ -85,7 +85,7 @@ export function syncPoliciesWithScenario(form, then = () => {}, gridOf = () => u
   const stored = JSON.parse(sessionStorage.getItem(storageKey));
   const isOffered = stored && form.querySelector(`[value="${CSS.escape(stored.scenario)}"][data-seeker]`);
   form.autocomplete = "off"; // Else the browser would restore the choices too, but not the lists that follow from them.
-  if (isOffered) restore(form, stored, ["scenario", "role", "pace", "shared"]);
+  if (isOffered) restore(form, stored, ["scenario", "role", "pace", "shared", "practice"]);
   update(true, isOffered ? stored : chosen());
   if (isOffered) restore(form, stored, ["map"]);
 }
@@ -97,6 +97,6 @@ function restore(form, stored, names) {
 }
 
 export function gameRequestOf(form) {
-  const { scenario, role, seeker, hider, pace, shared, map } = Object.fromEntries(new FormData(form));
-  return { scenario, role, seeker, hider, pace, shared: Boolean(shared), map: map ? Number(map) : null };
+  const { scenario, role, seeker, hider, pace, shared, practice, map } = Object.fromEntries(new FormData(form));
+  return { scenario, role, seeker, hider, pace, shared: Boolean(shared), practice: Boolean(practice), map: map ? Number(map) : null };
 }

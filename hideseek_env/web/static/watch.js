@@ -98,9 +98,10 @@ byId("live").onclick = () => {
   isFollowingLive = true;
   show(frames.length - 1);
 };
+// Left and right step even from the choices of a view, which up and down still change.
 addEventListener("keydown", (event) => {
   const button = { ArrowLeft: "back", ArrowRight: "forth", Space: "toggle" }[event.code];
-  if (!button || event.altKey || event.target.closest(event.code === "Space" ? "button, select, a" : "input, select")) return;
+  if (!button || event.altKey || event.target.closest(event.code === "Space" ? "button, select, a, [type=text]" : "[type=text]")) return;
   event.preventDefault();
   byId(button).click();
 });
