@@ -136,17 +136,21 @@ def test_a_step_after_an_interrupted_reset_is_a_step(monkeypatch):
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-def test_only_the_views_from_visited_cells_are_cast_and_later_games_play_the_same(threads):
+def test_a_large_pool_casts_only_the_views_from_visited_cells_and_plays_the_same(threads, monkeypatch):
     def played():
+        map_tables.terrain_tables.cache_clear()
         batch = hs.BatchEnv("rooms", 70, threads, rows=20, cols=30, pool_size=40, clock=9, boxes=2)
         actions = draw(np.random.default_rng(0), batch.layout, 12, 70, 4)
         seen = trajectory(batch, 0, actions, np.arange(70) % 2 == 0)
-        return seen, np.count_nonzero(batch._world.arrays.views[..., -1])
+        free = sum(np.count_nonzero(~each.walls) for each in batch.scenario.maps)
+        return seen, np.count_nonzero(batch._world.arrays.views[..., -1]), free
 
-    map_tables.terrain_tables.cache_clear()
-    (first, cast), (second, cast_by_then) = played(), played()
-    assert 0 < cast == cast_by_then <= 70 * 4 * 15
-    assert_same(first, second)
+    eager, cast, free = played()
+    assert cast == free
+    monkeypatch.setattr(map_tables, "_MOST_BYTES_CAST_AT_ONCE", 1000)
+    lazy, cast, _ = played()
+    assert 0 < cast <= 70 * 4 * 15
+    assert_same(eager, lazy)
 
 
 def test_a_pool_beyond_the_memory_is_named(monkeypatch):

@@ -12,10 +12,11 @@ import numpy as np
 from hideseek_env.engine.compiler.atomics import acquire, add_to, claim, release
 from hideseek_env.engine.compiler.kernel import Kernel, inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
+from hideseek_env.engine.observe.sight import cast_all_views
 from hideseek_env.engine.step_range import step_range
 
 # The kernel's `job`. A number above 0 is that of a worker thread, which works until it has long been idle.
-CHECK, WAIT, LEAD = -2, -1, 0
+CAST_VIEWS, CHECK, WAIT, LEAD = -3, -2, -1, 0
 
 NO_ACTIONS = np.zeros(0, np.int64)
 
@@ -35,6 +36,9 @@ _RUNS_PER_SHIFT, _SHIFTS_PER_SHARE = 3, 64
 @Kernel
 def run(world: KernelArgs, job: int, given: Any) -> int:
     """`given` is the batch's actions, flat."""
+    if job == CAST_VIEWS:
+        cast_all_views(world)
+        return DONE
     table = world.chunk_table
     chunks = len(table) - 2
     if job in (CHECK, LEAD):

@@ -11,6 +11,7 @@ from hideseek_env.maps import GameMap
 from hideseek_env.maps.checks import mask_of
 from hideseek_env.scenarios import Scenario
 
+_MOST_BYTES_CAST_AT_ONCE = 2**25
 _TOTAL_WEIGHT = 2**31  # The engine draws from 32 bits.
 
 
@@ -28,6 +29,11 @@ def heat_shape(shape: tuple[int, int], margin: int) -> tuple[int, int]:
 def view_shape(maps: int, shape: tuple[int, int], margin: int, radius: int) -> tuple[int, ...]:
     """Of each cell's view (see `engine.observe.sight`). It lies where its frame does in a heatmap."""
     return maps, *heat_shape(shape, margin), 2 * packed_words(radius)
+
+
+def is_cast_beforehand(views: np.ndarray) -> bool:
+    """Whether all views are worth casting at once: they are small and few, and none is cast yet."""
+    return views.shape[-1] == 2 and views.nbytes <= _MOST_BYTES_CAST_AT_ONCE and not views[0].any()
 
 
 @lru_cache(maxsize=8)

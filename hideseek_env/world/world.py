@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from hideseek_env.engine.batch_kernel import CHECK, DONE, LEAD, NO_ACTIONS, run
+from hideseek_env.engine.batch_kernel import CAST_VIEWS, CHECK, DONE, LEAD, NO_ACTIONS, run
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.rule_changes import RULES_TO_CATCH_UP, catch_up
 from hideseek_env.engine.state import RESET, SKIP, STEP_AND_RESTART
@@ -100,6 +100,8 @@ class World:
         )
         self.arrays = arrays = arrays.replace(usual_sets=arrays.specialization)
         kernel = run.compiled_for(arrays, LEAD, NO_ACTIONS)
+        if map_tables.is_cast_beforehand(arrays.views) and not self.maps.slots.has_changed:
+            kernel(arrays, CAST_VIEWS, NO_ACTIONS)
         self._flat_actions = arrays.actions.reshape(-1)
         self._check: Callable[[], int] = partial(kernel, arrays, CHECK, self._flat_actions)
         self._lead: Callable[[np.ndarray], int] = partial(kernel, arrays, LEAD)

@@ -1,8 +1,8 @@
 """Line of sight, as packed frames.
 
 Blockers cast shadows, which `geometry` works out from the rule. A cell's view is two frames: the walls round
-it, and what they leave visible. It is cast at the first visit, and then shared by all envs on that map. Boxes
-add their shadows at every look.
+it, and what they leave visible. It is cast beforehand or at the first visit, and then shared by all envs on
+that map. Boxes add their shadows at every look.
 """
 
 from typing import Any
@@ -15,7 +15,7 @@ from hideseek_env.engine.compiler.intrinsics import has, on_the_stack, pop, seld
 from hideseek_env.engine.compiler.kernel import helper, inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.geometry import MOST_FRAME_WORDS
-from hideseek_env.engine.grid import in_the_open, members, near, place
+from hideseek_env.engine.grid import bits, in_the_open, members, near, place
 from hideseek_env.engine.state import HIDERS, REAL, SEEKERS, WALLS
 
 _CAST = 1 << 62  # This bit of a view's last byte says that the view has been filled in.
@@ -62,7 +62,7 @@ def look(
     boxes, `boxes` gets their frame.
     """
     rules, words = world.rules, world.rules.frame_words
-    if not acquire(world.view_words, view + 2 * words - 1):
+    if not _is_cast(world, view):
         _first_visit(world, e, a, view)
     facing = signed(world.agents[e, a].facing) if rules.turn_part else 0
     casters = 0
@@ -130,15 +130,33 @@ def add_sight_of_mates(
 def _first_visit(world: KernelArgs, e: int, a: int, view: int) -> None:
     """Numba prepares a call at the start of the calling function, which is why this is one of its own."""
     seldom_runs()
-    _cast_walls(world, e, a, view)
+    row, col = place(world, e, a)
+    _cast_walls(world, world.games[e].map, row, col, view)
 
 
 @helper
-def _cast_walls(world: KernelArgs, e: int, a: int, view: int) -> None:
-    """Fills in the view from the agent's cell. Threads that do so at once write the same words."""
-    (row, col), words = place(world, e, a), world.rules.frame_words
+def cast_all_views(world: KernelArgs) -> None:
+    """Fills in the view from every free cell of every map, so that no step has to."""
+    rules = world.rules
+    for game_map in range(len(world.views)):
+        for row in range(rules.margin, rules.margin + rules.rows):
+            for col in range(rules.margin, rules.margin + rules.cols):
+                view = view_index(world, game_map, frame_corner(world, row, col))
+                if not _is_cast(world, view) and not bits(world.terrain, game_map, WALLS, row, col, 1):
+                    _cast_walls(world, game_map, row, col, view)
+
+
+@inline
+def _is_cast(world: KernelArgs, view: int) -> bool:
+    return acquire(world.view_words, view + 2 * world.rules.frame_words - 1) != 0
+
+
+@helper
+def _cast_walls(world: KernelArgs, game_map: int, row: int, col: int, view: int) -> None:
+    """Fills in the view from a cell. Threads that do so at once write the same words."""
+    words = world.rules.frame_words
     walls, frames = new_frame(), _new_view()
-    load_frame(world, world.terrain, world.games[e].map, WALLS, row, col, walls)
+    load_frame(world, world.terrain, game_map, WALLS, row, col, walls)
     for word in range(words):
         frames[word], frames[words + word] = walls[word], -1
     _cast(world, frames, 0, walls)
