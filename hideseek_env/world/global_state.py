@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hideseek_env.engine.observe.critic_state import CORNER_ENTRIES
+from hideseek_env.engine.observe.critic_state import CORNER_ENTRIES, write_compact_states, write_states
 from hideseek_env.engine.state import REAL
-from hideseek_env.engine.state_kernels import write_compact_states, write_states
 from hideseek_env.maps import GameMap
 from hideseek_env.scenarios import Scenario
 from hideseek_env.world.world import World, members_of

@@ -8,6 +8,7 @@ from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.grid import place, spread_layer
 from hideseek_env.engine.observe.vector import clock_left, flare_time_left, place_entries, share
 from hideseek_env.engine.state import REAL, SPOTS, WALLS
+from hideseek_env.engine.variants import with_rules_of
 
 AGENT_ENTRIES, TIME_ENTRIES, CORNER_ENTRIES, OBJECT_ENTRIES = 6, 3, 4, 3
 
@@ -20,13 +21,13 @@ def compact_size(agents: int, boxes: int, objects: int) -> int:
 @Kernel
 def write_states(world: KernelArgs, out: Any) -> None:
     for e in range(len(out)):
-        _write_agents_and_time(world, e, out, _write_planes(world, e, out))
+        _write_agents_and_time(with_rules_of(world, e), e, out, _write_planes(world, e, out))
 
 
 @Kernel
 def write_compact_states(world: KernelArgs, out: Any) -> None:
     for e in range(len(out)):
-        write_compact_state(world, e, out)
+        write_compact_state(with_rules_of(world, e), e, out)
 
 
 @inline
