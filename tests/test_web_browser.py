@@ -12,6 +12,7 @@ from hideseek_env.web.app import create_app
 from hideseek_env.web.database import Store
 from hideseek_env.web.offered_games import OfferedGames
 from web_client import write_games, write_map
+from web_pages import actions_of, button, cell_centre, press, request_game, start, wait_for_step
 from web_support import PHONE, chromium, server_thread, visitor
 
 
@@ -43,46 +44,6 @@ def page(browser, server):
     with visitor(browser, server.url) as desktop:
         desktop.request.post("/consent")
         yield desktop
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def request_game(page, scenario, role="Seek", pace="Turn by turn", shared=False):
-    page.goto("/")
-    page.check(f"[name=scenario][value={scenario}]")
-    for choice in (role, pace):
-        page.get_by_label(choice, exact=True).check()
-    page.set_checked("[name=shared]", shared)
-    button(page, "Play").click()
-
-
-def start(page):
-    button(page, "Start").click()
-    wait_for_step(page, 0)
-
-
-def wait_for_step(page, step):
-    expect(page.locator("#game")).to_have_attribute("data-step", str(step))
-
-
-def press(page, *keys):
-    """Each key takes one turn."""
-    for key in keys:
-        step = page.get_attribute("#game", "data-step")
-        page.keyboard.press(key)
-        expect(page.locator("#game")).not_to_have_attribute("data-step", step)
-
-
-def cell_centre(page, row, col, cols):
-    side = page.locator("#board").bounding_box()["width"] / cols
-    return {"x": (col + 0.5) * side, "y": (row + 0.5) * side}
-
-
-def actions_of(app, page, agent):
-    expect(page.locator("#detail")).to_contain_text("saved")
-    return app.state.store.recording(page.url.rpartition("/")[2]).actions[:, agent].tolist()
 
 
 def test_a_new_visitor_consents_plays_by_touch_to_the_end_and_scrubs_the_replay(app, browser, server):

@@ -61,6 +61,10 @@ class Story:
                 f"You made {own} of them." if self._is_seeker else f"You were caught {_counted(own, 'time')}."
             )
             return f"{seekers} made {_counted(outcome.caught, 'catch', 'catches')} {within}. {yours}"
+        if hiders == 1:
+            return f"The game lasted {self._duration(outcome.ticks)}." + " Nobody was caught." * (
+                not outcome.caught
+            )
         stayed_free = " You stayed free." * (not self._is_seeker and not self._last_caught)
         return f"{seekers} caught {outcome.caught} of {_counted(hiders, 'hider')} {within}.{stayed_free}"
 
@@ -109,14 +113,17 @@ class Story:
             }
         marks = [[*each.cell, "caught"] for each in self._log.catches if not self._rules.respawn]
         marks += [[*each.cell, "empty"] for each in self._log.checks if each.result == "empty"]
-        return {"caption": "Where everything was at the end.", "frame": {**true_frame(scene), "marks": marks}}
+        frame = {**true_frame(scene), "marks": marks}
+        if self._rules.objects:  # A seeker could cover an object.
+            return {"caption": "Where the objects were.", "frame": {**frame, "figures": [], "sight": []}}
+        return {"caption": "Where everyone was at the end.", "frame": frame}
 
     def _drawn(self, catch: Catch) -> Message:
         labels = self._log.scene.labels().tolist()
         figures = {each[0]: each for each in catch.frame["figures"]}
         figures[labels[catch.hider]] = [labels[catch.hider], 1, *catch.cell, 0]
         line = [*figures[labels[catch.seeker]][2:4], *catch.cell]
-        return {**catch.frame, "figures": list(figures.values()), "catch": line}
+        return {**catch.frame, "figures": list(figures.values()), "catch": line, "place": catch.cell}
 
     def _team(self, team: int) -> str:
         return f"The {ROLES[team]}" + "s" * (self._scenario.teams[team] > 1)

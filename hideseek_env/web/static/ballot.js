@@ -35,7 +35,7 @@ export class Ballot {
     const waiting = frame.pending_votes.map(targetOf).map(letter).join(", ");
     const onMe = frame.votes.filter(([, target]) => target === this.own);
     byId("judged").textContent = [
-      waiting && `Not cast yet: ${waiting}. Each vote needs a turn with them in sight.`,
+      waiting && `Not cast yet: ${waiting}. It takes a turn in sight.`,
       ...onMe.map(([voter, , vote]) => `${letter(voter)} calls you ${VOTES[vote]}.`),
     ].join(" ");
   }

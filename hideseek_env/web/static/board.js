@@ -134,9 +134,10 @@ export class Board {
     if (kind === "caught") return this.#drawCross(y, x, 0.42, TEAM_COLOURS[0]);
     if (kind === "goal") return this.#drawShape(FOUND, "white", 0.06, () => this.ctx.arc(x, y, 0.24, 0, 7));
     const colour = { usable: SPOT, aim: DARK, start: TEAM_COLOURS[1], cursor: FLARE }[kind];
+    const half = kind === "start" ? 0.65 : 0.45; // A frozen seeker may stand on the start.
     this.ctx.setLineDash(kind === "start" ? [0.16, 0.12] : []);
     this.#drawShape(kind === "usable" ? "rgb(126 87 194 / 0.35)" : null, colour, kind === "usable" ? 0.04 : 0.11, () =>
-      this.ctx.roundRect(x - 0.45, y - 0.45, 0.9, 0.9, 0.15));
+      this.ctx.roundRect(x - half, y - half, 2 * half, 2 * half, 0.15));
     this.ctx.setLineDash([]);
   }
 

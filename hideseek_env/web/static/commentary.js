@@ -30,7 +30,7 @@ function isRecent(rules, frame, step) {
 function waitText(rules, frame, what) {
   const turns = Math.ceil(frame.cooldown * rules.cooldown);
   if (!turns) return "";
-  return `You can ${what} again in ${rules.real_time ? "a moment" : `${turns} ${turns > 1 ? "turns" : "turn"}`}.`;
+  return `You can ${what} in ${rules.real_time ? "a moment" : `${turns} ${turns > 1 ? "turns" : "turn"}`}.`;
 }
 
 function seekerNews(rules, setup, frame) {
@@ -43,12 +43,12 @@ function seekerNews(rules, setup, frame) {
   return [
     isRecent(rules, frame, frame.last_catch?.step) && "You caught a hider!",
     isRecent(rules, frame, step) && results[result],
-    waitText(rules, frame, "check"),
+    waitText(rules, frame, "check again"),
   ];
 }
 
 function hiderNews(rules, setup, frame) {
-  if (rules.objects) return [frame.carried ? waitText(rules, frame, "hide one") : "All hidden. Walk back to the dashed square."];
+  if (rules.objects) return [frame.carried ? waitText(rules, frame, "hide the next") : "All hidden. Walk back to the dashed square."];
   return [
     isRecent(rules, frame, frame.last_catch?.step) && `You were caught: ${CAUGHT[frame.last_catch.how]}. You came back here.`,
     setup.ground[frame.place[0]][frame.place[1]] === "o" && "You are hidden.",
@@ -56,7 +56,7 @@ function hiderNews(rules, setup, frame) {
 }
 
 export function sightingsText(rules, setup, frame) {
-  if (!frame.awake) return "";
+  if (!frame.awake || (rules.objects && setup.role === "hider")) return "";
   const seen = frame.figures.filter(([label]) => label !== setup.label).map(([label, team, ...cell]) =>
     `${team ? "Hider" : "Seeker"}${rules.votes ? ` ${letter(label)}` : ""}: ${bearing(cell, frame.place)}.`);
   const rooms = (frame.signals ?? []).map((room) =>

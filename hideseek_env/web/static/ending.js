@@ -4,6 +4,7 @@ import { Board } from "./board.js";
 import { showKey } from "./key.js";
 import { letter, showVerdicts } from "./result.js";
 
+const CATCH_CELL = 18; // Pixels. On a small screen, the picture of a catch shows only the area round it.
 const CLOSED = {
   ended: "The game is closed",
   left: "You left the game",
@@ -36,6 +37,7 @@ export function showStory({ story, players }, rules, setup) {
   const board = new Board(byId("end-board"));
   const seekers = rules.players - rules.hiders;
   board.nameOf = rules.votes ? letter : (label, team) => ((team ? rules.hiders : seekers) > 1 ? `${label - team * seekers}` : "");
+  if (story.frame.catch) board.minCellSize = CATCH_CELL;
   board.setMap(setup);
   board.show({ ...story.frame, own: setup.label });
   showKey(byId("end-key"), rules, setup, true);

@@ -11,13 +11,14 @@ function entries(rules, { ground, role }, isEnd) {
   const [isSeeker, hidesInSpots] = [role === "seeker", has("o") && !rules.objects];
   const usesSpots = has("o") && (isSeeker || rules.objects) && !isEnd;
   const spot = rules.objects ? "Tile" : "Spot";
+  const showsAgents = !(isEnd && rules.objects);
   return [
-    [true, "You", ".", { ...figure(isSeeker ? 0 : 1), own: 0 }],
-    [true, "Seeker", ".", figure(0)],
-    [true, "Hider", ".", figure(1)],
-    [rules.facing, "The way that one faces", ".", figure(0, 3)],
+    [showsAgents, "You", ".", { ...figure(isSeeker ? 0 : 1), own: 0 }],
+    [showsAgents, "Seeker", ".", figure(0)],
+    [showsAgents, "Hider", ".", figure(1)],
+    [showsAgents && rules.facing, "The way that one faces", ".", figure(0, 3)],
     [hidesInSpots, "Hider in a spot", "o", figure(1)],
-    [true, isEnd ? "In the seeker's sight" : "In sight", ".", { sight: [0] }],
+    [showsAgents, isEnd ? "In a seeker's sight" : "In sight", ".", { sight: [0] }],
     [!isEnd, "Out of sight", ".", { fog: true }],
     [has("X"), "Wall", "X"],
     [has("#"), "Furniture", "#"],
@@ -47,7 +48,7 @@ export function showKey(list, rules, setup, isEnd = false) {
     const item = element("li", {}, element("span", { className: "sample" }, canvas), text);
     const board = new Board(canvas);
     board.setMap({ ground: [cell], rooms: [1] });
-    board.margin = frame.figures ? 0.35 : 0;
+    board.margin = frame.figures || frame.marks?.[0][2] === "start" ? 0.35 : 0;
     board.show(frame);
     return item;
   }));

@@ -15,7 +15,7 @@ const board = new Board(byId("board"));
 const controls = new Controls(rules.real_time, (action) => sendMessage({ type: "act", step: frame.step, action }), draw);
 const panel = new Panel(rules, controls);
 const IS_WIDE = innerWidth > 860 && innerHeight > 500;
-const NEAR_CELL = 24; // Pixels, enough for a finger.
+const NEAR_CELL = Math.min(innerWidth, innerHeight) < 380 ? 20 : 24; // Pixels, enough for a finger.
 let socket, setup, frame, ballot, hasEnded;
 
 function sendMessage(message) {
