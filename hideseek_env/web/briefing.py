@@ -1,5 +1,6 @@
 """Writes the goal and the hints that a player reads before a game, from the scenario's rules."""
 
+from collections.abc import Collection
 from typing import Any
 
 from hideseek_env.layout import layout_of
@@ -51,7 +52,7 @@ def hints(scenario: Scenario, role: str) -> list[str]:
     return [line for applies, line in lines if applies]
 
 
-def _seeker_hints(rules: Rules, verbs: set[str]) -> list[tuple[Any, str]]:
+def _seeker_hints(rules: Rules, verbs: Collection[str]) -> list[tuple[Any, str]]:
     return [
         (not rules.objects, _CATCHING[rules.capture]),
         (rules.respawn, "A caught hider comes back somewhere else."),
@@ -69,7 +70,7 @@ def _seeker_hints(rules: Rules, verbs: set[str]) -> list[tuple[Any, str]]:
     ]
 
 
-def _hider_hints(rules: Rules, verbs: set[str]) -> list[tuple[Any, str]]:
+def _hider_hints(rules: Rules, verbs: Collection[str]) -> list[tuple[Any, str]]:
     return [
         (not rules.objects, _BEING_CAUGHT[rules.capture]),
         (rules.respawn, "When you are caught, you come back somewhere else."),
