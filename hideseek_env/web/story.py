@@ -72,20 +72,24 @@ class Story:
         catches = self._log.catches
         if self._rules.respawn or len(catches) > _MAX_EVENTS:
             catches = [each for each in catches if self._agent.index in (each.seeker, each.hider)]
-        return [
-            f"{self._when(each.tick)}, {self._name(each.seeker)} caught {self._name(each.hider)}"
-            f"{self._room(each.cell)} {_HOW[each.how]}."
-            for each in catches[-_MAX_EVENTS:]
-        ]
+        return _latest(
+            [
+                f"{self._when(each.tick)}, {self._name(each.seeker)} caught {self._name(each.hider)}"
+                f"{self._room(each.cell)} {_HOW[each.how]}."
+                for each in catches
+            ]
+        )
 
     def _finds(self) -> list[str]:
         checks, rules = self._log.checks, self._rules
         finds = [each for each in checks if each.result == "found"]
-        lines = [
-            f"{self._when(each.tick)}, {self._name(each.seeker)} found the object{self._room(each.cell)} "
-            f"at row {each.cell[0]}, column {each.cell[1]}."
-            for each in finds[-_MAX_EVENTS:]
-        ]
+        lines = _latest(
+            [
+                f"{self._when(each.tick)}, {self._name(each.seeker)} found the object{self._room(each.cell)} "
+                f"at row {each.cell[0]}, column {each.cell[1]}."
+                for each in finds
+            ]
+        )
         lines.append(f"{len(checks) - len(finds)} of {_counted(len(checks), 'check')} found nothing.")
         if rules.preparation and (unhidden := rules.objects - self._log.objects_hidden) > 0:
             lines.insert(0, f"The time to hide ran out, so the game placed {_counted(unhidden, 'object')}.")
@@ -150,6 +154,10 @@ class Story:
         if self._is_real_time:
             return _counted(math.ceil(round(ticks * self._rules.tick_seconds, 6)), "second")
         return _counted(ticks, "turn")
+
+
+def _latest(lines: list[str]) -> list[str]:
+    return [f"Here are the last {_MAX_EVENTS}."] * (len(lines) > _MAX_EVENTS) + lines[-_MAX_EVENTS:]
 
 
 def _counted(count: int, noun: str, plural: str = "") -> str:
