@@ -154,7 +154,7 @@ def test_the_printed_address_is_answered_beside_a_public_name(tmp_path, monkeypa
     monkeypatch.setattr("socket.gethostname", lambda: "Lab")
     monkeypatch.setattr(
         "hideseek_env.web.app.create_server",
-        lambda app: SimpleNamespace(run=lambda sockets: apps.append(app)),
+        lambda app, proxies: SimpleNamespace(run=lambda sockets: apps.append(app)),
     )
     serve(host="0.0.0.0", public_name=["play.example"], database=tmp_path / "games.sqlite", rehearsal=True)
     assert "http://Lab:8000/" in capsys.readouterr().out
@@ -189,6 +189,7 @@ def test_files_are_offered_by_name_and_so_is_a_scenarios_own_policy(tmp_path):
         (["--database", "no/folder.sqlite"], "there is no folder"),
         (["--public-name", "https://play.example.org"], "a host's name alone"),
         (["--public-name", "play.example.org:8443"], "a host's name alone"),
+        (["--proxy", "proxy.example.org"], "an IP address or a network"),
         (["--port", "taken"], "cannot listen on 127.0.0.1"),
     ],
 )

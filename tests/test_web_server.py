@@ -353,14 +353,6 @@ def test_other_sites_are_refused(player):
     assert player.http.post("/games", content=" " * (server_limits.BODY_BYTES + 1)).status_code == 413
 
 
-def test_requests_beyond_the_rate_are_refused(app, monkeypatch):
-    monkeypatch.setattr(server_limits, "REQUEST_BURST", 2)
-    monkeypatch.setattr(server_limits, "REQUESTS_PER_SECOND", 0)
-    with server_thread(create_app(app.state.store, app.state.offered)) as limited:
-        http = PlayerClient(limited, consents=False).http
-        assert [http.get("/draw").status_code for _ in range(3)] == [200, 200, 429]
-
-
 @pytest.mark.parametrize(
     ("messages", "cause"),
     [

@@ -31,9 +31,9 @@ class RunningServer(NamedTuple):
 
 
 @contextmanager
-def server_thread(app):
+def server_thread(app, proxies=()):
     """Runs the real server in a thread, so that a test can inspect `app.state`."""
-    server = create_server(app)
+    server = create_server(app, proxies)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

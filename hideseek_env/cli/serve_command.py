@@ -44,6 +44,10 @@ def serve(
         bool, typer.Option("--rehearsal", help="Permanently mark the database as not played by people.")
     ] = False,
     as_json: JsonOption = False,
+    proxy: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ADDRESS", help="Trust the proxy at this address or network. Can be repeated."),
+    ] = None,
 ) -> None:
     """Play, watch, draw and record in a browser."""
     if missing := [name for name in ("fastapi", "uvicorn", "websockets") if not find_spec(name)]:
@@ -54,6 +58,7 @@ def serve(
     from hideseek_env.web.offered_games import OfferedGames
 
     public_names = [_host_name(each) for each in public_name or ()]
+    proxies = [_network(each) for each in proxy or ()]
     with _listen(host, port) as listener:
         with working("Loading the games"):
             offered = OfferedGames(scenario or (), policy or (), parse_rules(rules))
@@ -69,13 +74,22 @@ def serve(
             add_study(app, study)
             _print_addresses(f"http://{name}:{port}", app.state, as_json)
             with stdout_reserved():
-                create_server(app).run([listener])
+                create_server(app, proxies).run([listener])
 
 
 def _host_name(given: str) -> str:
     if not re.fullmatch(r"[\w.-]+|\[[\da-fA-F:]+\]", given, re.ASCII):
         raise ValueError(f"--public-name takes a host's name alone, such as play.example.org, not {given!r}")
     return given
+
+
+def _network(given: str) -> str:
+    try:
+        return str(ipaddress.ip_network(given, strict=False))
+    except ValueError:
+        raise ValueError(
+            f"--proxy takes an IP address or a network, such as 10.0.0.2, not {given!r}"
+        ) from None
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -8,7 +8,7 @@ from hideseek_env.replay.recorder import team_actions
 from hideseek_env.replay.recording import recording_of
 from hideseek_env.study.clip_selection import HumanPlay
 from hideseek_env.view import ROLES
-from hideseek_env.web.live_game import start_policy_copy
+from hideseek_env.web.policy_processes import start_policy_copy
 
 
 def replay_with_policy(play: HumanPlay, policy: str) -> Recording:

@@ -1,5 +1,6 @@
 """Access control: the operator's token, players' cookies, and checks of each request's origin and rate."""
 
+import logging
 import secrets
 import time
 from collections.abc import Callable
@@ -15,7 +16,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hideseek_env.web import server_limits
 
-PLAYER_COOKIE = "hideseek_player"
+_COOKIE_PREFIX = "hideseek_"
+PLAYER_COOKIE = f"{_COOKIE_PREFIX}player"
 POLICY_VIOLATION = 1008  # A WebSocket close code.
 
 _HEADERS = {
@@ -48,7 +50,7 @@ def set_key_cookie(
     Browsers share cookies among a host's ports, so the existing cookie may belong to another server.
     """
     name = f"{cookie}_{secrets.token_hex(4)}" if cookie in connection.cookies else cookie
-    is_secure = connection.url.scheme == "https"
+    is_secure = connection.url.scheme == "https" or connection.headers.get("origin", "").startswith("https:")
     response.set_cookie(name, key, days * 24 * 3600, path=path, httponly=True, secure=is_secure)
 
 
@@ -86,9 +88,11 @@ class AccessMiddleware:
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._limiter_of = lru_cache(4096)(
-            lambda address: RateLimiter(server_limits.REQUESTS_PER_SECOND, server_limits.REQUEST_BURST)
-        )
+        rate, burst = server_limits.REQUESTS_PER_SECOND, server_limits.REQUEST_BURST
+        factor = server_limits.ADDRESS_RATE_FACTOR
+        self._browser_limiter = lru_cache(4096)(lambda *_: RateLimiter(rate, burst))
+        self._address_limiter = lru_cache(4096)(lambda *_: RateLimiter(factor * rate, factor * burst))
+        self._has_warned = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -105,11 +109,32 @@ class AccessMiddleware:
             await send({"type": "websocket.close", "code": POLICY_VIOLATION})
 
     def _rejection(self, connection: HTTPConnection) -> JSONResponse | None:
+        self._warn_of_untrusted_proxy(connection)
         if not _is_same_origin(connection):
             return JSONResponse({"detail": "Only this server's own pages may ask that."}, 403)
-        if not self._limiter_of(connection.client and connection.client.host).allow():
+        if not self._is_within_rate(connection):
             return JSONResponse({"detail": "Too many requests: wait a moment."}, 429, {"Retry-After": "1"})
         return None
+
+    def _is_within_rate(self, connection: HTTPConnection) -> bool:
+        """A browser is known by its cookies. They are not verified here, so its address has a limit too.
+
+        What a browser's own limit refuses does not count against its address. Browsers that have no cookie
+        yet are counted apart from those that have, so they cannot crowd out players.
+        """
+        address = connection.client and connection.client.host
+        keys = cookie_keys(connection, _COOKIE_PREFIX)
+        if keys and not self._browser_limiter(address, hash(frozenset(keys))).allow():
+            return False
+        return self._address_limiter(address, bool(keys)).allow()
+
+    def _warn_of_untrusted_proxy(self, connection: HTTPConnection) -> None:
+        is_ignored = connection.headers.get("x-forwarded-proto") == "https" and not connection.url.is_secure
+        if is_ignored and not self._has_warned:
+            self._has_warned = True
+            logging.getLogger(__name__).warning(
+                "Requests come through a proxy that is not trusted. If it is yours, name it with --proxy."
+            )
 
 
 def _is_same_origin(connection: HTTPConnection) -> bool:

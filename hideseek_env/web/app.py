@@ -56,13 +56,17 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     app.state.sessions.close()
 
 
-def create_server(app: FastAPI) -> uvicorn.Server:
-    """A server to run on a socket that is already bound. It logs no addresses and no tokens."""
+def create_server(app: FastAPI, proxies: Sequence[str] = ()) -> uvicorn.Server:
+    """A server to run on a socket that is already bound. It logs no addresses and no tokens.
+
+    It believes `X-Forwarded-For` and `X-Forwarded-Proto` from this machine and the networks `proxies` only.
+    """
     return uvicorn.Server(
         uvicorn.Config(
             app,
             log_level="warning",
             access_log=False,
+            forwarded_allow_ips=["127.0.0.1", "::1", *proxies] if proxies else None,
             ws="websockets-sansio",
             ws_max_size=server_limits.MESSAGE_BYTES,
             ws_per_message_deflate=False,

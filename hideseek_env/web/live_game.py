@@ -1,6 +1,5 @@
 """Runs one episode on the engine, with policies for all agents that are not played from a browser."""
 
-import copy
 import logging
 import secrets
 from collections.abc import Iterator, Mapping
@@ -10,43 +9,46 @@ import numpy as np
 
 from hideseek_env.engine.state import HIDERS, SEEKERS
 from hideseek_env.errors import printable
-from hideseek_env.policy import Policy, load_policy, start_policy
+from hideseek_env.policy import Policy
 from hideseek_env.replay.episode import Episode
 from hideseek_env.replay.recording import Recording, recording_of
 from hideseek_env.scenarios import Scenario
-from hideseek_env.view import ROLES, TeamView
+from hideseek_env.view import ROLES
 from hideseek_env.web.offered_games import ListedPolicy
+from hideseek_env.web.policy_processes import RemotePolicy, start_policy_copy
 from hideseek_env.world.world import put_actions
 
 
-def start_policy_copy(source: str, view: TeamView) -> Policy:
-    """Loads and starts a policy. It is copied, as a source may name one object that games must not share."""
-    policy = copy.copy(load_policy(source, view.role))
-    start_policy(policy, view)
-    return policy
-
-
 class LiveGame:
-    """One episode. Creating it may load compiled code, which is slow; a step is quick.
+    """One episode. Creating it may load compiled code, and `plan` may be slow too; `step` is quick.
 
     `policies` is by role. A team without a policy must be played entirely from browsers.
+    Those in `remote` run in other processes.
     """
 
     def __init__(
-        self, scenario: Scenario, map_index: int | None, policies: Mapping[str, ListedPolicy]
+        self,
+        scenario: Scenario,
+        map_index: int | None,
+        policies: Mapping[str, ListedPolicy],
+        remote: Mapping[str, RemotePolicy] | None = None,
     ) -> None:
         self.scenario = scenario
         self.episode = Episode(scenario, secrets.randbits(48), map_index)
         self.views = [self.episode.batch.view(role) for role in ROLES]
         self.steps: list[np.ndarray] = []
         self._listed = policies
-        self._policies: dict[int, Policy] = {}
+        self._policies: dict[int, Policy | RemotePolicy] = {}
         self._planned = np.zeros((1, *self.episode.action_shape), np.int64)
         self._by_team = np.split(self._planned, [scenario.teams[SEEKERS]], axis=1)
         for role, listed in policies.items():
             team = ROLES.index(role)
             with self._naming_policy_in_errors(team):
-                self._policies[team] = start_policy_copy(listed.source, self.views[team])
+                if remote and role in remote:
+                    remote[role].start(scenario, self.episode.seed, map_index)
+                    self._policies[team] = remote[role]
+                else:
+                    self._policies[team] = start_policy_copy(listed.source, self.views[team])
             self._plan(team)  # Even out of turn, because a policy loads its code at its first call.
 
     @property
@@ -72,6 +74,9 @@ class LiveGame:
         self.episode.step(actions)
         self.steps.append(actions.astype(np.uint16))
         self._planned.fill(0)
+
+    def plan(self) -> None:
+        """Has the policies choose their next actions. Call it after each step. It only reads the episode."""
         for team in self._policies:
             if self.views[team].acting[0] and not self.over:
                 self._plan(team)
@@ -85,8 +90,10 @@ class LiveGame:
         return recording_of(self.episode, self.steps, seeker, hider)
 
     def _plan(self, team: int) -> None:
+        policy, view = self._policies[team], self.views[team]
         with self._naming_policy_in_errors(team):
-            put_actions(self._by_team[team], self._policies[team].act(self.views[team]), "its actions")
+            actions = policy.act(self.steps) if isinstance(policy, RemotePolicy) else policy.act(view)
+            put_actions(self._by_team[team], actions, "its actions")
 
     @contextmanager
     def _naming_policy_in_errors(self, team: int) -> Iterator[None]:

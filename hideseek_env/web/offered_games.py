@@ -19,6 +19,7 @@ class ListedPolicy(NamedTuple):
     name: str
     source: str  # For `load_policy`. It may be a path, so it is never sent to a browser or recorded.
     roles: tuple[str, ...]
+    has_own_process: bool  # All but the baselines, which are known to be quick or to release the GIL.
 
 
 class OfferedGames:
@@ -58,7 +59,9 @@ class OfferedGames:
     def _list_policy(self, name: str, source: str) -> str:
         if name in NO_POLICY or (name in self.policies and self.policies[name].source != source):
             raise ValueError(f"the name {name!r} is taken: list the policy as --policy NAME={source}")
-        self.policies[name] = ListedPolicy(name, source, roles_of(load_policy(source)))
+        policy = load_policy(source)
+        is_baseline = type(policy).__module__.startswith("hideseek_baselines.")
+        self.policies[name] = ListedPolicy(name, source, roles_of(policy), not is_baseline)
         return name
 
     def _list_scenario(self, name: str, source: str, rules: Mapping[str, Any]) -> None:

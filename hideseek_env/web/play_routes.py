@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from hideseek_env.errors import whole_number
 from hideseek_env.layout import layout_of
-from hideseek_env.scenarios import Scenario, load_scenario
+from hideseek_env.scenarios import Scenario
 from hideseek_env.view import ROLES
 from hideseek_env.web import briefing
 from hideseek_env.web.access_control import PLAYER_COOKIE, OptionalPlayerId, set_key_cookie
@@ -99,8 +99,7 @@ async def policies_for_game(request: Request, body: GameRequest) -> Message:
     scenario = await asyncio.to_thread(_scenario_of, state.offered, body)
     if not body.grid and body.scenario in state.offered.playable:
         return state.offered.playable[body.scenario]
-    await state.sessions.precompiler.precompile(load_scenario("level1"), {})  # All games share one engine.
-    found = await asyncio.to_thread(playable_policies, state.offered, scenario)
+    found = await playable_policies(state.offered, scenario, state.sessions.precompiler)
     if not body.grid:
         state.offered.playable[body.scenario] = found
     return found

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
@@ -17,6 +18,7 @@ from hideseek_env.web.event_log import EventLog
 from hideseek_env.web.game_results import result_json
 from hideseek_env.web.live_game import LiveGame
 from hideseek_env.web.offered_games import ListedPolicy
+from hideseek_env.web.policy_processes import PolicyProcesses, RemotePolicy
 from hideseek_env.web.precompile import Precompiler
 from hideseek_env.web.session_player import Player, PlayerAgent, assign_agents
 
@@ -46,7 +48,12 @@ class Session:
     map_json: Message
 
     def __init__(
-        self, settings: GameSettings, host: Player | None, store: Store, precompiler: Precompiler
+        self,
+        settings: GameSettings,
+        host: Player | None,
+        store: Store,
+        precompiler: Precompiler,
+        processes: PolicyProcesses,
     ) -> None:
         self.id, self.settings, self.host = random_id(), settings, host
         self.players = {host.id: host} if host else {}
@@ -56,15 +63,12 @@ class Session:
         self.listeners: set[asyncio.Event] = set()
         self._agents: list[PlayerAgent] = []
         self._state_changed = asyncio.Event()
-        self._task = asyncio.create_task(self._run(store, precompiler))
+        self._policy_thread = ThreadPoolExecutor(1)  # Not a shared pool, which slow policies could fill.
+        self._task = asyncio.create_task(self._run(store, precompiler, processes))
 
     @property
     def has_ended(self) -> bool:
         return self.phase in ("over", "closed")
-
-    @property
-    def has_connected_player(self) -> bool:
-        return any(player.changed for player in self.players.values())
 
     @property
     def is_held_for_absent_player(self) -> bool:
@@ -154,16 +158,17 @@ class Session:
         for changed in self.listeners:
             changed.set()
 
-    async def _run(self, store: Store, precompiler: Precompiler) -> None:
+    async def _run(self, store: Store, precompiler: Precompiler, processes: PolicyProcesses) -> None:
         try:
             await precompiler.precompile(self.settings.scenario, self.settings.policies)
-            await asyncio.to_thread(self._prepare)
-            self.phase = "waiting"
-            self._notify_listeners()
-            if not self.host:
-                self.start()
-            await self._wait_until(lambda: self.phase == "playing")
-            await self._play()
+            with processes.reserve(self.settings.policies) as remote:
+                await asyncio.wrap_future(self._policy_thread.submit(self._prepare, remote))
+                self.phase = "waiting"
+                self._notify_listeners()
+                if not self.host:
+                    self.start()
+                await self._wait_until(lambda: self.phase == "playing")
+                await self._play()
             result = await asyncio.to_thread(self._save, store)
             self.phase, self.end_message = "over", {"type": "end", **result}
             self._notify_listeners()
@@ -174,14 +179,16 @@ class Session:
         except Exception:
             logging.getLogger(__name__).exception("A game of %s failed", self.settings.scenario.name)
             self.close("The game failed, and was not saved. The server's log says why.")
+        finally:
+            self._policy_thread.shutdown(wait=False)
 
-    def _prepare(self) -> None:
-        self.game = LiveGame(self.settings.scenario, self.settings.map_index, self.settings.policies)
+    def _prepare(self, remote: Mapping[str, RemotePolicy]) -> None:
+        self.game = LiveGame(self.settings.scenario, self.settings.map_index, self.settings.policies, remote)
         self.map_json = map_json(self.game.episode.scene.game_map)
         self.events = EventLog(self.game.episode.scene)
 
     async def _play(self) -> None:
-        due = 0.0
+        due, planning = 0.0, None
         while not self.game.over:
             if not self._is_anyones_turn():
                 await asyncio.sleep(0)  # No player acts in this step, so only let other games run.
@@ -191,7 +198,18 @@ class Session:
                 await self._wait_until(self._have_all_chosen)
             else:
                 due = await self._wait_for_tick(due)
+            if planning:
+                await self._wait_for_policies(planning)
             self._step()
+            planning = self._policy_thread.submit(self.game.plan)  # The policies choose while the players do.
+
+    async def _wait_for_policies(self, planning: Future[None]) -> None:
+        try:
+            if not planning.done():
+                await asyncio.wait_for(asyncio.wrap_future(planning), server_limits.POLICY_SECONDS)
+        except TimeoutError:
+            raise ValueError("A computer player took too long to choose. Choose another.") from None
+        planning.result()
 
     def _is_anyones_turn(self) -> bool:
         return bool(self._players_to_act()) if self.host else self.game.starts_tick
