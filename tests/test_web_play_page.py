@@ -115,9 +115,10 @@ def test_a_hider_is_told_that_it_is_hidden_and_then_who_caught_it_and_how(app, s
     assert re.fullmatch(r"Your score is \S+\. The seekers' score is \S+\.", story[2])
     expect(phone.locator("#caption")).to_have_text("The moment the seeker caught you.")
     assert phone.eval_on_selector("#end-board", RED_PIXELS) > 100 and "A catch" in key_of(phone, "#end-key")
-    expect(phone.get_by_role("link", name="Watch the replay")).to_have_attribute(
-        "href", path.replace("play", "watch", 1)
-    )
+    phone.get_by_role("link", name="Watch the replay").tap()
+    expect(phone.locator("#viewer")).to_have_attribute("data-whole", "truth")
+    expect(phone.locator("#status")).to_contain_text("seekers' score")
+    assert key_of(phone) >= {"Seeker", "Hiding spot", "Hider in a spot", "Wall"}
 
 
 def test_a_seeker_of_objects_is_told_of_an_absent_hider_a_miss_the_wait_and_each_find(

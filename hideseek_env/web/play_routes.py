@@ -138,7 +138,6 @@ def play(request: Request, game: str, player_id: OptionalPlayerId) -> Response:
         settings=session.settings,
         rules=scenario.rules,
         verbs={use.verb for use in layout_of(scenario).uses},
-        has_boxes=layout_of(scenario).plane_index("boxes") is not None,
         goals={role: briefing.goal(scenario, role) for role in ROLES},
         hints={role: briefing.hints(scenario, role) for role in ROLES},
     )

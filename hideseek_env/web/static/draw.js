@@ -144,4 +144,4 @@ form.onsubmit = (event) => {
   openGame({ ...gameRequestOf(form), ...drawing() });
 };
 open(files.current);
-syncPoliciesWithScenario(form, () => form.querySelectorAll("label").forEach((label) => (label.hidden = false)), () => grid);
+syncPoliciesWithScenario(form, () => form.querySelectorAll("label").forEach((label) => (label.hidden = false)), drawing);

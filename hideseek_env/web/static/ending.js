@@ -40,6 +40,6 @@ export function showStory({ story, players }, rules, setup) {
   if (story.frame.catch) board.minCellSize = CATCH_CELL;
   board.setMap(setup);
   board.show({ ...story.frame, own: setup.label });
-  showKey(byId("end-key"), rules, setup, true);
+  showKey(byId("end-key"), setup, "end");
   showVerdicts(players, setup.label);
 }

@@ -37,7 +37,7 @@ export async function openGame(request) {
 /** A drawing may have changed since its policies were listed. */
 async function requirePlayablePolicies(request) {
   const form = byId("new-game");
-  await offerPlayablePolicies(form, request.grid);
+  await offerPlayablePolicies(form, request);
   const replaced = ROLES.find((role) => form.elements[role].value !== request[role]);
   if (replaced) throw new Error(`${request[replaced]} cannot play this map, so ${form.elements[replaced].value} is now chosen. Try again.`);
 }
@@ -46,9 +46,9 @@ function setOptions(select, names, value) {
   select.replaceChildren(...names.map((name) => new Option(name, name, false, name === value)));
 }
 
-async function offerPlayablePolicies(form, grid) {
+async function offerPlayablePolicies(form, { grid, original }) {
   const scenario = form.elements.scenario.value;
-  const playable = await post("/games/policies", { scenario, grid });
+  const playable = await post("/games/policies", { scenario, grid, original });
   if (scenario !== form.elements.scenario.value) return;
   for (const role of ROLES) {
     const [select, { names, default: fallback }] = [form.elements[role], playable[role]];
@@ -56,15 +56,15 @@ async function offerPlayablePolicies(form, grid) {
   }
 }
 
-/** Offers only the policies that can play the form's scenario, on the map that `gridOf` returns if any.
+/** Offers only the policies that can play the form's scenario, on the map that `drawingOf` returns if any.
  * It keeps the form's choices for as long as the tab is open, and calls `then` after each change. */
-export function syncPoliciesWithScenario(form, then = () => {}, gridOf = () => undefined) {
+export function syncPoliciesWithScenario(form, then = () => {}, drawingOf = () => ({})) {
   const storageKey = `hideseek-choices${location.pathname}`;
   const chosen = () => form.querySelector("[name=scenario]:checked, [name=scenario] :checked").dataset;
   let listedFor;
   const listPolicies = () => {
-    listedFor = gridOf();
-    offerPlayablePolicies(form, listedFor).catch(() => {}); // Opening the game reports the same fault.
+    listedFor = drawingOf().grid;
+    offerPlayablePolicies(form, drawingOf()).catch(() => {}); // Opening the game reports the same fault.
   };
   const update = (isNew, policies = chosen()) => {
     for (const role of ROLES) {
@@ -79,7 +79,7 @@ export function syncPoliciesWithScenario(form, then = () => {}, gridOf = () => u
     update(event.target.name === "scenario");
     sessionStorage.setItem(storageKey, JSON.stringify(Object.fromEntries(new FormData(form))));
   });
-  for (const type of ["pointerenter", "focusin"]) form.addEventListener(type, () => listedFor !== gridOf() && listPolicies());
+  for (const type of ["pointerenter", "focusin"]) form.addEventListener(type, () => listedFor !== drawingOf().grid && listPolicies());
   addEventListener("pageshow", () => (form.querySelector("button.primary").ariaDisabled = false));
 
   const stored = JSON.parse(sessionStorage.getItem(storageKey));

@@ -81,7 +81,7 @@ const handlers = {
     [byId("lobby").hidden, byId("playing").hidden] = [true, false];
     board.setMap(setup);
     board.minCellSize = byId("whole").checked ? 0 : NEAR_CELL;
-    showKey(byId("key"), rules, setup);
+    showKey(byId("key"), setup, "play");
     if (rules.votes) {
       board.nameOf = letter;
       ballot = new Ballot(rules.players, setup.label, (vote) => sendMessage({ type: "vote", vote }));

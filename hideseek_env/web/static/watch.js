@@ -1,6 +1,7 @@
 // The page that shows a live or stored game. Changing the view streams the game again from its start.
 import { byId, openSocket } from "./api.js";
 import { Board } from "./board.js";
+import { showKey } from "./key.js";
 import { letter, showVerdicts } from "./result.js";
 
 const game = JSON.parse(byId("viewer").dataset.game);
@@ -36,6 +37,7 @@ function connect() {
 const handlers = {
   setup(setup) {
     board.setMap(setup);
+    showKey(byId("key"), setup, "watch");
     view.own = view.layer === "truth" ? null : setup.labels[view.agent];
     board.nameOf = game.votes ? letter : (label, team) => `${label - team * game.seekers}`;
     if (game.votes) [...form.elements.agent.options].forEach((option, i) => (option.text = `${game.agents[i]} (${letter(setup.labels[i])})`));
@@ -64,7 +66,7 @@ function show(index, glide = false) {
   if (!frame) return;
   byId("note").textContent = "";
   board.show({ ...frame, fog: view.layer === "sight", tintKind: view.layer, own: view.own }, glide);
-  byId("status").textContent = scrub.ariaValueText = frame.status.replaceAll("   ", " · ");
+  byId("status").textContent = scrub.ariaValueText = frame.status.replaceAll("   ", " · ").replace("score", "seekers' score");
 }
 
 /** Shows the next frame and schedules another. Each half of an alternating tick lasts half as long. */
