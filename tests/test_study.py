@@ -93,7 +93,7 @@ def test_a_room_has_the_rules_that_the_server_sets(tmp_path):
 @pytest.mark.parametrize(
     "text, cause",
     [
-        ("version = 2", "version 2 is not one that this release reads"),
+        ("version = 3", "version 3 is not one that this release reads"),
         ('version = "1"', "version should be a whole number"),
         ("agent = []", "unknown key 'agent': did you mean 'agents'"),
         ("agents = []", "agents: List should have at least 1"),
@@ -320,7 +320,10 @@ def test_names_and_comments_stay_text(running):
     assert judge.post("/study/comment", **half).status_code == 400
     (row,) = running.sheet("judges")
     assert (row["name"], row["comment"]) == (f"'{name}", "'@A1 </textarea><i>{{ 7 * 7 }}</i>")
-    for page in (running.operator.get("/study/1/results").text, judge.get("/study").text):
+    for page in (
+        running.operator.get("/study/1/results").text,
+        judge.get(f"/study?judge={row['judge']}").text,
+    ):
         assert "@A1 &lt;/textarea&gt;&lt;i&gt;{{ 7 * 7 }}" in page and "<b>Zo" not in page
 
 

@@ -71,7 +71,7 @@ def serve(
         database = database or Path("rehearsal.sqlite" if rehearsal else "hideseek.sqlite")
         with closing(Store(database, rehearsal)) as store:
             app = create_app(store, offered, hosts, games)
-            add_study(app, study)
+            add_study(app, study, address, public_names)
             _print_addresses(f"http://{name}:{port}", app.state, as_json)
             with stdout_reserved():
                 create_server(app, proxies).run([listener])

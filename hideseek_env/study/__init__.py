@@ -1,5 +1,6 @@
 """The Turing test: a study in which judges try to tell people's play from an agent's."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from random import SystemRandom
 
@@ -10,12 +11,18 @@ from hideseek_env.study.definition import read_study
 from hideseek_env.web.pages import add_assets
 
 
-def add_study(app: FastAPI, path: Path | None) -> None:
-    """Adds the study's routes, and checks its file. Without a file, stored studies still run."""
+def add_study(
+    app: FastAPI, path: Path | None, address: str = "127.0.0.1", public_names: Sequence[str] = ()
+) -> None:
+    """Adds the study's routes, and checks its file. Without a file, stored studies still run.
+
+    The server listens on the IP `address`, and a proxy serves it under the `public_names`.
+    """
     state = app.state
     if path is not None:
         read_study(path, state.offered)
     state.study_path, state.study_rng = path, SystemRandom()
+    state.reached_at = address, public_names
     state.store.add_tables(studies.SCHEMA)
     if path is not None or studies.studies(state.store):
         state.links["/study"] = "Judge"

@@ -8,6 +8,7 @@ from fastapi.responses import HTMLResponse
 from hideseek_env.study import analysis, results_csv, statistics, studies
 from hideseek_env.study.clip_selection import missing_requirements, select_games
 from hideseek_env.study.definition import StudyFile, read_study
+from hideseek_env.study.judges_address import is_local, judges_address
 from hideseek_env.study.studies import Study
 from hideseek_env.web.access_control import require_token
 from hideseek_env.web.pages import page
@@ -42,10 +43,12 @@ def setup_page(request: Request) -> HTMLResponse:
         context["file"] = file = _read_file(request)
         if not running:
             context["selections"] = selections = select_games(file, store, request.app.state.offered)
-            context["missing"] = missing_requirements(file, selections)
+            context["missing"] = missing_requirements(file, selections, request.app.state.offered)
     except ValueError as error:
         context["error"] = str(error)
     study = running.definition if running else context["file"] and context["file"].definition
+    address = judges_address(request.base_url, *request.app.state.reached_at)
+    statuses = studies.game_statuses(store, running) if running else {}
     return page(
         request,
         "setup.html",
@@ -53,7 +56,9 @@ def setup_page(request: Request) -> HTMLResponse:
         closed=[each for each in studies.studies(store) if each.closed],
         study=study,
         needed=study and statistics.judges_needed(study.detect, study.votes_per_task),
-        address=str(request.base_url.replace(path="/study")),
+        address=str(address),
+        is_local=is_local(address.hostname or ""),
+        uncounted_games=sum(status != "counted" for status in statuses.values()),
         **context,
     )
 
@@ -63,7 +68,7 @@ def start(request: Request) -> dict[str, bool]:
     state, file = request.app.state, _read_file(request)
     studies.require_none_running(state.store)
     selections = select_games(file, state.store, state.offered)
-    if lacking := missing_requirements(file, selections):
+    if lacking := missing_requirements(file, selections, state.offered):
         raise HTTPException(409, " ".join(["The study cannot start. It needs:", *lacking]))
     studies.start(state.store, file, selections, state.study_rng)
     return {"started": True}
@@ -79,6 +84,7 @@ def close(request: Request, study: StudyByNumber) -> dict[str, bool]:
 def results_page(request: Request, study: StudyByNumber) -> HTMLResponse:
     store = request.app.state.store
     votes = analysis.votes_of(store, study)
+    finished = [vote for vote in votes if vote["finished"]]
     results = analysis.results_by_agent(study.definition, votes)
     return page(
         request,
@@ -87,7 +93,8 @@ def results_page(request: Request, study: StudyByNumber) -> HTMLResponse:
         results=results,
         contrasts=analysis.contrasts_of(results),
         judges=analysis.judges_of(store, study, votes),
-        games=len({vote["game"] for vote in votes}),
+        games=len({vote["game"] for vote in finished}),
+        doubtful_votes=sum(vote["game_status"] != "counted" for vote in finished),
         sheets=list(results_csv.COLUMNS),
         statistics=statistics,
     )

@@ -11,7 +11,7 @@ from hideseek_env.arena.intervals import Estimate, estimate
 from hideseek_env.study import statistics
 from hideseek_env.study.definition import Definition
 from hideseek_env.study.statistics import LEVEL, TTest
-from hideseek_env.study.studies import Study
+from hideseek_env.study.studies import Study, game_statuses
 from hideseek_env.web.database import Store
 
 Row = Mapping[str, Any]
@@ -93,13 +93,14 @@ def votes_of(store: Store, study: Study) -> list[Row]:
         ORDER BY judges.rowid, position""",
         (study.id,),
     )
-    trials = study.definition.trials
-    return [dict(row) | trials[row["trial"]]._asdict() for row in rows]
+    trials, statuses = study.definition.trials, game_statuses(store, study)
+    return [dict(row, game_status=statuses[row["game"]], **trials[row["trial"]]._asdict()) for row in rows]
 
 
 def judges_of(store: Store, study: Study, votes: Sequence[Row]) -> list[Row]:
     """Every judge, with the number of their votes and their score in each task."""
-    sql = "SELECT id, name, agent, started, finished, comment FROM judges WHERE study = ? ORDER BY rowid"
+    sql = """SELECT id, name, agent, started, finished, comment, participant
+    FROM judges LEFT JOIN participants ON judge = id WHERE judges.study = ? ORDER BY judges.rowid"""
     blank = dict.fromkeys(["votes", *study.definition.tasks], 0)
     judges = {row["id"]: dict(row) | blank for row in store.query(sql, (study.id,))}
     for vote in votes:

@@ -70,12 +70,13 @@ def select_games(study: StudyFile, store: Store, offered: OfferedGames) -> list[
     return trials
 
 
-def missing_requirements(study: StudyFile, trials: list[TrialGames]) -> list[str]:
+def missing_requirements(study: StudyFile, trials: list[TrialGames], offered: OfferedGames) -> list[str]:
     """A sentence for each thing that keeps the study from starting."""
     sentences = [
         f"{selection.lacking} more {'game' if selection.lacking == 1 else 'games'} with a person as "
         f"{ROLE_OF_TASK[selection.trial.task]} in the room {selection.trial.room}: "
-        f"it has {len(selection.plays)} of {selection.needed}."
+        f"it has {len(selection.plays)} of {selection.needed}. "
+        + _what_to_play(study, selection.trial.room, offered)
         for selection in trials
         if selection.lacking
     ]
@@ -87,6 +88,18 @@ def missing_requirements(study: StudyFile, trials: list[TrialGames]) -> list[str
         except ValueError as error:
             sentences.append(f"A policy for the agent {agent} to {task} with: {error}.")
     return sentences
+
+
+def _what_to_play(study: StudyFile, room_name: str, offered: OfferedGames) -> str:
+    """Names the listed scenario, the map and the pace whose games count for a room."""
+    room, paces = study.scenarios[room_name], study.definition.paces
+    pace = "" if len(set(paces)) > 1 else ", turn by turn" if "turns" in paces else ", in real time"
+    for name, listed in offered.scenarios.items():
+        if not _other_rules(listed, room) and (maps := [each for each in listed.maps if each in room.maps]):
+            on_map = f" on the map {' or '.join(each.name for each in maps[:3])}"
+            return f"Play {name}{on_map * (len(maps) < len(listed.maps))}{pace}."
+    scenario = study.definition.rooms[room_name].scenario
+    return f"It is {scenario} with rules or maps that no listed scenario has: list it by --scenario or --set."
 
 
 def _candidate_trials(
@@ -104,20 +117,20 @@ def _candidate_trials(
                     raise ValueError(_NOT_COUNTED[game.status(agents[0])])
                 if game.pace not in study.definition.paces:
                     raise ValueError(f'played at a pace, "{game.pace}", that the study does not list')
-                _require_rules(recording.scenario, room)
+                if changed := _other_rules(recording.scenario, room):
+                    raise ValueError(f"played under other rules ({', '.join(changed)})")
                 candidates.append((selection, _human_play(game, recording, counted[0], offered)))
             except ValueError as reason:
                 selection.left_out[str(reason)] += 1
     return candidates
 
 
-def _require_rules(played: Scenario, room: Scenario) -> None:
+def _other_rules(played: Scenario, room: Scenario) -> list[str]:
     actual, required = (
         each.rules.model_dump(exclude=POOL_RULES) | {"seekers": each.teams[0], "hiders": each.teams[1]}
         for each in (played, room)
     )
-    if changed := [f"{name}={value}" for name, value in actual.items() if value != required[name]]:
-        raise ValueError(f"played under other rules ({', '.join(changed)})")
+    return [f"{name}={value}" for name, value in actual.items() if value != required[name]]
 
 
 def _human_play(game: StoredGame, recording: Recording, own_agent: str, offered: OfferedGames) -> HumanPlay:

@@ -12,7 +12,7 @@ from hideseek_env.scenarios import Scenario, load_scenario
 from hideseek_env.web.database import Pace
 from hideseek_env.web.offered_games import OfferedGames
 
-VERSION = 1
+VERSION = 2  # It adds `completion_code`.
 ROLE_OF_TASK = {"hide": "hider", "seek": "seeker"}
 
 Task = Literal["hide", "seek"]
@@ -42,6 +42,7 @@ class Definition(BaseModel, extra="forbid", strict=True, frozen=True):
     paces: list[Pace] = Field(["real-time"], min_length=1)
     speed: float = Field(2.0, ge=0.25, le=100)
     detect: float = Field(0.6, ge=0.51, le=0.99)
+    completion_code: _Name | None = None
 
     @field_validator("agents", "tasks")
     @classmethod

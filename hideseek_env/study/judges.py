@@ -7,7 +7,7 @@ from random import Random
 from typing import Any, Literal, NamedTuple
 
 from hideseek_env.study import design
-from hideseek_env.study.studies import PERSON, Study
+from hideseek_env.study.studies import PERSON, Study, game_statuses, studies
 from hideseek_env.web.database import KEY_HASH_MATCHES, Store, hash_key, hashes_json, now, random_id
 
 MAX_JUDGES = 10_000  # In one study.
@@ -17,24 +17,21 @@ Vote = Literal["human", "computer"]
 
 
 class Judge(NamedTuple):
+    study: Study
     id: str
+    key_hash: str
     agent: str
+    finished: str | None
     comment: str
+    participant: str | None  # The code in the link by which they joined.
 
 
-def enrol(store: Store, study: Study, name: str, player_id: str | None, rng: Random) -> str:
-    """Adds a judge, and returns the key for their cookie. They will see no game of `player_id`."""
+def enrol(
+    store: Store, study: Study, name: str, player_id: str | None, rng: Random, participant: str = ""
+) -> tuple[str, str]:
+    """Adds a judge, and returns their id and the key for their cookie."""
     definition, key, judge = study.definition, secrets.token_urlsafe(24), random_id()
-    games: dict[int, list[str]] = {trial: [] for trial in range(len(definition.trials))}
-    for row in store.query("SELECT * FROM study_games WHERE study = ? ORDER BY rowid", (study.id,)):
-        if player_id not in json.loads(row["players"]):
-            games[row["trial"]].append(row["game"])
-    if min(map(len, games.values())) < definition.clips_per_trial:
-        raise ValueError(
-            "Judges never see their own games, and this study has too few by other people. "
-            "Please ask someone else to judge it, in a browser of their own."
-        )
-    schedule = design.draw_schedule(definition, games, rng)
+    schedule = design.draw_schedule(definition, _games_for(store, study, player_id), rng)
     cutoff = (datetime.now(UTC) - DROPOUT_AFTER).isoformat(timespec="seconds")
     with store.transaction() as db:
         others = db.execute("SELECT agent, started, finished FROM judges WHERE study = ?", (study.id,))
@@ -46,19 +43,50 @@ def enrol(store: Store, study: Study, name: str, player_id: str | None, rng: Ran
             "INSERT INTO judges (id, study, key_hash, agent, name, started) VALUES (?, ?, ?, ?, ?, ?)",
             (judge, study.id, hash_key(key), agent, name, now()),
         )
+        claim = "INSERT OR IGNORE INTO participants VALUES (?, ?, ?)"
+        if participant and not db.execute(claim, (judge, study.id, participant)).rowcount:
+            raise ValueError(
+                f"The participant {participant} has already joined. Go on in the browser in which you "
+                "began, or ask whoever runs the study for a link of your own."
+            )
         db.executemany(
             "INSERT INTO showings (judge, position, trial, game, human, known) VALUES (?, ?, ?, ?, ?, ?)",
             [(judge, position, *clip) for position, clip in enumerate(schedule)],
         )
-    return key
+    return judge, key
 
 
-def judge_with(store: Store, study: Study, keys: list[str]) -> Judge | None:
-    sql = f"SELECT id, agent, comment FROM judges WHERE study = ? AND {KEY_HASH_MATCHES}"
-    return next(map(Judge._make, store.query(sql, (study.id, hashes_json(keys)))), None)
+def _games_for(store: Store, study: Study, player_id: str | None) -> dict[int, list[str]]:
+    """By trial, the games that a new judge may see: those that still count, and are not their own."""
+    statuses, needed = game_statuses(store, study), study.definition.clips_per_trial
+    rows = store.query("SELECT * FROM study_games WHERE study = ? ORDER BY rowid", (study.id,))
+    games = {}
+    for trial in range(len(study.definition.trials)):
+        counted = [row for row in rows if row["trial"] == trial and statuses[row["game"]] == "counted"]
+        games[trial] = [row["game"] for row in counted if player_id not in json.loads(row["players"])]
+        if len(counted) < needed:
+            raise ValueError("This study has too few games left. Please tell whoever runs it.")
+        if len(games[trial]) < needed:
+            raise ValueError(
+                "Judges never see their own games, and this study has too few by other people. "
+                "Please ask someone else to judge it, in a browser of their own."
+            )
+    return games
 
 
-def next_clip(store: Store, study: Study, judge: Judge) -> tuple[dict[str, Any], str] | None:
+def judges_with(store: Store, keys: list[str]) -> list[Judge]:
+    """The judges who have these keys, latest first."""
+    rows = store.query(
+        f"""SELECT judges.study, id, key_hash, agent, finished, comment, participant
+        FROM judges LEFT JOIN participants ON judge = id
+        WHERE {KEY_HASH_MATCHES} ORDER BY judges.rowid DESC""",
+        (hashes_json(keys),),
+    )
+    by_id = {study.id: study for study in studies(store)}
+    return [Judge(by_id[study], *row) for study, *row in rows]
+
+
+def next_clip(store: Store, judge: Judge) -> tuple[dict[str, Any], str] | None:
     """The judge's position, and the next clip's JSON. People's and agents' clips take the same query."""
     found = store.query(
         """SELECT position, trial, clip FROM showings
@@ -66,12 +94,12 @@ def next_clip(store: Store, study: Study, judge: Judge) -> tuple[dict[str, Any],
         WHERE judge = :judge AND position = (
             SELECT min(position) FROM showings WHERE judge = :judge AND answered IS NULL
         )""",
-        {"study": study.id, "judge": judge.id, "person": PERSON, "agent": judge.agent},
+        {"study": judge.study.id, "judge": judge.id, "person": PERSON, "agent": judge.agent},
     )
     if not found:
         return None
     position, trial, clip = found[0]
-    return {"position": position, "task": study.definition.trials[trial].task}, clip
+    return {"position": position, "task": judge.study.definition.trials[trial].task}, clip
 
 
 def answer(store: Store, judge: Judge, position: int, vote: Vote | None, watched: int) -> Vote | None:

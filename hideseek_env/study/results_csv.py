@@ -16,9 +16,10 @@ COLUMNS = {
     "peoples_humanness_high verdict",
     "contrasts": "task first second difference t freedom p corrected_p",
     "scores": "agent task score judges guessing",
-    "judges": "judge name agent started finished votes hide_score seek_score comment",
-    "votes": "judge agent finished position task room game source vote correct watched answered",
+    "judges": "judge name agent started finished votes hide_score seek_score comment participant",
+    "votes": "judge agent finished position task room game source vote correct watched answered game_status",
 }
+_VERSIONS = {"judges": 2, "votes": 2}  # Each has gained its last column. The other sheets are at version 1.
 
 
 def download(name: str, store: Store, study: Study) -> Response:
@@ -37,7 +38,8 @@ def download(name: str, store: Store, study: Study) -> Response:
     }
     saved_as = f"{'rehearsal' if store.rehearsal else 'study'}-{study.id}-{name}.csv"
     columns = ["study", *COLUMNS[name].split()]
-    return csv_download(saved_as, columns, ((study.id, *row) for row in rows[name]), store.rehearsal)
+    numbered = ((study.id, *row) for row in rows[name])
+    return csv_download(saved_as, columns, numbered, store.rehearsal, _VERSIONS.get(name, 1))
 
 
 def _accuracy_row(result: AgentResult) -> Sequence[Any]:
@@ -57,7 +59,7 @@ def _accuracy_row(result: AgentResult) -> Sequence[Any]:
 
 
 def _judge_row(judge: Row) -> Sequence[Any]:
-    keys = ("id", "name", "agent", "started", "finished", "votes", "hide", "seek", "comment")
+    keys = ("id", "name", "agent", "started", "finished", "votes", "hide", "seek", "comment", "participant")
     return [judge.get(key) for key in keys]
 
 
@@ -66,4 +68,5 @@ def _vote_row(vote: Row, player: str) -> Sequence[Any]:
     return (
         *(vote["judge"], vote["agent"], int(bool(vote["finished"])), vote["position"], vote["task"]),
         *(vote["room"], vote["game"], source, vote["vote"], int(correct), vote["watched"], vote["answered"]),
+        vote["game_status"],
     )

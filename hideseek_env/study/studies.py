@@ -8,8 +8,9 @@ from hideseek_env.errors import prefixed_errors
 from hideseek_env.study.agent_replay import replay_with_policy
 from hideseek_env.study.clip_selection import HumanPlay, TrialGames
 from hideseek_env.study.clips import clip_of
-from hideseek_env.study.definition import Definition, StudyFile
+from hideseek_env.study.definition import ROLE_OF_TASK, Definition, StudyFile
 from hideseek_env.web.database import Store, now
+from hideseek_env.web.stored_game import Status
 
 PERSON = ""  # The `source` of a person's clip. An agent's is its name, which is never empty.
 MAX_GAMES_FACTOR = 4  # A trial keeps at most this many times the games that one judge sees.
@@ -35,6 +36,10 @@ CREATE TABLE IF NOT EXISTS showings (
     judge TEXT NOT NULL REFERENCES judges, position INTEGER NOT NULL, trial INTEGER NOT NULL,
     game TEXT NOT NULL, human INTEGER NOT NULL, known INTEGER NOT NULL,
     answered TEXT, vote TEXT, watched INTEGER, PRIMARY KEY (judge, position)
+);
+CREATE TABLE IF NOT EXISTS participants (
+    judge TEXT PRIMARY KEY REFERENCES judges, study INTEGER NOT NULL REFERENCES studies,
+    participant TEXT NOT NULL, UNIQUE (study, participant)
 )
 """
 
@@ -83,6 +88,17 @@ def start(store: Store, file: StudyFile, selections: list[TrialGames], rng: Rand
 def close(store: Store, study: int) -> None:
     with store.transaction() as db:
         db.execute("UPDATE studies SET closed = ? WHERE id = ? AND closed IS NULL", (now(), study))
+
+
+def game_statuses(store: Store, study: Study) -> dict[str, Status]:
+    """Whether each of the study's games still counts as the play of the person in its clip."""
+    rows = store.query("SELECT game, trial FROM study_games WHERE study = ?", (study.id,))
+    roles = {game: ROLE_OF_TASK[study.definition.trials[trial].task] for game, trial in rows}
+    return {
+        game.id: game.status(next(agent for agent in game.players if agent.startswith(roles[game.id])))
+        for game in store.games()
+        if game.id in roles
+    }
 
 
 def _clips(play: HumanPlay, task: str, file: StudyFile) -> dict[str, str]:

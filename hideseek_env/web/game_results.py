@@ -1,32 +1,30 @@
 """Summarises a finished game: who won and, if it had votes, how each player was judged and voted."""
 
-from collections.abc import Collection, Mapping
-
 import numpy as np
 
 from hideseek_env.replay.episode import Episode
 from hideseek_env.web.board_json import Message
+from hideseek_env.web.game_labels import player_names
+from hideseek_env.web.stored_game import StoredGame
 
 _HUMAN = 1
 
 
-def result_json(
-    episode: Episode, browser_agents: Collection[int], policies: Mapping[str, str], rehearsal: bool
-) -> Message:
-    """The result that browsers show. `policies` names, by role, what played all but `browser_agents`."""
+def result_json(episode: Episode, game: StoredGame, rehearsal: bool) -> Message:
+    """The result that browsers show. `episode` is the stored `game`, at its end."""
     scenario, outcome = episode.scene.scenario, episode.outcome
     winner = "seeker" if outcome.won else "hider" if outcome.terminated else None
     result = {**outcome._asdict(), "winner": None if scenario.rules.respawn else winner, "players": []}
     if scenario.rules.votes:
-        is_person = np.isin(np.arange(len(scenario.agents)), list(browser_agents))
+        is_person = np.array([name in game.players for name in scenario.agents])
         labels, counts = episode.scene.labels().tolist(), score_votes(episode.scene.votes(), is_person)
-        person = "rehearsal player" if rehearsal else "person"
+        names = player_names(game, None, "rehearsal player" if rehearsal else "person")
         roles = [name.partition("_")[0] for name in scenario.agents]
         players = [
             {
                 "label": labels[agent],
                 "role": role,
-                "played_by": person if is_person[agent] else f"bot ({policies[role]})",
+                "played_by": names.get(scenario.agents[agent]) or f"bot ({game.policy(role)})",
                 **counts[agent],
             }
             for agent, role in enumerate(roles)

@@ -273,5 +273,4 @@ class Session:
         abandoned = [agents[agent] for agent, player in by_agent.items() if player.has_abandoned]
         pace, is_practice = self.settings.pace, self.settings.is_practice
         store.add_game(self.game.recording(), players, pace, self.id, abandoned, is_practice)
-        names = {role: listed.name for role, listed in self.settings.policies.items()}
-        return result_json(self.game.episode, by_agent, names, store.rehearsal)
+        return result_json(self.game.episode, store.games(game=self.id)[0], store.rehearsal)

@@ -14,7 +14,6 @@ from fastapi.responses import HTMLResponse
 from starlette.requests import HTTPConnection
 
 from hideseek_env.scenarios import Scenario
-from hideseek_env.view import ROLES
 from hideseek_env.web import server_limits
 from hideseek_env.web.access_control import OptionalPlayerId, has_token
 from hideseek_env.web.board_json import map_json
@@ -123,9 +122,7 @@ async def _stream_game(socket: WebSocket, game: str, player_id: str | None, laye
             session.listeners.discard(changed)
     if isinstance(found, Session):
         return await socket.send_json(found.end_message)
-    browsers = [source.scenario.agents.index(name) for name in found.players]
-    policies = {role: found.policy(role) for role in ROLES}
-    result = result_json(playback.episode, browsers, policies, state.store.rehearsal)
+    result = result_json(playback.episode, found, state.store.rehearsal)
     return await socket.send_json({"type": "end", **result})
 
 

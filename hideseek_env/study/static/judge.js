@@ -1,12 +1,17 @@
 // The judge's page. The server stores their progress, so a reload loses nothing.
 
-import { byId, post } from "/static/api.js";
+import { byId, fetchJson, post } from "/static/api.js";
 import { ClipPlayer } from "./clip_player.js";
 
 const [known, tests, trials] = ["known", "tests", "trials"].map((name) => Number(byId("judging").dataset[name]));
 const clipPlayer = new ClipPlayer(byId("clip"));
 const ANSWERS = ["human", "computer", "seen"];
+const STUDY_CLOSED = 409;
+let { judge, ...joining } = JSON.parse(byId("welcome").dataset.page);
 let position, watched;
+
+/** Every request names this page's judge, and so their study, whoever else has joined in this browser. */
+const asJudge = (path) => `/study/${path}?judge=${judge}`;
 
 function show(section) {
   for (const id of ["welcome", "judging", "thanks"]) byId(id).hidden = id !== section;
@@ -22,6 +27,7 @@ async function attempt(action, isForm = false) {
   try {
     await action();
   } catch (error) {
+    if (judge && error.status === STUDY_CLOSED) return attempt(showEnd);
     byId("cause").textContent = error.message;
     byId("retry").onclick = () => attempt(action);
     byId("retry").hidden = isForm;
@@ -36,13 +42,17 @@ function describeTask(task, objects) {
   return task === "hide" ? `The player hides ${things} under the tiles.` : `The player looks under the tiles for ${things}.`;
 }
 
+async function showEnd() {
+  const { finished, completion_code: code } = await fetchJson(asJudge("end"));
+  byId("farewell").textContent = finished ? "All your answers are saved, and you can close this page."
+    : "The study has closed, so there are no more clips for you. The answers that you gave before then are saved.";
+  [byId("completion").hidden, byId("completion-code").textContent] = [!code, code];
+  show("thanks");
+}
+
 async function next(afterBreak) {
-  const response = await fetch("/study/next").catch(() => {
-    throw new Error("The server cannot be reached. Your answers so far are safe.");
-  });
-  const found = await response.json();
-  if (!response.ok) throw new Error(found.detail);
-  if (!found) return show("thanks");
+  const found = await fetchJson(asJudge("next"));
+  if (!found) return showEnd();
 
   position = found.place.position;
   watched = 0;
@@ -81,7 +91,9 @@ function answer(vote) {
   const body = { position, vote, watched };
   allowAnswers(false);
   attempt(async () => {
-    await post("/study/answers", body);
+    const stored = await post(asJudge("answers"), body);
+    byId("other-tab").textContent = stored.vote === vote ? ""
+      : `You had already answered that clip in another tab. Your first answer, “${stored.vote}”, stands.`;
     await next(false);
   });
 }
@@ -95,14 +107,19 @@ function onSubmit(id, action) {
 
 onSubmit("welcome", async () => {
   byId("join").disabled = true;
-  await post("/study/judges", { name: byId("name").value }).finally(() => (byId("join").disabled = false));
+  const body = { ...joining, name: byId("name").value };
+  ({ judge } = await post("/study/judges", body).finally(() => (byId("join").disabled = false)));
+  const address = new URL(location);
+  address.searchParams.set("judge", judge);
+  history.replaceState(null, "", address); // A reload then goes on as this judge.
   await next(true);
 });
 onSubmit("thanks", async () => {
-  await post("/study/comment", { comment: byId("comment").value });
+  if (!byId("comment").value.trim()) return;
+  await post(asJudge("comment"), { comment: byId("comment").value });
   byId("saved").textContent = "Your comment is saved.";
+  byId("comment").readOnly = byId("save").hidden = true; // Whoever sits down next cannot overwrite it.
 });
-byId("comment").oninput = () => (byId("saved").textContent = "");
 byId("start").onclick = byId("again").onclick = play;
 for (const id of ANSWERS) byId(id).onclick = () => answer(id === "seen" ? null : id);
 addEventListener("keydown", ({ key, repeat, ctrlKey, metaKey, altKey }) => {
@@ -111,4 +128,4 @@ addEventListener("keydown", ({ key, repeat, ctrlKey, metaKey, altKey }) => {
   buttons.find((button) => button.offsetParent && button.getAttribute("aria-keyshortcuts") === key.toUpperCase())?.click();
 });
 byId("join").disabled = false; // Before this script ran, submitting would only have reloaded the page.
-if (byId("welcome").hidden) attempt(() => next(true));
+if (judge) attempt(() => next(true));
