@@ -41,7 +41,7 @@ oldest-numba: $(OLDEST)/.installed
 
 # A missed floor fails it, once all have run.
 bench: $(TEST)/.installed
-	status=0; for name in speed games opponents custom_parts scaling player_scaling memory_use training web; do $(TEST)/python benchmarks/$$name.py || status=1; done; exit $$status
+	status=0; for name in speed games opponents custom_parts scaling player_scaling memory_use training web web_proxy; do $(TEST)/python benchmarks/$$name.py || status=1; done; exit $$status
 
 peers: $(TEST)/.installed
 	$(TEST)/python benchmarks/peers.py
