@@ -184,3 +184,14 @@ def test_games_that_share_a_process_play_as_they_would_in_the_server(offered, mo
                 game.plan()
     processes.close()
     assert len({game.episode.checksum for game in games}) == 1 and np.any(games[0].steps)
+
+
+def test_a_baseline_that_was_slow_once_stays_off_the_event_loop(offered, monkeypatch):
+    game = LiveGame(offered.scenario("nook"), None, {"hider": offered.policies["still"]})
+    quick = []
+    for seconds in (0, 0, 0, 0, 0, 0.001, 0.05, 0, 0):
+        game.step({})
+        quick.append(game.plans_quickly)
+        monkeypatch.setattr(time, "thread_time", iter([0, seconds]).__next__)
+        game.plan()
+    assert quick == [False] * 4 + [True] * 3 + [False] * 2

@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
@@ -17,6 +18,9 @@ from hideseek_env.view import ROLES
 from hideseek_env.web.offered_games import ListedPolicy
 from hideseek_env.web.policy_processes import RemotePolicy, start_policy_copy
 from hideseek_env.world.world import put_actions
+
+_QUICK_SECONDS = 0.005  # The most processor time that a quick `plan` takes.
+_PROVING_STEPS = 4  # The policies count as slow until they have been timed in this many steps.
 
 
 class LiveGame:
@@ -37,7 +41,7 @@ class LiveGame:
         self.episode = Episode(scenario, secrets.randbits(48), map_index)
         self.views = [self.episode.batch.view(role) for role in ROLES]
         self.steps: list[np.ndarray] = []
-        self._listed = policies
+        self._listed, self._is_slow = policies, bool(remote)
         self._policies: dict[int, Policy | RemotePolicy] = {}
         self._planned = np.zeros((1, *self.episode.action_shape), np.int64)
         self._by_team = np.split(self._planned, [scenario.teams[SEEKERS]], axis=1)
@@ -60,6 +64,11 @@ class LiveGame:
         """Whether the next step begins a tick: all do but the hiders' half of an alternating one."""
         return bool(self.views[SEEKERS].acting[0] or self.views[HIDERS].preparation[0])
 
+    @property
+    def plans_quickly(self) -> bool:
+        """Whether `plan` has always been so quick that handing it to a thread is not worth the cost."""
+        return not self._is_slow and len(self.steps) > _PROVING_STEPS
+
     def team_and_member(self, agent: int) -> tuple[int, int]:
         """The agent's team, and its index in that team."""
         seekers = self.scenario.teams[SEEKERS]
@@ -77,9 +86,11 @@ class LiveGame:
 
     def plan(self) -> None:
         """Has the policies choose their next actions. Call it after each step. It only reads the episode."""
+        began = time.thread_time()
         for team in self._policies:
             if self.views[team].acting[0] and not self.over:
                 self._plan(team)
+        self._is_slow |= time.thread_time() - began > _QUICK_SECONDS
 
     def reward_of(self, agent: int) -> float:
         """The agent's reward for the last step."""

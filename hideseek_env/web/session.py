@@ -201,7 +201,14 @@ class Session:
             if planning:
                 await self._wait_for_policies(planning)
             self._step()
-            planning = self._policy_thread.submit(self.game.plan)  # The policies choose while the players do.
+            planning = self._start_planning()
+
+    def _start_planning(self) -> Future[None] | None:
+        """Has the policies choose: at once if they are quick, and otherwise while the players do."""
+        if not self.game.plans_quickly:
+            return self._policy_thread.submit(self.game.plan)
+        self.game.plan()
+        return None
 
     async def _wait_for_policies(self, planning: Future[None]) -> None:
         try:
