@@ -1,5 +1,6 @@
 """`hideseek serve`: play, watch, draw and record in a browser."""
 
+import gc
 import ipaddress
 import re
 import socket
@@ -73,6 +74,7 @@ def serve(
             app = create_app(store, offered, hosts, games)
             add_study(app, study, address, public_names)
             _print_addresses(f"http://{name}:{port}", app.state, as_json)
+            gc.freeze()  # A full collection of all that is loaded by now would stop every game for a tick.
             with stdout_reserved():
                 create_server(app, proxies).run([listener])
 
