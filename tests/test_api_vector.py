@@ -121,6 +121,12 @@ def test_attributes_are_read_and_set_as_on_sync_vector_env():
         "render",
     ):
         assert native.get_attr(name) == sync.get_attr(name), name
+    for call in (
+        ("get_wrapper_attr", "level"),
+        ("has_wrapper_attr", "note"),
+        ("has_wrapper_attr", "missing"),
+    ):
+        assert native.call(*call) == sync.call(*call), call
     with pytest.raises(ValueError, match="share it"):
         native.set_attr("scenario", "level3")
     with pytest.raises(ValueError, match=r"own reset\(\)"):

@@ -171,11 +171,13 @@ def test_a_course_maps_box_on_a_wall_or_a_box_keeps_its_free_cells():
     assert np.argwhere(game_map.walls).tolist() == [[0, 1], [1, 1]]
 
 
-@pytest.mark.parametrize("kind", ["1 png", "L jpg", "P gif", "RGB bmp", "1 pbm", "I;16 tif", "clear png"])
+@pytest.mark.parametrize("kind", ["1 png", "L jpg", "P gif", "RGB bmp", "1 pbm", "16-bit png", "clear png"])
 def test_a_black_and_white_picture_has_a_cell_for_each_pixel(kind, tmp_path):
     mode, suffix = kind.split()
     if mode == "clear":
         picture = Image.fromarray((WALLS[..., None] * [0, 0, 0, 255]).astype(np.uint8))
+    elif mode == "16-bit":
+        picture = Image.fromarray(np.where(WALLS, 1000, 65000).astype(np.uint16))
     else:
         picture = Image.fromarray(~WALLS).convert("L").convert(mode)
     picture.save(path := tmp_path / f"floor.{suffix}")

@@ -102,8 +102,12 @@ def test_a_broken_file_in_a_folder_is_never_passed_over(tmp_path):
         "person,time,x,y,choice\nann,2024-01-31 23:59:59.5,1.5,2\nann,2024-02-01T00:00:00,2.25,-3,1\n"
         "bo,2024-02-01 10:00:00,4,5\nbo,2024-02-01 10:00:01,4,6",
         TABLE.replace("bo,10", "Sum,0.5,3.75,-1\nMean,,1.9,-0.5\nbo,10") + "Sum,21,8,11\n",
+        TABLE + "Mean,5,3,2\nSD,5.7,1.3,4.0\n",
+        TABLE.replace("bo,10", "Mean,0,2,0\nbo,10") + "Mean,11,4,6\n",
+        TABLE.replace(",1\n", ",\u2713\n"),
+        TABLE.replace("choice", "choice,raw").replace(",1\n", ',1,"[\n1,\n2,\n3\n]"\n'),
     ],
-    ids=range(17),
+    ids=range(21),
 )
 def test_a_table_reads_the_same_however_it_was_saved(content, tmp_path):
     assert sorted(summary(read(tmp_path, content))) == [
@@ -141,6 +145,21 @@ def test_rows_and_labels_that_are_left_out_are_reported(tmp_path, caplog):
     assert "'Proband' may tell people or runs apart, but is ignored" in caplog.text
     read(tmp_path, "time,x,y,yaw\n0,1,2,3.14")
     assert "for radians, head it yaw (rad)" in caplog.text
+
+
+def test_a_table_may_list_choices_alone(tmp_path):
+    (run,) = read(tmp_path, "time,x,y,choice\n0,0,0,sofa\n1,5,5,bed\n2,1,0,sofa")
+    assert run.choices.tolist() == [[0.5, 0], [5, 5], [0.5, 0]]
+
+
+def test_a_lone_word_among_the_choices_is_a_place_with_a_warning(tmp_path, caplog):
+    (run,) = read(tmp_path, "time,x,y,choice\n0,0,0,\n1,4,0,ok\n2,6,0,ok\n3,9,0,")
+    assert run.choices.tolist() == [[5, 0], [5, 0]] and "'ok' is read as the name of one place" in caplog.text
+
+
+def test_events_at_one_time_and_place_are_one_run(tmp_path):
+    rows = "".join(f"ann,{time},{time},0,{event}\n" for time in range(3) for event in ("move", "look"))
+    assert [len(run.x) for run in read(tmp_path, f"person,time,x,y,event\n{rows}")] == [6]
 
 
 def test_names_are_kept_as_people_mean_them(tmp_path):

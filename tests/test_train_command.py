@@ -356,6 +356,7 @@ def test_bad_input_is_refused_before_anything_is_made(command, tmp_path, argumen
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        (" \n", "c.toml: the file is empty"),
         ("epoch = 3", "c.toml: unknown setting 'epoch': did you mean 'epochs'"),
         ("epochs = 0", "c.toml: epochs should be greater than or equal to 1, not 0"),
         ("hidden = []", "hidden should have at least 1 item"),

@@ -164,6 +164,10 @@ class HideSeekVectorEnv(RoleAdapter, VectorSeeds, VectorEnv[np.ndarray, Any, np.
         """As `SyncVectorEnv.call`, except that a setter runs once for all envs."""
         if name in ("reset", "step"):
             raise ValueError(f"call the vector env's own {name}(), as its envs play together")
+        if name == "get_wrapper_attr":  # No env has a wrapper to look through.
+            return self.get_attr(*args)
+        if name == "has_wrapper_attr":
+            return (args[0] in self._attributes or hasattr(self, *args),) * self.num_envs
         if name in self._attributes:
             return tuple(each(*args, **kwargs) if callable(each) else each for each in self._attributes[name])
         if name == "np_random":

@@ -27,7 +27,8 @@ def filled_labels(
         if row and not filled[row]:
             filled[row], other = filled[row - 1], own.get(person, default)
             if filled[row] and other is not None and filled[row] != other:
-                raise sheet.cell_error(name, row, "filled in, as the row above is another person's")
+                cause = f"{quoted(sheet.columns[name].heading)} must be filled in"
+                raise LineError(sheet.lines[row], f"{cause}, as the row above is another person's")
         own[person] = filled[row] or default
     return filled
 
@@ -53,7 +54,7 @@ def in_order(sheet: Sheet, times: np.ndarray, listed: list[int]) -> tuple[np.nda
 
 
 def check_ignored_columns(
-    sheet: Sheet, groups: list[list[int]], times: np.ndarray, note: Callable[[str], None]
+    sheet: Sheet, groups: list[list[int]], times: np.ndarray, points: np.ndarray, note: Callable[[str], None]
 ) -> None:
     """Reports a column that we do not know, and that may tell people or runs apart."""
     for heading, _, cells in sheet.ignored:
@@ -69,7 +70,9 @@ def check_ignored_columns(
         in_groups, in_parts = (
             sum(len(set(times[rows])) for rows in each) for each in (groups, parts.values())
         )
-        has_parallel_runs = in_parts == len(cells) >= 1.5 * in_groups
+        # Rows that repeat both a time and a position are events of one run.
+        samples = sum(len(set(zip(times[rows], *points[rows].T, strict=True))) for rows in groups)
+        has_parallel_runs = in_parts == len(cells) and samples >= 1.5 * in_groups
         cause = f"the column {quoted(heading)} may tell people or runs apart"
         if has_parallel_runs or ("person" not in sheet.columns and heading.lower() in ("id", "name")):
             raise LineError(sheet.header_line, f"{cause}: name it person or run, or else delete it")

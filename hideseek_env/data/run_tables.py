@@ -82,14 +82,14 @@ def read_table(text: str, name: str) -> list[Run]:
     people = [re.sub(r"^([0-9]+)[.,]0$", r"\1", cell) for cell in sheet.labels("person")]
     people = filled_labels(sheet, "person", people, [""] * len(people))
     maps = filled_labels(sheet, "map", sheet.labels("map"), people)
-    yaws, choices, successes = _yaws(sheet, name), _choices(sheet, points, maps), _successes(sheet)
+    yaws, choices, successes = _yaws(sheet, name), _choices(sheet, points, maps, name), _successes(sheet)
     humans = sheet.words("human", FLAGS, "yes or no")
     tasks = filled_labels(sheet, "task", sheet.words("task", _TASKS, "hide or seek"), people, "seek")
     labels = [filled_labels(sheet, label, sheet.labels(label), people, None) for label in ("session", "run")]
     groups = defaultdict(list)
     for row, key in enumerate(zip(tasks, people, maps, *labels, strict=True)):
         groups[key].append(row)
-    check_ignored_columns(sheet, list(groups.values()), times, partial(_note, name))
+    check_ignored_columns(sheet, list(groups.values()), times, points, partial(_note, name))
 
     runs = []
     for (task, person, map_name, *_), listed in groups.items():
@@ -181,7 +181,7 @@ def _successes(sheet: Sheet) -> np.ndarray:
     return shares
 
 
-def _choices(sheet: Sheet, points: np.ndarray, maps: list[str]) -> np.ndarray:
+def _choices(sheet: Sheet, points: np.ndarray, maps: list[str], file: str) -> np.ndarray:
     """The place chosen in each row, or NaN. A table gives its x and y, a flag, or the place's name."""
     if given := sorted({"choice x", "choice y"} & sheet.columns.keys()):
         if len(given) < 2:
@@ -208,6 +208,8 @@ def _choices(sheet: Sheet, points: np.ndarray, maps: list[str]) -> np.ndarray:
         advice = "write 1 and 0, or leave it blank where no place is chosen, or give choice_x and choice_y"
         cause = f"in {quoted(sheet.columns['choice'].heading)}, {words} may mean yes or no, or name a place"
         raise LineError(sheet.header_line, f"{cause}: {advice}")
+    if spread and len(named := set(cells) - {""}) == 1:
+        _note(file, f"the choice {quoted(*named)} is read as the name of one place: if it means yes, write 1")
     chosen = np.full(points.shape, np.nan)
     for rows in visits.values():
         chosen[rows] = points[rows].mean(axis=0)
@@ -222,9 +224,8 @@ def _may_be_flags(cells: list[str], spread: float) -> bool:
     counts = Counter(filter(None, cells))
     if any(len(word) > 1 and word in FLAGS for word in counts):
         return True
-    if all(cells):
-        return spread > 0 and (len(counts) <= 2 or 2 * max(counts.values()) > len(cells))
-    return spread > 0.5 and (len(counts) <= 2 or 2 * max(counts.values()) > len(cells))
+    is_scattered = spread > (0.25 if all(cells) else 0.5)  # Without blanks, a word for no covers the path.
+    return is_scattered and (len(counts) <= 2 or 2 * max(counts.values()) > len(cells))
 
 
 def read_track(text: str, name: str) -> list[Run]:

@@ -18,6 +18,7 @@ from hideseek_env.replay.file_format import OtherFileError
 
 # Spreadsheets write true and false in the language of their menus.
 FLAGS = dict.fromkeys("1 true yes y x wahr vrai verdadero verdadeiro vero waar ja oui".split(), True)  # noqa: SIM905
+FLAGS |= dict.fromkeys("✓✔☑✅", True)
 FLAGS |= dict.fromkeys("0 false no n falsch faux falso onwaar nein nee non".split(), False)  # noqa: SIM905
 
 _DELIMITERS = ",;\t|"
@@ -26,7 +27,7 @@ _HEADER_LINES = 12  # Titles and notes may stand above the header.
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 _WIDE_FORMS = re.compile(r"[\xa0\u2000-\u200a\u202f\u3000\uff01-\uff5e]+")
 _COMMENT = re.compile(r"#(\s|$)")
-_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
+_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|median|sd|std):?", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 _UNIT = re.compile(r"[(\[](.*)[)\]]|[\s_](s|sec|secs|seconds|ms|min|m|cm|px|deg|degrees|rad|radians)$")
@@ -110,14 +111,18 @@ class Sheet:
                 if cells == [_END]:
                     return
                 for cell in cells:
-                    has_rows = "\n" in cell and _count_numbers(re.split(rf"[\n{self._delimiter}]", cell)) >= 3
-                    if has_rows or cell.endswith("\n" + _END):
+                    if "\n" in cell and (self._holds_rows(cell) or cell.endswith("\n" + _END)):
                         raise LineError(line, left_open)
                 if any(cells := [cell.strip() for cell in cells]):
                     yield Row(line, cells)
                 line = top + reader.line_num + 1
         except csv.Error as error:
             raise LineError(line, f"{error}: is a quotation mark left open?") from None
+
+    def _holds_rows(self, cell: str) -> bool:
+        """Whether a cell of several lines has taken in a row. A list with a number on each line has not."""
+        counts = [_count_numbers(line.split(self._delimiter)) for line in cell.split("\n")]
+        return sum(counts) >= 3 and max(counts) >= 2
 
     def _column_indices(self, header: list[str], fallbacks: Mapping[str, str]) -> dict[str, int]:
         indices: dict[str, int] = {}
@@ -206,8 +211,8 @@ def _count_numbers(cells: Iterable[str]) -> int:
 def _summary_lines(rows: list[Row], measures: list[int]) -> set[int]:
     """The lines of totals and means.
 
-    Sum may also be a person's name. It is one if any of its rows has all `measures`, and they are neither
-    the sums nor the means of the rows above.
+    Sum may also be a person's name. It is one if it has several rows, and in any of them all `measures`
+    are there, and are neither the sums nor the means of the rows above, rounded as the cells are.
     """
     is_summary = [bool(_SUMMARY.fullmatch(row.cells[0])) for row in rows]
     if not any(is_summary):
@@ -221,13 +226,15 @@ def _summary_lines(rows: list[Row], measures: list[int]) -> set[int]:
         if previous is not None:  # A subtotal covers the rows since the last one.
             spans.append((sums[index] - sums[previous], counts[index] - counts[previous]))
         expected = [total / divisor for total, count in spans if count for divisor in (1, count)]
-        adds_up = any(np.allclose(values[index], each, rtol=1e-3, atol=0.051) for each in expected)
+        rounding = np.where(values[index] % 1, 0.051, 0.5)
+        adds_up = any(np.allclose(values[index], each, rtol=1e-3, atol=rounding) for each in expected)
         by_word[rows[index].cells[0]].append(rows[index].line)
         if np.isfinite(values[index]).all() and not adds_up:
             names.add(rows[index].cells[0])
         if index + 1 < len(rows) and not is_summary[index + 1]:
             previous = index
-    return {line for word, lines in by_word.items() if word not in names for line in lines}
+    totals = (lines for word, lines in by_word.items() if word not in names or len(lines) == 1)
+    return {line for lines in totals for line in lines}
 
 
 def seconds(text: str) -> float:

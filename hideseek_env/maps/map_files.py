@@ -86,7 +86,9 @@ def _read(text: str, name: str, warn: Callable[[str], None]) -> GameMap:
         raise LineError(1, "the file is empty")
     if found := _TOML_LINE.search(text):
         number = text.count("\n", 0, found.start()) + 1
-        raise LineError(number, f'this looks like a scenario: a map in TOML has format = "{FORMAT}"')
+        raise LineError(
+            number, f'this looks like a scenario: a map in TOML has format = "{FORMAT}". {FORMATS}'
+        )
     if lines[0].text.split()[0].lower() in MOVING_AI_KEYS:
         return read_moving_ai(lines, name)
     if _starts_with_size(lines):

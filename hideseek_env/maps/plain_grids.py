@@ -105,7 +105,10 @@ def read_picture(file: Path) -> GameMap | None:
         try:
             with Image.open(file, formats=_PICTURES) as picture:
                 check_size(picture.height, picture.width)
-                upright = ImageOps.exif_transpose(picture).convert("RGBA")
+                upright = ImageOps.exif_transpose(picture)
+                if upright.mode.startswith("I"):  # Pillow would clip 16-bit greys at 255, and not scale them.
+                    upright = Image.fromarray(np.asarray(upright) // 257)
+                upright = upright.convert("RGBA")
         except UnidentifiedImageError:
             return None
         except (OSError, SyntaxError, Image.DecompressionBombError) as error:

@@ -259,6 +259,8 @@ def read_config(file: Path) -> tuple[str | None, dict[str, Any], dict[str, Any]]
     """A config's scenario, rules and settings. Files that it names are looked for beside it."""
     text = documents.read_text(file)
     try:
+        if not text.strip():
+            raise ValueError("the file is empty")
         table = documents.toml_table(text)
         documents.check_version(version := table.pop("version", 1), VERSION)
         if version == 1:
