@@ -20,7 +20,7 @@ class NotUtf8Error(ValueError):
 
 def read_text(file: Path) -> str:
     """Reads UTF-8 text. Its errors name the file, unlike those of the three functions below."""
-    name = printable(str(file))
+    name = printable(file)
     try:
         if file.stat().st_size > _MAX_TEXT_BYTES:
             raise ValueError(f"{name}: too large: the limit is {_MAX_TEXT_BYTES >> 20} MiB")

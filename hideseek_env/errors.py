@@ -26,13 +26,18 @@ def whole_number(value: Any, name: str, least: int, most: int) -> int:
     return int(value)
 
 
+def file_error(path: object, cause: object) -> ValueError:
+    """The error for a file or folder. Like any traceback, it may reach a terminal, so it has no escapes."""
+    return ValueError(f"{printable(path)}: {printable_lines(str(cause))}")
+
+
 @contextmanager
 def prefixed_errors(prefix: object) -> Iterator[None]:
     """Puts `prefix`, such as a file's path or a player's name, before the message of any ValueError."""
     try:
         yield
     except ValueError as error:
-        raise ValueError(f"{printable(str(prefix))}: {error}") from error
+        raise file_error(prefix, error) from error
 
 
 @contextmanager
@@ -45,9 +50,9 @@ def needs_extra(feature: str, extra: str) -> Iterator[None]:
         raise ModuleNotFoundError(message, name=error.name) from error
 
 
-def printable(name: str) -> str:
+def printable(name: object) -> str:
     """Replaces control characters, so that a name from a user or a file is safe to print in a terminal."""
-    return _UNSAFE.sub("?", name)
+    return _UNSAFE.sub("?", str(name))
 
 
 def printable_lines(value: Any) -> Any:

@@ -6,7 +6,7 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
-from hideseek_env.errors import unknown
+from hideseek_env.errors import file_error, unknown
 
 # This entry point loads a checkpoint from its path. It is not the name of a policy.
 _CHECKPOINT = "checkpoint"
@@ -36,7 +36,7 @@ def look_up(name: str | os.PathLike[str]) -> Any:
         except (ImportError, AttributeError, SyntaxError) as error:
             raise ValueError(f"cannot load the policy {text!r}: {error}") from error
     if os.path.isfile(Path(f"{text}.zip").expanduser()):  # noqa: PTH113
-        raise ValueError(f"{text}: no such policy or checkpoint; did you mean {text}.zip?")
+        raise file_error(text, f"no such policy or checkpoint; did you mean {text}.zip?")
     if Path(text).suffix or len(Path(text).parts) > 1:
-        raise ValueError(f"{text}: no such checkpoint")
+        raise file_error(text, "no such checkpoint")
     raise unknown("policy", text, policy_names())

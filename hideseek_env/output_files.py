@@ -16,6 +16,8 @@ from typing import BinaryIO
 
 import psutil
 
+from hideseek_env.errors import file_error
+
 _RETRY_SECONDS, _PAUSE_SECONDS = 3.0, 0.02
 # A temporary name says which machine and process made it, so that a later process can tell a leftover.
 _PREFIX = f".hideseek-{zlib.crc32(os.fsencode(socket.gethostname())):x}"
@@ -27,11 +29,11 @@ def check_writable(path: str | os.PathLike[str]) -> Path:
     file = Path(path).expanduser()
     with os_errors_as_value_errors(path):
         if file.is_dir():
-            raise ValueError(f"{path}: cannot write the file: it is a folder")
+            raise file_error(path, "cannot write the file: it is a folder")
         if file.exists() and not os.access(file, os.W_OK):
-            raise ValueError(f"{path}: cannot write the file: it is read-only")
+            raise file_error(path, "cannot write the file: it is read-only")
         if not file.parent.is_dir():
-            raise ValueError(f"{path}: cannot write the file: there is no folder {file.parent}")
+            raise file_error(path, f"cannot write the file: there is no folder {file.parent}")
         if not _is_stream(file):
             _remove_leftovers_once(file.resolve().parent)
             # Not `tempfile`, which on Windows tries billions of names in a folder that denies access.
@@ -128,4 +130,4 @@ def os_errors_as_value_errors(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise ValueError(f"{path}: cannot write the file: {error.strerror or error}") from None
+        raise file_error(path, f"cannot write the file: {error.strerror or error}") from None

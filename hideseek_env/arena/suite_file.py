@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from hideseek_env.arena.match_runner import MAX_EPISODES
 from hideseek_env.documents import find_file, read_text, resolve_path, versioned_table
-from hideseek_env.errors import prefixed_errors, unknown
+from hideseek_env.errors import file_error, prefixed_errors, unknown
 from hideseek_env.policy import policy_names
 from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
 
@@ -58,7 +58,7 @@ def load_suite(suite: str | os.PathLike[str]) -> Suite:
     built_in = {path.stem: path for path in _BUILT_IN.glob("*.toml")}
     path = built_in.get(os.fspath(suite)) or find_file(suite, Path(), "suite", built_in)
     if path.stem in built_in and path.resolve() != built_in[path.stem].resolve():
-        raise ValueError(f"{path}: scores are cited by a suite's name, and this one is ours: rename the file")
+        raise file_error(path, "scores are cited by a suite's name, and this one is ours: rename the file")
     text = read_text(path)
     try:
         table = _SuiteTable(**versioned_table(text, VERSION))
@@ -70,9 +70,9 @@ def load_suite(suite: str | os.PathLike[str]) -> Suite:
                 raise unknown("game in tracks", name, table.games)
     except ValidationError as error:
         fault = error.errors()[0]
-        raise ValueError(f"{path}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
+        raise file_error(path, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise file_error(path, error) from None
     return Suite(path.stem, table.description, games, table.tracks)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from hideseek_env.arena.match_runner import MatchRunner
+from hideseek_env.errors import printable
 from hideseek_env.policy import Policy, PolicyLike, load_policy
 from hideseek_env.policy_mix import PolicyMix
 
@@ -47,7 +48,7 @@ def check_runs(runner: MatchRunner, policy: Policy, team: int) -> None:
         except ValueError as error:
             if name is None:
                 raise
-            raise ValueError(f"run {name}: {error}") from error
+            raise ValueError(f"run {printable(name)}: {error}") from error
 
 
 def run_label(player: str, run: str | None) -> str:

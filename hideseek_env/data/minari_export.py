@@ -16,7 +16,7 @@ from hideseek_env.arena.player_names import players_by_name
 from hideseek_env.data.minari_writer import EpisodeWriter
 from hideseek_env.data.played_games import PlayedGame, Recordings, played_games, recorded_games
 from hideseek_env.documents import resolve_path
-from hideseek_env.errors import printable, whole_number
+from hideseek_env.errors import file_error, printable, whole_number
 from hideseek_env.output_files import temporary_folder
 from hideseek_env.policy import PolicyLike, policy_names
 from hideseek_env.progress import progress_reporter
@@ -96,7 +96,7 @@ def _new_dataset(dataset_id: str) -> Iterator[Path]:
         )
     try:
         if (target := get_dataset_path(dataset_id)).exists():
-            raise ValueError(f"{target}: the data set {dataset_id} is already there: give another id")
+            raise file_error(target, f"the data set {dataset_id} is already there: give another id")
         # Minari lists no folder whose name begins with a dot.
         with temporary_folder(get_dataset_path()) as partial:
             yield partial / "data"

@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 from hideseek_env.data.player_run import Run
 from hideseek_env.data.run_tables import read_table, read_track
 from hideseek_env.data.run_tracing import runs_of
-from hideseek_env.errors import printable
+from hideseek_env.errors import file_error, printable
 from hideseek_env.maps.map_text import LineError
 from hideseek_env.progress import tracked
 from hideseek_env.replay import file_format
@@ -44,7 +44,7 @@ def load_runs(paths: Paths) -> list[Run]:
                 runs += [] if key in seen else found
                 seen.add(key)
         if not has_runs:
-            raise ValueError(f"{path}: no runs here, which are read from {_KINDS}")
+            raise file_error(path, f"no runs here, which are read from {_KINDS}")
     return runs
 
 
@@ -57,7 +57,7 @@ def _runs_in(file: Path, content: bytes, was_named: bool) -> list[Run]:
         return (read_track if suffix == ".txt" else read_table)(content.decode("utf-8-sig"), str(file))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"{file}, line {line}: not UTF-8 text: save the file as UTF-8") from None
+        raise ValueError(f"{printable(file)}, line {line}: not UTF-8 text: save the file as UTF-8") from None
     except ValueError as error:
         if isinstance(error, OtherFileError) and not was_named:
             logging.getLogger(__name__).warning("Passed over %s", printable(f"{file}: {error}"))
@@ -75,7 +75,7 @@ def files_in(path: Path) -> Iterator[tuple[Path, bytes]]:
     try:
         yield from _members(path) if path.suffix.lower() == ".zip" else [(path, file_format.content_of(path))]
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise file_error(path, error) from None
 
 
 def _members(path: Path) -> Iterator[tuple[Path, bytes]]:

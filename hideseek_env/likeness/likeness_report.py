@@ -11,7 +11,7 @@ from rich.text import Text
 
 from hideseek_env.arena.comparison_tables import name_cell, new_table
 from hideseek_env.arena.table_cells import is_significant
-from hideseek_env.errors import printable
+from hideseek_env.errors import file_error, printable
 from hideseek_env.likeness.result import GATE, Likeness
 from hideseek_env.output_files import check_writable, replacing
 
@@ -76,7 +76,7 @@ def tables(result: Likeness) -> Iterator[RenderableType]:
 
 def check_picture(path: str | os.PathLike[str]) -> None:
     if Path(path).suffix.lower() not in _PICTURES:
-        raise ValueError(f"{path}: the name must end in {', '.join(_PICTURES[:-1])} or {_PICTURES[-1]}")
+        raise file_error(path, f"the name must end in {', '.join(_PICTURES[:-1])} or {_PICTURES[-1]}")
     check_writable(path)
 
 

@@ -12,6 +12,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 from PIL import GifImagePlugin, Image
 
+from hideseek_env.errors import file_error
 from hideseek_env.render.pictures import picture
 from hideseek_env.render.render_state import AgentId, elapsed_ticks
 from hideseek_env.scenarios import Scenario
@@ -34,9 +35,9 @@ Writer = Callable[[BinaryIO, Iterator[Frame]], None]
 def writer_for(path: str | os.PathLike[str]) -> Writer:
     suffix = Path(path).suffix.lower()
     if suffix not in (".gif", ".mp4"):
-        raise ValueError(f"{path}: the name must end in .gif or .mp4")
+        raise file_error(path, "the name must end in .gif or .mp4")
     if suffix == ".mp4" and not find_spec("av"):
-        raise ValueError(f"{path}: MP4 needs PyAV, hideseek's extra 'video': pip install av, or write a .gif")
+        raise file_error(path, "MP4 needs PyAV, hideseek's extra 'video': pip install av, or write a .gif")
     return _write_gif if suffix == ".gif" else _write_mp4
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hideseek_env.errors import unknown
+from hideseek_env.errors import file_error, unknown
 from hideseek_env.layout import layout_of
 from hideseek_env.maps import GameMap
 from hideseek_env.output_files import replacing
@@ -82,7 +82,7 @@ class Recording:
             for _ in recording.scenes():
                 pass
         except ValueError as error:
-            raise ValueError(f"{path}: {error}") from None
+            raise file_error(path, error) from None
         return recording
 
     def save(self, path: str | os.PathLike[str]) -> None:

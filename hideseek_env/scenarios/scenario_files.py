@@ -15,7 +15,7 @@ from hideseek_env.documents import (
     resolve_path,
     versioned_table,
 )
-from hideseek_env.errors import unknown
+from hideseek_env.errors import file_error, unknown
 from hideseek_env.maps import GameMap, is_scenario_text, load_map
 from hideseek_env.maps.map_text import FORMATS
 from hideseek_env.scenarios.rules import OTHER_KEYWORDS, Rules
@@ -73,9 +73,7 @@ def _read(path: Path, reading: tuple[Path, ...]) -> Scenario:
             raise
         text = ""  # It may be a picture of a map.
     if text.lstrip().startswith("{"):
-        raise ValueError(
-            f"{path}: JSON is no scenario or map; `hideseek replay` shows a recording. {FORMATS}"
-        )
+        raise file_error(path, f"JSON is no scenario or map; `hideseek replay` shows a recording. {FORMATS}")
     if not is_scenario_text(text):
         return _find(load_map(path), path.parent, reading)
     try:
@@ -83,7 +81,7 @@ def _read(path: Path, reading: tuple[Path, ...]) -> Scenario:
             raise ValueError("it is its own base")
         return _scenario(versioned_table(text, VERSION), path, (*reading, path.resolve()))
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise file_error(path, error) from None
 
 
 def _scenario(table: dict[str, Any], path: Path, reading: tuple[Path, ...]) -> Scenario:

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from hideseek_env.documents import check_version
+from hideseek_env.errors import file_error
 from hideseek_env.layout import Layout
 from hideseek_env.output_files import replacing
 
@@ -61,29 +62,29 @@ def load_checkpoint(path: Path) -> Checkpoint:
     """Loads a policy file, or the one in a folder."""
     file = path / FILE_NAME if path.is_dir() else path
     if not file.is_file():
-        raise ValueError(f"{path}: not a policy: there is no file {file.name}")
+        raise file_error(path, f"not a policy: there is no file {file.name}")
     try:
         with file.open("rb") as stream, np.load(stream, allow_pickle=False) as archive:
             arrays = dict(archive)
         entries = json.loads(arrays.pop("metadata").item())
         version = entries["version"]
     except PermissionError as error:
-        raise ValueError(f"{file}: cannot read the file: {error.strerror}") from None
+        raise file_error(file, f"cannot read the file: {error.strerror}") from None
     except Exception as error:  # Zip, NumPy and JSON each fail in several ways.
-        raise ValueError(f"{file}: not a policy file, or a damaged one") from error
+        raise file_error(file, "not a policy file, or a damaged one") from error
     try:
         check_version(version, VERSION)
     except ValueError as error:
-        raise ValueError(f"{file}: {error}") from None
+        raise file_error(file, error) from None
     try:
         checkpoint = Checkpoint(Metadata(**entries), _layers(arrays))
         _check_shapes(checkpoint)
         return checkpoint
     except ValidationError as error:
         fault = error.errors()[0]
-        raise ValueError(f"{file}: damaged: in its metadata, {fault['loc'][0]}: {fault['msg']}") from None
+        raise file_error(file, f"damaged: in its metadata, {fault['loc'][0]}: {fault['msg']}") from None
     except ValueError as error:
-        raise ValueError(f"{file}: damaged: {error}") from None
+        raise file_error(file, f"damaged: {error}") from None
 
 
 def _layers(arrays: dict[str, Any]) -> tuple[tuple[np.ndarray, np.ndarray], ...]:

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from hideseek_env.custom_functions import FunctionLike
+from hideseek_env.errors import file_error, printable
 from hideseek_env.policy import Policy, roles_of
 from hideseek_env.view import ROLES, TeamView
 
@@ -27,12 +28,10 @@ def load(path: Path) -> Policy:
         try:
             from .sb3_model import Sb3Model
         except ModuleNotFoundError as error:
-            raise ValueError(f"{path}: an SB3 model needs hideseek's extra 'train' ({error})") from error
+            raise file_error(path, f"an SB3 model needs hideseek's extra 'train' ({error})") from error
         return Sb3Model(path)
     if _is_sb3_archive(path):  # Only the name `.zip` lets a file run code.
-        raise ValueError(
-            f"{path}: this is an SB3 model, which can run any code. If you trust it, name it .zip"
-        )
+        raise file_error(path, "this is an SB3 model, which can run any code. If you trust it, name it .zip")
     if path.is_dir() and not _has_checkpoint(path) and (folders := seed_folders(path)):
         return _load_training_runs(path, list(folders.values()))
     return _load_run(path)
@@ -77,7 +76,7 @@ def _load_training_runs(path: Path, folders: list[Path]) -> Policy:
 
     for folder in folders:
         if not _has_checkpoint(folder):
-            raise ValueError(f"{folder}: this run has no checkpoint yet: let it train, or move it away")
+            raise file_error(folder, "this run has no checkpoint yet: let it train, or move it away")
     runs = {folder.name: _load_run(folder) for folder in folders}
     for role in ROLES:
         lacking = [name for name, run in runs.items() if role not in roles_of(run)]
@@ -99,7 +98,8 @@ def _warn_unless_alike(path: Path, runs: dict[str, Policy]) -> None:
         unlike.append("the steps trained so far")
     if unlike:
         warnings.warn(
-            f"the runs in {path} count as one player, but differ in {', '.join(unlike)}", stacklevel=1
+            f"the runs in {printable(path)} count as one player, but differ in {', '.join(unlike)}",
+            stacklevel=1,
         )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env import VecNormalize
 
+from hideseek_env.errors import file_error, printable
 from hideseek_env.layout import Layout
 
 from .extractor import stacked_frames
@@ -21,6 +22,7 @@ class Sb3Inputs:
 
     def __init__(self, file: Path, data: dict[str, Any]) -> None:
         self._file, self._space, self._last = file, data["observation_space"], data.get("_last_obs")
+        self._name = printable(file)
         self._behind_vec_normalize = data.get("_last_original_obs") is not None
         self._statistics: tuple[np.ndarray, np.ndarray, float] | None = None
         normalizer = data.get("_vec_normalize_env")
@@ -34,7 +36,7 @@ class Sb3Inputs:
     def divisor_for(self, layout: Layout) -> np.ndarray:
         """What the game's bytes were divided by. Refuses a model whose inputs cannot be made."""
         self._check_shape(layout)
-        file, space = self._file, self._space
+        name, space = self._name, self._space
         high = layout.high.astype(np.float32).reshape(space.shape)
         as_bytes = space.dtype == np.uint8 or np.array_equal(space.high, high)
         divisor = np.ones_like(high) if as_bytes else high
@@ -44,17 +46,17 @@ class Sb3Inputs:
                 return divisor  # Whatever the wrappers did, they left the observations alone.
         if self._lacks_statistics:
             raise ValueError(
-                f"{file} learned behind VecNormalize, and needs its statistics: "
-                f"save them with env.save({str(_statistics_files(file)[0])!r})"
+                f"{name} learned behind VecNormalize, and needs its statistics: "
+                f"save them with env.save({str(_statistics_files(self._file)[0])!r})"
             )
         if space.low.any() or not np.array_equal(space.high, high / divisor):
             raise ValueError(
-                f"{file} learned from observations that a wrapper or an observation_fn had changed, as "
+                f"{name} learned from observations that a wrapper or an observation_fn had changed, as "
                 f"NormalizeObservation does, and the file does not say how. {_OWN_CLASS}"
             )
         if self._statistics is None and self._last is not None:
             warnings.warn(
-                f"{file} plays on the game's own observations, but the last that it learned from was changed "
+                f"{name} plays on the game's own observations, but the last that it learned from was changed "
                 "by a wrapper or an observation_fn. Its scores may be too low",
                 stacklevel=1,
             )
@@ -64,20 +66,20 @@ class Sb3Inputs:
         theirs, ours = self._space.shape, layout.high.shape
         if theirs is None:
             kind = type(self._space).__name__
-            raise ValueError(f"{self._file} takes a {kind} of observations, not one array. {_OWN_CLASS}")
+            raise ValueError(f"{self._name} takes a {kind} of observations, not one array. {_OWN_CLASS}")
         if (frames := stacked_frames(self._space, layout)) > 1:
             raise ValueError(
-                f"{self._file} learned from {frames} stacked frames, and the file does not say how an "
+                f"{self._name} learned from {frames} stacked frames, and the file does not say how an "
                 f"episode's first were filled. {_OWN_CLASS}"
             )
         if not frames:
             raise ValueError(
-                f"{self._file} was trained on another layout: "
+                f"{self._name} was trained on another layout: "
                 f"the observation's shape: {theirs} there, {ours} here"
             )
         if self._statistics and (shape := self._statistics[0].shape) != theirs:
             raise ValueError(
-                f"{self._file} takes the shape {theirs}, and its statistics are of shape {shape}"
+                f"{self._name} takes the shape {theirs}, and its statistics are of shape {shape}"
             )
 
     def normalized(self, observations: np.ndarray) -> np.ndarray:
@@ -98,7 +100,7 @@ def _load_normalizer(file: Path) -> VecNormalize:
     try:
         normalizer = pickle.loads(file.read_bytes())
     except Exception as error:  # Unpickling can raise anything.
-        raise ValueError(f"{file}: cannot load the statistics of VecNormalize: {error!r}") from error
+        raise file_error(file, f"cannot load the statistics of VecNormalize: {error!r}") from error
     if not isinstance(normalizer, VecNormalize):
-        raise ValueError(f"{file}: holds a {type(normalizer).__name__}, not what VecNormalize.save writes")
+        raise file_error(file, f"holds a {type(normalizer).__name__}, not what VecNormalize.save writes")
     return normalizer

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from stable_baselines3.common.save_util import load_from_zip_file
 
+from hideseek_env.errors import file_error, printable
 from hideseek_env.view import TeamView
 
 from .sampler import Sampler
@@ -17,7 +18,7 @@ class Sb3Model(Sampler):
     """Only the policy is built: loading the algorithm would reseed the caller's NumPy and torch."""
 
     def __init__(self, file: Path) -> None:
-        self._file = file
+        self._name = printable(file)
         try:
             with file.open("rb") as stream, torch.random.fork_rng(devices=[]):
                 saved: Any = load_from_zip_file(stream, device="cpu")
@@ -28,11 +29,12 @@ class Sb3Model(Sampler):
             self._policy.load_state_dict(weights["policy"])
         except Exception as error:  # Unpickling can raise anything.
             cause = f"{type(error).__name__}: {error}".partition("\n")[0]
-            raise ValueError(f"{file}: not an SB3 model, or one that cannot be loaded: {cause}") from error
+            raise file_error(file, f"not an SB3 model, or one that cannot be loaded: {cause}") from error
         if not hasattr(self._policy, "get_distribution"):
-            raise ValueError(
-                f"{file}: only PPO, MaskablePPO, RecurrentPPO and A2C play from a file. Load this model "
-                "yourself, and let it play as lambda observation: model.predict(observation)[0]"
+            raise file_error(
+                file,
+                "only PPO, MaskablePPO, RecurrentPPO and A2C play from a file. Load this model "
+                "yourself, and let it play as lambda observation: model.predict(observation)[0]",
             )
         self._inputs = Sb3Inputs(file, data)
         self._policy.set_training_mode(False)
@@ -44,7 +46,7 @@ class Sb3Model(Sampler):
         self._divisor = self._inputs.divisor_for(view.layout)
         if (theirs := self._policy.action_space) != (ours := view.layout.action_space()):
             raise ValueError(
-                f"{self._file} was trained on another layout: the actions: {theirs} there, {ours} here"
+                f"{self._name} was trained on another layout: the actions: {theirs} there, {ours} here"
             )
         super().start(view, seed)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hideseek_env.custom_functions import GROUPS, function_names, importable_name, is_registered
-from hideseek_env.errors import whole_number
+from hideseek_env.errors import printable, whole_number
 from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
 
 from ..learned.players import seed_folders
@@ -168,7 +168,9 @@ def _single_runs(request: Request) -> list[Request]:
     if not request.resume:
         require_unused(request.folder)
     elif request.seeds is None and "seed" in request.settings:
-        raise ValueError(f"{request.folder} holds several runs: choose among them with seeds, not seed")
+        raise ValueError(
+            f"{printable(request.folder)} holds several runs: choose among them with seeds, not seed"
+        )
     return [
         request._replace(folder=request.folder / f"seed-{seed}", settings=request.settings | {"seed": seed})
         for seed in seeds
@@ -186,7 +188,7 @@ def _plan(request: Request) -> _Plan:
         scenario = _same_run(record, request)
         _require_named_functions(scenario, record, request)  # First, as making the maps imports a generator.
         if has_moved and record.maps not in (None, _digests(scenario)):
-            raise ValueError(f"{request.folder} has moved, and the map found is not the run's own")
+            raise ValueError(f"{printable(request.folder)} has moved, and the map found is not the run's own")
         records.require_same_game(request.folder, scenario)
     else:
         source, settings = request.scenario or "rooms", checked_settings(request.settings)
@@ -207,18 +209,19 @@ def _plan(request: Request) -> _Plan:
 
 def _require_named_functions(scenario: Scenario, record: "Record", request: Request) -> None:
     """Anyone may have written a run's folder, so a function is not imported on its word alone."""
+    folder = printable(request.folder)
     generators = [("generator", name) for name in scenario.generator_names if ":" in name]
     for kind, name in (*function_names(scenario).items(), *generators):
         is_trusted_scenario = request.scenario is not None or record.scenario in scenario_names()
         is_named = kind in request.rules or (is_trusted_scenario and kind not in record.rules)
         if name is not None and not is_named and not is_registered(kind, name):
             raise ValueError(
-                f"{request.folder} was trained with the {kind} {name!r}, which no installed package "
+                f"{folder} was trained with the {kind} {name!r}, which no installed package "
                 f"registers. If you trust that code, name it again, in a config or with --set {kind}=NAME"
             )
     if "curriculum" not in request.settings and (names := unregistered_functions(record.settings.curriculum)):
         raise ValueError(
-            f"{request.folder} has a curriculum with the function {names[0]!r}, which no installed package "
+            f"{folder} has a curriculum with the function {names[0]!r}, which no installed package "
             "registers. If you trust that code, give the curriculum again, with the run's config"
         )
 

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from hideseek_env.custom_functions import function_names
 from hideseek_env.documents import check_version
+from hideseek_env.errors import file_error, printable
 from hideseek_env.layout import layout_of
 from hideseek_env.output_files import check_writable, replacing
 from hideseek_env.scenarios import Scenario
@@ -59,17 +60,17 @@ def claimed(folder: Path, resumed: Record | None) -> Iterator[None]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise ValueError(f"{folder}: cannot make the folder: {error.strerror}") from None
+        raise file_error(folder, f"cannot make the folder: {error.strerror}") from None
     lock = FileLock(check_writable(folder / ".lock"), blocking=False)
     try:
         lock.acquire()
     except Timeout:
-        raise ValueError(f"{folder}: another run is training there now") from None
+        raise file_error(folder, "another run is training there now") from None
     try:
         if resumed is None:
             require_unused(folder)
         elif load_state(folder)[0].steps != resumed.steps:
-            raise ValueError(f"{folder}: another run has trained there meanwhile: resume again")
+            raise file_error(folder, "another run has trained there meanwhile: resume again")
         yield
     finally:
         lock.release()
@@ -77,10 +78,14 @@ def claimed(folder: Path, resumed: Record | None) -> Iterator[None]:
 
 def require_unused(folder: Path) -> None:
     if (folder / STATE_NAME).exists() or seed_folders(folder):
-        raise ValueError(f"{folder} already holds a policy or a run: choose another folder, or add --resume")
+        raise ValueError(
+            f"{printable(folder)} already holds a policy or a run: choose another folder, or add --resume"
+        )
     for name in _OURS:
         if (folder / name).exists():
-            raise ValueError(f"{folder} already holds a policy or results, in {name}: choose another folder")
+            raise ValueError(
+                f"{printable(folder)} already holds a policy or results, in {name}: choose another folder"
+            )
 
 
 def require_same_game(folder: Path, scenario: Scenario) -> None:
@@ -92,7 +97,9 @@ def require_same_game(folder: Path, scenario: Scenario) -> None:
             edited = [rule for rule, value in now.items() if then.get(rule, value) != value]
             unlike = [f"the rule {rule}: {then[rule]!r} there, {now[rule]!r} here" for rule in edited]
             if unlike := unlike or differences(was, layout_of(scenario)):
-                raise ValueError(f"{folder} was trained before {scenario.name!r} changed: {summary(unlike)}")
+                raise ValueError(
+                    f"{printable(folder)} was trained before {scenario.name!r} changed: {summary(unlike)}"
+                )
 
 
 def save_state(folder: Path, record: Record, learners: dict[str, Any]) -> None:
@@ -106,7 +113,7 @@ def load_state(folder: Path) -> tuple[Record, dict[str, Any]]:
     """The record, and each learner's weights and optimiser. It holds tensors and text, and runs no code."""
     file = folder / STATE_NAME
     if not file.is_file():
-        raise ValueError(f"{folder}: there is no run to resume: it has no file {STATE_NAME}")
+        raise file_error(folder, f"there is no run to resume: it has no file {STATE_NAME}")
     damaged = ValueError(f"{file}: not a run's state, or a damaged one")
     try:
         state = torch.load(file, map_location="cpu", weights_only=True)
@@ -122,4 +129,4 @@ def load_state(folder: Path) -> tuple[Record, dict[str, Any]]:
     except (LookupError, TypeError, AttributeError, RuntimeError, ValidationError) as error:
         raise damaged from error
     except ValueError as error:
-        raise ValueError(f"{file}: {error}") from None
+        raise file_error(file, error) from None

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from hideseek_env import documents
-from hideseek_env.errors import unknown
+from hideseek_env.errors import file_error, unknown
 from hideseek_env.policy import load_policy, policy_names
 from hideseek_env.scenarios import Rules, Scenario, scenario_names
 from hideseek_env.scenarios.rules import OTHER_KEYWORDS
@@ -278,7 +278,7 @@ def read_config(file: Path) -> tuple[str | None, dict[str, Any], dict[str, Any]]
                 raise ValueError(f"{name} belongs above the heading [rules]")
         checked_settings(table)
     except ValueError as error:
-        raise ValueError(f"{file}: {error}") from None
+        raise file_error(file, error) from None
     scenario = located(scenario, file.parent, scenario_names())
     return scenario, with_files(rules, file.parent), with_files(table, file.parent)
 
