@@ -10,10 +10,12 @@ from pathlib import Path
 
 import httpx
 import pytest
+from starlette.datastructures import URL
 
 from hideseek_env.replay import record
 from hideseek_env.study import judges, results_csv
 from hideseek_env.study.definition import Definition, read_study
+from hideseek_env.study.judges_address import judges_address
 from hideseek_env.web.access_control import PLAYER_COOKIE
 from hideseek_env.web.offered_games import OfferedGames
 from hideseek_env.web.pages import REHEARSAL_NOTE
@@ -364,6 +366,82 @@ def test_a_kill_loses_no_acknowledged_vote_and_the_judges_go_on(tmp_path):
         assert all(
             row["finished"] for row in rows_of(operator.get("/study/1/judges.csv").content)[: len(jars)]
         )
+
+
+def test_only_play_that_counts_enters_a_study(rehearsal):
+    store, (left, stayed, banned) = rehearsal.store, (rehearsal.store.add_player()[0] for _ in range(3))
+    store.add_game(
+        scripted_game(0), {"seeker_0": left, "hider_0": stayed}, "real-time", abandoned=["seeker_0"]
+    )
+    store.add_game(scripted_game(1), {"seeker_0": stayed}, "real-time", is_practice=True)
+    add_games(store, 2, player=banned)
+    rehearsal.operator.post("/records/exclude", json={"target": banned, "reason": "A pilot."})
+    assert "it has 0 of 4" in (text := setup_text(rehearsal))
+    assert re.findall(r"Left out: (.*)\.<", text) == [
+        "1 whose player left before the end",
+        "1 played for practice",
+        "2 that you excluded, or whose player you excluded",
+    ]
+
+
+def test_a_game_excluded_during_a_study_is_marked_and_shown_to_no_new_judge(rehearsal):
+    games = add_games(rehearsal.store, 5)
+    rehearsal.start()
+    finish(rehearsal.judge())
+    excluded = rehearsal.sheet("votes")[0]["game"]
+    rehearsal.operator.post("/records/exclude", json={"target": excluded, "reason": "A pilot."})
+    for _ in range(4):
+        finish(rehearsal.judge())
+    marks = [
+        (row["game_status"], row["version"]) for row in rehearsal.sheet("votes") if row["game"] == excluded
+    ]
+    assert marks == [("excluded", "2")]
+    assert "found abandoned: 1." in rehearsal.operator.get("/study/1/results").text
+    games.remove(excluded)
+    rehearsal.operator.post("/records/exclude", json={"target": games[0], "reason": "A pilot."})
+    assert "too few games left" in rehearsal.visitor().post("/study/judges", json={}).text
+
+
+def test_the_count_of_games_leaves_out_judges_who_did_not_finish(running):
+    answer(judge := running.judge(), 0, None)
+    answer(judge, 1, "human")
+    assert "votes are on 0 games" in running.operator.get("/study/1/results").text
+    finish(judge)
+    assert "votes are on 3 games" in running.operator.get("/study/1/results").text
+
+
+def test_setup_names_what_to_play(rehearsal):
+    assert "It is objects with rules or maps that no listed scenario has" in setup_text(rehearsal)
+    rehearsal.file.write_text('agents = ["random"]')
+    assert "room office: it has 0 of 15. Play objects on the map office, in real time." in setup_text(
+        rehearsal
+    )
+
+
+@pytest.mark.parametrize(
+    ("opened", "host", "public_names", "given"),
+    [
+        ("http://localhost:8000", "0.0.0.0", [], "http://192.0.2.7:8000"),
+        ("http://0.0.0.0:8000", "0.0.0.0", [], "http://192.0.2.7:8000"),
+        ("http://127.0.0.1:8000", "127.0.0.1", ["play.example"], "https://play.example"),
+        ("https://other.example", "127.0.0.1", ["play.example"], "https://other.example"),
+        ("http://[::1]:8000", "::1", [], "http://[::1]:8000"),
+    ],
+)
+def test_judges_get_an_address_that_other_machines_can_open(opened, host, public_names, given, monkeypatch):
+    monkeypatch.setattr("socket.gethostbyname_ex", lambda name: (name, [], ["127.0.1.1", "192.0.2.7"]))
+    assert judges_address(URL(f"{opened}/"), host, public_names) == f"{given}/study"
+
+
+def test_a_participant_code_joins_once_and_earns_a_completion_code(running):
+    judge, body = running.visitor(), {"participant": "=P1"}
+    first, again = (judge.post("/study/judges", json=body).json()["judge"] for _ in range(2))
+    assert "already joined" in running.visitor().post("/study/judges", json=body).text
+    assert judge.get("/study/end").status_code == 400
+    assert running.visitor().get("/study/next", params={"judge": first}).status_code == 403
+    finish(judge)
+    assert judge.get("/study/end").json()["completion_code"] == first == again
+    assert [(row["judge"], row["participant"]) for row in running.sheet("judges")] == [(first, "'=P1")]
 
 
 def test_a_database_of_version_1_still_has_its_study(tmp_path):

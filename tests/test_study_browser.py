@@ -12,7 +12,7 @@ from hideseek_env.study import add_study
 from hideseek_env.web.app import create_app
 from hideseek_env.web.database import Store
 from hideseek_env.web.offered_games import OfferedGames
-from study_support import ROOMS, StudyServer, add_games
+from study_support import ROOMS, SMALL, StudyServer, add_games
 from web_support import PHONE, chromium, server_thread, visitor
 
 SMALL_STUDY = Path(__file__).parents[1] / "configs" / "study-small.toml"
@@ -48,6 +48,7 @@ def test_a_judge_goes_through_a_whole_study(browser, tmp_path):
         operator.reload()
         operator.get_by_role("button", name="Start the study").click()
 
+        expect(operator.locator("#local-only")).to_contain_text("--host 0.0.0.0")
         judge.goto(operator.get_by_role("link", name=f"{rehearsal.url}/study").inner_text())
         judge.fill("#name", "<img src=x>")
         judge.click("#join")
@@ -98,6 +99,99 @@ def test_a_judge_goes_through_a_whole_study(browser, tmp_path):
         with operator.expect_download() as download:
             operator.get_by_role("link", name="accuracy.csv").click()
         assert download.value.suggested_filename == "rehearsal-1-accuracy.csv"
+
+
+@pytest.fixture
+def running(tmp_path):
+    with StudyServer(tmp_path, f'completion_code = "C0DE"\n{SMALL}') as rehearsal:
+        add_games(rehearsal.store, 4)
+        rehearsal.start()
+        yield rehearsal
+
+
+def click(page, *buttons):
+    for button in buttons:
+        page.click(f"#{button}")
+
+
+def comment(page, text):
+    page.fill("#comment", text)
+    page.click("#save")
+    expect(page.locator("#saved")).to_have_text("Your comment is saved.")
+
+
+def test_a_page_left_open_ends_with_its_own_study(browser, running):
+    with visitor(browser, running.url) as old:
+        unjoined, new = old.context.new_page(), old.context.new_page()
+        for page in (old, unjoined):
+            page.goto("/study")
+        click(old, "join", "start", "seen", "start")
+        running.operator.post("/study/1/close")
+        running.start()
+        click(unjoined, "join")
+        expect(unjoined.locator("#cause")).to_contain_text("has closed, and another is running")
+        new.goto("/study")
+        click(new, "join", "start", "seen", "start")
+
+        click(old, "human")
+        expect(old.locator("#farewell")).to_contain_text("The study has closed")
+        expect(old.locator("#completion-code")).to_have_text("C0DE")
+        comment(old, "Too short.")
+    assert [running.sheet("votes", study) for study in (1, 2)] == [[], []]
+    assert [row["comment"] for study in (1, 2) for row in running.sheet("judges", study)] == [
+        "Too short.",
+        "",
+    ]
+
+
+def test_a_second_tab_and_a_bad_gateway_are_explained(browser, running):
+    with visitor(browser, running.url) as first:
+        first.goto("/study")
+        click(first, "join", "start", "seen", "start")
+        (second := first.context.new_page()).goto(first.url)
+        click(first, "human")
+        expect(first.locator("#heading")).to_have_text("Clip 2 of 3")
+        click(second, "start", "computer")
+        expect(second.locator("#other-tab")).to_contain_text("Your first answer, “human”, stands.")
+
+        first.route("**/study/next*", lambda route: route.fulfill(status=502, body="<h1>Bad</h1>"), times=1)
+        click(first, "computer")
+        expect(first.locator("#cause")).to_contain_text("did not answer properly (status 502)")
+        click(first, "retry")
+        expect(first.locator("#heading")).to_have_text("Clip 3 of 3")
+    assert [row["vote"] for row in running.sheet("votes")] == ["human", "computer"]
+
+
+def test_judges_share_a_lab_computer(browser, running):
+    with visitor(browser, running.url) as lab:
+        addresses = []
+        for number, address in enumerate(("/study?participant=P1", "/study", "/study")):
+            lab.goto(address)
+            expect(lab.locator("#earlier")).to_have_count(min(number, 1))
+            click(lab, "join", "start", "seen", "start", "human", "human", "human")
+            expect(lab.locator("#completion-code")).to_have_text("C0DE")
+            comment(lab, f"Judge {number}")
+            addresses.append(lab.url)
+        lab.reload()
+        expect(lab.locator("#comment")).not_to_be_editable()
+        lab.goto(addresses[1])
+        expect(lab.locator("#welcome")).to_be_visible()
+        assert "Judge 1" not in lab.content()
+    judges = [(row["participant"], row["votes"], row["comment"]) for row in running.sheet("judges")]
+    assert judges == [("P1", "3", "Judge 0"), ("", "3", "Judge 1"), ("", "3", "Judge 2")]
+
+
+def test_the_clip_and_its_buttons_fit_small_phones_both_ways_up(browser, running):
+    with visitor(browser, running.url, PHONE) as phone:
+        phone.goto("/study")
+        click(phone, "join", "start", "seen", "start")
+        for width, height in ((320, 568), (360, 640), (568, 320), (640, 360), (780, 390)):
+            phone.set_viewport_size({"width": width, "height": height})
+            phone.evaluate("scrollTo(0, 0)")
+            for name in ("clip", "again", "human", "computer"):
+                expect(phone.locator(f"#{name}")).to_be_in_viewport(ratio=0.999, timeout=2000)
+            assert phone.evaluate("[again, human, computer].every((b) => b.scrollWidth <= b.clientWidth)")
+            assert fits_the_screen(phone)
 
 
 def play(page, role, keys, against=None):
