@@ -90,9 +90,12 @@ class CompiledPolicy(ABC):
         return self.memory
 
     def act(self, view: TeamView) -> np.ndarray:
-        if view._world.env_rules.any_own:
+        world, bound = view._world, self._bound
+        if world.env_rules.any_own:
             return self._act_in_groups(view)
-        bound = self._bound = self._binding(view, self._bound)
+        # This repeats the test of `_binding` with fewer calls, which are most of the time of a single env.
+        if not (bound and bound[0] is view and bound[1] is world.scenario.rules and bound[4] is view.maps):
+            bound = self._bound = self._binding(view, None)
         bound[2]()
         return bound[3].copy()
 

@@ -132,7 +132,9 @@ class PolicyRunner:
 
     def act(self) -> None:
         """Gives the policy's actions to the world."""
-        self._world.actions[:, self._own] = self.choose()
+        world = self._world
+        is_plain = self.started and not world.env_rules.any_own
+        world.actions[:, self._own] = self._choose() if is_plain else self.choose()
 
     def leave(self) -> None:
         _RUNNERS.discard(self)

@@ -71,7 +71,7 @@ SLOW = [
     "test_against_slow_rules.py::test_crowds_*",
     "test_against_slow_rules.py::test_largest_teams*",
     "test_against_slow_rules.py::test_a_large_map_*",
-    "test_against_slow_rules.py::*[teams4-*",
+    "test_against_slow_rules.py::*[teams4]",
 ]
 
 _UNMATCHED = pytest.StashKey[list[str]]()

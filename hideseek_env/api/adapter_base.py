@@ -75,6 +75,14 @@ class ActionCheck:
                 raise part.out_of_range(agent, choice)
         return given.astype(np.int64)
 
+    def put_all(self, actions: Mapping[str, Any], index: Mapping[str, int], buffer: np.ndarray) -> None:
+        """Writes each agent's action at its index. A plain number in range costs no call."""
+        for agent, action in actions.items():
+            if agent not in index:
+                raise unknown("agent", agent, index)
+            is_plain = type(action) in _PLAIN and 0 <= int(action) < self._plain_choices
+            buffer[index[agent]] = action if is_plain else self.passed(action, agent)
+
 
 class Adapter(WorldEnv):
     """The part of an adapter that does not depend on its library."""

@@ -11,7 +11,7 @@ from pettingzoo import ParallelEnv
 
 from hideseek_env.api.adapter_base import RENDER_MODES, ActionCheck, Adapter, observation_converter
 from hideseek_env.engine.state import HIDERS, SEEKERS, STEP
-from hideseek_env.errors import unknown, whole_number
+from hideseek_env.errors import whole_number
 from hideseek_env.limits import MAX_TICKS
 from hideseek_env.scenarios import ScenarioLike
 from hideseek_env.world.env_base import locked
@@ -125,11 +125,8 @@ class HideSeekParallelEnv(Adapter, ParallelEnv):
         """Writes only actions in range, so that what a refused step leaves behind does no harm."""
         if type(actions) is not dict and not isinstance(actions, Mapping):
             raise ValueError(f"actions must be a dict from agent to action, not {type(actions).__name__}")
-        buffer, index, checked = self._world.actions[0], self._index, self._checked.passed
-        for agent, action in actions.items():
-            if agent not in index:
-                raise unknown("agent", agent, index)
-            buffer[index[agent]] = checked(action, agent)
+        index = self._index
+        self._checked.put_all(actions, index, self._world.actions[0])
         if len(actions) < len(index):
             for agent in self.acting():
                 if agent not in actions:

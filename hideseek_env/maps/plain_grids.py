@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
 
 from hideseek_env.errors import prefixed_errors, printable
 from hideseek_env.limits import MAX_SIDE
@@ -101,6 +100,8 @@ def _is_heading(cells: list[str]) -> bool:
 
 def read_picture(file: Path) -> GameMap | None:
     """Each pixel is a cell: black for a wall, and white or clear for floor. None if it is no picture."""
+    from PIL import Image, ImageOps, UnidentifiedImageError
+
     with prefixed_errors(file):
         try:
             with Image.open(file, formats=_PICTURES) as picture:

@@ -46,11 +46,6 @@ class EnvRules:
         self.set_own(np.arange(len(own)), own)
         self.changes = changes
 
-    @property
-    def any_own(self) -> bool:
-        """Whether any env has rules of its own."""
-        return len(self._in_use) > 1
-
     def own(self, envs: Any) -> list[OwnRules]:
         return [variant.own for variant in self.variants[envs]]
 
@@ -97,6 +92,7 @@ class EnvRules:
         variants = {each: self._variant(each) for each in set(own)}
         self.addresses[envs] = [variants[each].kernel_args.address for each in own]
         self.variants[envs] = [variants[each] for each in own]
+        self.any_own = bool((self.addresses != self.of_batch.kernel_args.address).any())
         self.changes += 1
 
     def _set_batch(self, rules: Rules) -> None:
@@ -105,6 +101,7 @@ class EnvRules:
         self._in_use[()] = variant
         self.addresses.fill(variant.kernel_args.address)
         self.variants.fill(variant)
+        self.any_own = False  # Whether any env has rules of its own.
         self.changes += 1
 
     def _variant(self, own: OwnRules) -> Variant:
