@@ -36,7 +36,8 @@ def load_map(path: str | os.PathLike[str]) -> GameMap:
     if not isinstance(path, str | os.PathLike):
         raise ValueError(f"a map's path must be a str or a Path, not {type(path).__name__}")
     file = Path(path)
-    if file.is_file() and (picture := read_picture(file)):
+    # The built-in maps are TOML files, and they must load without importing Pillow.
+    if file.suffix != ".toml" and file.is_file() and (picture := read_picture(file)):
         return picture
     try:
         text = read_text(file)
