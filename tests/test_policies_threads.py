@@ -3,6 +3,8 @@
 import copy
 import os
 import pickle
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -77,6 +79,34 @@ def test_a_forked_child_goes_on_with_threads():
         finally:
             os._exit(status)
     assert os.waitpid(child, 0)[1] == 0
+
+
+_AFTER_THE_MAIN_THREAD = """
+import threading, numpy as np, hideseek_env as hs
+
+def train():
+    threading.main_thread().join()
+    from hideseek_baselines import threaded_kernel
+    threaded_kernel._CHUNK_SECONDS = 1e-9
+    ends = []
+    for env in envs:
+        env.set_opponent("heatmap")
+        ends.append([env.step(np.zeros((16, 2), int))[0] for _ in range(5)])
+    print(np.array_equal(*ends))
+
+envs = [hs.TeamEnv("rooms", "hider", "still", 16, threads, pool_size=4) for threads in (1, 2)]
+for env in envs:
+    env.reset(seed=0)
+threading.Thread(target=train).start()
+"""
+
+
+def test_a_thread_plays_on_after_the_main_thread_has_ended():
+    play(team_env("heatmap", 1))  # Compiles here, as some Pythons start no thread so late.
+    run = subprocess.run(
+        [sys.executable, "-c", _AFTER_THE_MAIN_THREAD], capture_output=True, text=True, check=True
+    )
+    assert run.stdout == "True\n", run.stderr
 
 
 def test_workers_end_with_their_policy():

@@ -4,7 +4,8 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent import futures
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -27,27 +28,45 @@ class ThreadedKernel:
         self._process: int | None = None
 
     def __call__(self) -> None:
-        envs, count = len(self._acting), int(self._seconds / _CHUNK_SECONDS)
-        threads = min(count // _FEWEST_CHUNKS_PER_THREAD or 1, self._threads)
-        count = min(count, _MOST_CHUNKS_PER_THREAD * threads, envs) if threads > 1 else 1
+        count = int(self._seconds / _CHUNK_SECONDS)
+        if (threads := min(count // _FEWEST_CHUNKS_PER_THREAD, self._threads)) > 1:
+            self._seconds = self._share(threads, min(count, _MOST_CHUNKS_PER_THREAD * threads))
+        else:
+            self._seconds = self._play(0, slice(None))
+
+    def _share(self, threads: int, count: int) -> float:
+        """Plays the batch in so many chunks, and returns the seconds of work of all threads."""
+        envs = len(self._acting)
+        count = min(count, envs)
         chunks = deque(slice(i * envs // count, (i + 1) * envs // count) for i in range(count))
-        if self._process != os.getpid():  # A forked child has none of its parent's threads.
-            self._process, self._pool = os.getpid(), ThreadPoolExecutor(self._threads - 1, "hideseek-policy")
-        workers = [self._pool.submit(self._work, thread, chunks) for thread in range(1, threads)]
+        workers: list[futures.Future[float]] = []
         try:
+            with suppress(RuntimeError):  # Once the main thread has ended, Python's pools take no work.
+                workers.extend(self._own_pool().submit(self._work, i, chunks) for i in range(1, threads))
             seconds = self._work(0, chunks)
         finally:  # Even after Ctrl-C, no worker may still be writing.
-            wait(begun := [worker for worker in workers if not worker.cancel()])
-        self._seconds = seconds + sum(worker.result() for worker in begun)
+            futures.wait(begun := [worker for worker in workers if not worker.cancel()])
+        return seconds + sum(worker.result() for worker in begun)
+
+    def _own_pool(self) -> futures.Executor:
+        if self._process != os.getpid():  # A forked child has none of its parent's threads.
+            self._pool = futures.ThreadPoolExecutor(self._threads - 1, "hideseek-policy")
+            self._process = os.getpid()
+        return self._pool
 
     def _work(self, thread: int, chunks: deque[slice]) -> float:
         """Plays chunks until none is left, and returns how long that took."""
-        (acting, call), began = self._calls[thread], time.perf_counter()
+        seconds = 0.0
         while True:
             try:
                 chunk = chunks.pop() if thread else chunks.popleft()
             except IndexError:
-                return time.perf_counter() - began
-            acting.fill(False)
-            acting[chunk] = self._acting[chunk]
-            call()
+                return seconds
+            seconds += self._play(thread, chunk)
+
+    def _play(self, thread: int, chunk: slice) -> float:
+        (acting, call), began = self._calls[thread], time.perf_counter()
+        acting.fill(False)
+        acting[chunk] = self._acting[chunk]
+        call()
+        return time.perf_counter() - began
