@@ -189,6 +189,35 @@ def test_several_jobs_refuse_what_cannot_be_sent_to_a_process():
         hs.compare(CORRIDOR, "still", "still", jobs=0)
 
 
+def test_one_job_makes_a_class_once_and_returns_the_player_that_played():
+    made = []
+
+    class Local:
+        def __init__(self):
+            made.append(self)
+            self.starts = 0
+
+        def start(self, view, seed):
+            self.starts += 1
+
+        def act(self, view):
+            return np.zeros(view.action_shape, int)
+
+    result = hs.compare(CORRIDOR, Local, ["still", "random"], episodes=2)
+    assert made == [result.seekers["Local"]]
+    assert made[0].starts >= 3  # In the check, and in each match.
+
+
+def test_jobs_say_why_a_process_may_have_ended(monkeypatch):
+    def in_notebook(observation):
+        return 0
+
+    in_notebook.__module__, in_notebook.__qualname__ = "__main__", "in_notebook"
+    monkeypatch.setattr("__main__.in_notebook", in_notebook, raising=False)
+    with pytest.raises(ValueError, match=r"ended abruptly.*notebook"):
+        hs.compare(CORRIDOR, in_notebook, ["still", "random"], episodes=1, jobs=2)
+
+
 def test_names_stay_text_in_a_terminal_and_a_spreadsheet():
     long = "runs/" + "very-long-" * 9
     result = hs.compare(CORRIDOR, dict.fromkeys(ODD_NAMES, east), "still", episodes=2)

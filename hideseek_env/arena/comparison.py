@@ -172,8 +172,8 @@ def compare(
     """
     seeds, jobs = episode_seeds(seed, episodes), checked_jobs(jobs)
     game = load_scenario(scenario, **{"pool": "test", **rules}).finite()
-    seeking, seeker_runs = _checked_players(game, len(seeds), seekers, "seeker")
-    hiding, hider_runs = _checked_players(game, len(seeds), hiders, "hider")
+    seeking, seeker_runs = _checked_players(game, len(seeds), seekers, "seeker", jobs)
+    hiding, hider_runs = _checked_players(game, len(seeds), hiders, "hider", jobs)
     pairings = {}
     for seeker, hider in product(seeking, hiding):
         for ours, theirs in product(seeker_runs[seeker], hider_runs[hider]):
@@ -206,9 +206,9 @@ def _run_row(runs: RunPair, match: MatchResult) -> dict[str, Any]:
 
 
 def _checked_players(
-    scenario: Scenario, episodes: int, players: Players | None, role: str
+    scenario: Scenario, episodes: int, players: Players | None, role: str, jobs: int
 ) -> tuple[dict[str, Policy], dict[str, Runs]]:
-    """Returns each player's policy and its runs, by name."""
+    """Returns each player's policy and its runs, by name. With one job, those very policies play."""
     runner = MatchRunner(scenario, episodes)
     by_name = players_by_name(getattr(scenario, role) if players is None else players, role)
     policies = {name: load_policy(player, role) for name, player in by_name.items()}
@@ -217,4 +217,5 @@ def _checked_players(
             check_runs(runner, policy, team_of(role))
         except ValueError as error:
             raise ValueError(f"the {role} {name!r} cannot play {scenario.name!r}: {error}") from error
-    return policies, {name: runs_to_play(by_name[name], policy) for name, policy in policies.items()}
+    sent = by_name if jobs > 1 else policies
+    return policies, {name: runs_to_play(sent[name], policy) for name, policy in policies.items()}

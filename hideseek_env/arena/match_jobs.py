@@ -4,7 +4,7 @@ import pickle
 import signal
 import sys
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor, wait
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, wait
 from multiprocessing import get_context
 from typing import Any, NamedTuple
 
@@ -64,6 +64,12 @@ def _play_in_workers(
             advance((total := sum(ended)) - reported)
             reported = total
         return [future.result() for future in futures]
+    except BrokenExecutor as error:
+        raise ValueError(
+            "a job's process ended abruptly. It may have run out of memory, or failed to import a player, "
+            "as it does one defined in a notebook or in a script without `if __name__ == '__main__':`. "
+            "One job needs no other process"
+        ) from error
     finally:
         pool.shutdown(cancel_futures=True)
 
