@@ -66,7 +66,7 @@ def row_bytes(radius: int) -> int:
 
 
 def packed_words(radius: int) -> int:
-    """Frames of up to 15 by 15 cells take one word or four, so two copies of the step serve them."""
+    """The words of a packed frame. Up to 15 by 15 cells it is 1 or 4, so two compiled copies serve all."""
     return row_bytes(radius) ** 2 if radius < 8 else radius + 1
 
 

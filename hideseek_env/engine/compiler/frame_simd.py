@@ -21,17 +21,18 @@ _NUMBER = types.int64
 
 
 class _Code:
-    """Emits the code of one call of an intrinsic."""
+    """Emits the LLVM code of one call of an intrinsic. Its methods take and return LLVM values."""
 
     def __init__(self, context: Any, builder: Any, signature: Any, args: Any) -> None:
         self._context, self.builder, self._kinds, self._args = context, builder, signature.args, args
 
     def start(self, array: int, size: Any) -> Any:
-        """A pointer to the item that an argument, an array, has at the next argument, an index."""
+        """The address of `args[array][args[array + 1]]`. Bounds checks cover `size` bytes from there."""
         signature = types.void(*self._kinds[array:])
         return pointer(self._context, self.builder, signature, self._args[array:], BYTE, size)
 
     def linear(self, factor: Any, other: Any, offset: Any = 0) -> Any:
+        """`factor * other + offset`."""
         factor, other, offset = (WORD(x) if isinstance(x, int) else x for x in (factor, other, offset))
         return self.builder.add(self.builder.mul(factor, other), offset)
 
@@ -45,6 +46,7 @@ class _Code:
         return self.builder.bitcast(self.builder.gep(start, [self.linear(offset, 1)]), kind.as_pointer())
 
     def pick(self, vector: Any, lanes: Any) -> Any:
+        """As `vector[lanes]` in NumPy."""
         return self.builder.shuffle_vector(vector, vector, ir.VectorType(LANE, len(lanes))(list(lanes)))
 
     def joined(self, values: list[Any], lanes: int) -> Any:
@@ -84,6 +86,7 @@ class _Code:
                     emit(row.index, col, 16)
 
     def if_one_word(self, *sides: Any) -> Any:
+        """Two branches: for sides that are all 7, and for any others."""
         fits = [self.builder.icmp_signed("==", side, WORD(_SIDE)) for side in sides]
         return self.builder.if_else(self.builder.and_(fits[0], fits[-1]))
 
@@ -93,7 +96,10 @@ class _Code:
         return self.builder.bitcast(self.joined(rows, 8), _bytes(64))
 
     def add_to_square(self, start: Any, stride: Any, word: Any, amount: Any) -> Any:
-        """Adds to the cells that a word has, and returns the square as it then is."""
+        """Adds to the cells that a word has, and returns the square as it then is.
+
+        On a map of one column, a row's eighth byte is the next row's first, so rows are stored in order.
+        """
         cells = self.added(self.load_square(start, stride), self.flags_of_word(word, range(64)), amount)
         rows = self.builder.bitcast(cells, ir.VectorType(ir.DoubleType(), 8))
         for row in range(_SIDE):
@@ -101,17 +107,19 @@ class _Code:
         return cells
 
     def store_square(self, target: Any, cells: Any) -> None:
-        """Each store packs two rows. The next overwrites its two extra bytes."""
+        """Writes seven rows of eight bytes as 49 entries, and one more. A store holds two rows."""
         for first in (0, 14, 28):
             self.store(target, first, self.pick(cells, (_BITS[first : first + 14] * 2)[:16]))
         self.store(target, 42, self.pick(cells, range(48, 56)))
 
     def added(self, cells: Any, flags: Any, amount: Any) -> Any:
+        """The cells, with `amount` added to the flagged ones. A sum stops at -128 and 127."""
         builder, kind = self.builder, cells.type
         amounts = builder.and_(builder.sext(flags, kind), all_lanes(builder, amount, kind))
         return call_llvm(builder, f"llvm.sadd.sat.v{kind.count}i8", cells, amounts)
 
     def observed(self, heat: Any) -> Any:
+        """Heat as an observation holds it: clipped, and shifted so that it is not negative."""
         builder, limit = self.builder, all_lanes(self.builder, WORD(OBSERVED_HEAT), heat.type)
         heat = call_llvm(builder, f"llvm.smax.v{heat.type.count}i8", heat, builder.neg(limit))
         return builder.add(call_llvm(builder, f"llvm.smin.v{heat.type.count}i8", heat, limit), limit)
@@ -167,7 +175,7 @@ def store_rows(typing: Any, array: Any, index: Any, word: Any, row_bytes: Any) -
 def store_window(
     typing: Any, obs: Any, at: Any, frames: Any, index: Any, row_bytes: Any, frame_side: Any, side: Any
 ) -> Any:
-    """Writes the middle of a packed frame, as bytes of 0 or 1. It may overwrite the next 7 too."""
+    """Writes the middle `side` by `side` cells of a packed frame as 0 or 1, and up to 7 entries more."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
         code, (row_bytes, frame_side, side) = _Code(context, builder, signature, args), args[4:]

@@ -17,6 +17,8 @@ from hideseek_env.engine.rules.votes import mask_votes
 from hideseek_env.engine.state import HIDERS
 
 _SINGLE_MOVES = 9  # Staying, and a step in each direction.
+# Both are indexed by the nine bits of the blockers round a cell. The first swaps their top and bottom rows.
+# The second takes them as `_middle` gives them, and holds the eight bytes of the mask for moves 1 to 8.
 _ROWS_REVERSED = np.arange(512, dtype=np.int16).reshape(8, 8, 8).T.ravel()
 _STEP_MASKS = np.unpackbits(single_steps()[_ROWS_REVERSED], bitorder="little").view(np.int64)
 _BESIDE = 0b010_101_010  # Among the nine cells round an agent.

@@ -55,7 +55,10 @@ _new_frames = on_the_stack(np.dtype(np.int64), 2 * MOST_FRAME_WORDS * MOST_IN_A_
 
 @helper
 def perceive(world: KernelArgs, first: int, envs: int, holding: int) -> None:
-    """It is compiled for any game, and four times more with constants. `holding` has the sets that hold."""
+    """Observes a set of envs, counted from `first`, with the most specialized copy that suits the game.
+
+    `holding` has a bit for each set of constants, such as `PLAIN_RULES`, that the game agrees with.
+    """
     if holding & _FASTEST == _FASTEST:
         _perceive(specialized(world, _FASTEST), first, envs)
     elif holding & _DEFAULTS == _DEFAULTS:
@@ -80,7 +83,7 @@ def _perceive(world: KernelArgs, first: int, envs: int) -> None:
         i, with_caught = pop(with_caught)
         _observe_caught_hiders(world, first + i)
 
-    for stage in range(1 + shared):  # With shared sight, all must look before any is observed.
+    for stage in range(1 + shared):  # With shared sight, all look in stage 0 and are observed in stage 1.
         for i in range(listed):
             agent, cell, mode = agents[i], cell_of(places[i]), modes[agents[i].mode]
             who = agent.e, agent.a, agent.mode & 1, agent.corner
@@ -100,7 +103,7 @@ def _perceive(world: KernelArgs, first: int, envs: int) -> None:
         agent = agents[witnesses[i]]
         mode = modes[agent.mode]
         heatmap = signed(agent.e), memory_owner(world, mode.team, agent.a)
-        if mode.on_turn and not (shared and heatmap == last_heatmap):  # Its sharers are listed in a row.
+        if mode.on_turn and not (shared and heatmap == last_heatmap):  # A shared one is changed once.
             heat_from_opponents(world, heatmap[0], mode.team, heatmap[1], agent.opponents)
         last_heatmap = heatmap
     for i in range(witnessed):

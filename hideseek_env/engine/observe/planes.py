@@ -21,9 +21,9 @@ Area = tuple[int, int, int, int]  # Top, left, height, width.
 def write_planes(
     world: KernelArgs, e: int, team: int, a: int, corner: int, heat_change: int, sensed: Sensed
 ) -> None:
-    """All but other agents. `corner` is where its frame begins in `world.flat_heat`."""
+    """Writes all planes, with no other agent in them. The frame begins at `world.flat_heat[corner]`."""
     rules, (frames, at, known_boxes, heated) = world.rules, sensed
-    if rules.self_plane:
+    if rules.self_plane:  # Only `observation="map"` has that plane.
         _write_map(world, e, team, a)
     else:
         cells, stride, skip = rules.window**2, world.heat.strides[2], rules.radius - rules.window // 2

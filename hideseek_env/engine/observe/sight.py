@@ -128,7 +128,7 @@ def add_sight_of_mates(
 
 @inline
 def _first_visit(world: KernelArgs, e: int, a: int, view: int) -> None:
-    """Numba prepares a call at the start of the calling function, which is why this is one of its own."""
+    """Casts a missing view. Numba prepares a call at its caller's start, so this stays out of `look`."""
     seldom_runs()
     row, col = place(world, e, a)
     _cast_walls(world, world.games[e].map, row, col, view)
