@@ -12,7 +12,7 @@ COMPILER_TESTS := tests/test_against_slow_rules.py tests/test_playthroughs.py te
 PORTABLE_SLICE := not (standard or largest or crowds or teams4 or at_once or tuned or portable)
 HIDERS := coldest,evader,random
 
-.PHONY: demo test quick arm oldest-numba bench peers rllib trainers benchmarl pufferlib torchrl-speed puffer-training
+.PHONY: demo test lint portable quick arm oldest-numba bench peers rllib trainers benchmarl pufferlib torchrl-speed puffer-training
 
 demo: $(DEMO)/.installed
 	rm -rf $(RUN)
@@ -21,11 +21,17 @@ demo: $(DEMO)/.installed
 	$(DEMO)/hideseek compare rooms --set pool=test --seekers $(RUN)/seeker,heatmap --hiders $(HIDERS) --episodes 1000 --seed 1
 	$(DEMO)/hideseek run rooms --set pool=test --seeker $(RUN)/seeker --hider coldest --seed 1 --gif $(RUN)/seeker.gif
 
+# The first two each keep one core busy, so they run side by side.
 test: $(TEST)/.installed
+	$(MAKE) -j2 lint portable
+	$(TEST)/pytest -q -n 2
+
+lint: $(TEST)/.installed
 	$(TEST)/ruff check .
 	$(TEST)/ruff format --check .
 	$(TEST)/mypy
-	$(TEST)/pytest -q -n 2
+
+portable: $(TEST)/.installed
 	HIDESEEK_COMPILER=portable $(TEST)/pytest -q $(COMPILER_TESTS) -k "$(PORTABLE_SLICE)"
 
 # Leaves out the tests that tests/conftest.py marks.
