@@ -3,9 +3,11 @@
 All compiled code runs without Numba's runtime: it counts no references, and cannot allocate.
 """
 
+import gc
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from typing import Any, TypeVar
@@ -55,6 +57,17 @@ def _register(function: F, inlined: bool) -> F:
     return function
 
 
+@contextmanager
+def _few_collections() -> Iterator[None]:
+    """A compile makes millions of objects, which Python's garbage collector would scan again and again."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(thresholds[0] and max(thresholds[0], 200_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
 class Kernel:
     """Decorates a function that Python calls. It is compiled on first use, and releases the GIL.
 
@@ -79,7 +92,10 @@ class Kernel:
         signature = tuple(numba.typeof(arg) for arg in args)
         with _COMPILING:
             if signature not in self._compiled:
-                with if_compile_is_slow(partial(report_compile, self._function.__module__)):
+                with (
+                    if_compile_is_slow(partial(report_compile, self._function.__module__)),
+                    _few_collections(),
+                ):
                     self._compiled[signature] = self._compile(signature)
         return self._compiled[signature][1]
 

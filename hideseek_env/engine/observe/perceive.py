@@ -134,7 +134,7 @@ def _look_and_remember(world: KernelArgs, who: Who, view: int, cell: int, mode: 
             frames[at + word] | (boxes[word] if rules.boxes else 0) | (spared[word] if has_spots else 0)
         )
     if rules.shared_sight:  # A cell that several members see counts once.
-        add_sight_of_mates(world, e, team, a, (1 << (a - members(world, team)[0])) - 1, spared, 0)
+        add_sight_of_mates(world, e, team, a, ~(-1 << (a - members(world, team)[0])), spared, 0)
     for word in range(words):
         heated[word] = frames[at + words + word] & ~spared[word]
     if not observes_heat_at_once(world):

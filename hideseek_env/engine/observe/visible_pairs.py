@@ -64,7 +64,7 @@ def _list_pairs(places: Any, listed: int, most: int, vision: int, pairs: Any) ->
         for later in range(1, most):
             left = listed - first - later
             near = pairs_within(rows, cols, first, first + later, vision)
-            near &= (1 << max(left, 0)) - 1 if left < 64 else -1
+            near &= ~(-1 << max(left, 0)) if left < 64 else -1
             pairs[found].near, pairs[found].first, pairs[found].later = near, first, later
             found += near != 0
     return found
