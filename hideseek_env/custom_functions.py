@@ -71,11 +71,15 @@ def import_function(kind: str, name: str) -> Any:
         raise ValueError(f"cannot load the {kind} {name!r}: {type(error).__name__}: {error}") from error
 
 
-def importable_name(kind: str, function: Callable[..., Any]) -> str:
-    """The `module:name` by which a file, or another process, can refer to this function or class."""
-    module, _, path = (name := function_name(function)).partition(":")
+def by_name(kind: str, given: Any) -> Any:
+    """What was given, with each function or class as the `module:name` by which a file can refer to it."""
+    if isinstance(given, list | tuple):
+        return [by_name(kind, each) for each in given]
+    if not callable(given):
+        return given
+    module, _, path = (name := function_name(given)).partition(":")
     with suppress(KeyError, AttributeError):
-        if attrgetter(path)(sys.modules[module]) is function:
+        if attrgetter(path)(sys.modules[module]) is given:
             return name
     raise ValueError(
         f"the {kind} {name} cannot be found again by its name: give a function or class from the top level "

@@ -53,6 +53,10 @@ class Layout:
     parts: tuple[Part, ...]
     uses: tuple[Use, ...] = ()  # By choice. The engine expects those for boxes, then those for spots.
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Leaves out the cached arrays. They might arrive read-only, and kernels would be compiled again."""
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
     @property
     def vector_start(self) -> int:
         return len(self.planes) * math.prod(self.plane_shape)

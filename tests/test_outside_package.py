@@ -152,6 +152,32 @@ def test_a_run_on_its_generator_replays_levels_in_two_processes(python):
     assert record.rules["generator"] == ["posts", "maze"] and (scores > 0).tolist() == [True] * 6
 
 
+def test_its_maps_replace_others_in_games_without_heat(python):
+    script = """
+import json, gymnasium, hideseek_env as hs, corner_games
+game = {"scenario": "rooms", "generator": "posts", "rows": 9, "cols": 9, "pool_size": 2, "heat": False}
+new, found = corner_games.posts(9, 9, 0), []
+gym = gymnasium.make("HideSeek/Seeker-v0", **game).unwrapped
+for env in (gym, hs.parallel_env(**game), hs.TeamEnv(num_envs=1, **game)):
+    env.replace_maps([1], [new])
+    env.set_maps(weights=[0, 1])
+    env.reset(seed=0)
+    found.append([env.current_maps == (new,), "heat" in env.layout.split(env.layout.high)])
+print(json.dumps(found))
+"""
+    assert python("-c", script) == [[True, False]] * 3
+
+
+def test_a_recurrent_player_learns_without_heat_on_endless_maps_under_mixed_rules_and_then_plays(python):
+    run = python(
+        "-m", "hideseek_env.cli", "train", "--config", PACKAGE / "no_heat.toml", "--out", "gru", "--json"
+    )
+    assert -6 < run["return"] < -2  # Games of two ticks and of six.
+    command = "-m hideseek_env.cli compare rooms --seekers gru --episodes 2 --json"
+    played = python(*f"{command} --set heat=false --set capture=none --set clock=7".split())
+    assert played["matches"][0]["score"] == -7
+
+
 def test_the_docs_quote_the_package():
     files = [*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.toml")]
     source = "\n".join(file.read_text("utf-8") for file in files)

@@ -101,6 +101,22 @@ def test_every_process_changes_its_stage(tmp_path, monkeypatch):
     assert follower.read_text().split()[-64:] == ["3"] * 15 + ["10"] * 49  # A stage begins with a trial step.
 
 
+@pytest.mark.parametrize("settings", [{"opponent": "random"}, {"role": "both", "self_play": "together"}])
+def test_each_env_draws_its_own_value_from_a_list(tmp_path, monkeypatch, settings):
+    drawn, update = [], Worker.update
+
+    def logged(worker, progress):
+        view = worker._playing[0].collectors[0].team.view
+        rules = map(view.rules_of, range(view.num_envs))
+        drawn.append({(each.seeker_vision, each.hider_speed) for each in rules})
+        return update(worker, progress)
+
+    monkeypatch.setattr(Worker, "update", logged)
+    stage = {"until": 0.1, "seeker_vision": [1, 5], "hider_speed": [0, 1]}
+    trained(tmp_path, [stage], 16, slots=96, evaluations=1, generations=1, **settings)
+    assert (drawn[0], drawn[-1]) == ({(1, 0), (1, 1), (5, 0), (5, 1)}, {(3, 1)})
+
+
 def test_a_stage_takes_a_function_which_must_be_named_again_to_resume(tmp_path, played):
     stages = [{"until": 0.5, "generator": open_field}]
     trained(tmp_path, stages, 2, opponent="random")
@@ -122,6 +138,9 @@ def test_a_stage_takes_a_function_which_must_be_named_again_to_resume(tmp_path, 
         ([{"until": 0.5, "map": hs.GameMap(np.zeros((4, 4), bool))}], "map needs a name"),
         ([{"until": 0.5}, {"until": 0.9, "clok": 5}], "stage 2: .*did you mean 'clock'"),
         ([{"until": 0.5, "generator": "mase"}], "stage 1: .*did you mean 'maze'"),
+        ([{"until": 0.5, "clock": []}], "stage 1: rule clock needs at least one value"),
+        ([{"until": 0.5, "hider_vision": [1, "far"]}], "stage 1: rule hider_vision should be"),
+        ([{"until": 0.5, "hider_speed": [0] * 99 + [2]}], "stage 1: this env has room for .* speed 1"),
         ([{"until": 0.5, "window": 9}], "stage 1: it changes the observations"),
         ([{"until": 0.5, "seeker_speed": 2}], "stage 1: this env has room for .* speed 1"),
     ],

@@ -1,6 +1,7 @@
 """Two examples of a `reward_fn`. Each adds to the game's own rewards."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -44,6 +45,10 @@ class NewCellBonus:
     def __init__(self, bonus: float = 0.1) -> None:
         self.bonus = bonus
         self._seen: list[np.ndarray] = []  # For each team, bool[envs, members, rows, cols].
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Unpickled arrays may be read-only."""
+        vars(self).update(state, _seen=[seen.copy() for seen in state["_seen"]])
 
     def reset(self, envs: np.ndarray, views: tuple[TeamView, TeamView]) -> None:
         """What is in sight at the start is not new."""

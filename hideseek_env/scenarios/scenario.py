@@ -65,7 +65,9 @@ class Scenario:
         )
         rules = checked_rules({**self.rules.model_dump(), **changes})
         if rules.pool_size == "endless" and drawn and not (rules.generator or rules.boxes or rules.spots):
-            raise ValueError('pool_size="endless" needs a generator, or boxes or spots to add to the maps')
+            if chosen is None or "pool_size" in changes:
+                raise ValueError('pool_size="endless" needs a generator, or boxes or spots to add to maps')
+            rules = rules.model_copy(update={"pool_size": None})  # The maps replace the endless pool.
         if not rules.generator and (sized := {"rows", "cols"} & changes.keys()):
             raise ValueError(f"rule {min(sized)} sizes generated maps, and this scenario has no generator")
         usual = _starts_on(self.drawn_maps, self.usual_teams)

@@ -42,9 +42,10 @@ class BatchMaps:
 
     def chosen(self, maps: Any, envs: int) -> np.ndarray:
         """The argument `maps` of a reset, as an index for each env, or -1 where a map is to be drawn."""
-        if maps is not None:
+        wanted = np.asarray(-1 if maps is None else maps)
+        if (wanted != -1).any():
             self._require_finite("choosing a map")
-        wanted = pool_indices(-1 if maps is None else maps, -1, self.draws.pool_size)
+            pool_indices(maps, -1, self.draws.pool_size)
         if wanted.shape not in ((), (envs,)):
             raise ValueError(f"maps must be one index, or one for each of {envs} envs, not {wanted.shape}")
         return np.broadcast_to(wanted, envs)

@@ -33,6 +33,11 @@ def locked(method: _Method) -> _Method:
 class WorldEnv:
     _world: World
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Unpickled arrays may be read-only."""
+        arrays = {name: value.copy() for name, value in state.items() if isinstance(value, np.ndarray)}
+        vars(self).update(state, **arrays)
+
     @property
     def scenario(self) -> Scenario:
         return self._world.scenario

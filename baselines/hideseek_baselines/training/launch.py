@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from hideseek_env.custom_functions import GROUPS, function_names, importable_name, is_registered
+from hideseek_env.custom_functions import GROUPS, by_name, function_names, is_registered
 from hideseek_env.errors import printable, whole_number
 from hideseek_env.scenarios import Scenario, load_scenario, scenario_names
 
@@ -97,17 +97,8 @@ def new_request(
         checked_settings(told)
     folder = Path(out).expanduser().absolute()
     changes |= with_files(rules, Path())
-    changes |= {kind: importable_name(kind, changes[kind]) for kind in GROUPS if callable(changes.get(kind))}
-    if "generator" in changes:
-        changes["generator"] = _generator_names(changes["generator"])
+    changes |= {kind: by_name(kind, changes[kind]) for kind in (*GROUPS, "generator") if kind in changes}
     return Request(source, changes, told, folder, resume, seeds)
-
-
-def _generator_names(given: Any) -> Any:
-    """One generator or a list of them, as a run's files hold it."""
-    if isinstance(given, list | tuple):
-        return [_generator_names(each) for each in given]
-    return importable_name("generator", given) if callable(given) else given
 
 
 def train_runs(request: Request, follow: Callable[["Run"], bool]) -> list["Run"]:

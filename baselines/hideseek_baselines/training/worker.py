@@ -19,7 +19,7 @@ from hideseek_env.view import ROLES, team_of
 
 from ..learned.checkpoint import Checkpoint
 from ..learned.network import Network
-from .curriculum import Stage, stage_game
+from .curriculum import Stage, set_stage_rules, stage_game
 from .devices import device_named, move_networks
 from .distributed import Group
 from .evaluation import other
@@ -50,7 +50,7 @@ class Worker:
         if not isinstance(scenario, Scenario):
             scenario = load_scenario(scenario[0]).with_rules(scenario[1])
         self.scenario, self.settings = scenario, settings
-        self._game, self._lowered = stage_game(scenario, {})
+        self._game, self._later_rules = stage_game(scenario, {})
         self._device = device_named(settings.device, self.group.local_rank)
         self._batches = settings.env_batches or (1 if self._device.type == "cpu" else 2)
         torch.set_num_threads(settings.torch_threads)
@@ -65,10 +65,10 @@ class Worker:
 
     def enter_stage(self, stage: Stage, checked_role: str | None = None) -> None:
         """The games that begin from now on are those of this stage."""
-        game, lowered = stage_game(self.scenario, stage)
+        game, later_rules = stage_game(self.scenario, stage)
         if checked_role is not None:
             require_same_inputs(self.scenario, game, checked_role, self.settings)
-        self._game, self._lowered = game, lowered
+        self._game, self._later_rules = game, later_rules
 
     def face(self, name: str, opponents: Sequence[Opponent], weights: Sequence[float], seed: int) -> None:
         """Begins new games against a mix. An opponent that cannot play here says so now."""
@@ -78,7 +78,7 @@ class Worker:
         for each in seeds[1:]:
             opponent = mixed(opponents, weights, other(learner.role))
             env = TeamEnv(self._game, learner.role, opponent, games, self.settings.env_threads, copy=False)
-            env.set_rules(**self._lowered)
+            set_stage_rules(env, self._later_rules, each)
             env.reset(each)
             env.step(np.zeros(env.view.action_shape, np.int64))  # Compiles, before the clock starts.
             env.reset(each)
@@ -98,7 +98,7 @@ class Worker:
         games, seeds = self._games_per_batch(ROLES), self._own_seeds(seed)
         envs = [TwoTeamEnv(self._game, games, self.settings.env_threads) for _ in seeds[1:]]
         for env, each in zip(envs, seeds[1:], strict=True):
-            env.seekers.set_rules(**self._lowered)
+            set_stage_rules(env.seekers, self._later_rules, each)
             env.reset(each)
         seekers.play_in([env.seekers for env in envs], seeds[0])
         hiders.play_in([env.hiders for env in envs], seeds[0] + 1)
