@@ -6,6 +6,7 @@ Fourteen people search five 24 by 24 Minecraft mazes for eight victims. The set 
 
 import csv
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +52,11 @@ def load_people(folder: Path) -> list[Run]:
         )
         runs.append(run)
     return runs
+
+
+def cells_walked(people: Sequence[Run]) -> int:
+    """The mean length of their paths."""
+    return round(np.mean([np.hypot(np.diff(run.x), np.diff(run.y)).sum() for run in people]))
 
 
 def unbroken_stretches(run: Run) -> list[np.ndarray]:

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from hideseek_baselines.human.place_choice import ChoiceHistory
 from hideseek_baselines.human.softmax_regression import Decisions
 from hideseek_baselines.navigation import NOWHERE
 from hideseek_baselines.navigation.breadth_first import STEPS
+from hideseek_env import GameMap
 
 WALKING, LOOKING, MAZES = "wu_minecraft_foraging", "green_tree_foraging", "kryven_maze_search"
 _WALL, _EXIT, _START, _SHOWN = 3, 2, 5, 6
@@ -90,6 +92,16 @@ class Maze:
                 quadrant = np.s_[row::down, col::right]
                 self.sight[row, col][quadrant] = free[quadrant].cumprod(axis=0).cumprod(axis=1)
 
+    @classmethod
+    def padded(cls, grid: np.ndarray, shape: np.ndarray) -> "Maze":
+        return cls(np.pad(grid, [(0, extra) for extra in shape - grid.shape], constant_values=_WALL))
+
+    @staticmethod
+    def game_map(grid: np.ndarray, name: str) -> GameMap:
+        """The exit is the hider's start."""
+        starts, exits = (np.argwhere(grid == digit).tolist() for digit in (_START, _EXIT))
+        return GameMap(grid == _WALL, starts, exits, name=name)
+
     def cases(self, path: np.ndarray) -> tuple[Cases, np.ndarray]:
         """Returns what the player knew before each move from the second on, and each move's index."""
         cells = path @ [self.width, 1]
@@ -114,29 +126,61 @@ class Maze:
 
 
 @cache
-def _maze(file: Path) -> Maze:
+def _grid(file: Path) -> np.ndarray:
     _, _, *lines = file.read_text("utf-8-sig").split()
-    return Maze(np.array([[int(digit) for digit in line] for line in lines]))
+    return np.array([[int(digit) for digit in line] for line in lines])
 
 
-def mazes(folder: Path) -> tuple[np.ndarray, list[str], Decisions]:
-    """Returns who made each move, the feature names, and the decisions. Second attempts are left out."""
-    people, features, legal, taken = [], [], [], []
+@cache
+def _maze(file: Path) -> Maze:
+    return Maze(_grid(file))
+
+
+class MazeTrial(NamedTuple):
+    person: str
+    maze_file: Path
+    path: np.ndarray  # [cells, 2]: rows and columns.
+    times: str
+
+    @property
+    def grid(self) -> np.ndarray:
+        return _grid(self.maze_file)
+
+    def seconds(self) -> np.ndarray:
+        """How long each move took."""
+        times = np.array(re.findall(r"[\d.]+", self.times), float) / 1000
+        if len(times) != len(self.path) - 1:
+            table = self.maze_file.parents[1] / "plandata.tsv"
+            raise ValueError(f"{table}: {self.person} in {self.maze_file.stem} needs one time for each move")
+        return times
+
+
+def maze_trials(folder: Path) -> Iterator[MazeTrial]:
+    """Yields the trials of two moves or more. Second attempts are left out."""
+    count = 0
     for file in sorted(folder.glob("*/plandata.tsv")):
         trials = _grouped(rows_of(file, "subject world path"), "subject", "world")
         for (person, world), (trial, *_) in trials.items():
-            path = np.array(re.findall(r"p\((\d+),(\d+)\)", trial["path"]), int)[:, ::-1]
-            if len(path) < 3:
-                continue
-            cases, moves = _maze(file.parent / "mazes" / f"{world}.txt").cases(path)
-            options = np.unpackbits(cases.exits[0, cases.here, None], axis=1, bitorder="little").astype(bool)
-            measured = features_of(cases)
-            people += [person] * len(moves)
-            features.append(np.stack([values[options] for values in measured.values()], axis=1))
-            legal.append(options.sum(axis=1))
-            taken.append((moves[:, None] == np.arange(8))[options])
-    if not people:
+            path = np.array(re.findall(r"p\((\d+),(\d+)\)", trial["path"]), int)
+            if len(path) >= 3:
+                count += 1
+                maze_file = file.parent / "mazes" / f"{world}.txt"
+                yield MazeTrial(person, maze_file, path[:, ::-1], trial.get("times") or "")
+    if not count:
         raise ValueError(f"{folder}: no plandata.tsv in its folders has a trial of two moves or more")
+
+
+def mazes(folder: Path) -> tuple[np.ndarray, list[str], Decisions]:
+    """Returns who made each move, the feature names, and the decisions."""
+    people, features, legal, taken = [], [], [], []
+    for trial in maze_trials(folder):
+        cases, moves = _maze(trial.maze_file).cases(trial.path)
+        options = np.unpackbits(cases.exits[0, cases.here, None], axis=1, bitorder="little").astype(bool)
+        measured = features_of(cases)
+        people += [trial.person] * len(moves)
+        features.append(np.stack([values[options] for values in measured.values()], axis=1))
+        legal.append(options.sum(axis=1))
+        taken.append((moves[:, None] == np.arange(8))[options])
     chosen = np.concatenate(taken)
     decisions = Decisions(np.concatenate(features), np.concatenate(legal), chosen, np.ones(len(chosen)))
     return np.array(people), list(measured), decisions

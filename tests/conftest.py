@@ -12,6 +12,7 @@ SLOW = [
     # These train or fit a model.
     "test_train*",
     "test_priors_*",
+    "test_persona.py*",
     "test_likeness.py*",
     "test_api_sb3.py::*train*",
     "test_api_sb3.py::test_planes_of_bytes_*",

@@ -151,6 +151,15 @@ def test_another_way_of_walking_is_told_apart():
     )
 
 
+def test_the_report_names_and_draws_what_gave_a_set_away(tmp_path):
+    result = likeness(random_walks("a", 10, 0, 0.03), {"$wander": random_walks("b", 10, 1, 0.3)})
+    tells = {tell["feature"]: tell for tell in result.sets[0]["tells"]}
+    assert tells["straightness"]["interval"][1] < -1 and tells["straightness"]["words"] == "turns more"
+    assert "$wander changes course sooner" in str(result)
+    result.draw_tells(tmp_path / "tells.svg")
+    assert "keeps nearer to walls" in (tmp_path / "tells.svg").read_text()
+
+
 def test_the_classifier_gains_nothing_from_recognising_a_player():
     """Each player walks its one walk ten times."""
     halves = [(random_walks("p", 6, seed) * 10, random_walks("q", 6, seed + 9) * 10) for seed in range(8)]
@@ -216,7 +225,7 @@ def test_only_people_are_called_people(hideseek):
     assert claim in hideseek("still", "games", *played)[1]
     status, out, _ = hideseek("random", "still", *played, "--set", "map=level2")
     assert status == 0 and claim not in out
-    status, out, _ = hideseek("[far] $x$.txt", "--heatmaps", "heat.svg")
+    status, out, _ = hideseek("[far] $x$.txt", "--heatmaps", "heat.svg", "--tells", "tells.png")
     assert status == 0 and claim not in out and "[far] $x$.txt" in out
 
 
@@ -227,6 +236,7 @@ def test_only_people_are_called_people(hideseek):
         (["games", "--policies", "coldest"], "cannot play the seeker"),
         (["games", "--heatmaps", "heat.gif"], "must end in .png"),
         (["games", "--heatmaps", "no/heat.png"], "no folder"),
+        (["games", "--tells", "tells.gif"], "must end in .png"),
         (["games", "--task", "seeking"], "did you mean 'seek'"),
         (["games", "--set", "clock=3"], "none is named"),
         (["games", "prior.json", "--scenario", "house"], "goes after --policies"),

@@ -1,4 +1,4 @@
-"""Tests `a1` to `a4` and `cloned` in play, and priors as a placement, a belief and an anchor."""
+"""Tests `a1` to `a4`, `cloned` and `persona` in play, and priors as a placement, a belief and an anchor."""
 
 import copy
 import pickle
@@ -15,7 +15,8 @@ from hideseek_env.replay import record
 from policy_support import Game, drawn
 from test_policies import EVERYTHING, GAMES
 
-PAIRS = [("a4", "a1"), ("cloned", "a4")]
+PERSONA = "hideseek_baselines.human:Persona"
+PAIRS = [("a4", "a1"), ("cloned", "a4"), (PERSONA, PERSONA)]
 
 
 @pytest.mark.parametrize("pair", PAIRS)
@@ -40,7 +41,7 @@ def test_an_env_plays_the_same_in_any_batch_after_any_past_and_as_a_copy(pair):
     assert (together[:, 0] != together[:, 1]).any()
 
 
-@pytest.mark.parametrize("seeker", ["a4", "cloned"])
+@pytest.mark.parametrize("seeker", ["a4", "cloned", PERSONA])
 def test_a_hider_out_of_sight_changes_nothing(seeker):
     games = [
         Game(drawn(f"S.......... ..X..X..... ......XXXXX ......X{nook}"), seeker, "still")
@@ -105,7 +106,9 @@ def test_move_odds_take_account_of_the_moves_of_another_policy(policy):
     assert move_probs_after(policy, "........S..H", [])[3] > 0.9
 
 
-@pytest.mark.parametrize(("policy", "team"), [("a4", 0), ("a4", 1), ("cloned", 0)])
+@pytest.mark.parametrize(
+    ("policy", "team"), [("a4", 0), ("a4", 1), ("cloned", 0), (PERSONA, 0), (PERSONA, 1)]
+)
 def test_move_odds_are_a_distribution_over_the_legal_moves(policy, team):
     game, anchor = Game("rooms", "random", "random", envs=2, **EVERYTHING), hs.load_policy(policy)
     anchor.start(view := game.views[team], 0)
@@ -154,7 +157,7 @@ def test_belief_starts_from_a_prior(prior):
     assert game.policies[0].probabilities[0, 0, 0] == pytest.approx(weights, abs=1e-4)
 
 
-@pytest.mark.parametrize("name", ["a4", "cloned"])
+@pytest.mark.parametrize("name", ["a4", "cloned", PERSONA])
 def test_acting_before_starting_is_refused(name):
     with pytest.raises(ValueError, match="start"):
         hs.load_policy(name).act(hs.BatchEnv("level3", 1).view("seeker"))

@@ -8,11 +8,12 @@ from hideseek_env.policy import Policy
 
 
 def load(path: Path) -> Policy:
-    """Loads a JSON file as a prior, and anything else as a learned player."""
+    """Loads a JSON file as a population or a prior, and anything else as a learned player."""
     if _is_json(path):
-        from .human import Imitator
+        from .human import Imitator, Persona
+        from .human.persona.population import is_population
 
-        return Imitator(path)
+        return Persona(path) if is_population(path) else Imitator(path)
     from .learned import players
 
     return players.load(path)

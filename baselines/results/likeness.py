@@ -6,13 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 import typer
 from printing import print_table, run_script
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from first_person_dataset import VICTIMS, load_people
+from first_person_dataset import VICTIMS, cells_walked, load_people
 from fit_priors import shapes_of
 from hideseek_baselines.human.agents import A3, A4
 from hideseek_baselines.human.prior import Prior, load_prior
@@ -32,12 +31,11 @@ FOLDS, EPISODES_PER_RUN = 2, 2
 
 def game_of(people: Sequence[Run]) -> Scenario:
     """Builds the data set's task, with as many ticks as its people walked cells (about one a second)."""
-    walked = np.mean([np.hypot(np.diff(run.x), np.diff(run.y)).sum() for run in people])
     maps = list(dict.fromkeys(run.game_map for run in people))
     rules = {"seekers": 1, "hiders": VICTIMS, "spawn": "map", "flares": False, "facing": True}
     rules |= {
         "seeker_vision": 7,
-        "clock": round(walked),
+        "clock": cells_walked(people),
         "tick_seconds": 1.0,
         "tick_reward": 0,
         "catch_reward": 1,

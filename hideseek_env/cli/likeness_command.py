@@ -57,12 +57,17 @@ def likeness(
         float | None,
         typer.Option(metavar="S", min=0.001, help="The time that RMSE covers. The thesis's is 2."),
     ] = None,
+    tells: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Plot what gives each set away: .png, .svg or .pdf.")
+    ] = None,
 ) -> None:
     """Measure how much runs, or policies, are like people's runs."""
     from hideseek_env.likeness import likeness_report, play_like, play_runs, scoring
 
-    if heatmaps is not None:
-        likeness_report.check_picture(heatmaps)
+    for picture in filter(None, (heatmaps, tells)):
+        likeness_report.check_picture(picture)
+    if heatmaps and tells and heatmaps.resolve() == tells.resolve():
+        raise ValueError(f"{tells}: --heatmaps and --tells need a file each")
     named = [name for name in (first, second) if name is not None]
     players = [name for name in named if re.fullmatch(r"[\w-]+", name) and not os.path.lexists(name)]
     if misspelt := set(players) - set(policy_names()):
@@ -97,9 +102,11 @@ def likeness(
             print_json(result.to_dict())
         else:
             console().print(likeness_report.tables(result))
-    finally:  # Draw the picture even if stdout's pipe was closed.
+    finally:  # Draw the pictures even if stdout's pipe was closed.
         if heatmaps is not None:
             result.draw(heatmaps)
+        if tells is not None:
+            result.draw_tells(tells)
 
 
 def _runs_in(name: str) -> list[Run]:

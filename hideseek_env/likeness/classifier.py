@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -13,9 +14,32 @@ from hideseek_env.likeness.jackknife import Statistic, combined, mean_of_runs
 from hideseek_env.likeness.normalize import MapGrid, waypoints
 
 _MIN_PLAYERS, _MIN_SEGMENTS, _MAX_SEGMENTS = 3, 3, 500
+_LEAST_SPREAD = 0.02  # Of a feature whose deviation over both sets is 1. It keeps every gap finite.
 _FOLDS, _ROUNDS, _HALVINGS = 5, 4, 10
 # A player affects the score through the training of the model about as much as through its own test results.
 _INTERVAL_WIDENING = math.sqrt(2)
+
+# For each of `route_features`: what a player does if it is lower than the others', and if it is higher.
+ROUTE_FEATURES = {
+    "straightness": ("turns more", "goes straighter"),
+    "right_angles": ("turns at right angles more", "turns at right angles less"),
+    "handedness": ("turns left more", "turns right more"),
+    "winding": ("holds its course longer", "changes course sooner"),
+    "returns": ("comes back to places less", "comes back to places more"),
+    "spread": ("stays in a smaller area", "ranges more widely"),
+    "clearance": ("keeps nearer to walls", "keeps farther from walls"),
+    "early_x": ("begins farther left", "begins farther right"),
+    "early_y": ("begins farther up", "begins farther down"),
+    "x": ("keeps farther left", "keeps farther right"),
+    "y": ("keeps farther up", "keeps farther down"),
+}
+
+
+class Verdict(NamedTuple):
+    accuracy: Statistic
+    tells: dict[
+        str, Statistic
+    ]  # For each feature, their mean less ours, in standard deviations within a set.
 
 
 class Classifier:
@@ -30,7 +54,17 @@ class Classifier:
         groups: Mapping[Run, Hashable],
         rounds: int = _ROUNDS,
     ) -> Statistic | None:
-        """The balanced accuracy: the mean of the two sets' rates, so 0.5 is chance whatever their sizes.
+        verdict = self.verdict(ours, theirs, groups, rounds)
+        return verdict.accuracy if verdict else None
+
+    def verdict(
+        self,
+        ours: Sequence[Run],
+        theirs: Sequence[Run],
+        groups: Mapping[Run, Hashable],
+        rounds: int = _ROUNDS,
+    ) -> Verdict | None:
+        """The accuracy is balanced: the mean of the two sets' rates, so 0.5 is chance whatever their sizes.
 
         The sets are balanced within each group, whose runs share a map.
         """
@@ -48,7 +82,11 @@ class Classifier:
         shares = (mean_of_runs(correct[own], ids[own], weights[own]) for own in (labels == 0, labels == 1))
         statistic = combined(*((0.5, share) for share in shares))
         widened = {who: _INTERVAL_WIDENING * each for who, each in statistic.influences.items()}
-        return statistic._replace(influences=widened)
+        tells = {
+            name: _gap(values, labels, weights, ids)
+            for name, values in zip(ROUTE_FEATURES, features.T, strict=True)
+        }
+        return Verdict(statistic._replace(influences=widened), tells)
 
     def accuracy_between_halves(self, runs: Sequence[Run]) -> Statistic | None:
         """The mean accuracy over random splits of the players into halves, with the interval of one split."""
@@ -85,13 +123,21 @@ class Classifier:
         if not all(kept):
             return []
         grid, weight = self._grids[sides[0][0]], min(map(len, kept))
-        features = [np.array([_features(route, grid) for _, route in own]) for own in kept]
+        features = [np.array([route_features(route, grid) for _, route in own]) for own in kept]
         middle = np.mean([own.mean(axis=0) for own in features], axis=0)
         return [
             (row - middle, side, weight / len(own), run.who)
             for side, own in enumerate(kept)
             for row, (run, _) in zip(features[side], own, strict=True)
         ]
+
+
+def _gap(values: np.ndarray, labels: np.ndarray, weights: np.ndarray, ids: np.ndarray) -> Statistic:
+    """The second set's mean less the first's, over their pooled standard deviation (Cohen's d)."""
+    ours, theirs = (mean_of_runs(values[own], ids[own], weights[own]) for own in (labels == 0, labels == 1))
+    deviations = values - np.where(labels, theirs.value, ours.value)
+    spread = max(math.sqrt(np.average(deviations**2, weights=weights)), _LEAST_SPREAD)
+    return combined((1 / spread, theirs), (-1 / spread, ours))
 
 
 def _grouped(groups: Mapping[Run, Hashable], *sides: Sequence[Run]) -> list[tuple[list[Run], list[Run]]]:
@@ -108,7 +154,7 @@ def _cut_to_match(ours: np.ndarray, theirs: np.ndarray, rng: np.random.Generator
     return np.minimum(ours, np.quantile(theirs, (ranks + 0.5) / len(ours), method="inverted_cdf"))
 
 
-def _features(route: np.ndarray, grid: MapGrid) -> list[float]:
+def route_features(route: np.ndarray, grid: MapGrid) -> list[float]:
     """A route's turning, spread, revisits and position. Its waypoints are complex numbers."""
     segments = np.diff(route)
     turns = np.angle(segments[1:] / segments[:-1])

@@ -13,6 +13,7 @@ from hideseek_env.arena.comparison_tables import name_cell, new_table
 from hideseek_env.arena.table_cells import is_significant
 from hideseek_env.errors import file_error, printable
 from hideseek_env.likeness.result import GATE, Likeness
+from hideseek_env.likeness.tells import describe_tells
 from hideseek_env.output_files import check_writable, replacing
 
 HEADINGS = {
@@ -61,6 +62,10 @@ def tables(result: Likeness) -> Iterator[RenderableType]:
         yield "n/a: the runs do not say, or too few players share a map, or they hardly move."
     if result.rmse_seconds:
         yield f"RMSE covers the first {result.rmse_seconds:g} s of movement."
+    if judged := [each for each in result.set_results if each.tells]:
+        yield "\nWhat gives each away (gaps in standard deviations)"
+        for each in judged:
+            yield Text(f"{printable(each.name)} {describe_tells(each.tells)}.")
     if result.differences:
         yield "\nDifferences (* where the interval leaves out 0)"
         table = new_table(["first - second"], [f"{heading} " for heading in HEADINGS.values()])

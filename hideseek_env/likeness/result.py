@@ -15,6 +15,7 @@ from hideseek_env.data.player_run import Run
 from hideseek_env.likeness.jackknife import Statistic, combined
 from hideseek_env.likeness.measures import POINTS_OF_INTEREST
 from hideseek_env.likeness.normalize import MapGrid
+from hideseek_env.likeness.tells import draw_tells, tell_rows
 
 VERSION = 1
 GATE = 0.2  # The most by which a set's success may differ from the first set's.
@@ -35,6 +36,7 @@ class SetResult(NamedTuple):
     pairs: int
     statistics: Mapping[str, Statistic | None]
     heatmaps: Mapping[MapGrid, np.ndarray]  # The mean of its runs' heatmaps, for each map.
+    tells: Mapping[str, Statistic]  # Its gap from the first set in each feature of the classifier.
 
     @property
     def played_by(self) -> str:
@@ -56,7 +58,10 @@ class Likeness:
 
     @cached_property
     def sets(self) -> list[dict[str, Any]]:
-        return [self._row(each) | {"passes_gate": self._passes_gate(each)} for each in self.set_results[1:]]
+        return [
+            self._row(each) | {"passes_gate": self._passes_gate(each), "tells": tell_rows(each.tells)}
+            for each in self.set_results[1:]
+        ]
 
     @cached_property
     def differences(self) -> list[dict[str, Any]]:
@@ -91,6 +96,13 @@ class Likeness:
         from hideseek_env.likeness.likeness_report import draw
 
         draw(self, path)
+
+    def draw_tells(self, path: str | os.PathLike[str]) -> None:
+        """Writes a plot of how each set differs from the first, in each feature of the classifier."""
+        from hideseek_env.likeness.likeness_report import check_picture
+
+        check_picture(path)
+        draw_tells(self.sets, path)
 
     def __repr__(self) -> str:
         from hideseek_env.arena.comparison_tables import plain_text

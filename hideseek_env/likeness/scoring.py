@@ -11,7 +11,7 @@ from hideseek_env.data.player_run import Run, Task, checked_task
 from hideseek_env.data.run_loading import load_runs
 from hideseek_env.errors import whole_number
 from hideseek_env.likeness.classifier import Classifier
-from hideseek_env.likeness.jackknife import mean_of_pairs, mean_of_runs
+from hideseek_env.likeness.jackknife import Statistic, mean_of_pairs, mean_of_runs
 from hideseek_env.likeness.measures import PAIR_MEASURES, RunSummary, pair_measures, summarize
 from hideseek_env.likeness.normalize import grids_of, share_a_rate
 from hideseek_env.likeness.result import Likeness, SetResult
@@ -112,18 +112,18 @@ def score_sets(
             judged = [run for run in runs if run.success is not None]
             successes = np.array([run.success for run in judged])
             statistics["success"] = mean_of_runs(successes, [run.who for run in judged]) if judged else None
-            statistics["accuracy"] = (
-                classifier.accuracy_between_halves(ours)
-                if name == reference
-                else classifier.accuracy(ours, runs, groups)
-            )
+            if name == reference:
+                accuracy, tells = classifier.accuracy_between_halves(ours), dict[str, Statistic]()
+            else:
+                accuracy, tells = classifier.verdict(ours, runs, groups) or (None, {})
+            statistics["accuracy"] = accuracy
             heatmaps = {
                 grid: np.mean(own, axis=0)
                 for grid, _ in our_grids.most_common()
                 if (own := [summaries[run].heatmap for run in runs if grids[run] is grid])
             }
             pairs = int(np.isfinite(values[0]).sum()) // (2 if name == reference else 1)
-            set_results.append(SetResult(name, runs, pairs, statistics, heatmaps))
+            set_results.append(SetResult(name, runs, pairs, statistics, heatmaps, tells))
     return Likeness(set_results, by_samples, rmse_seconds)
 
 

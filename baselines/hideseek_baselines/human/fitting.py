@@ -52,7 +52,7 @@ def fit_prior(runs: Sequence[Run], paper: bool = False) -> Fit:
     for run in runs:
         by_map[run.game_map or run.map_name].append(run)
     scaled = [_scaled_to_cells(group) for group in by_map.values()]
-    found = [pair for group in scaled for pair in zip(group, _choices_on_one_map(group), strict=True)]
+    found = [pair for group in scaled for pair in zip(group, choices_on_one_map(group), strict=True)]
     (seek, seek_fit), (hide, hide_fit) = (
         _fit_choices([pair for pair in found if pair[0].task == task], shipped.seek, paper, task == "seek")
         for task in TASKS
@@ -116,7 +116,7 @@ def _scaled_to_cells(runs: list[Run]) -> list[Run]:
     ]
 
 
-def _choices_on_one_map(runs: list[Run]) -> Iterator[ChoiceHistory]:
+def choices_on_one_map(runs: list[Run]) -> Iterator[ChoiceHistory]:
     """Yields each run's choices. A run that records none counts as choosing each place that it passes."""
     chosen, walked = (
         np.unique(np.vstack([getattr(run, name) for run in runs]) @ [1, 1j]) for name in ("choices", "points")

@@ -92,8 +92,15 @@ def fit_tables(
 ) -> dict[str, list[float]]:
     """Fits the tables, regularised toward `prior_mean` and so that their difference from it is smooth."""
     sizes = [len(FACTORS[name].knots) for name in factors]
-    second_differences = block_diag(*(np.diff(np.eye(size), 2, axis=0) for size in sizes))
-    precision = strength * np.eye(sum(sizes)) + _SMOOTHNESS * second_differences.T @ second_differences
-    weights = fit_softmax(decisions, weights_of(prior_mean, factors), precision).round(3)
+    weights = fit_softmax(
+        decisions, weights_of(prior_mean, factors), table_precision(factors, strength)
+    ).round(3)
     tables = np.split(weights, np.cumsum(sizes)[:-1])
     return {name: table.tolist() for name, table in zip(factors, tables, strict=True)}
+
+
+def table_precision(factors: Sequence[str], strength: float = 0.3) -> np.ndarray:
+    """The precision matrix of a normal prior that favours small, smooth changes to the tables."""
+    sizes = [len(FACTORS[name].knots) for name in factors]
+    second_differences = block_diag(*(np.diff(np.eye(size), 2, axis=0) for size in sizes))
+    return strength * np.eye(sum(sizes)) + _SMOOTHNESS * second_differences.T @ second_differences

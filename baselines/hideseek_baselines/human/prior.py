@@ -4,7 +4,7 @@ import json
 import os
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 import numpy as np
 from pydantic import AfterValidator, Field, ValidationError
@@ -24,6 +24,7 @@ from .trajectories import SegmentLibrary
 FORMAT, VERSION = "hideseek-prior", 1
 FITTED_FOLDER = Path(__file__).with_name("fitted")
 SHIPPED = ("default", "walking", "looking")
+_Fitted = TypeVar("_Fitted", bound=PriorPart)
 _SAMPLED = 100  # Number of segments sampled from each distribution of shapes.
 
 
@@ -106,19 +107,25 @@ def _shipped(name: str) -> Prior:
 
 
 def _read(file: Path) -> Prior:
+    return read_fitted(file, Prior, FORMAT, VERSION)
+
+
+def read_fitted(file: Path, model: type[_Fitted], file_format: str, version: int) -> _Fitted:
+    """Reads the JSON file of a prior or of a population."""
+    kind = model.__name__.lower()
     try:
         entries = json.loads(file.read_bytes())
     except OSError as error:
         raise ValueError(f"{file}: cannot read the file: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
-        raise ValueError(f"{file}: not a prior, or a damaged one: {error}") from None
-    if not isinstance(entries, dict) or entries.pop("format", None) != FORMAT:
-        raise ValueError(f"{file}: not a prior; `hideseek fit` makes one from recordings")
+        raise ValueError(f"{file}: not a {kind}, or a damaged one: {error}") from None
+    if not isinstance(entries, dict) or entries.pop("format", None) != file_format:
+        raise ValueError(f"{file}: not a {kind}; `hideseek fit` makes one from recordings")
     try:
-        check_version(entries.pop("version", None), VERSION)
-        if missing := Prior.model_fields.keys() - entries.keys():
+        check_version(entries.pop("version", None), version)
+        if missing := model.model_fields.keys() - entries.keys():
             raise ValueError(f"damaged: it has no {min(missing)!r}")
-        return Prior.model_validate(entries)
+        return model.model_validate(entries)
     except ValidationError as error:
         fault = error.errors()[0]
         where, cause = ".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")

@@ -35,6 +35,17 @@ class Decisions:
     def negative_log_likelihoods(self, weights: np.ndarray) -> np.ndarray:
         return -self.log_probs(weights)[self.taken]
 
+    def log_likelihood(self, weights: np.ndarray) -> float:
+        return float(self.log_probs(weights)[self.taken].sum())
+
+    def derivatives(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the gradient of the log-likelihood, and the information matrix."""
+        probs = np.exp(self.log_probs(weights)).astype(np.float32)[:, None]
+        means = np.add.reduceat(probs * self.features, self.starts)
+        centred = self.features - np.repeat(means, self.sizes, axis=0)
+        scaled = np.sqrt(probs) * centred
+        return centred[self.taken].sum(axis=0, dtype=np.float64), scaled.T @ scaled
+
 
 def fit_softmax(decisions: Decisions, prior_mean: np.ndarray, precision: np.ndarray) -> np.ndarray:
     """Returns the most probable weights under a normal prior with this mean and precision matrix."""
@@ -48,10 +59,7 @@ def fit_softmax(decisions: Decisions, prior_mean: np.ndarray, precision: np.ndar
         return value, errors @ features + prior_gradient
 
     def hessian(weights: np.ndarray) -> np.ndarray:
-        probs = np.exp(decisions.log_probs(weights)).astype(np.float32)[:, None]
-        means = np.add.reduceat(probs * features, decisions.starts)
-        centred = np.sqrt(probs) * (features - np.repeat(means, decisions.sizes, axis=0))
-        return centred.T @ centred + precision
+        return decisions.derivatives(weights)[1] + precision
 
     options = {"initial_trust_radius": 8.0, "gtol": 1e-5 * len(decisions.sizes), "maxiter": 40}
     return minimize(loss, prior_mean, jac=True, hess=hessian, method="trust-exact", options=options).x

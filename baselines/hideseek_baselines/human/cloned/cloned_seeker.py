@@ -2,21 +2,21 @@
 
 import json
 from copy import copy
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import numpy as np
 from scipy.special import softmax
 
-from hideseek_env.maps import GameMap
 from hideseek_env.policy_kit import random_word
 from hideseek_env.view import TeamView
 
 from ...choices import sample_choice
-from ...navigation import NOWHERE, SPOT, WALL, legal_steps, map_marks
+from ...navigation import SPOT, WALL
 from ...navigation.breadth_first import STEPS
 from ..prior import FITTED_FOLDER
 from ..team_actions import TeamActions
+from ..view_cells import cells_in_sight, marks_and_exits, nearest_hider
 from .move_features import Cases, features_of
 
 WEIGHTS_FILE = FITTED_FOLDER / "cloned.json"
@@ -28,12 +28,6 @@ _STATE = np.dtype([("seed", "u8"), ("step", "i4"), ("cell", "i4", 2), ("last_mov
 @cache
 def shipped_weights() -> dict[str, float]:
     return json.loads(WEIGHTS_FILE.read_bytes())["weights"]
-
-
-@lru_cache(maxsize=4)
-def _marks_and_exits(maps: tuple[GameMap, ...]) -> tuple[np.ndarray, np.ndarray]:
-    marks = map_marks(maps)
-    return marks.reshape(len(maps), -1), legal_steps(marks & WALL > 0).reshape(len(maps), -1)
 
 
 class Cloned:
@@ -72,7 +66,7 @@ class Cloned:
         """Updates the memory, writes any use of a spot into `team`, and returns the moves' probabilities."""
         if not hasattr(self, "_states"):
             raise ValueError("call start(view, seed) first")
-        active, (marks, exits) = team.can_act.nonzero(), _marks_and_exits(view.maps)
+        active, (marks, exits) = team.can_act.nonzero(), marks_and_exits(view.maps)
         cells, maps = view.places[active].astype(np.int64), view.map_indices[active[0]]
         each, here = np.arange(len(cells)), cells @ [self._width, 1]
         is_new = self._track_moves(view, active, cells)
@@ -81,7 +75,7 @@ class Cloned:
         visited[each, here] = True
 
         # A spot counts as unseen until it is checked. Each member checks the first such spot in reach.
-        case, cell = self._in_sight(view.sight[active], cells)
+        case, cell = cells_in_sight(view.sight[active], cells, self._rows, self._width)
         shown = unseen[case, cell] & (marks[maps[case], cell] & SPOT == 0)
         unseen[case[shown], cell[shown]] = False
         revealed = np.bincount(case[shown], minlength=len(cells)) > 0
@@ -93,7 +87,7 @@ class Cloned:
         uses = view.layout.first_spot_use + spot[due]
         team.actions[active[0][case[due]], active[1][case[due]], team.use_part] = uses
 
-        target, boxes = self._nearest_hider(view.sightings[active], cells), view.boxes[active]
+        target, boxes = nearest_hider(view.sightings[active], cells, self._width), view.boxes[active]
         last_moves = self._states["last_move"][active]
         cases = Cases(exits, self._width, maps, boxes, here, target, unseen, visited, last_moves, revealed)
         features = features_of(cases)
@@ -119,18 +113,3 @@ class Cloned:
         states["seed"], states["step"], states["cell"] = seeds, steps, cells
         self._states[active] = states
         return is_new
-
-    def _in_sight(self, sight: np.ndarray, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Returns index pairs of a case and each cell of the map that it sees."""
-        side = sight.shape[1]
-        case, down, right = (sight[..., None] >> np.arange(side, dtype=np.uint32) & 1).nonzero()
-        rows, cols = cells[case, 0] + down - side // 2, cells[case, 1] + right - side // 2
-        inside = (rows >= 0) & (rows < self._rows) & (cols >= 0) & (cols < self._width)
-        return case[inside], (rows * self._width + cols)[inside]
-
-    def _nearest_hider(self, sightings: np.ndarray, cells: np.ndarray) -> np.ndarray:
-        """Returns the cell of the nearest hider in sight. Ties go to the first in row-major order."""
-        indices, far = sightings @ [self._width, 1], 1 << 62
-        order = np.square(sightings - cells[:, None]).sum(axis=2) << 32 | indices
-        least = np.where(sightings[..., 0] >= 0, order, far).min(axis=1)
-        return np.where(least < far, least & 0xFFFFFFFF, NOWHERE)
