@@ -1,5 +1,7 @@
 """Unit tests of the web server: player views, votes, the database, offered games and `serve`'s options."""
 
+import asyncio
+import gc
 import mimetypes
 import shutil
 import socket
@@ -16,6 +18,7 @@ from hideseek_env.cli import main
 from hideseek_env.cli.serve_command import serve
 from hideseek_env.render.render_state import render_state_of
 from hideseek_env.replay import Recording
+from hideseek_env.web import briefing
 from hideseek_env.web.access_control import RateLimiter
 from hideseek_env.web.app import create_app
 from hideseek_env.web.database import Store
@@ -23,6 +26,7 @@ from hideseek_env.web.game_results import score_votes
 from hideseek_env.web.live_game import LiveGame
 from hideseek_env.web.offered_games import OfferedGames
 from hideseek_env.web.player_view import PlayerView
+from hideseek_env.web.precompile import Precompiler
 from web_client import PlayerClient
 from web_support import server_thread
 
@@ -137,6 +141,42 @@ def test_a_file_that_is_not_ours_to_use_is_refused_and_left_alone(tmp_path):
         with pytest.raises(ValueError, match=f"{name}: .*{cause}"):
             Store(tmp_path / name, rehearsal=True)
         assert (tmp_path / name).read_bytes() == before
+
+
+def test_an_error_shows_no_terminal_escape_of_the_databases_name(tmp_path):
+    path = tmp_path / "a\x9b31m.sqlite"  # Windows allows this escape in a name, unlike the usual one.
+    with closing(Store(path)) as store, pytest.raises(ValueError, match=r"a\?31m.sqlite has no game"):
+        store.recording("gone")
+    with pytest.raises(ValueError, match=r"a\?31m.sqlite: it is for people's games"):
+        Store(path, rehearsal=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "role", "is_real_time", "scoring"),
+    [
+        ("level3", "seeker", False, "-1 for each turn, and +20 for each catch"),
+        ("level3", "hider", False, "+1 for each turn that you are free, and -20 for being caught"),
+        ("house", "hider", True, "-1 for being caught, and +1 for outlasting the clock"),
+        ("objects", "hider", True, "-1 for each object found"),
+    ],
+)
+def test_the_lobby_says_how_a_role_scores(name, role, is_real_time, scoring):
+    assert f"You score {scoring}." in briefing.hints(hs.load_scenario(name), role, is_real_time)
+
+
+def test_stopping_the_server_while_a_game_compiles_logs_no_error(caplog):
+    async def stop_early():
+        precompiler = Precompiler()
+        waiting = asyncio.create_task(precompiler.precompile(hs.load_scenario("level1"), {}))
+        await asyncio.sleep(0.05)
+        waiting.cancel()
+        await asyncio.sleep(0.01)
+        precompiler.close()
+        await asyncio.sleep(0.1)
+
+    asyncio.run(stop_early())
+    gc.collect()
+    assert caplog.messages == []
 
 
 def test_scripts_are_served_as_javascript_whatever_the_system_calls_them(tmp_path):

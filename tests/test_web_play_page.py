@@ -14,7 +14,7 @@ from web_client import PlayerClient, write_games, write_map
 from web_pages import actions_of, button, cell_centre, press, start, wait_for_step
 from web_support import PHONE, chromium, server_thread, visitor
 
-EAST, CHECK_EAST = 3, 4
+EAST, WEST, CHECK_EAST = 3, 7, 4
 SMALL_SCREENS = [(320, 568), (360, 640), (568, 320), (740, 360)]
 RED_PIXELS = """canvas => {
     const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
@@ -173,6 +173,37 @@ def test_a_tap_on_a_far_cell_walks_round_the_walls_and_leave_asks(phone, monkeyp
     button(phone, "Leave the game").tap()
     button(phone, "Leave").tap()
     expect(phone.locator("#headline")).to_have_text("You left the game")
+
+
+def test_footsteps_behind_a_wall_are_reported_until_the_next_turn(server, phone):
+    guest, path = PlayerClient(server), open_game(phone, "wall", shared=True)
+    expect(phone.locator("#lobby")).to_contain_text("heard by opponents within 4 cells", use_inner_text=True)
+    with guest.connect(path) as hider:
+        hider.receive("lobby")
+        start(phone)
+        for step, (move, news) in enumerate(((WEST, " Footsteps: east."), (0, ""))):
+            hider.receive("frame", step=step)
+            hider.act(step, move=move)
+            press(phone, "Space")
+            expect(phone.locator("#news")).to_have_text(f"You see nobody.{news}")
+
+
+def test_a_guest_is_told_when_the_host_goes(server, phone):
+    host = PlayerClient(server)
+    with host.connect(path := f"/play/{host.open('lane', shared=True)}"):
+        phone.goto(path)
+        expect(phone.locator("#players")).to_contain_text("2 players")
+        expect(phone.locator("#lobby-notice")).to_be_empty()
+    expect(phone.locator("#lobby-notice")).to_contain_text("host")
+
+
+def test_a_long_lobby_opens_at_its_goal_on_a_small_screen(phone):
+    phone.set_viewport_size({"width": 320, "height": 568})
+    open_game(phone, "kit", "hider")
+    expect(phone.locator("#start")).to_be_focused()
+    scrolled, start_top = phone.evaluate("scrollY"), phone.locator("#start").bounding_box()["y"]
+    phone.set_viewport_size(PHONE["viewport"])
+    assert scrolled == 0 and start_top > 568
 
 
 def test_two_votes_in_one_turn_are_both_cast_and_the_controls_fit_small_screens(phone):

@@ -65,7 +65,7 @@ def test_a_story_says_how_a_catch_was_made_and_draws_it(tmp_path, capture, rows,
 def test_a_hider_who_came_back_is_shown_where_it_was_caught(tmp_path):
     _, hider = stories_of(tmp_path, "SH........", [(EAST, 0), (0, 0)], respawn=True)
     assert hider["headline"] == "Time is up"
-    assert hider["lines"][0] == "The seeker made 1 catch in 2 turns. You were caught 1 time."
+    assert hider["lines"][0] == "The seeker made 1 catch in 2 turns. You were caught once."
     assert sorted(each[:4] for each in hider["frame"]["figures"]) == [[0, 0, 0, 1], [1, 1, 0, 1]]
 
 

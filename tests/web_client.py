@@ -22,6 +22,7 @@ GAMES = {
     "closet": ("S..o. ...HX XXXXH", "clock = 5"),
     "tiles": ("Soo Hoo", "objects = 2\npreparation = 400\nclock = 5\ncooldown = 2\ntick_seconds = 0.02"),
     "maze": ("S.X... ..X.X. ....X. XXXXXH", "seeker_vision = 1\ntick_seconds = 0.1"),
+    "wall": ("S.X.H .XXXX", "noise = 4\nclock = 5"),
     "corner": ("S.H .XX .XH", "votes = true\nclock = 7"),
 }
 

@@ -32,13 +32,15 @@ def goal(scenario: Scenario, role: str) -> str:
     if rules.respawn:
         return "Catch hiders as often as you can." if role == "seeker" else "Get caught as seldom as you can."
     if role == "seeker":
-        return f"Catch {f'all {hiders} hiders' if hiders > 1 else 'the hider'}{in_time}."
+        whom = {1: "the hider", 2: "both hiders"}.get(hiders, f"all {hiders} hiders")
+        return f"Catch {whom}{in_time}."
     return "Stay free until the clock runs out." if rules.clock else "Stay free as long as you can."
 
 
-def hints(scenario: Scenario, role: str) -> list[str]:
+def hints(scenario: Scenario, role: str, is_real_time: bool) -> list[str]:
     rules, verbs = scenario.rules, {use.verb for use in layout_of(scenario).uses}
     ahead = " ahead of you" if rules.facing else ""
+    scoring = _scoring(rules, role, f"every {rules.tick_seconds:g} s" if is_real_time else "each turn")
     lines = [
         (True, f"You know the walls, but see others only in the lit cells{ahead}."),
         *(_seeker_hints if role == "seeker" else _hider_hints)(rules, verbs),
@@ -48,8 +50,25 @@ def hints(scenario: Scenario, role: str) -> list[str]:
         (rules.messages, "Your team mates hear the numbers that you say, wherever they are."),
         (rules.votes, "Any player may be a person or a bot. Vote on those that you have seen."),
         (rules.votes, "One vote is cast in a turn, once its target is in sight. Your last on each counts."),
+        (scoring, scoring),
     ]
     return [line for applies, line in lines if applies]
+
+
+def _scoring(rules: Rules, role: str, each_tick: str) -> str:
+    """What adds to the player's score. It is empty if nothing does."""
+    is_seeker = role == "seeker"
+    if rules.reward == "sight":
+        return f"You score +1 for {each_tick} with {'a' if is_seeker else 'no'} hider in sight, or else -1."
+    catch = "each object found" if rules.objects else "each catch" if is_seeker else "being caught"
+    rewards = {
+        each_tick if is_seeker else f"{each_tick} that you are free": rules.tick_reward,
+        catch: rules.catch_reward,
+        "running out of time" if is_seeker else "outlasting the clock": rules.timeout_reward,
+    }
+    sign = 1 if is_seeker else -1
+    parts = [f"{sign * reward:+g} for {cause}" for cause, reward in rewards.items() if reward]
+    return f"You score {', and '.join(parts)}." if parts else ""
 
 
 def _seeker_hints(rules: Rules, verbs: Collection[str]) -> list[tuple[Any, str]]:
@@ -84,7 +103,7 @@ def _hider_hints(rules: Rules, verbs: Collection[str]) -> list[tuple[Any, str]]:
             rules.objects and rules.cooldown,
             "After hiding an object you must wait a little, but you can walk.",
         ),
-        (rules.objects, "You cannot watch the search. The end shows which objects were found."),
+        (rules.objects, "You cannot watch the search. You win unless every object is found."),
         ("push" in verbs, "You can move boxes during your head start."),
         (rules.flares, "Your pink flares land within two cells of you, and the seekers see them."),
         (rules.signals, "The room that a seeker last entered turns red."),

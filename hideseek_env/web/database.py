@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from hideseek_env.documents import check_version
-from hideseek_env.errors import printable
+from hideseek_env.errors import file_error, printable
 from hideseek_env.output_files import check_writable
 from hideseek_env.replay import Outcome, Recording, file_format
 from hideseek_env.web.database_schema import APPLICATION_ID, FIRST_TABLES, UPGRADES, VERSION
@@ -59,7 +59,7 @@ class Store:
             self._db.row_factory = sqlite3.Row
             self._open(rehearsal)
         except (sqlite3.Error, ValueError) as error:
-            raise ValueError(f"{path}: {error}") from None
+            raise file_error(path, error) from None
 
     def _open(self, rehearsal: bool) -> None:
         db = self._db
@@ -156,7 +156,7 @@ class Store:
     def recording_text(self, game: str) -> str:
         """The game's recording, as the text of a recording file."""
         if not (found := self.query("SELECT recording FROM games WHERE id = ?", (game,))):
-            raise ValueError(f"{self.path} has no game {game!r}")
+            raise ValueError(f"{printable(self.path)} has no game {game!r}")
         return str(found[0]["recording"])
 
     def recording(self, game: str) -> Recording:

@@ -130,7 +130,7 @@ def play(request: Request, game: str, player_id: OptionalPlayerId) -> Response:
         if session is None and not request.app.state.store.games(game=game):
             raise HTTPException(404, _NO_SUCH_GAME)
         return RedirectResponse(f"/watch/{game}")
-    scenario = session.settings.scenario
+    scenario, is_real_time = session.settings.scenario, session.settings.pace == "real-time"
     return page(
         request,
         "play.html",
@@ -139,7 +139,7 @@ def play(request: Request, game: str, player_id: OptionalPlayerId) -> Response:
         rules=scenario.rules,
         verbs={use.verb for use in layout_of(scenario).uses},
         goals={role: briefing.goal(scenario, role) for role in ROLES},
-        hints={role: briefing.hints(scenario, role) for role in ROLES},
+        hints={role: briefing.hints(scenario, role, is_real_time) for role in ROLES},
     )
 
 

@@ -29,9 +29,13 @@ class Precompiler:
         in_server = {role: listed for role, listed in policies.items() if not listed.has_own_process}
         key = (scenario.name, *in_server.items())
         if key not in self._jobs:
-            self._jobs[key] = self._queue.submit(self._worker.call, _play_trial, scenario, in_server)
+            self._jobs[key] = self._queue.submit(self._compile, scenario, in_server)
+        await asyncio.shield(asyncio.wrap_future(self._jobs[key]))
+
+    def _compile(self, scenario: Scenario, policies: Mapping[str, ListedPolicy]) -> None:
+        # Errors are dropped in the job, as asyncio would log one that no game is left to await.
         with suppress(ValueError, ChildProcessError):
-            await asyncio.shield(asyncio.wrap_future(self._jobs[key]))
+            self._worker.call(_play_trial, scenario, policies)
 
     async def call(self, function: Callable[..., T], *args: Any) -> T:
         """Calls a function that may compile, in the worker."""

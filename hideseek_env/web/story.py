@@ -57,9 +57,8 @@ class Story:
             return f"{seekers} had a hider in sight for {self._duration(in_sight)} of {whole}."
         if rules.respawn:
             own = sum(self._agent.index in (each.seeker, each.hider) for each in self._log.catches)
-            yours = (
-                f"You made {own} of them." if self._is_seeker else f"You were caught {_counted(own, 'time')}."
-            )
+            caught = {0: "never caught", 1: "caught once"}.get(own, f"caught {own} times")
+            yours = f"You made {own} of them." if self._is_seeker else f"You were {caught}."
             return f"{seekers} made {_counted(outcome.caught, 'catch', 'catches')} {within}. {yours}"
         if hiders == 1:
             return f"The game lasted {self._duration(outcome.ticks)}." + " Nobody was caught." * (

@@ -67,7 +67,7 @@ const handlers = {
     byId("start").hidden = !host;
     byId("start").disabled = !ready;
     byId("wait-for-host").hidden = host;
-    if (ready && host && !rules.shared) byId("start").focus();
+    if (ready && host && !rules.shared) byId("start").focus({ preventScroll: true }); // The goal is at the top.
     if (!rules.shared) return;
     byId("players").textContent = `${players} ${players > 1 ? "players are" : "player is"} here.`;
     byId("lobby-notice").textContent = notice;
