@@ -47,7 +47,7 @@ def enrol(
         if participant and not db.execute(claim, (judge, study.id, participant)).rowcount:
             raise ValueError(
                 f"The participant {participant} has already joined. Go on in the browser in which you "
-                "began, or ask whoever runs the study for a link of your own."
+                "began, unless someone has joined there since, or ask whoever runs the study for a new link."
             )
         db.executemany(
             "INSERT INTO showings (judge, position, trial, game, human, known) VALUES (?, ?, ?, ?, ?, ?)",
