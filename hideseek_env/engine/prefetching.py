@@ -76,7 +76,7 @@ def _prefetch_view(world: KernelArgs, view: int) -> None:
 
 @inline
 def _prefetch_heat(world: KernelArgs, corner: int) -> None:
-    """The heat of a frame. It takes each end of a row by turns, as a row may span two cache lines."""
+    """The heat of a frame. A row may span two cache lines, so it goes from the first cell to the last."""
     stride, side = world.heat.strides[2], 2 * world.rules.radius + 1
     for row in range(side):
-        prefetch(world.flat_heat, corner + row * stride + (side if row & 1 else 0))
+        prefetch(world.flat_heat, corner + row * stride + (side if row > world.rules.radius else 0))
