@@ -30,8 +30,6 @@ _ACTIVE_AGENT = np.dtype(
         ("e", "u4"),
         ("a", "u2"),
         ("mode", "u2"),
-        ("mates", "i8"),  # The sets of those that it observes.
-        ("opponents", "i8"),
     ],
     align=True,
 )
@@ -107,7 +105,6 @@ def _describe(world: KernelArgs, e: int, a: int, agent: Any, game_map: int, entr
     agent.view_index = view_index(world, game_map, corner)
     agent.corner = (e * world.rules.agents + owner) * world.heat.strides[1] + corner
     agent.e, agent.a, agent.entries, agent.mode = e, a, entries | place_entries(world, row, col), mode
-    agent.mates = agent.opponents = 0
     return cell
 
 

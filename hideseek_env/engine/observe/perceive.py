@@ -24,18 +24,21 @@ from hideseek_env.engine.observe.active_agents import (
 )
 from hideseek_env.engine.observe.heat import heat_from_opponents, mark_dirty
 from hideseek_env.engine.observe.masks import close_mask, write_mask
-from hideseek_env.engine.observe.planes import mark_team, rewrite_heat, write_planes
+from hideseek_env.engine.observe.planes import rewrite_heat, write_planes
 from hideseek_env.engine.observe.sight import Sensed, add_sight_of_mates, load_frame, look, new_frame
 from hideseek_env.engine.observe.vector import write_opponents, write_vector
-from hideseek_env.engine.observe.visible_pairs import list_witnesses, new_witness_list
+from hideseek_env.engine.observe.visible_pairs import (
+    mark_shared_sightings,
+    mark_visible_pairs,
+    new_witness_list,
+    observed_opponents,
+)
 from hideseek_env.engine.prefetching import prefetch_agent_ahead, prefetch_first_agents
 from hideseek_env.engine.rules.boxes import remember_boxes
 from hideseek_env.engine.shortcuts import observes_heat_at_once
 from hideseek_env.engine.state import (
     FOUR_WORD_FRAMES,
-    MATE_PLANE,
     ONE_WORD_FRAMES,
-    OPPONENT_PLANE,
     PLAIN_RULES,
     SEEKERS,
     SPOTS,
@@ -97,17 +100,10 @@ def _perceive(world: KernelArgs, first: int, envs: int) -> None:
         row, col = unpack(cell_of(places[i]))
         mark_dirty(world, agents[i].e, memory_owner(world, modes[agents[i].mode].team, agents[i].a), row, col)
 
-    witnessed = list_witnesses(world, agents, places, modes, listed, most, witnesses)
-    last_heatmap = -1, -1
-    for i in range(witnessed):
-        agent = agents[witnesses[i]]
-        mode = modes[agent.mode]
-        heatmap = signed(agent.e), memory_owner(world, mode.team, agent.a)
-        if mode.on_turn and not (shared and heatmap == last_heatmap):  # A shared one is changed once.
-            heat_from_opponents(world, heatmap[0], mode.team, heatmap[1], agent.opponents)
-        last_heatmap = heatmap
-    for i in range(witnessed):
-        _add_other_agents(world, agents[witnesses[i]], modes[agents[witnesses[i]].mode].team)
+    witnessed = mark_visible_pairs(world, agents, places, listed, most, witnesses)
+    if shared:
+        witnessed = mark_shared_sightings(world, agents, modes, listed, witnesses)
+    _add_opponents(world, agents, modes, witnesses, witnessed)
 
 
 @inline
@@ -158,12 +154,21 @@ def _observe_alone(world: KernelArgs, who: Who, entries: int, cell: int, mode: A
 
 
 @inline
-def _add_other_agents(world: KernelArgs, agent: Any, team: int) -> None:
-    e, a = signed(agent.e), signed(agent.a)
-    mark_team(world, e, a, MATE_PLANE, team, agent.mates)
-    if agent.opponents:
-        mark_team(world, e, a, OPPONENT_PLANE, 1 - team, agent.opponents)
-        write_opponents(world, e, team, a, agent.opponents)
+def _add_opponents(world: KernelArgs, agents: Any, modes: Any, witnesses: Any, witnessed: int) -> None:
+    """Adds the opponents that the witnesses observe to their heat, and then to their vectors."""
+    last_heatmap = -1, -1
+    for i in range(witnessed):
+        agent = agents[witnesses[i]]
+        e, a, mode = signed(agent.e), signed(agent.a), modes[agent.mode]
+        heatmap = e, memory_owner(world, mode.team, a)
+        is_done = world.rules.shared_sight and heatmap == last_heatmap  # A shared one is changed once.
+        if mode.on_turn and not is_done:
+            heat_from_opponents(world, e, mode.team, heatmap[1], observed_opponents(world, e, mode.team, a))
+        last_heatmap = heatmap
+    for i in range(witnessed):
+        agent = agents[witnesses[i]]
+        e, a, team = signed(agent.e), signed(agent.a), agent.mode & 1
+        write_opponents(world, e, team, a, observed_opponents(world, e, team, a))
         if world.rules.heat:
             rewrite_heat(world, e, team, a)
 

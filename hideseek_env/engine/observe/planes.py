@@ -105,6 +105,15 @@ def _mark(world: KernelArgs, e: int, a: int, plane: int, area: Area, row: int, c
 
 
 @inline
+def mark_at_offset(world: KernelArgs, e: int, a: int, plane: int, down: int, right: int, value: int) -> None:
+    """Raises an entry of a plane to `value`, which is 0 or 1."""
+    (row, col), (top, left, height, width) = place(world, e, a), _area(world, e, a)
+    row, col = row + down - top, col + right - left
+    if 0 <= row < height and 0 <= col < width:
+        world.obs[e, a, (plane * height + row) * width + col] |= value
+
+
+@inline
 def mark_team(world: KernelArgs, e: int, a: int, plane: int, team: int, marked: int) -> None:
     """Marks a set of a team's members in one of the agent's planes."""
     while marked:

@@ -1,4 +1,4 @@
-"""Finds who sees whom in a block of envs. A witness is a listed agent that observes another.
+"""Finds who sees whom in a block of envs, and marks them in each other's planes.
 
 Each stage fills a list for the next, which is faster than a branch that the processor cannot predict.
 """
@@ -12,7 +12,8 @@ from hideseek_env.engine.compiler.intrinsics import has, on_the_stack, pop, sign
 from hideseek_env.engine.compiler.kernel import inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.grid import MOST_IN_A_BLOCK, in_the_open, members, on_map, unpack
-from hideseek_env.engine.state import AGENT
+from hideseek_env.engine.observe.planes import mark_at_offset, mark_team
+from hideseek_env.engine.state import AGENT, MATE_PLANE, OPPONENT_PLANE
 
 _MOST_AGENTS = 8 * AGENT["caught_by"].itemsize + 64  # A set of seekers is that field, and of hiders a word.
 
@@ -24,10 +25,10 @@ new_witness_list = on_the_stack(np.dtype(np.uint16), MOST_IN_A_BLOCK + 1)
 
 
 @inline
-def list_witnesses(
-    world: KernelArgs, agents: Any, places: Any, modes: Any, listed: int, most: int, witnesses: Any
+def mark_visible_pairs(
+    world: KernelArgs, agents: Any, places: Any, listed: int, most: int, witnesses: Any
 ) -> int:
-    """Fills in each agent's `mates` and `opponents`, and `world.sees`. Returns the number of witnesses.
+    """Also writes `world.sees`, and lists as `witnesses` the agents that see an opponent. Returns how many.
 
     `most` is the most agents of any env.
     """
@@ -46,12 +47,7 @@ def list_witnesses(
             witnessed += _notice(world, agents[first], agents[second], down, right)
             witnesses[witnessed] = second
             witnessed += _notice(world, agents[second], agents[first], -down, -right)
-    for i in range(witnessed):
-        agent = agents[witnesses[i]]
-        world.sees[agent.e, agent.a] = agent.opponents
-    return (
-        _share_sightings(world, agents, modes, listed, witnesses) if world.rules.shared_sight else witnessed
-    )
+    return witnessed
 
 
 @inline
@@ -72,28 +68,40 @@ def _list_pairs(places: Any, listed: int, most: int, vision: int, pairs: Any) ->
 
 @inline
 def _notice(world: KernelArgs, agent: Any, other: Any, down: int, right: int) -> int:
-    """Notes another agent, at an offset, if it is seen. Returns 1 if it is the first that this one sees."""
-    radius, team, opposed = world.rules.radius, other.mode & 1, (agent.mode ^ other.mode) & 1
-    member = other.a - team * world.rules.seekers
-    seen = has(world.sight[agent.e, agent.a, radius + down], radius + right)
+    """Marks another agent, at an offset, if it is seen. Returns 1 if it is the first opponent that is."""
+    e, a, radius = signed(agent.e), signed(agent.a), world.rules.radius
+    team, opposed = other.mode & 1, (agent.mode ^ other.mode) & 1
+    member, seen = other.a - team * world.rules.seekers, has(world.sight[e, a, radius + down], radius + right)
     if world.rules.spots:
-        seen &= has(in_the_open(world, agent.e, team), member)
-    is_first = seen & ((agent.mates | agent.opponents) == 0)
-    agent.opponents |= (seen & opposed) << member
-    agent.mates |= (seen & ~opposed) << member
+        seen &= has(in_the_open(world, e, team), member)
+    mark_at_offset(world, e, a, MATE_PLANE + (OPPONENT_PLANE - MATE_PLANE) * opposed, down, right, seen)
+    is_first = seen & opposed & (world.sees[e, a] == 0)
+    world.sees[e, a] |= (seen & opposed) << member
     return is_first
 
 
 @inline
-def _share_sightings(world: KernelArgs, agents: Any, modes: Any, listed: int, witnesses: Any) -> int:
-    """With shared sight, an agent observes all its team mates, and every opponent that any of them sees."""
+def mark_shared_sightings(world: KernelArgs, agents: Any, modes: Any, listed: int, witnesses: Any) -> int:
+    """With shared sight, an agent observes all its team mates, and every opponent that any of them sees.
+
+    It lists the witnesses anew, and returns how many there are.
+    """
     witnessed = 0
     for i in range(listed):
-        agent, mode = agents[i], modes[agents[i].mode]
-        first, end = members(world, mode.team)
-        for a in range(first, end):
-            agent.opponents |= world.sees[agent.e, a]
-        agent.mates = (on_map(world, agent.e, mode.team) ^ 1 << (signed(agent.a) - first)) & mode.awake
+        e, a, mode = signed(agents[i].e), signed(agents[i].a), modes[agents[i].mode]
+        team, opponents = signed(mode.team), observed_opponents(world, e, mode.team, a)
+        mates = (on_map(world, e, team) ^ 1 << (a - members(world, team)[0])) & mode.awake
+        mark_team(world, e, a, MATE_PLANE, team, mates)
+        mark_team(world, e, a, OPPONENT_PLANE, 1 - team, opponents)
         witnesses[witnessed] = i
-        witnessed += (agent.mates | agent.opponents) != 0
+        witnessed += opponents != 0
     return witnessed
+
+
+@inline
+def observed_opponents(world: KernelArgs, e: int, team: int, a: int) -> int:
+    """The set of those in the agent's sight, or in its team's if that is shared."""
+    (first, end), opponents = members(world, team), world.sees[e, a]
+    for mate in range(first, end if world.rules.shared_sight else first):
+        opponents |= world.sees[e, mate]
+    return opponents
