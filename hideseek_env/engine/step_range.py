@@ -7,7 +7,7 @@ block's first env, and `envs`, a set of those from there on.
 
 from typing import Any
 
-from hideseek_env.engine.compiler.intrinsics import fill, lowest, pop, scratch
+from hideseek_env.engine.compiler.intrinsics import fill, pop, scratch
 from hideseek_env.engine.compiler.kernel import helper, inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs, specialized
 from hideseek_env.engine.grid import MOST_IN_A_BLOCK
@@ -96,8 +96,6 @@ def _update_flares(world: KernelArgs, first: int, envs: int, shooters: Any) -> N
         prefetch_flare_heat(world, first + i, shooters[i])
     while envs:
         i, envs = pop(envs)
-        if envs:  # Again for the next env, as a whole block's heat outgrows the nearest cache.
-            prefetch_flare_heat(world, first + lowest(envs), shooters[lowest(envs)])
         add_flare_heat(world, first + i, shooters[i])
 
 

@@ -90,6 +90,26 @@ def fill(typing: Any, array: Any, index: Any, size: Any, byte: Any) -> Any:
     return types.void(array, index, types.int64, types.int64), build
 
 
+@intrinsic
+def any_set(typing: Any, array: Any, index: Any, size: Any) -> Any:
+    """Whether any of `size` bytes from `array[index]` on is not 0. They must be at least 32."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start, kind = pointer(context, builder, signature, args, BYTE, args[2]), ir.VectorType(WORD, 4)
+
+        def load(offset: Any) -> Any:
+            return builder.load(builder.bitcast(builder.gep(start, [offset]), kind.as_pointer()), align=1)
+
+        last = builder.sub(args[2], WORD(32))
+        found = cgutils.alloca_once_value(builder, load(last))
+        with cgutils.for_range_slice(builder, WORD(0), last, WORD(32)) as (offset, _):
+            builder.store(builder.or_(builder.load(found), load(offset)), found)
+        bits = builder.bitcast(builder.load(found), ir.IntType(256))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(array, index, types.int64), build
+
+
 def _bytewise(name: str) -> Any:
     @intrinsic
     def operation(typing: Any, first: Any, second: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hideseek_env.engine.compiler.frame_simd import add_to_frame
-from hideseek_env.engine.compiler.intrinsics import fill, on_the_stack, pop, signed
+from hideseek_env.engine.compiler.intrinsics import any_set, fill, on_the_stack, pop, signed
 from hideseek_env.engine.compiler.kernel import helper, inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs, specialized
 from hideseek_env.engine.geometry import MOST_FRAME_WORDS
@@ -175,13 +175,14 @@ def _add_opponents(world: KernelArgs, agents: Any, modes: Any, witnesses: Any, w
 
 @inline
 def _observe_caught_hiders(world: KernelArgs, e: int) -> None:
-    """A caught hider observes zeros. They are written again each time, as the user may have changed them."""
+    """A caught hider observes zeros. They are checked each time, as the user may have changed them."""
     rules, game = world.rules, world.games[e]
-    caught = rules.all_hiders & ~game.free
+    caught, size = rules.all_hiders & ~game.free, world.obs.shape[2]
     while caught:
         hider, caught = pop(caught)
         a = rules.seekers + hider
-        fill(world.obs, (e, a, 0), world.obs.shape[2], 0)
+        if size < 32 or any_set(world.obs, (e, a, 0), size):  # Reading is faster than writing.
+            fill(world.obs, (e, a, 0), size, 0)
         if game.has_catches and world.agents[e, a].caught_by:
             _close_senses(world, e, a)
 
