@@ -7,7 +7,7 @@ block's first env, and `envs`, a set of those from there on.
 
 from typing import Any
 
-from hideseek_env.engine.compiler.intrinsics import fill, pop, scratch
+from hideseek_env.engine.compiler.intrinsics import copy_bytes, fill, pop, scratch
 from hideseek_env.engine.compiler.kernel import helper, inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs, specialized
 from hideseek_env.engine.grid import MOST_IN_A_BLOCK
@@ -117,6 +117,5 @@ def _restart(world: KernelArgs, e: int, keeps_final: bool) -> None:
         write_compact_state(world, e, world.final_states)
         for a in range(world.rules.agents):
             world.agents[e, a].saw = world.sees[e, a]
-            for i in range(world.obs.shape[2]):
-                world.final_obs[e, a, i] = world.obs[e, a, i]
+        copy_bytes(world.final_obs, (e, 0, 0), world.obs, (e, 0, 0), world.obs.strides[0])
     reset(world, e)

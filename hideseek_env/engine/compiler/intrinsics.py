@@ -91,6 +91,19 @@ def fill(typing: Any, array: Any, index: Any, size: Any, byte: Any) -> Any:
 
 
 @intrinsic
+def copy_bytes(typing: Any, target: Any, at: Any, source: Any, index: Any, size: Any) -> Any:
+    """Copies `size` bytes from `source[index]` on to `target[at]`. The two must not overlap."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        start = pointer(context, builder, types.void(*signature.args[2:]), args[2:], BYTE, args[4])
+        cgutils.raw_memcpy(
+            builder, pointer(context, builder, signature, args, BYTE, args[4]), start, args[4], 1
+        )
+
+    return types.void(target, at, source, index, types.int64), build
+
+
+@intrinsic
 def any_set(typing: Any, array: Any, index: Any, size: Any) -> Any:
     """Whether any of `size` bytes from `array[index]` on is not 0. They must be at least 32."""
 
