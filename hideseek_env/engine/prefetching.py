@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hideseek_env.engine.compiler.intrinsics import CACHE_LINE, pop, prefetch
+from hideseek_env.engine.compiler.intrinsics import CACHE_LINE, pop, prefetch, prefetch_lines
 from hideseek_env.engine.compiler.kernel import inline
 from hideseek_env.engine.compiler.kernel_args import KernelArgs
 from hideseek_env.engine.grid import place
@@ -39,15 +39,14 @@ def prefetch_hiders(world: KernelArgs, e: int) -> None:
 
 @inline
 def prefetch_flare_heat(world: KernelArgs, e: int, shooters: int) -> None:
-    """The heat that their flares will change. It goes down a diagonal, as a row may span two cache lines."""
+    """The heat that their flares will change."""
     agents, (_, size, stride, _) = world.rules.agents, world.heat.strides
     while shooters and agents <= _MOST_AGENTS_PREFETCHED:
         hider, shooters = pop(shooters)
         row, col = flare_of(world, e, hider)
         corner = (row - FLARE_RANGE) * stride + col - FLARE_RANGE
         for a in range(agents):
-            for i in range(2 * FLARE_RANGE + 1):
-                prefetch(world.flat_heat, (e * agents + a) * size + corner + i * stride + 7 * i // 4)
+            _prefetch_heat(world, (e * agents + a) * size + corner, 2 * FLARE_RANGE + 1)
 
 
 @inline
@@ -57,14 +56,14 @@ def prefetch_first_agents(world: KernelArgs, agents: Any, listed: int) -> None:
         _prefetch_view(world, agents[i].view_index)
         agents[max(VIEWS_AHEAD, listed) + i].view_index = 0
     for i in range(min(_HEAT_AHEAD, listed)):
-        _prefetch_heat(world, agents[i].corner)
+        _prefetch_heat(world, agents[i].corner, 2 * world.rules.radius + 1)
         agents[max(_HEAT_AHEAD, listed) + i].corner = 0
 
 
 @inline
 def prefetch_agent_ahead(world: KernelArgs, agents: Any, i: int) -> None:
     _prefetch_view(world, agents[i + VIEWS_AHEAD].view_index)
-    _prefetch_heat(world, agents[i + _HEAT_AHEAD].corner)
+    _prefetch_heat(world, agents[i + _HEAT_AHEAD].corner, 2 * world.rules.radius + 1)
 
 
 @inline
@@ -75,8 +74,12 @@ def _prefetch_view(world: KernelArgs, view: int) -> None:
 
 
 @inline
-def _prefetch_heat(world: KernelArgs, corner: int) -> None:
-    """The heat of a frame. A row may span two cache lines, so it goes from the first cell to the last."""
-    stride, side = world.heat.strides[2], 2 * world.rules.radius + 1
-    for row in range(side):
-        prefetch(world.flat_heat, corner + row * stride + (side if row > world.rules.radius else 0))
+def _prefetch_heat(world: KernelArgs, corner: int, side: int) -> None:
+    """The heat of a square. On a narrow map its rows share cache lines, so fewer prefetches cover it."""
+    stride = world.heat.strides[2]
+    if 3 * stride <= 2 * CACHE_LINE:
+        prefetch_lines(world.flat_heat, corner, 2 * side // 3)
+    else:
+        for row in range(side - 1):  # It goes down a diagonal, as a row may span two cache lines.
+            prefetch(world.flat_heat, corner + row * (stride + 1))
+    prefetch(world.flat_heat, corner + (side - 1) * stride + side)

@@ -232,16 +232,23 @@ scratch = on_the_stack(np.dtype(np.int64), SCRATCH_WORDS, strided=False)
 
 
 @intrinsic
-def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Starts to bring `array[index]` into the cache."""
+def prefetch_lines(typing: Any, array: Any, index: Any, lines: Any) -> Any:
+    """Starts to load so many cache lines, from `array[index]` on. Those beyond the array do no harm."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        at, option = pointer(context, builder, signature, args, BYTE, WORD(1)), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [at.type, option, option, option])
+        start, option = pointer(context, builder, signature, args, BYTE, WORD(1)), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [start.type, option, option, option])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [at, option(0), option(3), option(1)])
+        with cgutils.for_range(builder, args[2]) as line:
+            at = builder.gep(start, [builder.mul(line.index, WORD(CACHE_LINE))])
+            builder.call(function, [at, option(0), option(3), option(1)])
 
-    return types.void(array, index), build
+    return types.void(array, index, types.int64), build
+
+
+@inline
+def prefetch(array: Any, index: Any) -> None:
+    prefetch_lines(array, index, 1)
 
 
 @intrinsic
