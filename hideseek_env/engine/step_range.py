@@ -38,9 +38,9 @@ def step_range(world: KernelArgs, first: int, end: int, backwards: int) -> None:
 
     Every other run of the kernel takes the blocks `backwards`, and so begins with those still in the cache.
     """
-    holding = world.usual_sets
     while first < end:
         own, last = with_rules_of(world, first), end_of_same_rules(world, first, end)
+        holding = world.usual_sets & own.variant_sets
         if holding & _FASTEST == _FASTEST:
             _loop(specialized(own, _FASTEST), first, last, backwards, holding)
         elif holding & PLAIN_RULES:

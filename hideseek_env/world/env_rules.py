@@ -12,7 +12,7 @@ from hideseek_env.layout import Layout
 from hideseek_env.scenarios import Rules
 from hideseek_env.scenarios.rules import CHANGEABLE_RULES, OTHER_KEYWORDS, checked_rules
 from hideseek_env.world.kernel_settings import Frame, changeable_numbers, changeable_tables
-from hideseek_env.world.specialization import constants
+from hideseek_env.world.specialization import constants, variant_sets
 
 # An env's own rules, as (name, value) in the order of the names. For all others it follows the batch.
 OwnRules = tuple[tuple[str, Any], ...]
@@ -112,7 +112,8 @@ class EnvRules:
 
     def _new_variant(self, own: OwnRules, rules: Rules) -> Variant:
         members = {**changeable_numbers(rules), **changeable_tables(rules, self._frame)}
-        return Variant(own, rules, KernelArgs(constants().rules, **members))
+        kernel_args = KernelArgs(constants().rules, **members, variant_sets=variant_sets(members))
+        return Variant(own, rules, kernel_args)
 
 
 def _is_list(value: Any) -> bool:

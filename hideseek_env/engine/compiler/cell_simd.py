@@ -105,10 +105,8 @@ def store_offsets(typing: Any, target: Any, at: Any, listed: Any, index: Any, ce
         origin = builder.shuffle_vector(origin, zeros, ir.VectorType(LANE, 16)(zero_row_col))
         origin = builder.and_(origin, builder.sext(builder.icmp_signed(">", cells, zeros), halves))
         middle = halves([FARTHEST_OFFSET if lane % 3 else 0 for lane in range(16)])
-        offsets = call_llvm(
-            builder, "llvm.smax.v16i16", builder.add(builder.sub(cells, origin), middle), zeros
-        )
-        offsets = call_llvm(builder, "llvm.smin.v16i16", offsets, halves([2 * FARTHEST_OFFSET] * 16))
+        offsets = call_llvm(builder, "llvm.usub.sat.v16i16", builder.add(cells, middle), origin)
+        offsets = call_llvm(builder, "llvm.umin.v16i16", offsets, halves([2 * FARTHEST_OFFSET] * 16))
         offsets = builder.trunc(offsets, ir.VectorType(BYTE, 16))
         builder.store(offsets, pointer(context, builder, signature, args, offsets.type, WORD(16)), align=1)
 
