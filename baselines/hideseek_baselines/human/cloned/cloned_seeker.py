@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from hideseek_env.policy_kit import random_word
 from hideseek_env.view import TeamView
 
-from ...choices import sample_choice
 from ...navigation import SPOT, WALL
 from ...navigation.breadth_first import STEPS
+from ..move_sampler import MoveSampler
 from ..prior import FITTED_FOLDER
 from ..team_actions import TeamActions
 from ..view_cells import cells_in_sight, marks_and_exits, nearest_hider
@@ -30,7 +29,7 @@ def shipped_weights() -> dict[str, float]:
     return json.loads(WEIGHTS_FILE.read_bytes())["weights"]
 
 
-class Cloned:
+class Cloned(MoveSampler):
     """Steps as people did in mazes: toward unseen floor and unchecked spots, or a hider in sight."""
 
     roles = ("seeker",)
@@ -45,25 +44,11 @@ class Cloned:
         self._states = np.zeros((view.num_envs, view.size), _STATE)
         self._unseen, self._visited = np.zeros((2, *self._states.shape, self._rows * self._width), bool)
 
-    def act(self, view: TeamView) -> np.ndarray:
-        team = TeamActions(view)
-        probs = self._move_probs(view, team)[..., :9]
-        draw_index: Any = view.steps[:, None].astype(np.int64) * view.size + np.arange(view.size)
-        team.actions[..., 0] = sample_choice(probs, random_word(view.seeds[:, None], draw_index))
-        if team.turn_part:
-            team.actions[..., team.turn_part] = team.actions[..., 0]
-        return team.actions.reshape(view.action_shape)
-
-    def move_odds(self, view: TeamView) -> np.ndarray:
-        """Returns float32[envs, members, moves] of probabilities. Call it instead of `act`, every turn."""
-        return self._move_probs(view, TeamActions(view))
-
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Copies the arrays, because unpickled ones may be read-only or share the sender's buffers."""
         vars(self).update({name: copy(value) for name, value in state.items()})
 
     def _move_probs(self, view: TeamView, team: TeamActions) -> np.ndarray:
-        """Updates the memory, writes any use of a spot into `team`, and returns the moves' probabilities."""
         if not hasattr(self, "_states"):
             raise ValueError("call start(view, seed) first")
         active, (marks, exits) = team.can_act.nonzero(), marks_and_exits(view.maps)

@@ -11,7 +11,7 @@ from hideseek_env.data.player_run import TASKS
 from hideseek_env.policy_kit import random_word
 from hideseek_env.view import ROLES, TeamView, team_of
 
-from ...choices import sample_choice
+from ..move_sampler import MoveSampler
 from ..place_choice import ChoiceHistory, FactorTables, sample_choices
 from ..team_actions import TeamActions, yaw_of
 from ..walking_map import WalkingMap, walking_map_of
@@ -32,7 +32,7 @@ class _Tour:
     chosen: list[int] = field(default_factory=list)
 
 
-class Persona:
+class Persona(MoveSampler):
     """Plays either role. If its population was not fitted on people hiding, it hides as people search."""
 
     roles = ROLES
@@ -48,25 +48,11 @@ class Persona:
         self._walkers, self._tours = TeamWalkers(view), dict[int, _Tour]()
         self._weights = step_weights(self._style, np.zeros((view.num_envs * view.size, NORMALS)))
 
-    def act(self, view: TeamView) -> np.ndarray:
-        team = TeamActions(view)
-        probs = self._move_probs(view, team)[..., :9]
-        draw_index: Any = view.steps[:, None].astype(np.int64) * view.size + np.arange(view.size)
-        team.actions[..., 0] = sample_choice(probs, random_word(view.seeds[:, None], draw_index))
-        if team.turn_part:
-            team.actions[..., team.turn_part] = team.actions[..., 0]
-        return team.actions.reshape(view.action_shape)
-
-    def move_odds(self, view: TeamView) -> np.ndarray:
-        """Returns float32[envs, members, moves] of probabilities. Call it instead of `act`, every turn."""
-        return self._move_probs(view, TeamActions(view))
-
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Copies the arrays, because unpickled ones may be read-only or share the sender's buffers."""
         vars(self).update(deepcopy(state))
 
     def _move_probs(self, view: TeamView, team: TeamActions) -> np.ndarray:
-        """Updates the memory, writes any use of a spot into `team`, and returns the moves' probabilities."""
         if (walkers := self._walkers) is None:
             raise ValueError("call start(view, seed) first")
         turn = walkers.observe(view, team)
