@@ -76,10 +76,7 @@ class Prior(PriorPart):
         return hiding_weights(game_map, tables).copy()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        entries = {"format": FORMAT, "version": VERSION, **self.model_dump()}
-        lines = ",\n".join(f"{json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
-        with replacing(path) as stream:
-            stream.write(f"{{\n{lines}\n}}\n".encode())
+        write_fitted(path, {"format": FORMAT, "version": VERSION, **self.model_dump()})
 
 
 PriorLike = Prior | str | os.PathLike[str]
@@ -108,6 +105,13 @@ def _shipped(name: str) -> Prior:
 
 def _read(file: Path) -> Prior:
     return read_fitted(file, Prior, FORMAT, VERSION)
+
+
+def write_fitted(path: str | os.PathLike[str], entries: dict[str, object]) -> None:
+    """Writes a JSON object with each of its entries on a line."""
+    lines = ",\n".join(f"{json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
+    with replacing(path) as stream:
+        stream.write(f"{{\n{lines}\n}}\n".encode())
 
 
 def read_fitted(file: Path, model: type[_Fitted], file_format: str, version: int) -> _Fitted:

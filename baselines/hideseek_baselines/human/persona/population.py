@@ -13,10 +13,9 @@ from pydantic import Field, model_validator
 
 from hideseek_env.data.player_run import Task
 from hideseek_env.documents import find_file
-from hideseek_env.output_files import replacing
 
 from ..choice_factors import DEFAULT_FACTORS, FACTORS
-from ..prior import FITTED_FOLDER, read_fitted
+from ..prior import FITTED_FOLDER, read_fitted, write_fitted
 from ..segments import PriorPart
 from .step_timing import PARAMETERS
 from .walkers import MOVE_FEATURES, TIMING_FEATURES
@@ -140,10 +139,7 @@ class Population(PriorPart):
         return (self.hide if task == "hide" and perspective in self.hide else self.seek)[perspective]
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        entries = {"format": FORMAT, "version": VERSION, **self.model_dump()}
-        lines = ",\n".join(f"{json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
-        with replacing(path) as stream:
-            stream.write(f"{{\n{lines}\n}}\n".encode())
+        write_fitted(path, {"format": FORMAT, "version": VERSION, **self.model_dump()})
 
 
 PopulationLike = Population | str | os.PathLike[str]
