@@ -1,4 +1,4 @@
-"""Converts maps and sets of cells to the JSON that static/board.js draws."""
+"""Converts maps, scenes and sets of cells to the JSON that static/board.js draws."""
 
 from typing import Any
 
@@ -7,6 +7,8 @@ import numpy as np
 from hideseek_env.maps import GameMap
 from hideseek_env.maps.checks import cells_of
 from hideseek_env.render.map_layers import characters
+from hideseek_env.render.render_state import RenderState
+from hideseek_env.world.global_state import Scene
 
 Message = dict[str, Any]
 
@@ -18,6 +20,21 @@ def map_json(game_map: GameMap) -> Message:
         "ground": ["".join(row) for row in characters(game_map).tolist()],
         "rooms": game_map.rooms.ravel().tolist() if game_map.doorways else [],
         "room_names": {int(game_map.rooms[cell]): name for name, cell in game_map.room_names.items()},
+    }
+
+
+def state_json(scene: Scene, shown: RenderState) -> Message:
+    """The agents, sight, boxes, flares and objects that are shown of a scene."""
+    labels, seekers = scene.labels().tolist(), scene.scenario.teams[0]
+    return {
+        "figures": [
+            [labels[each.member + each.team * seekers], each.team, *each.cell, each.facing]
+            for each in shown.agents
+        ],
+        "sight": cell_indices(shown.sight),
+        "boxes": shown.boxes,
+        "flares": shown.flares,
+        "objects": [[*cell, is_found] for cell, is_found in shown.objects.items()],
     }
 
 

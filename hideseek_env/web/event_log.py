@@ -7,7 +7,7 @@ import numpy as np
 from hideseek_env.layout import layout_of
 from hideseek_env.maps.checks import Cell
 from hideseek_env.render.render_state import render_state_of
-from hideseek_env.web.board_json import Message, cell_indices
+from hideseek_env.web.board_json import Message, state_json
 from hideseek_env.world.global_state import Scene, places
 
 
@@ -94,14 +94,4 @@ class EventLog:
 
 def true_frame(scene: Scene, agent: int | None = None) -> Message:
     """The true state in the form of a player's frame, with the sight of `agent` or else of the seekers."""
-    shown, labels, seekers = render_state_of(scene, agent), scene.labels().tolist(), scene.scenario.teams[0]
-    return {
-        "figures": [
-            [labels[each.member + each.team * seekers], each.team, *each.cell, each.facing]
-            for each in shown.agents
-        ],
-        "sight": cell_indices(shown.sight),
-        "boxes": shown.boxes,
-        "flares": shown.flares,
-        "objects": [[*cell, is_found] for cell, is_found in shown.objects.items()],
-    }
+    return state_json(scene, render_state_of(scene, agent))

@@ -9,7 +9,7 @@ from hideseek_env.policy import load_policy
 from hideseek_env.render.render_state import agent_index, render_state_of
 from hideseek_env.replay.episode import Episode
 from hideseek_env.scenarios import Scenario
-from hideseek_env.web.board_json import Message, cell_indices
+from hideseek_env.web.board_json import Message, state_json
 
 BELIEF = "belief"
 
@@ -51,19 +51,11 @@ class Playback:
         shown = render_state_of(
             scene, None if layer == "truth" else self._agent, self._agent if layer == "sight" else None
         )
-        labels, seekers = scene.labels().tolist(), scene.scenario.teams[0]
         frame: Message = {
             "status": shown.status,
             "steps": int(scene.game["steps"]),
             "place": shown.focus,
-            "figures": [
-                [labels[each.member + each.team * seekers], each.team, *each.cell, each.facing]
-                for each in shown.agents
-            ],
-            "sight": cell_indices(shown.sight),
-            "boxes": shown.boxes,
-            "flares": shown.flares,
-            "objects": [[*cell, is_found] for cell, is_found in shown.objects.items()],
+            **state_json(scene, shown),
         }
         if layer in ("heat", "belief"):
             tint = shown.heat if layer == "heat" else self._belief_tint()
