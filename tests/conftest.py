@@ -1,4 +1,4 @@
-"""Marks the slow tests and the browser tests, which `make quick` leaves out."""
+"""Marks the slow tests and the browser tests, which `make quick` leaves out, and starts the browser."""
 
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -104,3 +104,11 @@ def unmatched_slow_patterns(pytestconfig):
     if paths != [TESTS.resolve()] or pytestconfig.getoption("lf", False) or pytestconfig.getoption("ignore"):
         pytest.skip("only some of the tests were collected")
     return pytestconfig.stash[_UNMATCHED]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from web_support import chromium  # It needs Playwright, which the environments for other checks lack.
+
+    with chromium() as running:
+        yield running

@@ -15,13 +15,7 @@ from hideseek_env.web.app import create_app
 from hideseek_env.web.database import Store
 from hideseek_env.web.offered_games import OfferedGames
 from study_support import rows_of
-from web_support import TIMEOUT, chromium, server_thread, visitor
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
+from web_support import TIMEOUT, server_thread, visitor
 
 
 @pytest.fixture(scope="module")

@@ -13,16 +13,10 @@ from hideseek_env.web.app import create_app
 from hideseek_env.web.database import Store
 from hideseek_env.web.offered_games import OfferedGames
 from study_support import ROOMS, SMALL, StudyServer, add_games
-from web_support import PHONE, chromium, server_thread, visitor
+from web_support import PHONE, server_thread, visitor
 
 SMALL_STUDY = Path(__file__).parents[1] / "configs" / "study-small.toml"
 PICTURE = "document.getElementById('clip').toDataURL()"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 def fits_the_screen(page):

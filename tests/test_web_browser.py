@@ -13,13 +13,7 @@ from hideseek_env.web.database import Store
 from hideseek_env.web.offered_games import OfferedGames
 from web_client import write_games, write_map
 from web_pages import actions_of, button, cell_centre, press, request_game, start, wait_for_step
-from web_support import PHONE, chromium, server_thread, visitor
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
+from web_support import PHONE, server_thread, visitor
 
 
 @pytest.fixture(scope="module")

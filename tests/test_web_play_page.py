@@ -12,7 +12,7 @@ from hideseek_env.web.database import Store
 from hideseek_env.web.offered_games import OfferedGames
 from web_client import PlayerClient, write_games, write_map
 from web_pages import actions_of, button, cell_centre, press, start, wait_for_step
-from web_support import PHONE, chromium, server_thread, visitor
+from web_support import PHONE, server_thread, visitor
 
 EAST, WEST, CHECK_EAST = 3, 7, 4
 SMALL_SCREENS = [(320, 568), (360, 640), (568, 320), (740, 360)]
@@ -24,12 +24,6 @@ OFF_SCREEN = """parts => parts.filter((part) => {
     const { left, top, right, bottom } = part.getBoundingClientRect();
     return Math.min(left, top) < 0 || right > innerWidth || bottom > innerHeight;
 }).map((part) => part.outerHTML)"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
 
 
 @pytest.fixture(scope="module")
